@@ -1,0 +1,6 @@
+"""DAG automata and regular tree grammars. The public names are listed in ``__init__.pyi``."""
+
+import lazy_loader
+
+# Each name loads its module on first use, so a small query never waits for z3 or numba.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

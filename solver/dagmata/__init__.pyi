@@ -1,0 +1,16 @@
+from .dags.automaton import Automaton as Automaton
+from .dags.automaton import Roots as Roots
+from .dags.graph import Graph as Graph
+from .dags.transition import Repeat as Repeat
+from .dags.transition import Transition as Transition
+from .errors import DagmataError as DagmataError
+from .errors import InputError as InputError
+from .errors import OutOfTimeError as OutOfTimeError
+from .errors import TooCostlyError as TooCostlyError
+from .errors import UnsupportedError as UnsupportedError
+from .formats.dga import format_automaton as format_automaton
+from .formats.dga import load_automaton as load_automaton
+from .formats.dga import parse_automaton as parse_automaton
+from .formats.dga import save_automaton as save_automaton
+from .verdicts import Feasibility as Feasibility
+from .verdicts import Membership as Membership

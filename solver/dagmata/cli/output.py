@@ -1,0 +1,117 @@
+"""What every command shares: safe printing, JSON Lines, progress and the exit status."""
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import IntEnum
+from fractions import Fraction
+from typing import TypeVar
+
+import typer
+
+from dagmata.errors import InputError
+from dagmata.exact import exact_text
+
+Item = TypeVar("Item")
+
+
+class Status(IntEnum):
+    """The exit statuses."""
+
+    ANSWERED = 0
+    DOES_NOT_HOLD = 1
+    BAD_INPUT = 2
+    UNKNOWN = 3
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a label cannot steer the terminal.
+
+    >>> print(printable("a\\x1b[2Jb"))
+    a\\x1b[2Jb
+    """
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str = "") -> None:
+    """Print a line of the answer."""
+    print(printable(text))
+
+
+def note(text: str) -> None:
+    """Print a line that is not part of the answer, on standard error."""
+    sys.stdout.flush()
+    print(printable(text), file=sys.stderr)
+
+
+def say_json(record: Mapping[str, object]) -> None:
+    """Print one JSON line. Fractions become strings; a float field that is not finite is null."""
+    finite = {
+        key: None if isinstance(value, float) and not math.isfinite(value) else value
+        for key, value in record.items()
+    }
+    print(json.dumps(finite, default=_exact_json, allow_nan=False))
+
+
+def _exact_json(value: object) -> str:
+    if isinstance(value, Fraction):
+        return exact_text(value)
+    raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+class Report:
+    """The course of a command over many items: bad ones, undecided ones, and the status."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self.bad_items = 0
+        self.unknown_items = 0
+
+    def bad_item(self, error: InputError) -> None:
+        """Report a malformed item in its place."""
+        self.bad_items += 1
+        if self.as_json:
+            say_json({"error": error.cause, "file": error.source, "line": error.line})
+        note(f"error: {error}")
+
+    def good_items(self, items: Iterable[Item | InputError]) -> Iterator[Item]:
+        """Yield the good items, reporting each bad one as it is passed."""
+        for item in items:
+            if isinstance(item, InputError):
+                self.bad_item(item)
+            else:
+                yield item
+
+    def finish(self) -> None:
+        """Exit with the status that the items call for; bad input outranks ``unknown``."""
+        if self.bad_items:
+            raise typer.Exit(Status.BAD_INPUT)
+        if self.unknown_items:
+            raise typer.Exit(Status.UNKNOWN)
+
+
+@contextmanager
+def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances a bar, which shows only where stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda steps: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    with Progress(
+        description,
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        console=Console(stderr=True, soft_wrap=True),
+        transient=True,
+        # Rich would otherwise send a redirected answer to the terminal.
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda steps: bar.advance(task, steps)

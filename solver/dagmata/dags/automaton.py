@@ -1,0 +1,112 @@
+"""Weighted DAG automata (Definitions 2 and 5)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import NoReturn
+
+from dagmata.dags.transition import Transition
+from dagmata.errors import InputError, UnsupportedError
+from dagmata.exact import Number, to_fraction
+
+
+class Roots(StrEnum):
+    """Which language is meant: connected DAGs with one root, or with any number."""
+
+    SINGLE = "single"
+    MULTI = "multi"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InputError(f"roots is 'single' or 'multi', not {value!r}")
+
+
+class ConflictError(InputError):
+    """A transition that cannot stand beside an earlier one; both are given by position."""
+
+    def __init__(self, cause: str, position: int, earlier: int) -> None:
+        super().__init__(cause)
+        self.position = position
+        self.earlier = earlier
+
+
+@dataclass(frozen=True, init=False)
+class Automaton:
+    """An immutable set of transitions, in the order given, and optionally a root mode.
+
+    >>> automaton = Automaton([Transition([], "a", ["p"]), Transition(["p"], "e", [], "1/2")])
+    >>> automaton.states, automaton.names
+    (('p',), ('t1', 't2'))
+    """
+
+    transitions: tuple[Transition, ...]
+    roots: Roots | None
+
+    def __init__(self, transitions: Iterable[Transition], roots: Roots | str | None = None) -> None:
+        object.__setattr__(self, "transitions", tuple(transitions))
+        object.__setattr__(self, "roots", None if roots is None else Roots(roots))
+        _require_consistent(self.transitions)
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        """Every state that a transition mentions, sorted."""
+        states: set[str] = set()
+        for transition in self.transitions:
+            states.update(transition.inputs, transition.outputs)
+            for repeat in transition.more_inputs + transition.more_outputs:
+                states.add(repeat.state)
+        return tuple(sorted(states))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """A distinct name for each transition: its own, or ``t`` and its position from 1."""
+        taken = {transition.name for transition in self.transitions}
+        names = []
+        for position, transition in enumerate(self.transitions, 1):
+            name = f"t{position}"
+            while name in taken:
+                name += "'"
+            names.append(transition.name or name)
+        return tuple(names)
+
+    @property
+    def is_planar(self) -> bool:
+        """Whether the sides of the transitions are sequences (section 4 of the paper)."""
+        return bool(self.transitions) and self.transitions[0].ordered
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether this is an automaton of Definition 2: exact multisets and literal labels."""
+        return not self.is_planar and all(t.is_exact and not t.by_class for t in self.transitions)
+
+    def require_plain(self, operation: str) -> None:
+        """Refuse a variant that ``operation`` would otherwise mistake for a plain automaton."""
+        if not self.is_plain:
+            variant = "planar sides" if self.is_planar else "repeated states or label classes"
+            raise UnsupportedError(f"{operation} cannot take an automaton with {variant}")
+
+    def root_mode(self, roots: Roots | str | None) -> Roots | None:
+        """Return the root mode of a call: the one it gives, else the automaton's own."""
+        return self.roots if roots is None else Roots(roots)
+
+    def with_weights(self, weights: Sequence[Number]) -> "Automaton":
+        """Return the same automaton with a new weight for each transition."""
+        if len(weights) != len(self.transitions):
+            raise InputError(f"{len(self.transitions)} weights are needed, not {len(weights)}")
+        pairs = zip(self.transitions, weights, strict=True)
+        return replace(self, transitions=tuple(replace(t, weight=to_fraction(w)) for t, w in pairs))
+
+
+def _require_consistent(transitions: tuple[Transition, ...]) -> None:
+    identities: dict[object, int] = {}
+    names: dict[str, int] = {}
+    for position, transition in enumerate(transitions):
+        if transition.ordered != transitions[0].ordered:
+            raise ConflictError("planar (p, q) and multiset {p, q} sides are mixed", position, 0)
+        earlier = identities.setdefault(transition.identity, position)
+        if earlier != position:
+            cause = f"{transition.rule} is given twice; keep one, with the weight that you mean"
+            raise ConflictError(cause, position, earlier)
+        if transition.name and (earlier := names.setdefault(transition.name, position)) != position:
+            raise ConflictError(f"the name {transition.name} is given twice", position, earlier)

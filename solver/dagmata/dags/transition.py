@@ -1,0 +1,149 @@
+"""Weighted transitions (Definitions 2 and 5), with the paper's variants."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from dagmata.errors import InputError
+from dagmata.exact import Number, exact_text, to_fraction
+
+ONE = Fraction(1)
+
+NAME = r"[^\s,{}()\[\]*+?@#]+"
+"""What a state or a transition may be called."""
+
+
+def _as_weight(number: Number) -> Fraction:
+    weight = number if type(number) is Fraction else to_fraction(number)
+    if weight.numerator < 0:
+        raise InputError(f"the weight {exact_text(weight)} is negative")
+    return weight
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    """Further edges in one state, up to ``limit`` (None for any number), each with a weight."""
+
+    state: str
+    limit: int | None = None
+    weight: Fraction = ONE
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "weight", _as_weight(self.weight))
+        if self.limit is not None and self.limit < 1:
+            raise InputError(f"the repeat of {self.state} allows no edge")
+
+
+@dataclass(frozen=True, init=False, slots=True)
+class Transition:
+    """``inputs -[label]-> outputs``: the states on the edges into and out of one node.
+
+    The sides are multisets, kept sorted, unless the transition is ``ordered`` as in a planar
+    automaton. They list the edges that a node must have; ``more_inputs`` and ``more_outputs`` are
+    those that it may have besides. With ``by_class``, ``label`` names a class of labels.
+
+    >>> print(Transition(["q", "p'"], "d", ["p'"], "1/2", name="t4"))
+    t4: {p', q} -[d]-> {p'} @ 1/2
+    """
+
+    inputs: tuple[str, ...]
+    label: str
+    outputs: tuple[str, ...]
+    weight: Fraction
+    name: str | None
+    more_inputs: tuple[Repeat, ...] = field(repr=False)
+    more_outputs: tuple[Repeat, ...] = field(repr=False)
+    ordered: bool = field(repr=False)
+    by_class: bool = field(repr=False)
+
+    def __init__(
+        self,
+        inputs: Iterable[str],
+        label: str,
+        outputs: Iterable[str],
+        weight: Number = ONE,
+        name: str | None = None,
+        more_inputs: tuple[Repeat, ...] = (),
+        more_outputs: tuple[Repeat, ...] = (),
+        ordered: bool = False,
+        by_class: bool = False,
+    ) -> None:
+        if more_inputs or more_outputs:
+            if ordered:
+                raise InputError("a planar transition cannot repeat a state with *, + or ?")
+            more_inputs, more_outputs = _sorted_repeats(more_inputs), _sorted_repeats(more_outputs)
+        assign = object.__setattr__
+        assign(self, "inputs", tuple(inputs if ordered else sorted(inputs)))
+        assign(self, "label", label)
+        assign(self, "outputs", tuple(outputs if ordered else sorted(outputs)))
+        assign(self, "weight", _as_weight(weight))
+        assign(self, "name", name)
+        assign(self, "more_inputs", more_inputs)
+        assign(self, "more_outputs", more_outputs)
+        assign(self, "ordered", ordered)
+        assign(self, "by_class", by_class)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether both sides allow just one multiset."""
+        return not (self.more_inputs or self.more_outputs)
+
+    @property
+    def degree(self) -> int:
+        """The fewest edges at a node that uses this transition."""
+        return len(self.inputs) + len(self.outputs)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Everything but the name and the weights: an automaton holds each identity once."""
+        if self.is_exact:
+            return self.inputs, self.label, self.outputs, self.by_class
+        limits = (
+            tuple((repeat.state, repeat.limit) for repeat in side)
+            for side in (self.more_inputs, self.more_outputs)
+        )
+        return self.inputs, self.label, self.outputs, self.by_class, *limits
+
+    @property
+    def rule(self) -> str:
+        """The transition as in a ``.dga`` file, without its name and weight."""
+        escaped = re.sub(r"[\]\\]", r"\\\g<0>", self.label)
+        arrow = f"-<{self.label}>->" if self.by_class else f"-[{escaped}]->"
+        left = self._side_text(self.inputs, self.more_inputs)
+        return f"{left} {arrow} {self._side_text(self.outputs, self.more_outputs)}"
+
+    def __str__(self) -> str:
+        name = f"{self.name}: " if self.name else ""
+        return f"{name}{self.rule}{_weight_text(self.weight)}"
+
+    def _side_text(self, states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> str:
+        if self.ordered:
+            return f"({', '.join(states)})"
+        repeated = {repeat.state for repeat in repeats}
+        items = [state for state in states if state not in repeated]
+        items += (_repeat_text(repeat, states.count(repeat.state)) for repeat in repeats)
+        return f"{{{', '.join(items)}}}"
+
+
+def _sorted_repeats(repeats: Iterable[Repeat]) -> tuple[Repeat, ...]:
+    by_state: dict[str, Repeat] = {}
+    for repeat in repeats:
+        if repeat.state in by_state:
+            raise InputError(
+                f"{repeat.state} is repeated twice on one side; "
+                f"give it one range, such as {repeat.state}{{0,2}}"
+            )
+        by_state[repeat.state] = repeat
+    return tuple(by_state[state] for state in sorted(by_state))
+
+
+def _repeat_text(repeat: Repeat, least: int) -> str:
+    most = "" if repeat.limit is None else least + repeat.limit
+    counted = f"{{{least},{most}}}"
+    suffix = {"{0,}": "*", "{1,}": "+", "{0,1}": "?"}.get(counted, counted)
+    return f"{repeat.state}{suffix}{_weight_text(repeat.weight)}"
+
+
+def _weight_text(weight: Fraction) -> str:
+    return "" if weight == 1 else f" @ {exact_text(weight)}"

@@ -1,0 +1,53 @@
+"""Exact numbers: reading them within limits, and writing them at any length."""
+
+import math
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+from dagmata.errors import InputError
+
+Number = Fraction | int | float | str
+
+MAX_DIGITS = 100_000
+"""The most characters in a number, and the largest size of its exponent."""
+
+_DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]([-+]?[0-9]+))?"
+_RATIO = re.compile(rf"([-+]?{_DECIMAL})(?:\s*/\s*({_DECIMAL}))?")
+
+
+def to_fraction(number: Number) -> Fraction:
+    """Read ``1/3``, ``0.1`` or ``1e-9`` exactly. A float counts as the decimal that it prints as.
+
+    >>> to_fraction("1e-2"), to_fraction(0.1)
+    (Fraction(1, 100), Fraction(1, 10))
+    """
+    if isinstance(number, Fraction | int):
+        return Fraction(number)
+    text = str(number).strip()
+    if len(text) > MAX_DIGITS:
+        raise InputError(f"a number has more than {MAX_DIGITS:,} characters")
+    match = _RATIO.fullmatch(text)
+    if match is None:
+        raise InputError(f"{text[:40]!r} is not a number; write it like 1/3, 0.25 or 1e-9")
+    top, top_exponent, bottom, bottom_exponent = match.groups()
+    if any(abs(float(power)) > MAX_DIGITS for power in (top_exponent, bottom_exponent) if power):
+        raise InputError(f"the exponent of {text[:40]} is past the limit of {MAX_DIGITS:,}")
+    # Decimal has no cap on digits, unlike int().
+    divisor = Fraction(Decimal(bottom or 1))
+    if not divisor:
+        raise InputError(f"{text[:40]} divides by zero")
+    return Fraction(Decimal(top)) / divisor
+
+
+def exact_text(number: Fraction | int) -> str:
+    """Write ``24`` or ``1/8``, also past the 4,300 digits at which ``str`` refuses."""
+    top = str(Decimal(number.numerator))
+    return top if number.denominator == 1 else f"{top}/{Decimal(number.denominator)}"
+
+
+def log_of(number: Fraction | int) -> float:
+    """Return the natural logarithm of a number that may lie outside the range of floats."""
+    if not number:
+        return -math.inf
+    return math.log(number.numerator) - math.log(number.denominator)

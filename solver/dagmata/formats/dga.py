@@ -1,0 +1,157 @@
+"""The ``.dga`` format: one transition a line."""
+
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cache
+
+from dagmata.dags.automaton import Automaton, ConflictError, Roots
+from dagmata.dags.transition import NAME, ONE, Repeat, Transition
+from dagmata.errors import InputError
+from dagmata.exact import to_fraction
+from dagmata.formats.files import FilePath, read_lines, source_name, write_text
+
+MAX_DEGREE = 1_000_000
+"""The most edges that one side of a transition may require."""
+
+_SIDE = r"\{(?:[^{}#]++|\{[^{}#]*+\})*+\}|\([^()#]*+\)"
+_LABEL = r"(?:[^\]\\]++|\\[\]\\])*+"
+_PARTS = (
+    (rf"\s*+(?:({NAME})\s*:\s*+)?({_SIDE})", "expected a set of states such as {p, q}"),
+    (r"\s*+-\[", "expected an arrow such as -[label]->"),
+    (rf"({_LABEL})\]->", r"expected ]-> to end the label; write ] as \] and \ as \\ inside it"),
+    (rf"\s*+({_SIDE})", "expected a set of states such as {p, q} after the arrow"),
+    (r"\s*+(?:@([^#]*+))?(?:#.*)?$", "expected @ and a weight, a # comment or the end of the line"),
+)
+_TRANSITION = re.compile("".join(pattern for pattern, _ in _PARTS))
+_DIRECTIVE = re.compile(r"\s*+roots\s*+:\s*+(\w*+)\s*+(?:#.*)?", re.IGNORECASE)
+_PLAIN_ITEMS = re.compile(rf"\s*+(?:{NAME}\s*+(?:,\s*+|$))*+")
+_ITEM = re.compile(
+    rf"\s*+({NAME})\s*+(?:([*+?]|\{{\s*+[0-9]{{1,9}}\s*+(?:,\s*+[0-9]{{0,9}}\s*+)?\}})"
+    r"\s*+(?:@([^,]*+))?)?(?:,\s*+|$)"
+)
+_RANGES = {"*": "{0,}", "+": "{1,}", "?": "{0,1}", None: "{1}"}
+
+Side = tuple[list[str], tuple[Repeat, ...]]
+
+
+def load_automaton(path: FilePath) -> Automaton:
+    """Read a ``.dga`` file. A malformed one raises `InputError` with file, line and cause."""
+    return _parse_lines(read_lines(path), source_name(path))
+
+
+def parse_automaton(text: str) -> Automaton:
+    """Read an automaton from ``.dga`` text.
+
+    >>> parse_automaton("{} -[a]-> {p}\\n{p} -[e]-> {} @ 0.5").transitions[1].weight
+    Fraction(1, 2)
+    """
+    return _parse_lines(enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1), None)
+
+
+def format_automaton(automaton: Automaton) -> str:
+    """Return ``.dga`` text that reads back as the same automaton."""
+    names = (transition.name for transition in automaton.transitions if transition.name)
+    for name in (*automaton.states, *names):
+        if not re.fullmatch(NAME, name):
+            raise InputError(f"{name!r} cannot be a name in a .dga file, which uses ,{{}}()[]*+?@#")
+    lines = [f"roots: {automaton.roots}"] if automaton.roots else []
+    for transition in automaton.transitions:
+        if "\n" in transition.label or "\r" in transition.label:
+            raise InputError(f"a .dga file cannot hold the line break in {transition.label!r}")
+        lines.append(str(transition))
+    return "".join(f"{line}\n" for line in lines)
+
+
+def save_automaton(automaton: Automaton, path: FilePath) -> None:
+    """Write a ``.dga`` file, atomically."""
+    write_text(path, format_automaton(automaton))
+
+
+def _parse_lines(lines: Iterable[tuple[int, str]], source: str | None) -> Automaton:
+    # Large automata repeat a few thousand sides and weights many times.
+    side_of, weight_of = cache(_parse_side), cache(_parse_weight)
+    transitions: list[Transition] = []
+    numbers: list[int] = []
+    roots = None
+    for number, line in lines:
+        try:
+            if match := _TRANSITION.match(line):
+                name, left, label, right, weight = match.groups()
+                if left[0] != right[0]:
+                    raise InputError("one side is planar, (p, q), and the other a multiset, {p, q}")
+                if "\\" in label:
+                    label = re.sub(r"\\(.)", r"\1", label)
+                (inputs, more_inputs), (outputs, more_outputs) = side_of(left), side_of(right)
+                transitions.append(
+                    Transition(
+                        inputs,
+                        label,
+                        outputs,
+                        weight_of(weight),
+                        name,
+                        more_inputs,
+                        more_outputs,
+                        ordered=left[0] == "(",
+                    )
+                )
+                numbers.append(number)
+            elif match := _DIRECTIVE.fullmatch(line):
+                mode = Roots(match[1].lower())
+                if roots not in (None, mode):
+                    raise InputError(f"roots was already set to {roots}")
+                roots = mode
+            elif line.strip() and not line.lstrip().startswith("#"):
+                raise InputError(_syntax_fault(line))
+        except InputError as error:
+            raise InputError(error.cause, source, number) from None
+    try:
+        return Automaton(transitions, roots)
+    except ConflictError as error:
+        cause = f"{error.cause} (see line {numbers[error.earlier]})"
+        raise InputError(cause, source, numbers[error.position]) from None
+
+
+def _parse_weight(text: str | None) -> Fraction:
+    return ONE if text is None else to_fraction(text)
+
+
+def _parse_side(text: str) -> Side:
+    body = text[1:-1]
+    if _PLAIN_ITEMS.fullmatch(body):
+        return body.replace(",", " ").split(), ()
+    states: list[str] = []
+    repeats = []
+    position = 0
+    while position < len(body):
+        item = _ITEM.match(body, position)
+        if item is None:
+            raise InputError(
+                f"cannot read {body[position:].strip()[:40]!r} as states; "
+                "separate them with commas, as in {p, q, r*}"
+            )
+        state, suffix, weight = item.groups()
+        low, comma, high = _RANGES.get(suffix, suffix)[1:-1].partition(",")
+        least = int(low)
+        most = (int(high) if high.strip() else None) if comma else least
+        if len(states) + least > MAX_DEGREE:
+            raise InputError(f"a side needs more than {MAX_DEGREE:,} edges")
+        states += [state] * least
+        if most != least:
+            limit = None if most is None else most - least
+            repeats.append(Repeat(state, limit, _parse_weight(weight)))
+        elif weight is not None:
+            raise InputError(f"{state}{suffix} has no optional edge to carry a weight")
+        position = item.end()
+    return states, tuple(repeats)
+
+
+def _syntax_fault(line: str) -> str:
+    position = 0
+    for pattern, fault in _PARTS:
+        match = re.compile(pattern).match(line, position)
+        if match is None:
+            column = len(line) - len(line[position:].lstrip()) + 1
+            return f"column {column}: {fault}"
+        position = match.end()
+    return "expected a transition such as {p} -[label]-> {q}"

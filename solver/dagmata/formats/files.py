@@ -1,0 +1,121 @@
+"""Lines of text in, whole files out: the plumbing under every reader and writer."""
+
+import gzip
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, TypeVar
+
+from dagmata.errors import InputError
+
+Item = TypeVar("Item")
+FilePath = str | os.PathLike[str]
+OnError = Callable[[InputError], object] | None
+
+MAX_LINE = 64_000_000
+"""The most characters in one line of any file."""
+
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+
+
+def source_name(path: FilePath) -> str:
+    """Return what messages call the file."""
+    return "<stdin>" if str(path) == "-" else str(path)
+
+
+def format_suffix(path: FilePath) -> str:
+    """Return the ending that tells the format.
+
+    >>> format_suffix("bank.AMR.gz")
+    '.amr'
+    """
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
+def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
+    """Yield the numbered lines, without their ends, of a UTF-8 file, a ``.gz`` or ``-``."""
+    source = source_name(path)
+    number = 0
+    try:
+        with _open_text(path) as stream:
+            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    raise InputError(f"the line has over {MAX_LINE:,} characters", source, number)
+                if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
+                    raise InputError("this is not UTF-8 text; save it as UTF-8", source, number)
+                yield number, line.removesuffix("\n")
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise InputError(f"cannot read the file: {cause}", source, number or None) from error
+
+
+def _open_text(path: FilePath) -> IO[str]:
+    # Bad bytes are let through so that read_lines can name their line.
+    if str(path).lower().endswith(".gz"):
+        return gzip.open(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
+    piped = str(path) == "-"
+    file = sys.stdin.fileno() if piped else path
+    return open(file, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped)
+
+
+def good_items(items: Iterable[Item | InputError], on_error: OnError = None) -> Iterator[Item]:
+    """Yield a corpus's good items. A bad one goes to ``on_error``, or is raised without it."""
+    for item in items:
+        if not isinstance(item, InputError):
+            yield item
+        elif on_error is None:
+            raise item
+        else:
+            on_error(item)
+
+
+@contextmanager
+def atomic_output(path: FilePath) -> Iterator[IO[bytes]]:
+    """Yield a stream whose bytes replace ``path`` all at once or not at all; ``-`` is stdout."""
+    if str(path) == "-":
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        return
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A device or a pipe must be written to, never replaced.
+            with Path(path).open("wb") as stream:
+                yield stream
+        else:
+            with _replacement(Path(path).resolve()) as stream:
+                yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write the file: {error.strerror}", str(path)) from error
+
+
+@contextmanager
+def _replacement(target: Path) -> Iterator[IO[bytes]]:
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: FilePath, text: str | Iterable[str]) -> None:
+    """Write a string, or pieces of one, atomically as UTF-8; gzipped if the name ends in .gz."""
+    pieces = (piece.encode() for piece in ([text] if isinstance(text, str) else text))
+    with atomic_output(path) as stream:
+        if str(path).lower().endswith(".gz"):
+            with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed:
+                packed.writelines(pieces)
+        else:
+            stream.writelines(pieces)

@@ -1,0 +1,1 @@
+"""Runs of an automaton on one graph: recognition, explanations and weights."""

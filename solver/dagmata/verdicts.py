@@ -1,0 +1,31 @@
+"""The answers that a decision can end in."""
+
+from enum import StrEnum
+from typing import NoReturn
+
+
+class Verdict(StrEnum):
+    """A string enum without a truth value, so that ``unknown`` never reads as yes or no."""
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"a verdict has no truth value; compare it, as in verdict == {self.value!r}"
+        )
+
+
+class Membership(Verdict):
+    """Whether an automaton recognises a graph."""
+
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    UNKNOWN = "unknown"
+
+
+class Feasibility(Verdict):
+    """Whether some weights make a language a distribution with full support."""
+
+    FEASIBLE = "feasible"
+    SUMMABLE = "summable"
+    INFEASIBLE = "infeasible"
+    EMPTY = "empty"
+    UNKNOWN = "unknown"
