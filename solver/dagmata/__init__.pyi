@@ -1,6 +1,10 @@
 from .dags.automaton import Automaton as Automaton
 from .dags.automaton import Roots as Roots
+from .dags.expand import expand as expand
 from .dags.graph import Graph as Graph
+from .dags.networks import from_networkx as from_networkx
+from .dags.networks import to_networkx as to_networkx
+from .dags.stats import stats as stats
 from .dags.transition import Repeat as Repeat
 from .dags.transition import Transition as Transition
 from .errors import DagmataError as DagmataError
@@ -12,5 +16,9 @@ from .formats.dga import format_automaton as format_automaton
 from .formats.dga import load_automaton as load_automaton
 from .formats.dga import parse_automaton as parse_automaton
 from .formats.dga import save_automaton as save_automaton
+from .formats.graphs import format_graph as format_graph
+from .formats.graphs import read_graphs as read_graphs
+from .formats.graphs import scan_graphs as scan_graphs
+from .formats.graphs import write_graphs as write_graphs
 from .verdicts import Feasibility as Feasibility
 from .verdicts import Membership as Membership

@@ -1,0 +1,86 @@
+"""The plain automaton that an unbounded-degree one is up to some degree."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import prod
+from typing import NamedTuple
+
+from dagmata.dags.automaton import Automaton
+from dagmata.dags.transition import Repeat, Transition
+from dagmata.errors import InputError, TooCostlyError, UnsupportedError
+
+MAX_TRANSITIONS = 200_000
+
+
+class Origin(NamedTuple):
+    """A transition's position, and the edges taken by each of ``more_inputs + more_outputs``."""
+
+    transition: int
+    repeats: tuple[int, ...]
+
+
+class Expansion(NamedTuple):
+    """A plain automaton, and for each of its transitions the ways in which it arises."""
+
+    automaton: Automaton
+    origins: tuple[tuple[Origin, ...], ...]
+
+
+def expand(automaton: Automaton, max_degree: int) -> Expansion:
+    """Spell out the repeats, keeping runs and weights on graphs of degree at most ``max_degree``.
+
+    >>> star = Transition([], "r", [], more_outputs=(Repeat("p", None, Fraction(1, 2)),))
+    >>> [str(t) for t in expand(Automaton([star]), 2).automaton.transitions]
+    ['{} -[r]-> {}', '{} -[r]-> {p} @ 1/2', '{} -[r]-> {p, p} @ 1/4']
+    """
+    if max_degree < 0:
+        raise InputError(f"a degree limit is 0 or more, not {max_degree}")
+    if any(transition.by_class for transition in automaton.transitions):
+        raise UnsupportedError("an automaton with label classes has no plain equivalent")
+    ways: dict[tuple[tuple[str, ...], str, tuple[str, ...]], list[tuple[Origin, Fraction]]] = {}
+    made = 0
+    for position, transition in enumerate(automaton.transitions):
+        repeats = transition.more_inputs + transition.more_outputs
+        split = len(transition.more_inputs)
+        for counts in _counts(repeats, max_degree - transition.degree):
+            made += 1
+            if made > MAX_TRANSITIONS + len(automaton.transitions):
+                raise TooCostlyError(
+                    f"degree {max_degree} needs over {MAX_TRANSITIONS:,} transitions; lower it"
+                )
+            inputs = _with_repeats(transition.inputs, transition.more_inputs, counts[:split])
+            outputs = _with_repeats(transition.outputs, transition.more_outputs, counts[split:])
+            factors = (repeat.weight**count for repeat, count in zip(repeats, counts, strict=True))
+            way = Origin(position, counts), prod(factors, start=transition.weight)
+            ways.setdefault((inputs, transition.label, outputs), []).append(way)
+    transitions = []
+    for sides, found in ways.items():
+        first = automaton.transitions[found[0][0].transition]
+        name = first.name if first.is_exact and len(found) == 1 else None
+        weight = sum(weight for _, weight in found)
+        transitions.append(Transition(*sides, weight, name, ordered=first.ordered))
+    origins = tuple(tuple(origin for origin, _ in found) for found in ways.values())
+    return Expansion(Automaton(transitions, automaton.roots), origins)
+
+
+def _with_repeats(
+    states: tuple[str, ...], repeats: Sequence[Repeat], counts: Sequence[int]
+) -> tuple[str, ...]:
+    more = [repeat.state for repeat, n in zip(repeats, counts, strict=True) for _ in range(n)]
+    return tuple(sorted([*states, *more])) if more else states
+
+
+def _counts(repeats: Sequence[Repeat], room: int) -> Iterator[tuple[int, ...]]:
+    """Yield each choice of counts with a sum of at most ``room``, as an odometer turns."""
+    counts = [0] * len(repeats)
+    while room >= 0:
+        yield tuple(counts)
+        for place in reversed(range(len(repeats))):
+            if room and counts[place] != repeats[place].limit:
+                counts[place] += 1
+                room -= 1
+                break
+            room += counts[place]
+            counts[place] = 0
+        else:
+            return

@@ -1,0 +1,53 @@
+"""Mapping a function over a stream, on joblib, in input order."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from dagmata.errors import InputError
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_BATCHES_AHEAD = 8
+
+
+def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Cut a stream into lists of ``size`` items.
+
+    >>> list(batches("abc", 2))
+    [['a', 'b'], ['c']]
+    """
+    stream = iter(items)
+    while batch := list(islice(stream, size)):
+        yield batch
+
+
+def ordered_map(
+    function: Callable[[Item], Answer], items: Iterable[Item], jobs: int = 1, batch_size: int = 64
+) -> Iterator[Answer]:
+    """Yield ``function(item)`` for each item in order, reading only a bounded way ahead.
+
+    ``jobs`` counts as in joblib, and ``joblib.parallel_config`` picks the backend. The function
+    travels with every batch, so whatever it holds should be cheap to pickle.
+    """
+    if jobs == 0:
+        raise InputError("jobs is a number of cores, or -1 for all of them, not 0")
+    return map(function, items) if jobs == 1 else _on_workers(function, items, jobs, batch_size)
+
+
+def _on_workers(
+    function: Callable[[Item], Answer], items: Iterable[Item], jobs: int, batch_size: int
+) -> Iterator[Answer]:
+    import joblib
+
+    # joblib would otherwise run ahead of a slow reader, and read the input on another thread.
+    window = _BATCHES_AHEAD * joblib.effective_n_jobs(jobs)
+    with joblib.Parallel(jobs, batch_size=1) as workers:
+        for work in batches(batches(items, batch_size), window):
+            for answers in workers(joblib.delayed(_map_batch)(function, batch) for batch in work):
+                yield from answers
+
+
+def _map_batch(function: Callable[[Item], Answer], batch: list[Item]) -> list[Answer]:
+    return list(map(function, batch))
