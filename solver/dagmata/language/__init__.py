@@ -1,0 +1,1 @@
+"""The graphs of a language: listing, counting, weighing and sampling them."""

@@ -1,0 +1,137 @@
+"""One language, size by size: the recurrence where it is exact, and listed graphs elsewhere."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from math import ceil
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.graph import Graph
+from dagmata.language.frontier import START, frontiers_of
+from dagmata.language.limits import Limits
+from dagmata.language.listing import Listed, weighed_graphs
+from dagmata.language.partial import Builder
+from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.recurrence import symmetric_masses
+from dagmata.language.rules import Rules
+from dagmata.language.symmetry import Symmetry
+
+Weights = Sequence[Value]
+"""A weight for each rule."""
+
+
+class BoundedLanguage:
+    """Answers about the sizes of a language. Each size is listed at most once.
+
+    Methods that are exact raise `TooCostlyError` where the limits do not allow that.
+    """
+
+    def __init__(
+        self,
+        automaton: Automaton,
+        roots: Roots | str | None,
+        max_degree: int | None = None,
+        limits: Limits | None = None,
+    ) -> None:
+        self.rules = Rules(automaton, roots, max_degree)
+        self.limits = limits or Limits()
+        self.frontiers = frontiers_of(self.rules)
+        self.builder = Builder(self.rules)
+        self._listed: dict[int, list[Listed]] = {}
+        self._totals: dict[int, Polynomial] = {}
+        self._forms: dict[int, dict[Hashable, Polynomial]] = {}
+
+    @cached_property
+    def symmetry(self) -> Symmetry:
+        """What is known of ambiguity and symmetries before any graph is seen."""
+        return Symmetry(self.rules)
+
+    @property
+    def has_recurrence(self) -> bool:
+        """Whether the recurrence gives at least bounds."""
+        return not self.rules.is_planar
+
+    @property
+    def is_recurrence_exact(self) -> bool:
+        """Whether the recurrence gives runs and mass exactly."""
+        return self.has_recurrence and self.symmetry.is_rigid
+
+    @property
+    def is_one_to_one(self) -> bool:
+        """Whether each graph has one run and one derivation."""
+        return self.is_recurrence_exact and self.symmetry.is_unambiguous
+
+    def may_have(self, nodes: int) -> bool:
+        """Return False only if there is no graph of the size; with one root, True is sure too."""
+        return bool(self.frontiers.onward(START, nodes, 0, self.limits.deadline))
+
+    def listed(self, nodes: int) -> list[Listed]:
+        """Return the graphs of one size with their weights."""
+        if nodes not in self._listed:
+            room = self.limits.max_graphs - sum(map(len, self._listed.values()))
+            graphs = []
+            if self.may_have(nodes):
+                if self.has_recurrence and nodes > 8 and self.fewest_graphs(nodes)[nodes] > room:
+                    self.limits.too_many_graphs(nodes)
+                graphs = weighed_graphs(self.frontiers, nodes, self.limits, room)
+            self._listed[nodes] = graphs
+            if self.limits.progress:
+                self.limits.progress(len(graphs))
+        return self._listed[nodes]
+
+    def listed_mass(self, nodes: int) -> Polynomial:
+        """Return the mass of one size as a polynomial in the rules, from the listed graphs."""
+        if nodes not in self._totals:
+            self._totals[nodes] = Polynomial.sum(graph.weight for graph in self.listed(nodes))
+        return self._totals[nodes]
+
+    def listed_weight(self, graph: Graph) -> Polynomial:
+        """Return a graph's weight as a polynomial in the rules, from the listed graphs."""
+        nodes, builder = len(graph.labels), self.builder
+        if nodes not in self._forms:
+            self._forms[nodes] = {
+                builder.coloured_graph(builder.graph(partial)).form(): weight
+                for partial, weight in self.listed(nodes)
+            }
+        return self._forms[nodes].get(builder.coloured_graph(graph).form(), Polynomial({}))
+
+    def masses(self, weights: Weights, max_nodes: int) -> list[Value]:
+        """Return the exact mass of each size from 0 to ``max_nodes``."""
+        if self.is_recurrence_exact:
+            return self.recurrence(weights, max_nodes)
+        return [Fraction(0), *(self.listed_mass(n).at(weights) for n in range(1, max_nodes + 1))]
+
+    def recurrence(self, weights: Weights, max_nodes: int) -> list[Value]:
+        """Return, for each size from 0, a lower bound on the mass that counts symmetries out."""
+        return symmetric_masses(self.frontiers, weights, max_nodes, self.limits.deadline)
+
+    def least_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:
+        """Return a lower bound on the mass of each size from 0, under numbers as weights."""
+        return [Polynomial.of(mass).constant for mass in self.recurrence(weights, max_nodes)]
+
+    def most_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:
+        """Return an upper bound on the mass of each size from 0, under numbers as weights."""
+        factors = map(self.symmetry.most_symmetries, range(len(weights)))
+        raised = [weight * factor for weight, factor in zip(weights, factors, strict=True)]
+        masses = self.least_masses(raised, max_nodes)
+        # A symmetry may also send one root to any other, and some node is no root.
+        roots = [max(1, n - 1) if self.rules.many_roots else 1 for n in range(max_nodes + 1)]
+        return [mass * count for mass, count in zip(masses, roots, strict=True)]
+
+    def fewest_graphs(self, max_nodes: int) -> list[int]:
+        """Return a lower bound on the graphs of each size from 0."""
+        rules = range(len(self.rules.labels))
+        shares = [Fraction(1, self.symmetry.most_runs(rule)) for rule in rules]
+        return [ceil(mass) for mass in self.least_masses(shares, max_nodes)]
+
+
+def horizons(max_nodes: int) -> Iterator[int]:
+    """Yield growing bounds up to ``max_nodes``, so that an early answer costs little.
+
+    >>> list(horizons(20))
+    [2, 3, 4, 6, 9, 13, 20]
+    """
+    bounds = [max_nodes]
+    while bounds[-1] > 2:
+        bounds.append(max(2, round(bounds[-1] / 1.5)))
+    return reversed(bounds)

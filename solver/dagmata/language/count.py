@@ -1,0 +1,145 @@
+"""Graphs, runs and mass by size: exact where the limits allow, else between stated bounds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from math import ceil, floor
+from typing import Generic, TypeVar
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.language.bounded import BoundedLanguage, Weights, horizons
+from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.polynomial import Polynomial
+
+Amount = TypeVar("Amount", int, Fraction)
+
+
+@dataclass(frozen=True)
+class Bounds(Generic[Amount]):
+    """An amount that is only known to lie from ``least`` to ``most``; None is no upper bound."""
+
+    least: Amount
+    most: Amount | None
+
+
+@dataclass(frozen=True)
+class SizeCount:
+    """The graphs with one number of nodes. Where any amount is `Bounds`, ``reason`` says why."""
+
+    nodes: int
+    graphs: int | Bounds[int]
+    runs: int | Bounds[int]
+    mass: Fraction | Bounds[Fraction]
+    reason: str | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether all three amounts are numbers."""
+        return self.reason is None
+
+
+def count(
+    automaton: Automaton,
+    roots: Roots | str | None = None,
+    max_nodes: int = 10,
+    *,
+    max_degree: int | None = None,
+    max_graphs: int = MAX_GRAPHS,
+    timeout: float | None = None,
+    progress: Progress = None,
+) -> list[SizeCount]:
+    """Count the graphs, runs and mass of each size from 1 to ``max_nodes``.
+
+    Graphs are listed only where the recurrence is not known to be exact, and at most
+    ``max_graphs`` of them. Past that or the time limit, the amounts are `Bounds`.
+
+    >>> from dagmata import parse_automaton
+    >>> pairs = parse_automaton("{} -[a]-> {p, p}\\n{p} -[x]-> {} @ 1/2\\n{p} -[y]-> {}")
+    >>> count(pairs, "single", 3)[-1]
+    SizeCount(nodes=3, graphs=3, runs=3, mass=Fraction(7, 4), reason=None)
+    """
+    require_bound(max_nodes)
+    limits = Limits(Deadline(timeout), max_graphs, progress)
+    return list(_counts(BoundedLanguage(automaton, roots, max_degree, limits), max_nodes))
+
+
+def mass_by_size(
+    automaton: Automaton,
+    roots: Roots | str | None,
+    max_nodes: int,
+    *,
+    max_degree: int | None = None,
+    max_graphs: int = MAX_GRAPHS,
+    timeout: float | None = None,
+) -> dict[int, Polynomial]:
+    """Return the exact mass of each size that has a graph, as a polynomial in the weights.
+
+    Variable i is the weight of transition i; the weights of repeats follow, in the order of
+    `weight_names`. Past a limit this raises `TooCostlyError`.
+    """
+    require_bound(max_nodes)
+    language = BoundedLanguage(automaton, roots, max_degree, Limits(Deadline(timeout), max_graphs))
+    masses = language.masses(language.rules.formulas, max_nodes)
+    return {nodes: Polynomial.of(mass) for nodes, mass in enumerate(masses) if mass}
+
+
+def _counts(language: BoundedLanguage, max_nodes: int) -> Iterator[SizeCount]:
+    # Bounds come first and are kept, since the time may run out before anything better is known.
+    rows: list[SizeCount] = []
+    reason = "the graphs were not listed"
+    done = 0
+    for horizon in horizons(max_nodes):
+        if language.has_recurrence and len(rows) == done:
+            try:
+                rows += _from_recurrence(language, horizon, reason)[done:]
+            except TooCostlyError as error:
+                reason = str(error)
+        done = horizon
+    rows += (_unknown(nodes, reason) for nodes in range(len(rows) + 1, max_nodes + 1))
+    failure = None
+    for row in rows:
+        if not row.is_exact and failure is None:
+            try:
+                row = _from_listing(language, row.nodes)
+            except TooCostlyError as error:
+                failure = str(error)
+        yield row if row.is_exact else replace(row, reason=failure)
+
+
+def _unknown(nodes: int, reason: str) -> SizeCount:
+    return SizeCount(nodes, Bounds(0, None), Bounds(0, None), Bounds(Fraction(0), None), reason)
+
+
+def _from_listing(language: BoundedLanguage, nodes: int) -> SizeCount:
+    total = language.listed_mass(nodes)
+    mass = Polynomial.of(total.at(language.rules.weights())).constant
+    return SizeCount(nodes, len(language.listed(nodes)), int(sum(total.terms.values())), mass)
+
+
+def _from_recurrence(language: BoundedLanguage, max_nodes: int, reason: str) -> list[SizeCount]:
+    weights = language.rules.weights()
+    ones = [1] * len(weights)
+
+    def between(values: Weights) -> list[tuple[Fraction, Fraction]]:
+        least = language.least_masses(values, max_nodes)
+        most = least if language.is_recurrence_exact else language.most_masses(values, max_nodes)
+        return list(zip(least, most, strict=True))
+
+    runs = between(ones)
+    masses = runs if weights == ones else between(weights)
+    fewest = [ceil(least) for least, _ in runs]
+    if not language.symmetry.is_unambiguous:
+        fewest = language.fewest_graphs(max_nodes)
+    rows = []
+    for nodes in range(1, max_nodes + 1):
+        least, most = ceil(runs[nodes][0]), floor(runs[nodes][1])
+        amounts = _amount(fewest[nodes], most), _amount(least, most), _amount(*masses[nodes])
+        is_exact = not any(isinstance(amount, Bounds) for amount in amounts)
+        rows.append(SizeCount(nodes, *amounts, None if is_exact else reason))
+    return rows
+
+
+def _amount(least: Amount, most: Amount) -> Amount | Bounds[Amount]:
+    return least if least == most else Bounds(least, most)

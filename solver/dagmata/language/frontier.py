@@ -1,0 +1,263 @@
+"""The step from one frontier to the next, which listing, counting and sampling share.
+
+A graph can be derived in many orders, so we fix one. Roots come first. Then the *active* edges
+are followed one at a time, lowest state first. Either the edge is the last input of its target,
+which fires now and takes its other inputs from the *waiting* edges, or it starts to wait itself.
+Every way to close a frontier of distinguishable edges is then one sequence of moves.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator
+from math import comb
+from typing import Any, NamedTuple
+
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.language.rules import Counts, Rules, Shape
+
+START, CLOSED = 0, 1
+"""The numbers of the frontier before the first node, and of the one without edges."""
+
+MAX_MOVES = 2_000_000
+"""The most moves, or entries of a table over frontiers, that are kept in memory."""
+
+_UNIT = 720_720
+"""One node, in a unit that small degrees divide."""
+
+
+class Move(NamedTuple):
+    """One more node. It leads to the frontier ``target`` in ``ways / share`` ways.
+
+    ``place`` is the number of active edges that start to wait first or, in a planar frontier, the
+    position of the node's first edge. Closing the target takes at least ``need`` nodes.
+    """
+
+    need: int
+    shape: int
+    target: int
+    place: int
+    ways: int = 1
+    share: int = 1
+
+
+def require_room(entries: int) -> None:
+    """Give up on a table over frontiers that outgrows memory."""
+    if entries > MAX_MOVES:
+        raise TooCostlyError(f"the frontiers need a table of more than {MAX_MOVES:,} entries")
+
+
+class Frontiers(ABC):
+    """The frontiers met so far, by number, and the moves between them."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        costs = _closing_costs(rules)
+        self._growth = [
+            sum(costs[q] for q in shape.outputs) - sum(costs[q] for q in shape.inputs)
+            for shape in rules.shapes
+        ]
+        # Sorted so that a search can stop at the first shape that leaves too much to close.
+        self._by_growth = sorted(range(len(rules.shapes)), key=self._growth.__getitem__)
+        self._roots = [shape for shape in self._by_growth if not rules.shapes[shape].inputs]
+        self._keys: list[Any] = [None, None]
+        self._costs = [0, 0]
+        self._numbers: dict[Hashable, int] = {}
+        self._moves: dict[int, tuple[int, list[Move]]] = {CLOSED: (2**62, [])}
+        self._closes: dict[tuple[int, int, int], bool] = {}
+        self._onward: dict[tuple[int, int, int], list[Move]] = {}
+        self._stored = 0
+
+    def moves(self, frontier: int, left: int) -> Iterator[Move]:
+        """Yield the moves after which ``left - 1`` further nodes might close the frontier."""
+        covered, moves = self._moves.get(frontier, (0, ()))
+        if covered < left:
+            self._stored -= len(moves)
+            room = (left - 1) * _UNIT - self._costs[frontier]
+            moves = sorted(self._find_moves(frontier, room), key=lambda move: move[:2])
+            is_complete = not self._by_growth or self._growth[self._by_growth[-1]] <= room
+            self._moves[frontier] = 2**62 if is_complete else left, moves
+            self._stored += len(moves)
+            require_room(self._stored)
+        for move in moves:
+            if move.need >= left:
+                return
+            yield move
+
+    def onward(self, frontier: int, left: int, parts: int, deadline: Deadline) -> list[Move]:
+        """Return the moves that start a way to close the frontier with exactly ``left`` nodes.
+
+        The way must have enough joins to connect the ``parts`` pieces of the graph so far.
+        """
+        task = frontier, left, parts
+        if task not in self._onward:
+            steps = self._steps(*task)
+            self._onward[task] = [move for move, after in steps if self._can_close(after, deadline)]
+        return self._onward[task]
+
+    def is_exhausted(self, nodes: int, deadline: Deadline) -> bool:
+        """Return whether every derivation ends, closed or stuck, within so many nodes."""
+        level = {START}
+        for _ in range(nodes + 1):
+            deadline.check()
+            level = {move.target for frontier in level for move in self.moves(frontier, 2**61)}
+            if len(level) > 1000:
+                return False
+        return not level
+
+    def _steps(
+        self, frontier: int, left: int, parts: int
+    ) -> Iterator[tuple[Move, tuple[int, int, int]]]:
+        for move in self.moves(frontier, left):
+            joined = max(1, parts + 1 - len(self.rules.shapes[move.shape].inputs))
+            yield move, (move.target, left - 1, joined)
+
+    def _can_close(self, goal: tuple[int, int, int], deadline: Deadline) -> bool:
+        known = self._closes
+        known[CLOSED, 0, 1] = True
+        stack = [] if goal in known else [(goal, self._steps(*goal))]
+        while stack:
+            deadline.check()
+            for _, after in stack[-1][1]:
+                if after not in known:
+                    stack.append((after, self._steps(*after)))
+                    break
+                if known[after]:
+                    known.update((task, True) for task, _ in stack)
+                    return True
+            else:
+                known[stack.pop()[0]] = False
+                require_room(len(known))
+        return known[goal]
+
+    def _move(self, origin: int, shape: int, key: Hashable, *details: int) -> Move:
+        """Return the move to the frontier ``key``, which is None for the closed one."""
+        if key is None:
+            return Move(0, shape, CLOSED, *details)
+        target = self._numbers.setdefault(key, len(self._keys))
+        if target == len(self._keys):
+            self._keys.append(key)
+            self._costs.append(self._costs[origin] + self._growth[shape])
+        return Move(max(1, -(-self._costs[target] // _UNIT)), shape, target, *details)
+
+    def _fitting(self, shapes: Iterable[int], room: int) -> Iterator[tuple[int, Shape]]:
+        for shape in shapes:
+            if self._growth[shape] > room:
+                return
+            yield shape, self.rules.shapes[shape]
+
+    @abstractmethod
+    def _find_moves(self, frontier: int, room: int) -> Iterator[Move]:
+        """Yield the moves that add at most ``room`` to the cost of closing."""
+
+
+class MultisetFrontiers(Frontiers):
+    """A frontier is its active states, its waiting states and, among roots, the last root."""
+
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules)
+        self._keys[START] = (), (), (0, 0)
+        self._readers: list[list[int]] = [[] for _ in range(rules.state_count)]
+        for shape in self._by_growth:
+            for state, _ in rules.shapes[shape].reads:
+                self._readers[state].append(shape)
+
+    def _find_moves(self, frontier: int, room: int) -> Iterator[Move]:
+        counts, held, last_root = self._keys[frontier]
+        active, waiting = dict(counts), dict(held)
+        if last_root:
+            yield from self._root_moves(frontier, room, active, *last_root)
+        place = 0
+        for state, count in counts:
+            for _ in range(count):
+                active[state] -= 1
+                for number, shape in self._fitting(self._readers[state], room):
+                    taken = [(q, n - (q == state)) for q, n in shape.reads]
+                    ways = 1
+                    for q, n in taken:
+                        ways *= comb(waiting.get(q, 0), n)
+                    if not ways:
+                        continue
+                    opened, still = _plus(active, shape.writes), _plus(waiting, taken, -1)
+                    if opened or not still:
+                        key = (opened, still, None) if opened else None
+                        yield self._move(frontier, number, key, place, ways)
+                if state not in self.rules.joined:
+                    return
+                waiting[state] = waiting.get(state, 0) + 1
+                place += 1
+
+    def _root_moves(
+        self, frontier: int, room: int, active: dict[int, int], first: int, copies: int
+    ) -> Iterator[Move]:
+        # Roots come in the order of their shapes, and k of one shape in any of k! orders.
+        for rank, (number, shape) in enumerate(self._fitting(self._roots[first:], room), first):
+            share = copies + 1 if rank == first else 1
+            if shape.outputs:
+                last_root = (rank, share) if self.rules.many_roots else None
+                key = _plus(active, shape.writes), (), last_root
+                yield self._move(frontier, number, key, 0, 1, share)
+            elif frontier == START:
+                yield self._move(frontier, number, None, 0)
+
+
+class PlanarFrontiers(Frontiers):
+    """A frontier is a sequence of states, and the position at which the last node fired.
+
+    A node wholly to the left of the last one could have fired before it, so it is not tried.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        super().__init__(rules)
+        self._keys[START] = (), 0
+        self._starting: list[list[int]] = [[] for _ in range(rules.state_count)]
+        for shape in self._by_growth:
+            if inputs := rules.shapes[shape].inputs:
+                self._starting[inputs[0]].append(shape)
+
+    def _find_moves(self, frontier: int, room: int) -> Iterator[Move]:
+        states, last = self._keys[frontier]
+        for place in range(len(states) + 1):
+            found = []
+            if frontier == START or (self.rules.many_roots and place >= last):
+                roots = self._fitting(self._roots, room)
+                found += [root for root in roots if root[1].outputs or frontier == START]
+            if place < len(states):
+                for number, shape in self._fitting(self._starting[states[place]], room):
+                    end = place + len(shape.inputs)
+                    if end > last and states[place:end] == shape.inputs:
+                        found.append((number, shape))
+            for number, shape in found:
+                after = states[:place] + shape.outputs + states[place + len(shape.inputs) :]
+                yield self._move(frontier, number, (after, place) if after else None, place)
+
+
+def frontiers_of(rules: Rules) -> Frontiers:
+    """Return an empty table of the frontiers that suit the variant."""
+    return PlanarFrontiers(rules) if rules.is_planar else MultisetFrontiers(rules)
+
+
+def _plus(counts: dict[int, int], more: Iterable[tuple[int, int]], sign: int = 1) -> Counts:
+    total = counts.copy()
+    for state, count in more:
+        total[state] = total.get(state, 0) + sign * count
+    return tuple(sorted([item for item in total.items() if item[1]]))
+
+
+def _closing_costs(rules: Rules) -> list[int]:
+    """Return a cost per state such that no node lowers a frontier's sum by more than one unit.
+
+    The sum is then a lower bound on the nodes that close the frontier. Each round keeps that
+    true and tightens it, so the rounds may stop at any time.
+    """
+    costs = [0] * rules.state_count
+    for _ in range(max(8, min(1000, 100_000 // (len(rules.shapes) + 1)))):
+        raised = [2**40] * rules.state_count
+        for shape in rules.shapes:
+            if shape.inputs:
+                each = (_UNIT + sum(costs[q] for q in shape.outputs)) // len(shape.inputs)
+                for state, _ in shape.reads:
+                    raised[state] = min(raised[state], each)
+        if raised == costs:
+            break
+        costs = raised
+    return costs

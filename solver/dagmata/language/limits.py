@@ -1,0 +1,42 @@
+"""What a question about a bounded language may spend."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NoReturn
+
+from dagmata.deadline import NEVER, Deadline
+from dagmata.errors import InputError, TooCostlyError
+
+MAX_GRAPHS = 200_000
+"""The default limit on graphs that one count, proof or distribution lists."""
+
+MAX_NODES = 100_000
+"""The largest bound on nodes."""
+
+Progress = Callable[[int], object] | None
+"""Called with the number of graphs listed since the last call."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A time limit, a limit on the graphs listed, and whom to tell of progress."""
+
+    deadline: Deadline = NEVER
+    max_graphs: int = MAX_GRAPHS
+    progress: Progress = None
+
+    def __post_init__(self) -> None:
+        if self.max_graphs < 0:
+            raise InputError(f"a limit on graphs is 0 or more, not {self.max_graphs}")
+
+    def too_many_graphs(self, nodes: int) -> NoReturn:
+        """Give up on the graphs of one size."""
+        raise TooCostlyError(
+            f"listing the graphs of {nodes} nodes passes the limit of {self.max_graphs:,} graphs"
+        )
+
+
+def require_bound(max_nodes: int) -> None:
+    """Refuse a bound on nodes that makes no sense or that no method could reach."""
+    if not 1 <= max_nodes <= MAX_NODES:
+        raise InputError(f"a bound on nodes lies between 1 and {MAX_NODES:,}, not {max_nodes}")

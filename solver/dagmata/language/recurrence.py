@@ -1,0 +1,68 @@
+"""Sums of w(G) / |Aut G| over the graphs of each size, without listing a graph.
+
+The moves of `dagmata.language.frontier` derive a run once for each way to tell apart the edges
+that leave a node in one state. Dividing a rule's weight by those ways leaves each graph with its
+weight over its number of symmetries, where a symmetry may also permute parallel edges.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import factorial, lcm
+from typing import Any
+
+from dagmata.deadline import Deadline
+from dagmata.language.frontier import CLOSED, START, Frontiers, require_room
+from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.rules import Rules
+
+
+def whole_shape_weights(rules: Rules, weights: Sequence[Value]) -> tuple[list[Any], int]:
+    """Return each shape's weight times a common denominator, and that denominator."""
+    exact = []
+    for shape in rules.shapes:
+        total = Polynomial.sum(weights[rule] for rule in shape.rules) * Fraction(1, shape.twins)
+        exact.append(total if total.degree else total.constant)
+    scale = lcm(*(weight.denominator for weight in exact))
+    return [weight * scale // 1 for weight in exact], scale
+
+
+def symmetric_masses(
+    frontiers: Frontiers, weights: Sequence[Value], max_nodes: int, deadline: Deadline
+) -> list[Value]:
+    """Return the sum for each size from 0 to ``max_nodes``, given a weight for each rule."""
+    rules = frontiers.rules
+    factors, scale = whole_shape_weights(rules, weights)
+    # Whole numbers are several times faster than fractions; this start keeps them whole.
+    divisor = factorial(max_nodes) if rules.many_roots else 1
+    level: dict[int, Any] = {START: divisor}
+    masses: list[Value] = [Fraction(0)]
+    for left in range(max_nodes, 0, -1):
+        following: dict[int, Any] = {}
+        for frontier, value in level.items():
+            deadline.check()
+            for _, shape, target, _, ways, share in frontiers.moves(frontier, left):
+                if factor := factors[shape]:
+                    term = value * (factor * ways)
+                    if share > 1:
+                        term //= share
+                    following[target] = following.get(target, 0) + term
+            require_room(len(following))
+        divisor *= scale
+        masses.append(following.pop(CLOSED, 0) * Fraction(1, divisor))
+        level = following
+    return _connected(masses, deadline) if rules.many_roots else masses
+
+
+def _connected(masses: list[Value], deadline: Deadline) -> list[Value]:
+    """Take the logarithm of the series, in which a lone node is never one of several parts."""
+    series = [Fraction(1), Fraction(0), *masses[2:]]
+    connected: list[Value] = [Fraction(0), Fraction(0)]
+    for size in range(2, len(masses)):
+        deadline.check()
+        total = series[size]
+        for part in range(2, size - 1):
+            if connected[part] and series[size - part]:
+                total += connected[part] * series[size - part] * Fraction(-part, size)
+        connected.append(total)
+    connected[1] = masses[1]
+    return connected

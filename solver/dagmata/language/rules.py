@@ -1,0 +1,197 @@
+"""An automaton of any listable variant, as plain numbered rules for one root mode."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import factorial, prod
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.expand import Origin, expand
+from dagmata.dags.transition import Transition
+from dagmata.errors import InputError, UnsupportedError
+from dagmata.language.polynomial import Polynomial, Value
+
+Counts = tuple[tuple[int, int], ...]
+"""A multiset, as (state, count) pairs in the order of the states."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The rules that share both sides, and so act alike on a frontier."""
+
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    rules: tuple[int, ...]
+
+    @cached_property
+    def reads(self) -> Counts:
+        """The inputs as a multiset."""
+        return tuple(sorted(Counter(self.inputs).items()))
+
+    @cached_property
+    def writes(self) -> Counts:
+        """The outputs as a multiset."""
+        return tuple(sorted(Counter(self.outputs).items()))
+
+    @cached_property
+    def twins(self) -> int:
+        """The ways to permute the outgoing edges that keep their states."""
+        return prod(factorial(count) for _, count in self.writes)
+
+
+class Rules:
+    """The transitions that may occur in a language, with repeats spelt out.
+
+    ``plain`` is the automaton of just those rules. The weights that a user can set are the
+    *parameters*: one for each transition, then one for each repeat, named like ``t2.out.q``.
+    """
+
+    def __init__(
+        self, automaton: Automaton, roots: Roots | str | None, max_degree: int | None = None
+    ) -> None:
+        mode = automaton.root_mode(roots)
+        if mode is None:
+            raise InputError(
+                "say which language is meant: roots 'single' or 'multi' "
+                "(--roots, or a line 'roots: single' in the file)"
+            )
+        self.automaton = automaton
+        self.roots = mode
+        self.max_degree = max_degree
+        self.is_planar = automaton.is_planar
+        transitions, origins = _spelt_out(automaton, max_degree)
+        kept = _connectable(transitions)
+        self.transitions = [transitions[rule] for rule in kept]
+        self._origins = [origins[rule] for rule in kept]
+        self.labels = [transition.label for transition in self.transitions]
+        numbers = _state_numbers(self.transitions)
+        self.state_count = len(numbers)
+        arrange = list if self.is_planar else sorted
+        by_sides: dict[tuple[tuple[int, ...], ...], list[int]] = {}
+        for rule, transition in enumerate(self.transitions):
+            sides = transition.inputs, transition.outputs
+            key = tuple(tuple(arrange(numbers[state] for state in side)) for side in sides)
+            by_sides.setdefault(key, []).append(rule)
+        self.shapes = [Shape(ins, outs, tuple(rules)) for (ins, outs), rules in by_sides.items()]
+        self.shape_of = {rule: shape for shape in self.shapes for rule in shape.rules}
+        self.joined = {q for shape in self.shapes if len(shape.inputs) > 1 for q in shape.inputs}
+        # A connected graph with two roots has a node with two incoming edges.
+        self.many_roots = mode == Roots.MULTI and bool(self.joined)
+
+    @cached_property
+    def plain(self) -> Automaton:
+        """The automaton whose transitions are the rules, in their order."""
+        return Automaton(self.transitions, self.roots)
+
+    @cached_property
+    def parameters(self) -> dict[str, Fraction]:
+        """The name of each parameter, with the automaton's own value for it."""
+        named = list(zip(self.automaton.names, self.automaton.transitions, strict=True))
+        values = {name: transition.weight for name, transition in named}
+        for name, transition in named:
+            for side, repeats in ("in", transition.more_inputs), ("out", transition.more_outputs):
+                for repeat in repeats:
+                    key = f"{name}.{side}.{repeat.state}"
+                    while key in values:
+                        key += "'"
+                    values[key] = repeat.weight
+        return values
+
+    @cached_property
+    def formulas(self) -> list[Polynomial]:
+        """Each rule's weight as a polynomial in the parameters."""
+        first_repeat = [len(self.automaton.transitions)]
+        for transition in self.automaton.transitions:
+            first_repeat.append(
+                first_repeat[-1] + len(transition.more_inputs + transition.more_outputs)
+            )
+
+        def monomial(origin: Origin) -> tuple[int, ...]:
+            counts = enumerate(origin.repeats, first_repeat[origin.transition])
+            return origin.transition, *(repeat for repeat, n in counts for _ in range(n))
+
+        return [Polynomial({monomial(way): 1 for way in ways}) for ways in self._origins]
+
+    def weights(self, parameters: Sequence[Value] | None = None) -> list[Value]:
+        """Return each rule's weight under these parameters, or under the automaton's own."""
+        if parameters is None:
+            return [transition.weight for transition in self.transitions]
+        if self.automaton.is_plain:
+            return [parameters[ways[0].transition] for ways in self._origins]
+        return [formula.at(parameters) for formula in self.formulas]
+
+
+def _spelt_out(
+    automaton: Automaton, max_degree: int | None
+) -> tuple[Sequence[Transition], Sequence[tuple[Origin, ...]]]:
+    transitions = automaton.transitions
+    if any(transition.by_class for transition in transitions):
+        raise UnsupportedError(
+            "an automaton with label classes accepts labels that it does not name, "
+            "so its graphs cannot be listed, counted or given a distribution"
+        )
+    if max_degree is None:
+        if all(transition.is_exact for transition in transitions):
+            return transitions, [(Origin(rule, ()),) for rule in range(len(transitions))]
+        max_degree = max(map(_largest_degree, transitions))
+    expansion = expand(automaton, max_degree)
+    return expansion.automaton.transitions, expansion.origins
+
+
+def _largest_degree(transition: Transition) -> int:
+    degree = transition.degree
+    for repeat in transition.more_inputs + transition.more_outputs:
+        if repeat.limit is None:
+            raise UnsupportedError(
+                f"{transition.rule} allows any number of edges; "
+                "give a limit on the edges at one node (--max-degree, or max_degree=)"
+            )
+        degree += repeat.limit
+    return degree
+
+
+def _connectable(transitions: Sequence[Transition]) -> list[int]:
+    """Return the rules that both a root and a leaf can be reached from, state by state."""
+    kept = list(range(len(transitions)))
+    while True:
+        down = _reached(
+            {rule: (transitions[rule].inputs, transitions[rule].outputs) for rule in kept}
+        )
+        both = _reached(
+            {rule: (transitions[rule].outputs, transitions[rule].inputs) for rule in down}
+        )
+        if len(both) == len(kept):
+            return kept
+        kept = sorted(both)
+
+
+def _reached(sides: dict[int, tuple[tuple[str, ...], tuple[str, ...]]]) -> list[int]:
+    missing = {rule: set(needs) for rule, (needs, _) in sides.items()}
+    users: dict[str, list[int]] = {}
+    for rule, states in missing.items():
+        for state in states:
+            users.setdefault(state, []).append(rule)
+    reached = [rule for rule, states in missing.items() if not states]
+    for rule in reached:
+        for state in sides[rule][1]:
+            for user in users.pop(state, ()):
+                missing[user].remove(state)
+                if not missing[user]:
+                    reached.append(user)
+    return reached
+
+
+def _state_numbers(transitions: Sequence[Transition]) -> dict[str, int]:
+    """Number the states in the order in which a frontier's edges are followed.
+
+    States that can only wait for a join come first, then those that open the fewest edges.
+    Any order is right; this one keeps the frontiers few.
+    """
+    growth = dict.fromkeys(sorted({q for t in transitions for q in t.inputs}), -1)
+    for transition in transitions:
+        if len(transition.inputs) == 1:
+            [state] = transition.inputs
+            growth[state] = max(growth[state], len(transition.outputs))
+    return {state: number for number, state in enumerate(sorted(growth, key=growth.__getitem__))}

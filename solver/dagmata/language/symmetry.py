@@ -1,0 +1,122 @@
+"""What the rules alone tell about ambiguity and about the symmetries of accepted graphs.
+
+Both come down to the pairs of states that one edge can have in two runs on one graph: a symmetry
+turns a run into another run. We find a superset of those pairs, so every "no" here is a proof.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import product
+from math import factorial, perm
+
+from dagmata.language.rules import Counts, Rules
+
+Pair = tuple[int, int]
+Sides = tuple[Counts, Counts]
+
+_MAX_WORK = 500_000
+
+
+class Symmetry:
+    """Proofs and bounds for the graphs that multiset rules accept."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._rivals: dict[tuple[str, int, int], list[int]] = {}
+        for number, shape in enumerate(rules.shapes):
+            for rule in shape.rules:
+                self._rivals.setdefault(self._look(rule), []).append(number)
+        self._confusable = self._find_confusable()
+
+    @cached_property
+    def is_unambiguous(self) -> bool:
+        """Whether every graph is known to have at most one run."""
+        return self._confusable is not None and all(p == q for p, q in self._confusable)
+
+    @cached_property
+    def is_rigid(self) -> bool:
+        """Whether every graph is known to have no symmetry, not even between parallel edges."""
+        shapes = self._rules.shapes
+        return not self._rules.many_roots and all(self._swaps(s.writes) == 1 for s in shapes)
+
+    def most_symmetries(self, rule: int) -> int:
+        """Return a factor whose product over a run bounds the symmetries that fix one root."""
+        shape = self._rules.shape_of[rule]
+        # With one root every edge is reached from above.
+        return self._swaps(shape.writes) * (
+            self._swaps(shape.reads) if self._rules.many_roots else 1
+        )
+
+    def most_runs(self, rule: int) -> int:
+        """Return a factor whose product over a run bounds the number of runs on its graph."""
+        return 1 if self.is_unambiguous else self._output_choices[self._look(rule)]
+
+    @cached_property
+    def _output_choices(self) -> dict[tuple[str, int, int], int]:
+        shapes = self._rules.shapes
+        choices = {}
+        for look, rivals in self._rivals.items():
+            twins = {shapes[number].outputs: shapes[number].twins for number in rivals}
+            choices[look] = sum(factorial(look[2]) // count for count in twins.values())
+        return choices
+
+    def _look(self, rule: int) -> tuple[str, int, int]:
+        shape = self._rules.shape_of[rule]
+        return self._rules.labels[rule], len(shape.inputs), len(shape.outputs)
+
+    def _swaps(self, side: Counts) -> int:
+        """Bound the permutations of one side's edges: fix each in turn, and count its images."""
+        swaps = 1
+        for place, (state, count) in enumerate(side):
+            others = sum(
+                more
+                for other, more in side[place + 1 :]
+                if self._confusable is None or (state, other) in self._confusable
+            )
+            swaps *= perm(count + others, count)
+        return swaps
+
+    def _find_confusable(self) -> set[Pair] | None:
+        """Return None where the search would cost too much, which stands for all pairs."""
+        groups = {tuple(rivals) for rivals in self._rivals.values()}
+        if self._rules.is_planar or sum(len(group) ** 2 for group in groups) > _MAX_WORK // 10:
+            return None
+        shapes = self._rules.shapes
+        rivals = {pair for group in groups for pair in product(group, repeat=2)}
+        inputs = [(shapes[a].reads, shapes[b].reads) for a, b in rivals]
+        outputs = [(shapes[a].writes, shapes[b].writes) for a, b in rivals]
+        pairs = None
+        while True:
+            from_leaves = _spread(outputs, inputs, pairs)
+            narrowed = None if from_leaves is None else _spread(inputs, outputs, from_leaves)
+            if narrowed is None or narrowed == pairs:
+                return pairs
+            pairs = narrowed
+
+
+def _spread(
+    needs: Sequence[Sides], gives: Sequence[Sides], allowed: set[Pair] | None
+) -> set[Pair] | None:
+    """Return the allowed pairs that two rival rules give once their other sides can be paired."""
+    reached: set[Pair] = set()
+    pending = list(zip(needs, gives, strict=True))
+    work = 0
+    while work < _MAX_WORK:
+        work += len(pending)
+        later = []
+        for needed, given in pending:
+            if not _can_pair(*needed, reached):
+                later.append((needed, given))
+            elif allowed is None or _can_pair(*given, allowed):
+                pairs = {(p, q) for (p, _), (q, _) in product(*given)}
+                reached |= pairs if allowed is None else pairs & allowed
+        if len(later) == len(pending):
+            return reached
+        pending = later
+    return None
+
+
+def _can_pair(left: Counts, right: Counts, pairs: set[Pair]) -> bool:
+    return all(any((p, q) in pairs for q, _ in right) for p, _ in left) and all(
+        any((p, q) in pairs for p, _ in left) for q, _ in right
+    )

@@ -1,0 +1,1 @@
+"""Whether weights can make a language, bounded or whole, a distribution."""
