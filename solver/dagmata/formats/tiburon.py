@@ -1,0 +1,180 @@
+"""Tiburon's notation: trees such as ``A(b c)``, and ``.rtg`` files of rules."""
+
+import math
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from dagmata.errors import InputError
+from dagmata.exact import to_fraction
+from dagmata.formats.files import FilePath, read_lines, source_name, write_text
+from dagmata.trees.grammar import Grammar, Rule
+from dagmata.trees.tree import Tree
+
+_BARE = r'(?!")(?:[^\s()#@%-]+|-(?!>))++'
+_TOKEN = re.compile(rf'%.*|"""|"[^"]*"|->|{_BARE}|\S')
+_IS_BARE = re.compile(_BARE).fullmatch
+_MARKS = frozenset({"(", ")", "#", "@", "->"})
+
+
+def scan_tiburon(
+    lines: Iterable[tuple[int, str]], source: str | None
+) -> Iterator[Tree | InputError]:
+    """Yield the tree of each numbered line, or an error; ``tree # 2.5`` gives a count."""
+    for number, line in lines:
+        try:
+            if tokens := _tokens(line):
+                tree, rest = _tree(tokens)
+                yield replace(tree, count=_weight(rest), source=source, line=number)
+        except InputError as error:
+            yield InputError(error.cause, source, number)
+
+
+def load_grammar(path: FilePath) -> Grammar:
+    """Read an ``.rtg`` file."""
+    return _grammar(read_lines(path), source_name(path))
+
+
+def parse_grammar(text: str) -> Grammar:
+    """Read the text of an ``.rtg`` file: the start state, then a rule a line.
+
+    >>> print(format_grammar(parse_grammar("q \\n q -> A(q b) # 1/4 \\n q -> b")), end="")
+    % TYPE RTG
+    q
+    q -> A(q b) # 0.25
+    q -> b # 1.0
+    """
+    return _grammar(enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1), None)
+
+
+def save_grammar(grammar: Grammar, path: FilePath) -> None:
+    """Write an ``.rtg`` file, with every digit of the weights."""
+    write_text(path, format_grammar(grammar))
+
+
+def format_grammar(grammar: Grammar) -> str:
+    """Return the text of an ``.rtg`` file."""
+    lines = ["% TYPE RTG", _spelled(grammar.start)]
+    for rule in grammar.rules:
+        tie = "" if rule.tie is None else f" @ {rule.tie}"
+        right = format_term(rule.tree)
+        lines.append(f"{_spelled(rule.state)} -> {right} # {float(rule.weight)!r}{tie}")
+    return "\n".join(lines) + "\n"
+
+
+def format_term(tree: Tree) -> str:
+    """Write a tree in Tiburon's notation.
+
+    >>> print(format_term(Tree.of("NP", Tree.of("CD", "50"), Tree.of("SYM", "#"))))
+    NP(CD(50) SYM("#"))
+    """
+    return tree.spell(lambda label: _spelled(label) + "(", _spelled)
+
+
+def _grammar(lines: Iterable[tuple[int, str]], source: str | None) -> Grammar:
+    start: tuple[str, int] | None = None
+    rules = []
+    for number, line in lines:
+        try:
+            if not (tokens := _tokens(line)):
+                continue
+            if start is not None:
+                rules.append(_rule(tokens))
+            elif len(tokens) == 1:
+                start = _symbol(tokens[0]), number
+            else:
+                raise InputError("a grammar begins with its start state, alone on a line")
+        except InputError as error:
+            raise InputError(error.cause, source, number) from None
+    if start is None:
+        raise InputError("the grammar is empty: it needs a start state and rules", source)
+    try:
+        return Grammar(start[0], rules)
+    except InputError as error:
+        raise InputError(error.cause, source, start[1]) from None
+
+
+def _tokens(line: str) -> list[str]:
+    tokens: list[str] = _TOKEN.findall(line)
+    if tokens and tokens[-1].startswith("%"):
+        tokens.pop()
+    if '"' in tokens:
+        raise InputError('a quote is never closed; the quote mark itself is written """')
+    return tokens
+
+
+def _rule(tokens: list[str]) -> Rule:
+    if tokens[1:2] != ["->"]:
+        raise InputError("a rule looks like: state -> A(b c) # 0.5")
+    tree, rest = _tree(tokens[2:])
+    tie = None
+    if rest[-2:-1] == ["@"]:
+        if not re.fullmatch("-?[0-9]{1,18}", rest[-1]):
+            raise InputError(f"the tie after @ is a whole number, not {rest[-1][:40]!r}")
+        rest, tie = rest[:-2], int(rest[-1])
+    return Rule(_symbol(tokens[0]), tree, _weight(rest), tie)
+
+
+def _tree(tokens: list[str]) -> tuple[Tree, list[str]]:
+    """Read the tree that the tokens begin with, and return the rest of them."""
+    labels: list[str] = []
+    ranks: list[int] = []
+    open_nodes: list[int] = []
+    for position, token in enumerate(tokens):
+        if token == "(" and position and tokens[position - 1] not in _MARKS:
+            open_nodes.append(len(labels) - 1)
+        elif labels and not open_nodes:
+            return Tree(tuple(labels), tuple(ranks)), tokens[position:]
+        elif token == ")" and open_nodes:
+            open_nodes.pop()
+        elif token in ("#", "@") and open_nodes:
+            raise InputError(f'a "(" is still open at {token}; as a symbol, write "{token}"')
+        else:
+            labels.append(_symbol(token))
+            ranks.append(0)
+            if open_nodes:
+                ranks[open_nodes[-1]] += 1
+    if open_nodes or not labels:
+        raise InputError("a '(' is never closed" if labels else "the tree is missing")
+    return Tree(tuple(labels), tuple(ranks)), []
+
+
+def _weight(tokens: list[str]) -> float:
+    if not tokens:
+        return 1.0
+    if tokens[0] != "#":
+        raise InputError(f"{tokens[0][:40]!r} follows a finished tree")
+    text = " ".join(tokens[1:])
+    try:
+        weight = float(text)
+    except ValueError:
+        weight = math.nan
+    if sys.float_info.min <= weight < math.inf:
+        return weight
+    exact = to_fraction(text)
+    if exact < 0:
+        raise InputError(f"the weight {text[:40]} is negative")
+    if exact and not sys.float_info.min <= exact <= sys.float_info.max:
+        raise InputError(f"the weight {text[:40]} is outside the range 1e-307 to 1e308")
+    return float(exact)
+
+
+@lru_cache(maxsize=1 << 16)
+def _symbol(token: str) -> str:
+    if token in _MARKS:
+        raise InputError(f"a symbol is missing before {token!r}; a tree looks like A(b c)")
+    # To Tiburon, "r" and r differ. Quotes that a symbol cannot do without are no part of it, so
+    # that it matches the same word in a treebank.
+    return token[1:-1] if token[0] == '"' and not _IS_BARE(token[1:-1]) else token
+
+
+@lru_cache(maxsize=1 << 16)
+def _spelled(symbol: str) -> str:
+    for token in (symbol, f'"{symbol}"'):
+        readable = token not in _MARKS and token != '"' and not token.startswith("%")
+        if readable and _TOKEN.findall(token) == [token] and _symbol(token) == symbol:
+            if not re.search("[\r\n]", token):
+                return token
+    raise InputError(f"Tiburon's notation has no way to write the symbol {symbol!r}")

@@ -1,0 +1,95 @@
+"""Files of trees, in Penn brackets or in Tiburon's notation."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from itertools import chain
+from typing import NoReturn
+
+from dagmata.errors import InputError
+from dagmata.formats.files import (
+    FilePath,
+    OnError,
+    format_suffix,
+    good_items,
+    read_lines,
+    source_name,
+    write_text,
+)
+from dagmata.formats.penn import scan_penn
+from dagmata.formats.tiburon import format_term, scan_tiburon
+from dagmata.trees.tree import Tree
+
+
+class TreeFormat(StrEnum):
+    """``(A b c)`` or ``A(b c)``."""
+
+    PENN = "penn"
+    TIBURON = "tiburon"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InputError(f"the format of trees is 'penn' or 'tiburon', not {value!r}")
+
+
+TREE_SUFFIXES = {".mrg": TreeFormat.PENN, ".ptb": TreeFormat.PENN, ".trees": TreeFormat.TIBURON}
+
+
+def read_trees(
+    path: FilePath, *, format: str | None = None, on_error: OnError = None
+) -> Iterator[Tree]:
+    """Yield the trees of a file. A malformed one is raised, or passed to ``on_error``.
+
+    Without a ``format``, ``.mrg`` and ``.ptb`` files hold Penn brackets, and so does any other file
+    whose first tree starts with a bracket.
+    """
+    return good_items(scan_trees(path, format=format), on_error)
+
+
+def scan_trees(path: FilePath, *, format: str | None = None) -> Iterator[Tree | InputError]:
+    """Yield the trees of a file, with an error in the place of each malformed one."""
+    if format is None and TREE_SUFFIXES.get(format_suffix(path)) is TreeFormat.PENN:
+        format = TreeFormat.PENN
+    return _scan(read_lines(path), source_name(path), format)
+
+
+def parse_tree(text: str) -> Tree:
+    """Read one tree in either notation.
+
+    >>> parse_tree("(NP (NN fog))") == parse_tree("NP(NN(fog))")
+    True
+    """
+    trees = list(good_items(_scan(enumerate(text.split("\n"), 1), None, None)))
+    if len(trees) != 1:
+        raise InputError(f"the text holds {len(trees)} trees, not one")
+    return trees[0]
+
+
+def format_tree(tree: Tree, format: str = TreeFormat.PENN) -> str:
+    """Write a tree on one line. Only Tiburon's notation has room for its count."""
+    if TreeFormat(format) is TreeFormat.TIBURON:
+        return format_term(tree) + ("" if tree.count == 1 else f" # {float(tree.count)!r}")
+    if tree.count != 1:
+        raise tree.error("Penn brackets cannot hold a tree's count; use Tiburon's notation")
+    if any(len(label.encode().split()) > 1 for label in tree.labels) or not tree.ranks[0]:
+        raise tree.error("Penn brackets cannot hold a lone leaf, or a label with a space")
+    return str(tree)
+
+
+def write_trees(trees: Iterable[Tree], path: FilePath, *, format: str | None = None) -> None:
+    """Write a tree a line, in Penn brackets unless ``format`` or the ending says otherwise."""
+    notation = format or TREE_SUFFIXES.get(format_suffix(path), TreeFormat.PENN)
+    write_text(path, (format_tree(tree, notation) + "\n" for tree in trees))
+
+
+def _scan(
+    lines: Iterator[tuple[int, str]], source: str | None, format: str | None
+) -> Iterator[Tree | InputError]:
+    opening = []
+    if format is None:
+        for number, line in lines:
+            opening.append((number, line))
+            if (text := line.lstrip()) and not text.startswith(("%", "#", "*x*")):
+                format = TreeFormat.PENN if text[0] == "(" else TreeFormat.TIBURON
+                break
+    scan = scan_tiburon if format and TreeFormat(format) is TreeFormat.TIBURON else scan_penn
+    yield from scan(chain(opening, lines), source)

@@ -1,0 +1,113 @@
+"""Between a treebank's trees and the binary trees that a parsing grammar is trained on."""
+
+import re
+from functools import lru_cache
+
+from dagmata.trees.tree import TRACE, Tree
+
+ROOT = "ROOT"
+WRAPPERS = frozenset({"", ROOT, "TOP", "VROOT", "S1"})
+"""Root labels that only wrap a sentence."""
+
+PART = "@"
+"""Starts the label of a node that binarising adds. A real label like that gets a backslash."""
+
+
+@lru_cache(maxsize=4096)
+def category(label: str) -> str:
+    """Strip function tags and indices from a phrase's label.
+
+    >>> category("NP-SBJ-1"), category("NP=2"), category("-LRB-")
+    ('NP', 'NP', '-LRB-')
+    """
+    return label if label.startswith(("-", "=")) else re.split("[-=]", label)[0]
+
+
+def wrapper_of(tree: Tree) -> str | None:
+    """Return the label that wraps the tree, if one does."""
+    return tree.label if tree.label in WRAPPERS else None
+
+
+def binarize(tree: Tree) -> Tree:
+    """Normalise a treebank tree and make it binary, as `train` does.
+
+    Traces, function tags and X over X go; the root becomes ``ROOT``; and a phrase of more than two
+    children branches left through nodes labelled ``@X``. A tree without words becomes ``(())``.
+
+    >>> words = [Tree.of("DT", "a"), Tree.of("JJ", "low"), Tree.of("NN", "tide")]
+    >>> print(binarize(Tree.of("NP-SBJ", *words, Tree.of("-NONE-", "*"))))
+    (ROOT (NP (@NP (DT a) (JJ low)) (NN tide)))
+    """
+    labels, ranks = tree.labels, tree.ranks
+    if tree.label in WRAPPERS:
+        labels = (ROOT, *labels[1:])
+    else:
+        labels, ranks = (ROOT, *labels), (1, *ranks)
+    # The result grows in reverse preorder. The stack says what each finished subtree became.
+    new_labels: list[str] = []
+    new_ranks: list[int] = []
+    kept: list[bool] = []
+    node = len(labels) - 1
+    while node >= 0:
+        label, rank = labels[node], ranks[node]
+        if not rank:
+            if not label:
+                kept.append(False)
+                node -= 1
+                continue
+            if node < 2 or ranks[node - 1] != 1:
+                raise tree.error(f"the word {label} has no tag of its own, as in (NN {label})")
+            tag = labels[node - 1]
+            if tag != TRACE:
+                new_labels += label, _protected(tag)
+                new_ranks += 0, 1
+            kept.append(tag != TRACE)
+            node -= 2
+            continue
+        children = sum(kept[-rank:])
+        kept[-rank:] = (children > 0,)
+        label = _protected(category(label))
+        if children > 1:
+            new_labels += [PART + label] * (children - 2)
+            new_labels.append(label)
+            new_ranks += [2] * (children - 1)
+        elif children and (new_labels[-1] != label or not new_ranks[-2]):
+            new_labels.append(label)
+            new_ranks.append(1)
+        node -= 1
+    if not new_labels:
+        return tree.reshaped(("", ""), (1, 0))
+    return tree.reshaped(reversed(new_labels), reversed(new_ranks))
+
+
+def _protected(label: str) -> str:
+    return "\\" + label if label.startswith((PART, "\\")) else label
+
+
+def unprotected(label: str) -> str:
+    """Return the treebank's own spelling of a label in a binarised tree."""
+    return label.removeprefix("\\")
+
+
+def unbinarize(tree: Tree, wrapper: str | None = ROOT) -> Tree:
+    """Splice out the ``@X`` nodes, and label the root ``wrapper``; None drops it if it can.
+
+    >>> print(unbinarize(Tree.of("ROOT", Tree.of("@ROOT", "a", "b"), "c"), "TOP"))
+    (TOP a b c)
+    """
+    labels: list[str] = []
+    ranks: list[int] = []
+    widths: list[int] = []
+    for label, rank in zip(reversed(tree.labels), reversed(tree.ranks), strict=True):
+        children = sum(widths.pop() for _ in range(rank))
+        if rank and label.startswith(PART):
+            widths.append(children)
+        else:
+            widths.append(1)
+            labels.append(unprotected(label) if rank else label)
+            ranks.append(children)
+    if wrapper is None and ranks[-1] == 1:
+        del labels[-1], ranks[-1]
+    else:
+        labels[-1] = wrapper or ""
+    return tree.reshaped(reversed(labels), reversed(ranks))
