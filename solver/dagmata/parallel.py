@@ -1,6 +1,8 @@
 """Mapping a function over a stream, on joblib, in input order."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
 
@@ -29,7 +31,7 @@ def ordered_map(
     """Yield ``function(item)`` for each item in order, reading only a bounded way ahead.
 
     ``jobs`` counts as in joblib, and ``joblib.parallel_config`` picks the backend. The function
-    travels with every batch, so whatever it holds should be cheap to pickle.
+    is pickled once, and each worker unpickles it once, so it may hold a large model.
     """
     if jobs == 0:
         raise InputError("jobs is a number of cores, or -1 for all of them, not 0")
@@ -43,11 +45,15 @@ def _on_workers(
 
     # joblib would otherwise run ahead of a slow reader, and read the input on another thread.
     window = _BATCHES_AHEAD * joblib.effective_n_jobs(jobs)
+    packed = pickle.dumps(function)
     with joblib.Parallel(jobs, batch_size=1) as workers:
         for work in batches(batches(items, batch_size), window):
-            for answers in workers(joblib.delayed(_map_batch)(function, batch) for batch in work):
+            for answers in workers(joblib.delayed(_map_batch)(packed, batch) for batch in work):
                 yield from answers
 
 
-def _map_batch(function: Callable[[Item], Answer], batch: list[Item]) -> list[Answer]:
-    return list(map(function, batch))
+_unpack = lru_cache(maxsize=1)(pickle.loads)
+
+
+def _map_batch(packed: bytes, batch: list[Item]) -> list[object]:
+    return list(map(_unpack(packed), batch))

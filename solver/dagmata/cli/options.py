@@ -8,6 +8,7 @@ import typer
 from dagmata.dags.automaton import Roots
 
 AutomatonFile = Annotated[Path, typer.Argument(metavar="A.dga", help="The automaton.")]
+OtherAutomatonFile = Annotated[Path, typer.Argument(metavar="B.dga", help="The other automaton.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write; - for stdout.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines, one object per item.")]
 RootMode = Annotated[

@@ -1,14 +1,17 @@
 """Weighted DAG automata (Definitions 2 and 5)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar
 
+from dagmata.dags.labels import FALLBACK, LabelClass
 from dagmata.dags.transition import Transition
 from dagmata.errors import InputError, UnsupportedError
 from dagmata.exact import Number, to_fraction
+
+Derived = TypeVar("Derived")
 
 
 class Roots(StrEnum):
@@ -23,7 +26,7 @@ class Roots(StrEnum):
 
 
 class ConflictError(InputError):
-    """A transition that cannot stand beside an earlier one; both are given by position."""
+    """A transition that cannot stand, and the earlier one at odds with it, by position."""
 
     def __init__(self, cause: str, position: int, earlier: int) -> None:
         super().__init__(cause)
@@ -42,11 +45,51 @@ class Automaton:
 
     transitions: tuple[Transition, ...]
     roots: Roots | None
+    classes: tuple[LabelClass, ...]
 
-    def __init__(self, transitions: Iterable[Transition], roots: Roots | str | None = None) -> None:
+    def __init__(
+        self,
+        transitions: Iterable[Transition],
+        roots: Roots | str | None = None,
+        classes: Iterable[LabelClass] = (),
+    ) -> None:
         object.__setattr__(self, "transitions", tuple(transitions))
         object.__setattr__(self, "roots", None if roots is None else Roots(roots))
-        _require_consistent(self.transitions)
+        object.__setattr__(self, "classes", tuple(classes))
+        _require_consistent(self.transitions, self.classes)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        # Indexes stay behind when an automaton goes to another process.
+        return Automaton, (self.transitions, self.roots, self.classes)
+
+    def derived(self, build: Callable[["Automaton"], Derived]) -> Derived:
+        """Return ``build(self)``, which is computed once and lives as long as the automaton."""
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        result: Derived = self._derived[build]
+        return result
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
+
+    @cached_property
+    def by_label(self) -> dict[tuple[str, bool], list[int]]:
+        """The positions of the transitions for each (label or class name, whether a class)."""
+        positions: dict[tuple[str, bool], list[int]] = {}
+        for position, transition in enumerate(self.transitions):
+            positions.setdefault((transition.label, transition.by_class), []).append(position)
+        return positions
+
+    def resolve(self, label: str) -> tuple[str, bool]:
+        """Return the key of `by_label` that serves a node: the most specific one.
+
+        That is the label itself if a transition names it, else the first class that holds it,
+        else the fallback.
+        """
+        if (label, False) in self.by_label:
+            return label, False
+        return next((group.name for group in self.classes if label in group), FALLBACK), True
 
     @cached_property
     def states(self) -> tuple[str, ...]:
@@ -98,12 +141,19 @@ class Automaton:
         return replace(self, transitions=tuple(replace(t, weight=to_fraction(w)) for t, w in pairs))
 
 
-def _require_consistent(transitions: tuple[Transition, ...]) -> None:
+def _require_consistent(
+    transitions: tuple[Transition, ...], classes: tuple[LabelClass, ...]
+) -> None:
+    declared = {FALLBACK, *(group.name for group in classes)}
+    if len(declared) <= len(classes):
+        raise InputError("two label classes have one name")
     identities: dict[object, int] = {}
     names: dict[str, int] = {}
     for position, transition in enumerate(transitions):
         if transition.ordered != transitions[0].ordered:
             raise ConflictError("planar (p, q) and multiset {p, q} sides are mixed", position, 0)
+        if transition.by_class and transition.label not in declared:
+            raise ConflictError(f"no class {transition.label} is declared", position, position)
         earlier = identities.setdefault(transition.identity, position)
         if earlier != position:
             cause = f"{transition.rule} is given twice; keep one, with the weight that you mean"

@@ -1,17 +1,29 @@
 """Weighted transitions (Definitions 2 and 5), with the paper's variants."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from dagmata.dags.labels import bracketed
 from dagmata.errors import InputError
 from dagmata.exact import Number, exact_text, to_fraction
 
 ONE = Fraction(1)
 
-NAME = r"[^\s,{}()\[\]*+?@#]+"
+_RESERVED = r"\s,{}()\[\]*+?@#"
+NAME = f"[^{_RESERVED}]+"
 """What a state or a transition may be called."""
+
+
+def as_name(text: str, also: str = "") -> str:
+    """Make a name of any text, one to one, by escaping what a name cannot hold and ``also``.
+
+    >>> as_name("a b")
+    'a%20;b'
+    """
+    return re.sub(rf"[{_RESERVED}%{re.escape(also)}]", lambda c: f"%{ord(c[0]):X};", text) or "%"
 
 
 def _as_weight(number: Number) -> Fraction:
@@ -96,22 +108,39 @@ class Transition:
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """Everything but the name and the weights: an automaton holds each identity once."""
-        if self.is_exact:
+        """Everything but the name and the weight: an automaton holds each identity once."""
+        if not (self.more_inputs or self.more_outputs):
             return self.inputs, self.label, self.outputs, self.by_class
-        limits = (
-            tuple((repeat.state, repeat.limit) for repeat in side)
-            for side in (self.more_inputs, self.more_outputs)
-        )
-        return self.inputs, self.label, self.outputs, self.by_class, *limits
+        repeats = self.more_inputs, self.more_outputs
+        return self.inputs, self.label, self.outputs, self.by_class, repeats
 
     @property
     def rule(self) -> str:
         """The transition as in a ``.dga`` file, without its name and weight."""
-        escaped = re.sub(r"[\]\\]", r"\\\g<0>", self.label)
-        arrow = f"-<{self.label}>->" if self.by_class else f"-[{escaped}]->"
+        arrow = f"-<{self.label}>->" if self.by_class else f"-{bracketed(self.label)}->"
         left = self._side_text(self.inputs, self.more_inputs)
         return f"{left} {arrow} {self._side_text(self.outputs, self.more_outputs)}"
+
+    def weight_on(self, inputs: Iterable[str], outputs: Iterable[str]) -> Fraction | None:
+        """Return what this adds to a node with these states, or None if it does not match.
+
+        >>> star = Transition(["p"], "r", [], 3, more_inputs=(Repeat("p", None, Fraction(1, 2)),))
+        >>> star.weight_on("ppp", ""), star.weight_on("pq", "")
+        (Fraction(3, 4), None)
+        """
+        weight = self.weight
+        sides = (inputs, self.inputs, self.more_inputs), (outputs, self.outputs, self.more_outputs)
+        for states, required, repeats in sides:
+            surplus = Counter(states)
+            surplus.subtract(required)
+            for repeat in repeats:
+                count = surplus.pop(repeat.state, 0)
+                if count < 0 or (repeat.limit is not None and count > repeat.limit):
+                    return None
+                weight *= repeat.weight**count
+            if any(surplus.values()):
+                return None
+        return weight
 
     def __str__(self) -> str:
         name = f"{self.name}: " if self.name else ""

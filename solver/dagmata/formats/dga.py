@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cache
 
 from dagmata.dags.automaton import Automaton, ConflictError, Roots
+from dagmata.dags.labels import LabelClass
 from dagmata.dags.transition import NAME, ONE, Repeat, Transition
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
@@ -16,15 +17,23 @@ MAX_DEGREE = 1_000_000
 
 _SIDE = r"\{(?:[^{}#]++|\{[^{}#]*+\})*+\}|\([^()#]*+\)"
 _LABEL = r"(?:[^\]\\]++|\\[\]\\])*+"
+_CLASS_NAME = r"[\w.&-]+"
 _PARTS = (
     (rf"\s*+(?:({NAME})\s*:\s*+)?({_SIDE})", "expected a set of states such as {p, q}"),
-    (r"\s*+-\[", "expected an arrow such as -[label]->"),
-    (rf"({_LABEL})\]->", r"expected ]-> to end the label; write ] as \] and \ as \\ inside it"),
+    (r"\s*+-(?=[\[<])", "expected an arrow such as -[label]->"),
+    (
+        rf"(?:\[({_LABEL})\]|<({_CLASS_NAME}|\*)>)->",
+        r"expected -[label]-> or -<class>->; inside a label, write ] as \] and \ as \\",
+    ),
     (rf"\s*+({_SIDE})", "expected a set of states such as {p, q} after the arrow"),
     (r"\s*+(?:@([^#]*+))?(?:#.*)?$", "expected @ and a weight, a # comment or the end of the line"),
 )
 _TRANSITION = re.compile("".join(pattern for pattern, _ in _PARTS))
 _DIRECTIVE = re.compile(r"\s*+roots\s*+:\s*+(\w*+)\s*+(?:#.*)?", re.IGNORECASE)
+_CLASS = re.compile(rf"\s*+class\s++({_CLASS_NAME})\s*+:\s*+(.*)")
+_MEMBER = re.compile(
+    rf"(?:\[({_LABEL})\]|(<[^<>]*+>(?:\s*+&\s*+<[^<>]*+>)*+))\s*+(?:,\s*+|$|(?=#))"
+)
 _PLAIN_ITEMS = re.compile(rf"\s*+(?:{NAME}\s*+(?:,\s*+|$))*+")
 _ITEM = re.compile(
     rf"\s*+({NAME})\s*+(?:([*+?]|\{{\s*+[0-9]{{1,9}}\s*+(?:,\s*+[0-9]{{0,9}}\s*+)?\}})"
@@ -56,10 +65,10 @@ def format_automaton(automaton: Automaton) -> str:
         if not re.fullmatch(NAME, name):
             raise InputError(f"{name!r} cannot be a name in a .dga file, which uses ,{{}}()[]*+?@#")
     lines = [f"roots: {automaton.roots}"] if automaton.roots else []
-    for transition in automaton.transitions:
-        if "\n" in transition.label or "\r" in transition.label:
-            raise InputError(f"a .dga file cannot hold the line break in {transition.label!r}")
-        lines.append(str(transition))
+    lines += map(str, (*automaton.classes, *automaton.transitions))
+    for line in lines:
+        if "\n" in line or "\r" in line or "\0" in line:
+            raise InputError(f"a .dga file cannot hold the control character in {line!r}")
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -73,26 +82,26 @@ def _parse_lines(lines: Iterable[tuple[int, str]], source: str | None) -> Automa
     side_of, weight_of = cache(_parse_side), cache(_parse_weight)
     transitions: list[Transition] = []
     numbers: list[int] = []
+    classes: dict[str, LabelClass] = {}
     roots = None
     for number, line in lines:
         try:
             if match := _TRANSITION.match(line):
-                name, left, label, right, weight = match.groups()
+                name, left, label, group, right, weight = match.groups()
                 if left[0] != right[0]:
                     raise InputError("one side is planar, (p, q), and the other a multiset, {p, q}")
-                if "\\" in label:
-                    label = re.sub(r"\\(.)", r"\1", label)
                 (inputs, more_inputs), (outputs, more_outputs) = side_of(left), side_of(right)
                 transitions.append(
                     Transition(
                         inputs,
-                        label,
+                        group or _unescaped(label),
                         outputs,
                         weight_of(weight),
                         name,
                         more_inputs,
                         more_outputs,
                         ordered=left[0] == "(",
+                        by_class=group is not None,
                     )
                 )
                 numbers.append(number)
@@ -101,15 +110,41 @@ def _parse_lines(lines: Iterable[tuple[int, str]], source: str | None) -> Automa
                 if roots not in (None, mode):
                     raise InputError(f"roots was already set to {roots}")
                 roots = mode
+            elif match := _CLASS.fullmatch(line):
+                if match[1] in classes:
+                    raise InputError(f"the class {match[1]} is declared twice")
+                classes[match[1]] = _parse_class(*match.groups())
             elif line.strip() and not line.lstrip().startswith("#"):
                 raise InputError(_syntax_fault(line))
         except InputError as error:
             raise InputError(error.cause, source, number) from None
     try:
-        return Automaton(transitions, roots)
+        return Automaton(transitions, roots, classes.values())
     except ConflictError as error:
-        cause = f"{error.cause} (see line {numbers[error.earlier]})"
-        raise InputError(cause, source, numbers[error.position]) from None
+        other = f" (see line {numbers[error.earlier]})" if error.earlier < error.position else ""
+        raise InputError(error.cause + other, source, numbers[error.position]) from None
+
+
+def _unescaped(label: str) -> str:
+    return re.sub(r"\\(.)", r"\1", label) if "\\" in label else label
+
+
+def _parse_class(name: str, members: str) -> LabelClass:
+    labels, patterns = set(), []
+    position = 0
+    while position < len(members) and members[position] != "#":
+        member = _MEMBER.match(members, position)
+        if member is None:
+            raise InputError(
+                f"cannot read {members[position : position + 40]!r}; a class lists labels and "
+                "wildcards between commas, as in [cat], [dog], <*-01>"
+            )
+        if member[2] is None:
+            labels.add(_unescaped(member[1]))
+        else:
+            patterns.append(tuple(re.findall("<([^<>]*)>", member[2])))
+        position = member.end()
+    return LabelClass(name, frozenset(labels), tuple(patterns))
 
 
 def _parse_weight(text: str | None) -> Fraction:

@@ -110,6 +110,14 @@ def _replacement(target: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
+def make_folder(path: FilePath) -> None:
+    """Make a folder for outputs, unless it is there."""
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder: {error.strerror}", str(path)) from error
+
+
 def write_text(path: FilePath, text: str | Iterable[str]) -> None:
     """Write a string, or pieces of one, atomically as UTF-8; gzipped if the name ends in .gz."""
     pieces = (piece.encode() for piece in ([text] if isinstance(text, str) else text))

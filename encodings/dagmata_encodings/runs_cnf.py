@@ -1,0 +1,118 @@
+"""Runs as CNF: a variable per edge and state, and a selector per node and option.
+
+A selector bounds how many of the node's edges take each state, so a multiset's orderings are never
+listed. Models correspond one to one to runs.
+"""
+
+from collections.abc import Sequence
+
+from dagmata_encodings.cnf import Formula
+from dagmata_encodings.run_problem import Node, Option, RunProblem, Side
+
+Holders = dict[int, list[int]]
+"""For each state, the literals that put one of a side's edges in it."""
+
+
+class RunFormula:
+    """The CNF of a run problem, and the way back from a model to a run.
+
+    With ``guarded``, a node constrains its edges only while its literal in ``guards`` is assumed.
+
+    >>> fork = Node(0, [], [0, 1], [Option((), ((0, 1, 1), (1, 1, 1)))])
+    >>> encoding = RunFormula(RunProblem([[0, 1], [0, 1]], [fork]))
+    >>> [list(clause) for clause in encoding.formula.clauses]
+    [[1, 2], [3, 4], [-5, 1, 3], [-5, 2, 4], [5]]
+    >>> encoding.run([1, -2, -3, 4, 5])
+    [0, 1]
+    """
+
+    def __init__(self, problem: RunProblem, guarded: bool = False) -> None:
+        self.formula = Formula()
+        self.domains = problem.domains
+        self.literals = [self.formula.one_of(len(domain)) for domain in problem.domains]
+        self.selectors: dict[int, list[int]] = {}
+        """For each node, a literal per option, or 0 for an option that cannot fit."""
+        self.guards: dict[int, int] = {}
+        self._counters: dict[tuple[int, ...], list[int]] = {}
+        for node in problem.nodes:
+            selectors = self.selectors[node.number] = self._add_options(node)
+            clause = list(filter(None, selectors))
+            if guarded:
+                self.guards[node.number] = self.formula.fresh()
+                clause.append(-self.guards[node.number])
+            self.formula.require_any(clause)
+
+    def run(self, model: Sequence[int]) -> list[int]:
+        """Return each edge's state in a model that lists the literals in variable order."""
+        return [
+            domain[max(model[literals.start - 1 : literals.stop - 1]) - literals.start]
+            for domain, literals in zip(self.domains, self.literals, strict=True)
+        ]
+
+    def blocking_clause(self, model: Sequence[int]) -> list[int]:
+        """Return the clause that excludes just this model's run."""
+        return [-max(model[literals.start - 1 : literals.stop - 1]) for literals in self.literals]
+
+    def _add_options(self, node: Node) -> list[int]:
+        inputs, outputs = self._holders(node.incoming), self._holders(node.outgoing)
+        for option in node.options:
+            if not option.exact:
+                return [self._define(o, node, inputs, outputs) for o in node.options]
+        return [self._select(option, inputs, outputs) for option in node.options]
+
+    def _holders(self, edges: Sequence[int]) -> Holders:
+        holders: Holders = {}
+        for edge in edges:
+            for literal, state in enumerate(self.domains[edge], self.literals[edge].start):
+                if state in holders:
+                    holders[state].append(literal)
+                else:
+                    holders[state] = [literal]
+        return holders
+
+    def _select(self, option: Option, inputs: Holders, outputs: Holders) -> int:
+        # Lower bounds that add up to the degree are tight, and exact options exclude each other,
+        # so one direction of the implication determines the selector.
+        needs = []
+        for side, holders in ((option.inputs, inputs), (option.outputs, outputs)):
+            for state, least, _ in side:
+                literals = holders.get(state)
+                if literals is None or len(literals) < least:
+                    return 0
+                needs.append((literals, least))
+        formula = self.formula
+        selector = formula.variables = formula.variables + 1
+        for literals, least in needs:
+            if least == 1:
+                formula.clauses.append((-selector, *literals))
+            elif least == len(literals):
+                formula.clauses += ((-selector, literal) for literal in literals)
+            else:
+                formula.clauses.append((-selector, self._at_least(literals, least)))
+        return selector
+
+    def _define(self, option: Option, node: Node, inputs: Holders, outputs: Holders) -> int:
+        # Options with ranges can overlap, so the selector is defined in both directions.
+        into = self._conditions(option.inputs, inputs)
+        out_of = self._conditions(option.outputs, outputs)
+        return 0 if into is None or out_of is None else self.formula.conjunction(into + out_of)
+
+    def _conditions(self, side: Side, holders: Holders) -> list[int] | None:
+        allowed = {state for state, _, _ in side}
+        conditions = [-x for state, xs in holders.items() if state not in allowed for x in xs]
+        for state, least, most in side:
+            literals = holders.get(state, [])
+            if len(literals) < least:
+                return None
+            if least:
+                conditions.append(self._at_least(literals, least))
+            if most < len(literals):
+                conditions.append(-self._at_least(literals, most + 1))
+        return conditions
+
+    def _at_least(self, literals: list[int], count: int) -> int:
+        key = tuple(literals)
+        if len(self._counters.get(key, ())) < count:
+            # Rounding up lets a node's options share a few counters.
+            self._counters[key] = self.formula.counter(literals, 1 << (count - 1).bit_length())
+        return self._counters[key][count - 1]

@@ -1,0 +1,33 @@
+"""python-sat's RC2 MaxSAT solver, under a time limit and open to Ctrl-C."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from pysat.examples.rc2 import RC2Stratified
+from pysat.formula import WCNF
+
+from dagmata.deadline import Deadline
+from dagmata_encodings.cnf import Formula
+
+
+def cheapest_model(formula: Formula, costs: Mapping[int, int], deadline: Deadline) -> list[int]:
+    """Return a model whose false literals among ``costs`` cost least. There must be a model."""
+    problem = WCNF()
+    problem.hard = [list(clause) for clause in formula.plain_clauses()]
+    problem.nv = formula.variables
+    for literal, cost in costs.items():
+        problem.append([literal], weight=cost)
+    with (
+        RC2Stratified(problem, solver="g4", adapt=True, minz=False) as solver,
+        ThreadPoolExecutor(1) as worker,
+    ):
+        search = worker.submit(solver.compute, expect_interrupt=True)
+        try:
+            while wait([search], 0.05).not_done:
+                deadline.check()
+        finally:
+            while not search.done():
+                solver.interrupt()
+                wait([search], 0.01)
+        true = set(search.result())
+    return [v if v in true else -v for v in range(1, formula.variables + 1)]

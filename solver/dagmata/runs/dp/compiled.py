@@ -1,0 +1,121 @@
+"""The functions of `planning` and `joins`, compiled by numba."""
+
+import hashlib
+import math
+import operator
+from array import array
+from collections.abc import Sequence
+from inspect import getmembers, getsource, isfunction
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from dagmata import semirings
+from dagmata.deadline import Deadline
+from dagmata.runs.dp import joins, planning
+from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
+from dagmata.runs.dp.planning import plan_joins
+from dagmata.runs.dp.tiers import Kernels
+from dagmata.semirings import BEST, Semiring, log_add
+
+_SOURCES = semirings, planning, joins
+
+
+def _never() -> None:
+    """Stand in for a check of the clock, which compiled code is too brief to need."""
+
+
+def _as_array(numbers: Any) -> Any:
+    result = np.empty(len(numbers), np.int32)
+    for at, number in enumerate(numbers):
+        result[at] = number
+    return result
+
+
+def _compile() -> tuple[Any, Any, Any, Any]:
+    for module in _SOURCES:
+        for _, function in getmembers(module, isfunction):
+            if function.__module__ == module.__name__:
+                register_jitable(function)
+    register_jitable(_never)
+    register_jitable(_as_array)
+    # numba's cache watches this file alone, but also keys on what a function closes over.
+    version = int(hashlib.sha256("".join(map(getsource, _SOURCES)).encode()).hexdigest()[:8], 16)
+
+    def plan(widths: Any, variables: Any, rows: Any, sizes: Any) -> Any:
+        pairs, price = plan_joins(widths, variables, rows, sizes, _never)
+        return _as_array(pairs).astype(np.int64), price, version
+
+    def join(
+        widths: Any,
+        variables: Any,
+        rows: Any,
+        sizes: Any,
+        cells: Any,
+        values: Any,
+        pairs: Any,
+        budget: int,
+    ) -> Any:
+        slot, products, ends = join_all(
+            widths, variables, rows, sizes, cells, values, pairs, budget, _never
+        )
+        return slot, _as_array(products), _as_array(ends), version
+
+    def inside(values: Any, products: Any, best: bool) -> int:
+        if best:
+            sweep_up(values, products, max, operator.add)
+        else:
+            sweep_up(values, products, log_add, operator.add)
+        return version
+
+    def outside(values: Any, inside: Any, products: Any) -> int:
+        sweep_down(values, inside, products, log_add, operator.add)
+        return version
+
+    jit = numba.njit(cache=True)
+    return jit(plan), jit(join), jit(inside), jit(outside)
+
+
+_plan, _join, _inside, _outside = _compile()
+
+
+class CompiledKernels(Kernels):
+    """The same steps on NumPy arrays."""
+
+    def integers(self, numbers: Any) -> Any:
+        return np.frombuffer(array("q", numbers), np.int64)
+
+    def listed(self, numbers: Any) -> Any:
+        return numbers.tolist()
+
+    def plan(self, layout: Sequence[Ints], deadline: Deadline) -> tuple[Ints, float]:
+        pairs, price, _ = _plan(*layout)
+        return pairs, price
+
+    def join(
+        self,
+        layout: Sequence[Ints],
+        cells: "array[int]",
+        values: Ints,
+        pairs: Ints,
+        budget: int,
+        deadline: Deadline,
+    ) -> tuple[int, Ints, Ints]:
+        slot, products, ends, _ = _join(
+            *layout, np.frombuffer(cells, np.int32), values, pairs, budget
+        )
+        return slot, products, ends
+
+    def inside(self, logs: "array[float]", slots: int, products: Ints, semiring: Semiring) -> Any:
+        values = np.full(slots, -math.inf)
+        values[: len(logs)] = logs
+        _inside(values, products, semiring is BEST)
+        return values
+
+    def outside(self, inside: Any, final: int, products: Ints) -> Any:
+        values = np.full(len(inside), -math.inf)
+        values[final] = 0.0
+        _outside(values, inside, products)
+        return values

@@ -1,0 +1,141 @@
+"""A graph as a network of tables that share variables: its edges, and tallies inside nodes."""
+
+from array import array
+from collections.abc import Sequence
+from heapq import heapify, heappop, heappush
+
+from dagmata.dags.graph import Graph
+from dagmata.dags.transition import ONE
+from dagmata.deadline import Deadline
+from dagmata.runs.dp.tables import Table, chain_tables, flat_table
+from dagmata.runs.index import Shape
+from dagmata.runs.narrowing import Narrowing
+
+_WIDEST_FLAT_TABLE = 12
+_ORDER_MATTERS_FROM = 7
+_WIDEST_BAG = 16
+_KEPT_ROWS = 2_000_000
+
+
+class Network:
+    """Tables with their variables. Variable ``e`` is edge ``e``, and tallies follow the edges."""
+
+    __slots__ = (
+        "_edge_rank",
+        "_narrowing",
+        "domains",
+        "edge_count",
+        "last_tables",
+        "scopes",
+        "tables",
+    )
+
+    def __init__(self, narrowing: Narrowing, max_rows: int, deadline: Deadline) -> None:
+        self._narrowing = narrowing
+        self._edge_rank: list[int] | None = None
+        graph, index, domains = narrowing.graph, narrowing.index, narrowing.domains
+        self.domains: list[Sequence[int]] = list(map(index.members.__getitem__, domains))
+        self.edge_count = len(domains)
+        self.tables: list[Table] = [] if graph.labels else [Table(array("i"), [ONE], [0.0])]
+        self.scopes: list[Sequence[int]] = [] if graph.labels else [()]
+        self.last_tables: list[int] = []
+        """For each node, the table that knows its transition."""
+        if index.table_rows > _KEPT_ROWS:
+            index.tables.clear()
+            index.table_rows = 0
+        known, alive = index.tables, narrowing.alive
+        for node, shape in enumerate(narrowing.shapes):
+            edges = graph.incoming[node] + graph.outgoing[node]
+            # The joins drop rows outside the domains, so one table serves all simple nodes.
+            key = shape if shape.is_simple else (shape, alive[node], *[domains[e] for e in edges])
+            table = known.get(key)
+            if table is None:
+                deadline.check()
+                table = self._new_flat_table(shape, alive[node], edges, key)
+            if table is None:
+                self._add_chain(node, shape, max_rows, deadline)
+            else:
+                self.tables.append(table)
+                self.scopes.append(edges)
+            self.last_tables.append(len(self.tables) - 1)
+
+    def _new_flat_table(
+        self, shape: Shape, alive: int, edges: Sequence[int], key: object
+    ) -> Table | None:
+        index = self._narrowing.index
+        if shape.is_simple:
+            alive = shape.every
+            domains = [states for states in (shape.inputs.states, shape.outputs.states) if states]
+        else:
+            domains = [self._narrowing.domains[edge] for edge in edges]
+            if not shape.is_exact or len(edges) > _WIDEST_FLAT_TABLE:
+                return None
+            if _overlap(domains[: shape.degrees[0]]) or _overlap(domains[shape.degrees[0] :]):
+                return None
+        table = index.tables[key] = flat_table(index, shape, alive, domains)
+        index.table_rows += table.rows + 10
+        return table
+
+    def _add_chain(self, node: int, shape: Shape, max_rows: int, deadline: Deadline) -> None:
+        narrowing = self._narrowing
+        graph, index = narrowing.graph, narrowing.index
+        edges = [*graph.incoming[node], *graph.outgoing[node]]
+        if len(edges) >= _ORDER_MATTERS_FROM:
+            self._edge_rank = self._edge_rank or decomposition_order(graph)
+            edges.sort(key=self._edge_rank.__getitem__)
+        reads = tuple([(int(graph.edges[e][0] == node), narrowing.domains[e]) for e in edges])
+        key = reads, shape, narrowing.alive[node]
+        chain = index.tables.get(key)
+        if chain is None:
+            chain = index.tables[key] = chain_tables(
+                index, shape, key[2], reads, max_rows, deadline
+            )
+            index.table_rows += sum(table.rows + 10 for table in chain[0])
+        tables, sizes = chain
+        first = len(self.domains)
+        self.domains += map(range, sizes)
+        self.tables += tables
+        self.scopes += [(tally, edge, tally + 1) for tally, edge in enumerate(edges, first)]
+        self.scopes.append((first + len(edges),))
+
+
+def _overlap(domains: Sequence[int]) -> bool:
+    return sum(domains).bit_count() != sum(map(int.bit_count, domains))
+
+
+def decomposition_order(graph: Graph) -> list[int]:
+    """Rank the edges so that those of each subtree of a tree decomposition are consecutive.
+
+    A chain that reads its edges in this order crosses any cut of the decomposition at most twice.
+    The decomposition is that of least-degree elimination.
+    """
+    neighbours: list[set[int]] = [set() for _ in graph.labels]
+    for source, target in graph.edges:
+        neighbours[source].add(target)
+        neighbours[target].add(source)
+    heap = [(len(others), node) for node, others in enumerate(neighbours)]
+    heapify(heap)
+    eliminated: dict[int, int] = {}
+    while heap:
+        degree, node = heappop(heap)
+        if node in eliminated or degree != len(neighbours[node]):
+            continue
+        eliminated[node] = len(eliminated)
+        for other in neighbours[node]:
+            if degree <= _WIDEST_BAG:
+                neighbours[other] |= neighbours[node]
+            neighbours[other] -= {node, other}
+            heappush(heap, (len(neighbours[other]), other))
+    children: list[list[int]] = [[] for _ in graph.labels]
+    pending = []
+    for node in eliminated:
+        if neighbours[node]:
+            children[min(neighbours[node], key=eliminated.__getitem__)].append(node)
+        else:
+            pending.append(node)
+    rank: dict[int, int] = {}
+    while pending:
+        node = pending.pop()
+        rank[node] = -len(rank)
+        pending += children[node]
+    return [min(rank[source], rank[target]) for source, target in graph.edges]

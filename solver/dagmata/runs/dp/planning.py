@@ -1,0 +1,105 @@
+"""Ordering the joins of a network, and pricing them before anything is allocated.
+
+Joining tables two at a time gives a tree whose cuts are the variables still open: a tree
+decomposition. Like `joins`, this runs as it stands or compiled, so it keeps to numba's subset.
+"""
+
+from collections.abc import Callable, Sequence
+from heapq import heappop, heappush
+
+Ints = Sequence[int]
+
+_HOPELESS = 1e15
+_CHEAP_PER_TABLE = 2000.0
+
+
+def plan_joins(
+    widths: Ints, variables: Ints, rows: Ints, sizes: Ints, tick: Callable[[], None]
+) -> tuple[list[int], float]:
+    """Return the pairs of tables to join, in one list, and the products expected in all.
+
+    Table ``t`` has ``widths[t]`` of the ``variables`` and ``rows[t]`` rows, and variable ``v`` has
+    ``sizes[v]`` values. Each join's result is the next table. ``tick`` is called now and then.
+    """
+    pairs, price = greedy_plan(widths, variables, rows, sizes, 1.0, tick)
+    if price > _CHEAP_PER_TABLE * len(widths):
+        other_pairs, other_price = greedy_plan(widths, variables, rows, sizes, 0.0, tick)
+        if other_price < price:
+            return other_pairs, other_price
+    return pairs, price
+
+
+def greedy_plan(
+    widths: Ints, variables: Ints, rows: Ints, sizes: Ints, credit: float, tick: Callable[[], None]
+) -> tuple[list[int], float]:
+    """Always join the pair with the fewest rows, less ``credit`` for each row that it replaces."""
+    ends = [-1] * (2 * len(sizes))
+    scopes = []
+    start = 0
+    for table in range(len(widths)):
+        # A variable with one value links nothing.
+        scope = [int(v) for v in variables[start : start + widths[table]] if sizes[v] > 1]
+        start += widths[table]
+        scopes.append(scope)
+        for v in scope:
+            ends[2 * v + (ends[2 * v] >= 0)] = table
+    heights = [float(count) for count in rows]
+    joined = [False] * len(scopes)
+    heap = [(0.0, 0, 0)]
+    heap.pop()
+    pairs = [0] * 0
+    price = 0.0
+    offered = 0
+    while True:
+        while offered < len(scopes):
+            for v in scopes[offered]:
+                other = ends[2 * v] + ends[2 * v + 1] - offered
+                if other < offered:
+                    height = expected_join(offered, other, scopes, heights, ends, sizes)[1]
+                    gain = credit * (heights[offered] + heights[other])
+                    heappush(heap, (height - gain, offered, other))
+            offered += 1
+        if not heap:
+            break
+        _, a, b = heappop(heap)
+        if joined[a] or joined[b]:
+            continue
+        tick()
+        products, height = expected_join(a, b, scopes, heights, ends, sizes)
+        price += products
+        if price > _HOPELESS:
+            return pairs, price
+        scope = [v for v in scopes[a] + scopes[b] if ends[2 * v] + ends[2 * v + 1] != a + b]
+        for v in scope:
+            ends[2 * v + (ends[2 * v] != a and ends[2 * v] != b)] = len(scopes)
+        scopes.append(scope)
+        heights.append(height)
+        joined[a] = joined[b] = True
+        joined.append(False)
+        pairs.append(a)
+        pairs.append(b)
+    # Independent parts are multiplied as a balanced tree, which keeps exact numbers short.
+    parts = [table for table in range(len(scopes)) if not joined[table]]
+    for step in range(len(parts) - 1):
+        pairs.append(parts[2 * step])
+        pairs.append(parts[2 * step + 1])
+        parts.append(len(scopes) + step)
+    return pairs, price
+
+
+def expected_join(
+    a: int, b: int, scopes: list[list[int]], heights: list[float], ends: list[int], sizes: Ints
+) -> tuple[float, float]:
+    """Return the products and the rows to expect if the tables' values are independent."""
+    products = heights[a] * heights[b]
+    cells = 1.0
+    for v in scopes[a]:
+        if ends[2 * v] + ends[2 * v + 1] == a + b:
+            products /= sizes[v]
+        else:
+            cells *= sizes[v]
+    for v in scopes[b]:
+        if ends[2 * v] + ends[2 * v + 1] != a + b:
+            cells *= sizes[v]
+    products = max(products, 1.0)
+    return products + heights[a] + heights[b], min(products, cells)

@@ -1,0 +1,215 @@
+"""A node as sparse tables whose rows correspond one to one to the ways to give its edges states.
+
+Where every option fixes each edge's state, one table has a row per option. Otherwise the node is a
+chain of tables that read one edge each and pass on a tally of the states read so far. Tallies
+forget order, so the chain is polynomial in the degree.
+"""
+
+from array import array
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from math import lcm
+
+from dagmata.dags.transition import ONE
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.exact import log_of
+from dagmata.runs.index import Index, Shape
+
+Port = tuple[int, int]
+"""A side, 0 for incoming and 1 for outgoing, and a state."""
+
+Shares = tuple[tuple[int, Fraction], ...]
+"""The positions of the transitions that a row uses, each with its part of the node's weight."""
+
+
+class Table:
+    """Rows of ``width`` cells, each with a weight. A cell is a state, or the number of a tally."""
+
+    def __init__(
+        self,
+        cells: "array[int]",
+        weights: Sequence[Fraction],
+        logs: Sequence[float],
+        uses: Sequence[int | Shares] = (),
+    ) -> None:
+        self.cells = cells
+        self.weights = weights
+        self.logs = array("d", logs)
+        self.rows = len(weights)
+        self.uses = uses
+        """For a node's last table, each row's transition, or its `Shares`."""
+
+    @cached_property
+    def scaled(self) -> tuple[list[int], int]:
+        """The weights as integers over a common denominator, which multiply much faster."""
+        common = lcm(*{weight.denominator for weight in self.weights})
+        return [w.numerator * (common // w.denominator) for w in self.weights], common
+
+
+def flat_table(index: Index, shape: Shape, alive: int, domains: Sequence[int]) -> Table:
+    """Build the table of exact options on edges whose domains, on each side, do not overlap.
+
+    The columns are the incoming edges, then the outgoing ones.
+    """
+    in_degree, width = shape.degrees[0], len(domains)
+    column_of: tuple[dict[str, int], dict[str, int]] = {}, {}
+    states, numbers = index.states, index.numbers
+    for column, domain in enumerate(domains):
+        side = column_of[column >= in_degree]
+        for state in index.members[domain]:
+            side[states[state]] = column
+    into, out_of = column_of
+    cells = array("i")
+    used = []
+    for number in index.members[alive]:
+        transition = index.transitions[shape.positions[number]]
+        row = [-1] * (width + 1)  # The spare cell takes states that no edge can have.
+        for name in transition.inputs:
+            row[into.get(name, width)] = numbers[name]
+        for name in transition.outputs:
+            row[out_of.get(name, width)] = numbers[name]
+        row.pop()
+        if -1 not in row:
+            cells.extend(row)
+            used.append(shape.positions[number])
+    weights = [index.transitions[position].weight for position in used]
+    return Table(cells, weights, [index.log_weights[position] for position in used], used)
+
+
+class _Tallies:
+    """Counts of a node's ports, packed in an integer, and the options that they leave alive.
+
+    A count stops at a cap past which no option can tell the difference.
+    """
+
+    def __init__(self, index: Index, shape: Shape, alive: int, reads: Sequence[Port]) -> None:
+        self.index, self.shape = index, shape
+        self.width = len(reads).bit_length()
+        available: dict[Port, int] = {}
+        for side, domain in reads:
+            for state in index.members[domain]:
+                available[side, state] = available.get((side, state), 0) + 1
+        self.shifts = {port: place * self.width for place, port in enumerate(available)}
+        self.permits: dict[Port, list[int]] = {port: [0] for port in available}
+        """Entry n has the options that allow edge n + 1; the last entry serves past the cap."""
+        self.repeat_weights: dict[Port, Fraction] = {}
+        unbounded: dict[Port, list[int]] = {}
+        for number in index.members[alive]:
+            option = shape.options[number]
+            for side in 0, 1:
+                for state, least, most in (option.inputs, option.outputs)[side]:
+                    port = side, state
+                    if port in available and most > least and most >= available[port]:
+                        unbounded.setdefault(port, []).append(number)
+                        self._permit(port, 0, least)
+                    elif port in available:
+                        self._permit(port, 1 << number, min(most, available[port]))
+        for port, numbers in unbounded.items():
+            weights = {self._repeat_weight(number, port) for number in numbers}
+            if len(weights) > 1:
+                self._permit(port, 0, available[port])
+            self.repeat_weights[port] = weights.pop()
+            options = sum(1 << number for number in numbers)
+            self.permits[port] = [permitted | options for permitted in self.permits[port]]
+
+    def _permit(self, port: Port, options: int, count: int) -> None:
+        permits = self.permits[port]
+        permits += [0] * (count + 1 - len(permits))
+        for edge in range(count):
+            permits[edge] |= options
+
+    def _repeat_weight(self, number: int, port: Port) -> Fraction:
+        transition = self.index.transitions[self.shape.positions[number]]
+        repeats = (transition.more_inputs, transition.more_outputs)[port[0]]
+        return next(r.weight for r in repeats if r.state == self.index.states[port[1]])
+
+    def closings(self, tally: int, alive: int) -> list[tuple[Fraction, int | Shares]]:
+        """List the weight and transitions of a complete tally, if any match.
+
+        Only planar transitions, which can differ in order alone, give more than one entry.
+        """
+        positions, transitions = self.shape.positions, self.index.transitions
+        if self.shape.is_exact:
+            return [
+                (transitions[positions[n]].weight, positions[n]) for n in self.index.members[alive]
+            ]
+        sides: tuple[list[str], list[str]] = [], []
+        for (side, state), shift in self.shifts.items():
+            sides[side].extend(
+                [self.index.states[state]] * (tally >> shift & (1 << self.width) - 1)
+            )
+        parts = [
+            (positions[number], weight)
+            for number in self.index.members[alive]
+            if (weight := transitions[positions[number]].weight_on(*sides)) is not None
+        ]
+        if len(parts) < 2:
+            return [(weight, position) for position, weight in parts]
+        total = sum((weight for _, weight in parts), Fraction(0))
+        return [(total, tuple((position, weight / (total or 1)) for position, weight in parts))]
+
+
+def chain_tables(
+    index: Index, shape: Shape, alive: int, reads: Sequence[Port], max_rows: int, deadline: Deadline
+) -> tuple[list[Table], list[int]]:
+    """Build a table (tally before, state, tally after) for each (side, domain) in ``reads``.
+
+    One more table, of one column, closes the last tally with the node's weight. Also returns how
+    many tallies there are before each table.
+    """
+    tallies = _Tallies(index, shape, alive, reads)
+    mask = (1 << tallies.width) - 1
+    layer = {(0, alive): 0}
+    layers = []
+    rows = 0
+    for side, domain in reads:
+        deadline.check()
+        following: dict[tuple[int, int], int] = {}
+        arcs = array("i")
+        for state in index.members[domain]:
+            shift, permits = tallies.shifts[side, state], tallies.permits[side, state]
+            cap, step = len(permits) - 1, 1 << shift
+            for before, (tally, options) in enumerate(layer):
+                count = tally >> shift & mask
+                if options := options & permits[count]:
+                    key = (tally + step if count < cap else tally), options
+                    arcs.extend((before, state, following.setdefault(key, len(following)), count))
+            if rows + len(arcs) // 4 > max_rows:
+                raise TooCostlyError(
+                    f"a node with {len(reads)} edges needs over {max_rows:,} rows to tally them"
+                )
+        rows += len(arcs) // 4
+        layers.append(arcs)
+        layer = following
+
+    live: dict[int, int] = {}
+    cells, weights, uses = array("i"), [], []
+    for number, key in enumerate(layer):
+        for weight, used in tallies.closings(*key):
+            cells.append(live.setdefault(number, len(live)))
+            weights.append(weight)
+            uses.append(used)
+    tables = [Table(cells, weights, list(map(log_of, weights)), uses)]
+    sizes = [len(live)]
+    for side, _ in reversed(reads):
+        table, live = _without_dead_ends(tallies, side, layers.pop(), live)
+        tables.append(table)
+        sizes.append(len(live))
+    return tables[::-1], sizes[::-1]
+
+
+def _without_dead_ends(
+    tallies: _Tallies, side: int, arcs: "array[int]", live_after: dict[int, int]
+) -> tuple[Table, dict[int, int]]:
+    live: dict[int, int] = {}
+    cells = array("i")
+    weights = []
+    columns = iter(arcs)
+    for before, state, after, count in zip(columns, columns, columns, columns, strict=True):
+        if after in live_after:
+            cells.extend((live.setdefault(before, len(live)), state, live_after[after]))
+            past_cap = tallies.repeat_weights and count == len(tallies.permits[side, state]) - 1
+            weights.append(tallies.repeat_weights[side, state] if past_cap else ONE)
+    return Table(cells, weights, [0.0 if w is ONE else log_of(w) for w in weights]), live

@@ -1,0 +1,85 @@
+"""Whether the dynamic program's inner loops run as Python or compiled.
+
+Loading the compiled code takes most of a second, so a process starts without it, and switches once
+its work, done and foreseen, would have paid for that.
+"""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from dagmata.deadline import NEVER, Deadline
+from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
+from dagmata.runs.dp.planning import plan_joins
+from dagmata.semirings import LOG, Semiring
+
+SECONDS_PER_TABLE = 4e-5
+SECONDS_PER_PRODUCT = 5e-7
+
+_WORTH_COMPILING = 0.5
+_LONGEST_COMPILATION = 60.0
+
+
+class Kernels:
+    """The inner loops as plain Python. A layout is the first four arguments of `plan_joins`."""
+
+    def integers(self, numbers: Iterable[int]) -> Ints:
+        return list(numbers)
+
+    def listed(self, numbers: Ints) -> Ints:
+        return numbers
+
+    def plan(self, layout: Sequence[Ints], deadline: Deadline) -> tuple[Ints, float]:
+        widths, variables, rows, sizes = layout
+        return plan_joins(widths, variables, rows, sizes, deadline.check)
+
+    def join(
+        self,
+        layout: Sequence[Ints],
+        cells: "array[int]",
+        values: Ints,
+        pairs: Ints,
+        budget: int,
+        deadline: Deadline,
+    ) -> tuple[int, Ints, Ints]:
+        widths, variables, rows, sizes = layout
+        return join_all(
+            widths, variables, rows, sizes, cells, values, pairs, budget, deadline.check
+        )
+
+    def inside(
+        self, logs: "array[float]", slots: int, products: Ints, semiring: Semiring
+    ) -> Sequence[float]:
+        values = [*logs, *[semiring.zero] * (slots - len(logs))]
+        sweep_up(values, products, semiring.plus, semiring.times)
+        return values
+
+    def outside(self, inside: Sequence[float], final: int, products: Ints) -> Sequence[float]:
+        values = [LOG.zero] * len(inside)
+        values[final] = 0.0
+        sweep_down(values, inside, products, LOG.plus, LOG.times)
+        return values
+
+
+INTERPRETED = Kernels()
+_interpreted_seconds = 0.0
+
+
+@cache
+def compiled() -> Kernels:
+    """Load the compiled loops. The first time after an install, they are compiled on first use."""
+    from dagmata.runs.dp.compiled import CompiledKernels
+
+    return CompiledKernels()
+
+
+def kernels_for(seconds: float, deadline: Deadline = NEVER) -> Kernels:
+    """Choose the loops for a step that would take about ``seconds`` as plain Python."""
+    global _interpreted_seconds
+    if compiled.cache_info().currsize:
+        return compiled()
+    _interpreted_seconds += seconds
+    # Compiling cannot be stopped, so a short time limit must not start it.
+    if _interpreted_seconds < _WORTH_COMPILING or deadline.remaining() < _LONGEST_COMPILATION:
+        return INTERPRETED
+    return compiled()

@@ -1,0 +1,130 @@
+"""A recognition query as a file for any solver, and a rejection as a proof for any checker."""
+
+import json
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple, NoReturn
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.graph import Graph
+from dagmata.deadline import NEVER, Deadline
+from dagmata.errors import InputError
+from dagmata.runs.encoding import to_cnf, to_smt
+from dagmata.runs.explain import explain_rejection
+from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.query import Pins, Query
+from dagmata_encodings.cnf import Formula, dimacs_lines
+from dagmata_encodings.run_problem import Node, RunProblem
+from dagmata_encodings.runs_cnf import RunFormula
+from dagmata_encodings.runs_smt import LOGIC, RunScript, variable
+
+Legend = Mapping[int | str, tuple[int, str]]
+
+_IMPOSSIBLE = RunProblem([], [Node(0, (), (), ())])
+
+
+class FormulaFormat(StrEnum):
+    """The languages that a query can be written in."""
+
+    DIMACS = "dimacs"
+    SMTLIB = "smtlib"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InputError(f"a formula is written as 'dimacs' or 'smtlib', not {value!r}")
+
+
+class Encoded(NamedTuple):
+    """A formula's text, and the edge and state that each of its main variables stands for."""
+
+    text: str
+    legend: Legend
+
+
+class Refutation(NamedTuple):
+    """A query in DIMACS, and a DRAT proof that it has no model."""
+
+    cnf: str
+    drat: str
+
+
+def encode(
+    automaton: Automaton,
+    graph: Graph,
+    format: FormulaFormat | str = FormulaFormat.DIMACS,
+    *,
+    roots: Roots | str | None = None,
+    pins: Pins | None = None,
+) -> Encoded:
+    """Write a query as a formula that has a model exactly when the graph is accepted.
+
+    The same query always gives the same text, whose comments hold the legend. Models correspond
+    one to one to runs, except with a planar automaton, whose models also fix a derivation.
+    """
+    query = Query.of(automaton, graph, roots, pins)
+    if FormulaFormat(format) is FormulaFormat.DIMACS:
+        return _as_dimacs(query, NEVER)[0]
+    problem = _whole_problem(query, NEVER)
+    script = RunScript(problem) if problem is _IMPOSSIBLE else to_smt(query, problem, NEVER)
+    legend: Legend = {
+        variable(edge, state): (edge, automaton.states[state])
+        for edge, domain in enumerate(problem.domains)
+        for state in domain
+    }
+    comments = (f"; {comment}" for comment in _comments(query, legend))
+    options = "(set-option :produce-models true)", f"(set-logic {LOGIC})"
+    return Encoded("\n".join((*comments, *options, *script.commands, "(check-sat)\n")), legend)
+
+
+def refute(
+    automaton: Automaton,
+    graph: Graph,
+    *,
+    roots: Roots | str | None = None,
+    pins: Pins | None = None,
+    timeout: float | None = None,
+) -> Refutation | None:
+    """Prove a rejection: return what `encode` writes and its refutation, or None if accepted.
+
+    Raises `OutOfTimeError` after ``timeout`` seconds.
+    """
+    from dagmata.backends.sat import SatSolver
+
+    deadline = Deadline(timeout)
+    encoded, formula = _as_dimacs(Query.of(automaton, graph, roots, pins), deadline)
+    with SatSolver(formula, deadline, proof=True) as solver:
+        if solver.solve():
+            return None
+        return Refutation(encoded.text, "".join(f"{line}\n" for line in solver.proof()))
+
+
+def _whole_problem(query: Query, deadline: Deadline) -> RunProblem:
+    # Nothing is propagated, so that a solver or a proof checker sees the whole argument.
+    if not query.is_well_formed():
+        return _IMPOSSIBLE
+    return Narrowing(query).problem(deadline, every_node=True)
+
+
+def _as_dimacs(query: Query, deadline: Deadline) -> tuple[Encoded, Formula]:
+    problem = _whole_problem(query, deadline)
+    encoding = RunFormula(problem) if problem is _IMPOSSIBLE else to_cnf(query, problem, deadline)
+    legend: Legend = {
+        literal: (edge, query.automaton.states[state])
+        for edge, domain in enumerate(problem.domains)
+        for literal, state in zip(encoding.literals[edge], domain, strict=True)
+    }
+    text = "".join(dimacs_lines(encoding.formula, _comments(query, legend)))
+    return Encoded(text, legend), encoding.formula
+
+
+def _comments(query: Query, legend: Legend) -> list[str]:
+    # JSON keeps a user's names on one line of ASCII.
+    graph = query.graph
+    comments = [f"dagmata: runs on graph {json.dumps(graph.id)}"]
+    if not query.is_well_formed():
+        comments.append(f"no run: {json.dumps(str(explain_rejection(query, NEVER)))}")
+    for edge, ends in enumerate(graph.edges):
+        source, target = (json.dumps(graph.names[end]) for end in ends)
+        comments.append(f"edge {edge} from {source} to {target}")
+    comments += (f"var {name} edge {e} state {json.dumps(q)}" for name, (e, q) in legend.items())
+    return comments

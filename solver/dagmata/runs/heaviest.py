@@ -1,0 +1,53 @@
+"""The heaviest runs of a graph that is too wide for the dynamic program, by MaxSAT."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dagmata.backends.maxsat import cheapest_model
+from dagmata.backends.sat import SatSolver
+from dagmata.dags.automaton import Automaton
+from dagmata.dags.expand import expand
+from dagmata.dags.graph import Graph
+from dagmata.dags.transition import Transition
+from dagmata.deadline import Deadline
+from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.query import Found, Query
+from dagmata.runs.search import narrowed
+from dagmata_encodings.best_run import soft_literals
+from dagmata_encodings.runs_cnf import RunFormula
+
+
+def heaviest_runs(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+    """Yield the runs of a multiset automaton, heaviest first."""
+    numbers = narrowing.index.numbers
+    exact = narrowed(_spelled_out(query, narrowing), deadline)
+    if exact is None or not exact.narrow_crowded(deadline):
+        return
+    index = exact.index
+    encoding = RunFormula(exact.problem(deadline, every_node=True))
+    logs = {
+        node: [index.log_weights[shape.positions[n]] for n in index.members[exact.alive[node]]]
+        for node, shape in enumerate(exact.shapes)
+    }
+    costs = soft_literals(encoding, logs)
+    with SatSolver(encoding.formula, deadline) as solver:
+        # The plain solver is far quicker to tell that no run is left.
+        while solver.solve():
+            model = cheapest_model(encoding.formula, costs, deadline) if costs else solver.model()
+            yield Found([numbers[index.states[state]] for state in encoding.run(model)])
+            solver.add(encoding.blocking_clause(model))
+
+
+def _spelled_out(query: Query, narrowing: Narrowing) -> Query:
+    """Give each node of the graph exact transitions, since a sum over matches is not linear."""
+    if all(shape.is_exact for shape in narrowing.shapes):
+        return query
+    labels = {shape: str(number) for number, shape in enumerate(narrowing.shapes)}
+    transitions: list[Transition] = []
+    for shape, label in labels.items():
+        own = (query.automaton.transitions[position] for position in shape.positions)
+        renamed = Automaton(replace(t, label=label, by_class=False, name=None) for t in own)
+        spelled = expand(renamed, sum(shape.degrees)).automaton.transitions
+        transitions += (t for t in spelled if (len(t.inputs), len(t.outputs)) == shape.degrees)
+    graph = Graph([labels[shape] for shape in narrowing.shapes], query.graph.edges)
+    return query._replace(automaton=Automaton(transitions), graph=graph)

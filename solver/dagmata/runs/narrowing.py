@@ -1,0 +1,177 @@
+"""Propagation: ruling out states of edges and options of nodes that no run can use."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from dagmata.deadline import Deadline
+from dagmata.runs.index import Index, Shape
+from dagmata.runs.matching import assign
+from dagmata.runs.query import Query
+from dagmata_encodings.run_problem import Node, RunProblem, Side
+
+_CROWDED = 7
+"""The degree from which pigeonhole conflicts, which are hard for a solver, are looked for."""
+
+
+class Narrowing:
+    """What is still possible on a graph: each edge's states, and each node's options."""
+
+    __slots__ = ("alive", "domains", "graph", "index", "shapes", "stuck")
+
+    def __init__(self, query: Query) -> None:
+        """Start from the states that both ends of each edge allow."""
+        self.graph = query.graph
+        self.index = query.automaton.derived(Index)
+        shapes = self.shapes = self.index.shapes(self.graph)
+        self.stuck: tuple[int, ...] = ()
+        """The nodes at which propagation failed."""
+        self.alive = [shape.every for shape in shapes]
+        self.domains = query.pinned(
+            [shapes[s].outputs.states & shapes[t].inputs.states for s, t in self.graph.edges]
+        )
+
+    def narrow(self) -> bool:
+        """Propagate to a fixed point. False means that there is no run."""
+        if 0 in self.alive:
+            return False
+        if 0 in self.domains:
+            self.stuck = self.graph.edges[self.domains.index(0)]
+            return False
+        return self._propagate(list(range(len(self.domains))))
+
+    def narrow_crowded(self, deadline: Deadline) -> bool:
+        """Also drop options whose states cannot be shared out among a node's many edges."""
+        graph, domains = self.graph, self.domains
+        for node, shape in enumerate(self.shapes):
+            if max(shape.degrees) < _CROWDED:
+                continue
+            into = [domains[edge] for edge in graph.incoming[node]]
+            out_of = [domains[edge] for edge in graph.outgoing[node]]
+            options = self.alive[node]
+            for number in self.index.members[options]:
+                deadline.check()
+                option = shape.options[number]
+                if assign(option.inputs, into) is None or assign(option.outputs, out_of) is None:
+                    options ^= 1 << number
+            changed: list[int] = []
+            if not (self._keep(node, options, changed) and self._propagate(changed)):
+                return False
+        return True
+
+    def guess(self, deadline: Deadline) -> list[int] | None:
+        """Give each node in turn its first option that fits. None means only that this failed."""
+        saved = self.domains, self.alive
+        domains, alive = self.domains, self.alive = self.domains[:], self.alive[:]
+        incoming, outgoing = self.graph.incoming, self.graph.outgoing
+        try:
+            for node, shape in enumerate(self.shapes):
+                if not node & 1023:
+                    deadline.check()
+                if shape.is_free:
+                    continue
+                changed = self._choose(node, shape, incoming[node], outgoing[node])
+                # A settled node has nothing left to check, which a zero tells `_propagate`.
+                alive[node] = 0
+                if changed is None or (changed and not self._propagate(changed)):
+                    return None
+            return [domain.bit_length() - 1 for domain in domains]
+        finally:
+            self.domains, self.alive = saved
+
+    def problem(self, deadline: Deadline, every_node: bool = False) -> RunProblem:
+        """Return what is left for a solver, without the nodes that allow everything."""
+        domains = list(map(self.index.members.__getitem__, self.domains))
+        return RunProblem(
+            domains, self._nodes(deadline, every_node or self.index.automaton.is_planar)
+        )
+
+    def positions(self, choices: Mapping[int, int]) -> list[int]:
+        """Return each node's transition, given which of its options in `problem` it uses."""
+        return [
+            shape.positions[self.index.members[self.alive[node]][choices[node]]]
+            for node, shape in enumerate(self.shapes)
+        ]
+
+    def _nodes(self, deadline: Deadline, every_node: bool) -> Iterator[Node]:
+        incoming, outgoing, members = self.graph.incoming, self.graph.outgoing, self.index.members
+        for node, shape in enumerate(self.shapes):
+            if shape.is_free and not every_node:
+                continue
+            deadline.check()
+            options = shape.options
+            if self.alive[node] != shape.every:
+                options = [options[number] for number in members[self.alive[node]]]
+            yield Node(node, incoming[node], outgoing[node], options)
+
+    def _propagate(self, changed: list[int]) -> bool:
+        edges, shapes, domains, alive = self.graph.edges, self.shapes, self.domains, self.alive
+        for edge in changed:
+            source, target = edges[edge]
+            shape = shapes[source]
+            if not shape.is_free and (before := alive[source]):
+                options = before & shape.outputs[domains[edge]]
+                if options != before and not self._keep(source, options, changed):
+                    return False
+            shape = shapes[target]
+            if not shape.is_free and (before := alive[target]):
+                options = before & shape.inputs[domains[edge]]
+                if options != before and not self._keep(target, options, changed):
+                    return False
+        return True
+
+    def _keep(self, node: int, options: int, changed: list[int]) -> bool:
+        self.alive[node] = options
+        shape, graph, domains = self.shapes[node], self.graph, self.domains
+        for edges, side in (
+            (graph.incoming[node], shape.inputs),
+            (graph.outgoing[node], shape.outputs),
+        ):
+            allowed = side.allowed_by(options) if edges else 0
+            for edge in edges:
+                domain = domains[edge] & allowed
+                if domain != domains[edge]:
+                    if not domain:
+                        self.stuck = (node,)
+                        return False
+                    domains[edge] = domain
+                    changed.append(edge)
+        return True
+
+    def _choose(
+        self, node: int, shape: Shape, incoming: Sequence[int], outgoing: Sequence[int]
+    ) -> list[int] | None:
+        domains, options = self.domains, self.alive[node]
+        while options:
+            number = options.bit_length() - 1
+            options ^= 1 << number
+            option = shape.options[number]
+            into = hand_out(option.inputs, incoming, domains)
+            out_of = None if into is None else hand_out(option.outputs, outgoing, domains)
+            if into is None or out_of is None:
+                continue
+            changed = []
+            for edge, state in zip((*incoming, *outgoing), into + out_of, strict=True):
+                if domains[edge] != state:
+                    domains[edge] = state
+                    changed.append(edge)
+            return changed
+        return None
+
+
+def hand_out(side: Side, edges: Sequence[int], domains: Sequence[int]) -> list[int] | None:
+    """Like `assign`, and quick where taking the first state that fits works."""
+    left = 0
+    for state, least, most in side:
+        if least != 1 or most != 1:
+            break
+        left |= 1 << state
+    else:
+        chosen = []
+        for edge in edges:
+            fitting = domains[edge] & left
+            if not fitting:
+                break
+            chosen.append(fitting & -fitting)
+            left ^= chosen[-1]
+        else:
+            return chosen
+    return assign(side, [domains[edge] for edge in edges])

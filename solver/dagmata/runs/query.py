@@ -1,0 +1,69 @@
+"""One question about one graph: the automaton, the language meant, and pinned edges."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.graph import Graph
+from dagmata.dags.networks import as_graph
+from dagmata.errors import InputError
+from dagmata.runs.index import Index
+
+Pins = Mapping[int, str]
+"""States that given edges, by number, must take."""
+
+Run = tuple[str, ...]
+"""A state for each edge, in edge order."""
+
+
+class Found(NamedTuple):
+    """A run as an engine gives it, in numbers. The rest is needed for a planar automaton only."""
+
+    states: Sequence[int]
+    transitions: Sequence[int] = ()
+    steps: Sequence[tuple[int, int, Sequence[int]]] = ()
+
+
+class Query(NamedTuple):
+    """A validated question."""
+
+    automaton: Automaton
+    graph: Graph
+    roots: Roots | None
+    pins: Pins
+
+    @classmethod
+    def of(
+        cls, automaton: Automaton, graph: Graph, roots: Roots | str | None, pins: Pins | None
+    ) -> "Query":
+        """Check a call's arguments."""
+        graph = as_graph(graph)
+        for edge, state in (pins or {}).items():
+            if edge not in range(len(graph.edges)):
+                raise InputError(
+                    f"cannot pin edge {edge!r}: graph {graph.id} has {len(graph.edges)} edges, "
+                    "numbered from 0"
+                )
+            if state not in automaton.derived(Index).numbers:
+                raise InputError(f"cannot pin edge {edge}: the automaton has no state {state!r}")
+        return cls(automaton, graph, automaton.root_mode(roots), dict(pins or {}))
+
+    def is_well_formed(self) -> bool:
+        """Tell whether the graph is a DAG of the kind that the language holds."""
+        graph = self.graph
+        if not graph.is_acyclic:
+            return False
+        if self.roots is Roots.SINGLE:
+            # Everything in a DAG hangs from some root, so one root means connected.
+            return graph.incoming.count(()) == 1
+        return self.roots is None or graph.is_connected
+
+    def order_matters(self) -> bool:
+        """Tell whether the order of planar sides can rule a run out, as it cannot in a forest."""
+        return self.automaton.is_planar and any(len(edges) > 1 for edges in self.graph.incoming)
+
+    def pinned(self, domains: list[int]) -> list[int]:
+        """Narrow edges' domains to their pins, in place."""
+        for edge, state in self.pins.items():
+            domains[edge] &= self.automaton.derived(Index).bits[state]
+        return domains

@@ -1,0 +1,111 @@
+"""Recognition: is there an accepting run on this graph?"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import tee
+from typing import TYPE_CHECKING
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.graph import Graph
+from dagmata.dags.networks import as_graph
+from dagmata.deadline import Deadline
+from dagmata.errors import InputError, TooCostlyError
+from dagmata.parallel import ordered_map
+from dagmata.runs.query import Pins, Query, Run
+from dagmata.runs.search import Engine, checked_run, first_run
+from dagmata.verdicts import Membership
+
+if TYPE_CHECKING:
+    from dagmata.runs.explain import Explanation
+
+_Answer = tuple[Membership, Run | None, str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Recognition:
+    """The verdict, with the run if it is ``accepted`` and the reason if it is ``unknown``.
+
+    In a condition it is true when accepted and false when rejected, and raises when unknown.
+    """
+
+    verdict: Membership
+    run: Run | None
+    reason: str | None
+    query: Query = field(repr=False, compare=False)
+
+    @property
+    def id(self) -> str:
+        """The graph's id."""
+        return self.query.graph.id
+
+    @property
+    def graph(self) -> Graph:
+        """The graph that was asked about."""
+        return self.query.graph
+
+    def explain(self, timeout: float | None = 10) -> "Explanation":
+        """Say why the graph was rejected. Past ``timeout`` a conflict is not made any smaller."""
+        from dagmata.runs.explain import explain_rejection
+
+        if self.verdict != Membership.REJECTED:
+            raise InputError(f"only a rejection has an explanation, and this is {self.verdict}")
+        return explain_rejection(self.query, Deadline(timeout))
+
+    def __bool__(self) -> bool:
+        if self.verdict == Membership.UNKNOWN:
+            raise TypeError(f"no verdict: {self.reason}")
+        return self.verdict == Membership.ACCEPTED
+
+
+def recognize(
+    automaton: Automaton,
+    graph: Graph,
+    *,
+    roots: Roots | str | None = None,
+    pins: Pins | None = None,
+    engine: Engine | str = Engine.AUTO,
+    timeout: float | None = None,
+) -> Recognition:
+    """Search for an accepting run (section 2.1.2) on a `Graph` or a networkx graph.
+
+    ``roots`` asks for membership in the single- or multi-rooted language; without it, here or in
+    the automaton, any DAG with a run is accepted. ``pins`` fixes the states of edges, by number.
+    After ``timeout`` seconds the verdict is ``unknown``.
+    """
+    query = Query.of(automaton, graph, roots, pins)
+    return Recognition(*_answer(query, Engine(engine), timeout), query)
+
+
+def recognize_all(
+    automaton: Automaton,
+    graphs: Iterable[Graph],
+    *,
+    roots: Roots | str | None = None,
+    pins: Pins | None = None,
+    engine: Engine | str = Engine.AUTO,
+    timeout: float | None = None,
+    jobs: int = 1,
+) -> Iterator[Recognition]:
+    """Stream `recognize` over graphs, in their order, on ``jobs`` cores. The limit is per graph."""
+    ask = partial(Query.of, automaton, roots=roots, pins=pins)
+    answer = partial(_answer_graph, ask, Engine(engine), timeout)
+    sent, kept = tee(map(as_graph, graphs))
+    answers = ordered_map(answer, sent, jobs)
+    return (Recognition(*found, ask(graph)) for found, graph in zip(answers, kept, strict=True))
+
+
+def _answer_graph(
+    ask: partial[Query], engine: Engine, timeout: float | None, graph: Graph
+) -> _Answer:
+    return _answer(ask(graph), engine, timeout)
+
+
+def _answer(query: Query, engine: Engine, timeout: float | None) -> _Answer:
+    try:
+        found = first_run(query, engine, Deadline(timeout))
+    except TooCostlyError as error:
+        return Membership.UNKNOWN, None, str(error)
+    if found is None:
+        return Membership.REJECTED, None, None
+    return Membership.ACCEPTED, checked_run(query, found), None

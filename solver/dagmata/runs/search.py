@@ -1,0 +1,164 @@
+"""The engines that search for runs. Each yields every run once, and raises where it gives up."""
+
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from typing import NoReturn
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.definition import is_accepting, is_planar_derivation
+from dagmata.dags.graph import Graph
+from dagmata.dags.stats import is_planar
+from dagmata.deadline import Deadline
+from dagmata.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
+from dagmata.runs.encoding import to_cnf, to_smt
+from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.query import Found, Pins, Query, Run
+from dagmata_encodings.planar_cnf import PlanarFormula
+from dagmata_encodings.planar_smt import PlanarScript
+
+_PRODUCTS_PER_NODE = 2000
+"""Up to this price the dynamic program is a safer bet than a solver."""
+
+
+class Engine(StrEnum):
+    """How runs are searched for."""
+
+    AUTO = "auto"
+    SAT = "sat"
+    SMT = "smt"
+    DP = "dp"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InputError(f"the engine is one of {', '.join(cls)}, not {value!r}")
+
+
+def all_runs(
+    automaton: Automaton,
+    graph: Graph,
+    *,
+    roots: Roots | str | None = None,
+    pins: Pins | None = None,
+    engine: Engine | str = Engine.AUTO,
+    timeout: float | None = None,
+) -> Iterator[Run]:
+    """Yield each accepting run once, lazily: a state for each edge, in edge order.
+
+    If the search gives up, `TooCostlyError` is raised, so a list that ends is complete. Two runs
+    of a planar automaton can have the same states and differ in their transitions.
+    """
+    query = Query.of(automaton, graph, roots, pins)
+    found = search(query, Engine(engine), Deadline(timeout))
+    return (checked_run(query, run) for run in found)
+
+
+def narrowed(query: Query, deadline: Deadline) -> Narrowing | None:
+    """Propagate on a query; None means that it has no run."""
+    deadline.check()
+    if not query.is_well_formed():
+        return None
+    narrowing = Narrowing(query)
+    return narrowing if narrowing.narrow() else None
+
+
+def search(query: Query, engine: Engine, deadline: Deadline) -> Iterator[Found]:
+    """Yield every run."""
+    if narrowing := narrowed(query, deadline):
+        yield from _ENGINES[engine](query, narrowing, deadline)
+
+
+def first_run(query: Query, engine: Engine, deadline: Deadline) -> Found | None:
+    """Return any run, or None if there is none."""
+    narrowing = narrowed(query, deadline)
+    if narrowing is None:
+        return None
+    if engine is Engine.AUTO and not query.order_matters():
+        states = narrowing.guess(deadline)
+        if states is not None:
+            return Found(states)
+    return next(_ENGINES[engine](query, narrowing, deadline), None)
+
+
+def checked_run(query: Query, found: Found) -> Run:
+    """Name a run's states, after checking it against the definition."""
+    automaton, graph = query.automaton, query.graph
+    run = tuple(map(automaton.states.__getitem__, found.states))
+    holds = is_accepting(automaton, graph, run)
+    if query.pins:
+        holds = holds and all(run[edge] == state for edge, state in query.pins.items())
+    if query.order_matters():
+        transitions = [automaton.transitions[position] for position in found.transitions]
+        holds = holds and is_planar_derivation(graph, run, transitions, found.steps)
+    if not holds:
+        raise AssertionError(f"a bug in dagmata: the run found on graph {graph.id} is not one")
+    return run
+
+
+def _by_sat(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+    from dagmata.backends.sat import SatSolver
+
+    if not narrowing.narrow_crowded(deadline):
+        return
+    encoding = to_cnf(query, narrowing.problem(deadline), deadline)
+    with SatSolver(encoding.formula, deadline) as solver:
+        while solver.solve():
+            model = solver.model()
+            if isinstance(encoding, PlanarFormula):
+                transitions = narrowing.positions(encoding.choices(model))
+                yield Found(encoding.run(model), transitions, encoding.derivation(model))
+            else:
+                yield Found(encoding.run(model))
+            solver.add(encoding.blocking_clause(model))
+
+
+def _by_smt(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+    from dagmata.backends.smt import SmtSolver
+
+    if not narrowing.narrow_crowded(deadline):
+        return
+    script = to_smt(query, narrowing.problem(deadline), deadline)
+    solver = SmtSolver("\n".join(script.commands))
+    while solver.check(deadline):
+        model = solver.values()
+        if isinstance(script, PlanarScript):
+            transitions = narrowing.positions(script.choices(model))
+            yield Found(script.run(model), transitions, script.derivation(model))
+        else:
+            yield Found(script.run(model))
+        solver.add(script.blocking_command(model))
+
+
+def _by_dp(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+    if query.order_matters():
+        raise UnsupportedError(
+            f"graph {query.graph.id}: the dp engine takes a planar automaton on trees only; "
+            "use auto, sat or smt"
+        )
+    return _runs_of(Circuit(narrowing, MAX_PRODUCTS, deadline))
+
+
+def _by_auto(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+    if query.order_matters():
+        return _by_sat(query, narrowing, deadline) if is_planar(query.graph) else iter(())
+    try:
+        budget = min(MAX_PRODUCTS, _PRODUCTS_PER_NODE * (len(query.graph.labels) + 20))
+        return _runs_of(Circuit(narrowing, budget, deadline))
+    except TooCostlyError:
+        deadline.check()
+        return _by_sat(query, narrowing, deadline)
+
+
+def _runs_of(circuit: Circuit) -> Iterator[Found]:
+    if circuit.has_run:
+        from dagmata.runs.dp.ranking import ranked_runs
+
+        yield from ranked_runs(circuit)
+
+
+_ENGINES: dict[Engine, Callable[[Query, Narrowing, Deadline], Iterator[Found]]] = {
+    Engine.AUTO: _by_auto,
+    Engine.SAT: _by_sat,
+    Engine.SMT: _by_smt,
+    Engine.DP: _by_dp,
+}

@@ -1,0 +1,216 @@
+"""The weight of a graph: the sum, over its runs, of the product of their transitions' weights."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.definition import node_weights
+from dagmata.dags.graph import Graph
+from dagmata.deadline import Deadline
+from dagmata.errors import InputError, OutOfTimeError, TooCostlyError
+from dagmata.exact import log_of
+from dagmata.parallel import ordered_map
+from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
+from dagmata.runs.dp.posteriors import Posteriors, posteriors
+from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.query import Found, Pins, Query, Run
+from dagmata.runs.search import Engine, checked_run, narrowed, search
+from dagmata.verdicts import Membership
+
+MAX_PLANAR_RUNS = 20_000
+"""A planar automaton's runs on a graph that is no tree are summed one by one, up to this many."""
+
+
+class WeightedRun(NamedTuple):
+    """A run and its exact weight (Definition 6)."""
+
+    run: Run
+    weight: Fraction
+
+    @property
+    def log_weight(self) -> float:
+        """The natural logarithm of the weight."""
+        return log_of(self.weight)
+
+
+class Marginals(NamedTuple):
+    """Posterior probabilities of each edge's states, and of each node's transitions by name."""
+
+    edges: tuple[Mapping[str, float], ...]
+    nodes: tuple[Mapping[str, float], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Weighing:
+    """A graph's weight. What was not asked for, or is unknown for ``reason``, is None."""
+
+    id: str
+    verdict: Membership
+    log_weight: float | None
+    runs: int | None = None
+    weight: Fraction | None = None
+    best: tuple[WeightedRun, ...] | None = None
+    marginals: Marginals | None = None
+    reason: str | None = None
+
+
+class _Request(NamedTuple):
+    exact: bool
+    best: int
+    marginals: bool
+    max_products: int
+
+
+def weigh(
+    automaton: Automaton,
+    graph: Graph,
+    *,
+    exact: bool = False,
+    best: int = 0,
+    marginals: bool = False,
+    roots: Roots | str | None = None,
+    pins: Pins | None = None,
+    timeout: float | None = None,
+    max_products: int = MAX_PRODUCTS,
+) -> Weighing:
+    """Weigh a graph. ``log_weight`` is ``-inf`` for a rejected one, and never underflows.
+
+    ``exact`` adds the number of runs and the rational weight, ``best`` that many heaviest runs, and
+    ``marginals`` the posteriors, which a graph of weight 0 lacks. A graph that needs more than
+    ``max_products`` multiplications, or ``timeout`` seconds, is ``unknown``; the best runs of one
+    that is only too wide still come, from MaxSAT. ``roots`` and ``pins`` are as in `recognize`.
+    """
+    if best < 0:
+        raise InputError(f"best is a number of runs, not {best}")
+    query = Query.of(automaton, graph, roots, pins)
+    request = _Request(exact, best, marginals, max_products)
+    try:
+        return _weigh(query, request, Deadline(timeout))
+    except TooCostlyError as error:
+        return Weighing(query.graph.id, Membership.UNKNOWN, None, reason=str(error))
+
+
+def weigh_all(
+    automaton: Automaton,
+    graphs: Iterable[Graph],
+    *,
+    exact: bool = False,
+    best: int = 0,
+    marginals: bool = False,
+    roots: Roots | str | None = None,
+    pins: Pins | None = None,
+    timeout: float | None = None,
+    max_products: int = MAX_PRODUCTS,
+    jobs: int = 1,
+) -> Iterator[Weighing]:
+    """Stream `weigh` over graphs, in their order, on ``jobs`` cores. The limits are per graph."""
+    weigh_one = partial(
+        weigh,
+        automaton,
+        exact=exact,
+        best=best,
+        marginals=marginals,
+        roots=roots,
+        pins=pins,
+        timeout=timeout,
+        max_products=max_products,
+    )
+    return ordered_map(weigh_one, graphs, jobs)
+
+
+def _weigh(query: Query, request: _Request, deadline: Deadline) -> Weighing:
+    if query.order_matters():
+        return _weigh_run_by_run(query, request, deadline)
+    narrowing = narrowed(query, deadline)
+    if narrowing is None:
+        return _rejected(query, request)
+    try:
+        circuit = Circuit(narrowing, request.max_products, deadline)
+    except TooCostlyError as error:
+        if not request.best or isinstance(error, OutOfTimeError):
+            raise
+        return _best_runs_only(query, narrowing, request, deadline, str(error))
+    if not circuit.has_run:
+        return _rejected(query, request)
+    log_weight = circuit.log_weight()
+    runs, weight = (circuit.count(), circuit.weight()) if request.exact else (None, None)
+    best = marginals = None
+    if request.best:
+        from dagmata.runs.dp.ranking import ranked_runs
+
+        best = _best(query, ranked_runs(circuit), request.best)
+    if request.marginals and log_weight > -math.inf:
+        marginals = _named(query.automaton, *posteriors(circuit))
+    return Weighing(query.graph.id, Membership.ACCEPTED, log_weight, runs, weight, best, marginals)
+
+
+def _rejected(query: Query, request: _Request) -> Weighing:
+    runs, weight = (0, Fraction(0)) if request.exact else (None, None)
+    best = () if request.best else None
+    return Weighing(query.graph.id, Membership.REJECTED, -math.inf, runs, weight, best)
+
+
+def _best_runs_only(
+    query: Query, narrowing: Narrowing, request: _Request, deadline: Deadline, reason: str
+) -> Weighing:
+    from dagmata.runs.heaviest import heaviest_runs
+
+    best = _best(query, heaviest_runs(query, narrowing, deadline), request.best)
+    if not best:
+        return _rejected(query, request)
+    return Weighing(query.graph.id, Membership.UNKNOWN, None, best=best, reason=reason)
+
+
+def _weigh_run_by_run(query: Query, request: _Request, deadline: Deadline) -> Weighing:
+    found = list(islice(search(query, Engine.AUTO, deadline), MAX_PLANAR_RUNS + 1))
+    if len(found) > MAX_PLANAR_RUNS:
+        raise TooCostlyError(f"a planar automaton has over {MAX_PLANAR_RUNS:,} runs on this graph")
+    if not found:
+        return _rejected(query, request)
+    weighted = [_weighted(query, run) for run in found]
+    total = sum((run.weight for run in weighted), Fraction(0))
+    result = Weighing(query.graph.id, Membership.ACCEPTED, log_of(total))
+    if request.exact:
+        result = replace(result, runs=len(found), weight=total)
+    if request.best:
+        result = replace(result, best=_heaviest_first(weighted)[: request.best])
+    if request.marginals and total:
+        states: Posteriors = [defaultdict(float) for _ in query.graph.edges]
+        transitions: Posteriors = [defaultdict(float) for _ in query.graph.labels]
+        for run, (_, weight) in zip(found, weighted, strict=True):
+            taken = zip(states + transitions, (*run.states, *run.transitions), strict=True)
+            for posterior, value in taken if weight else ():
+                posterior[value] += float(weight / total)
+        result = replace(result, marginals=_named(query.automaton, states, transitions))
+    return result
+
+
+def _best(query: Query, found: Iterable[Found], count: int) -> tuple[WeightedRun, ...]:
+    return _heaviest_first(_weighted(query, run) for run in islice(found, count))
+
+
+def _heaviest_first(runs: Iterable[WeightedRun]) -> tuple[WeightedRun, ...]:
+    return tuple(sorted(runs, key=lambda run: -run.weight))
+
+
+def _weighted(query: Query, found: Found) -> WeightedRun:
+    automaton = query.automaton
+    run = checked_run(query, found)
+    if automaton.is_planar:
+        factors = Counter(automaton.transitions[position].weight for position in found.transitions)
+    else:
+        factors = Counter(node_weights(automaton, query.graph, run))
+    return WeightedRun(run, math.prod((w**n for w, n in factors.items()), start=Fraction(1)))
+
+
+def _named(automaton: Automaton, states: Posteriors, transitions: Posteriors) -> Marginals:
+    def name(found: Posteriors, names: tuple[str, ...]) -> tuple[dict[str, float], ...]:
+        return tuple({names[n]: min(1.0, float(p[n])) for n in sorted(p)} for p in found)
+
+    return Marginals(name(states, automaton.states), name(transitions, automaton.names))
