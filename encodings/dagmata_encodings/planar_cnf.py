@@ -18,7 +18,7 @@ class PlanarFormula(RunFormula):
         self, problem: RunProblem, dag: Dag, tick: Callable[[], None], guarded: bool = False
     ) -> None:
         nodes = list(problem.nodes)
-        super().__init__(RunProblem(problem.domains, nodes), guarded)
+        super().__init__(RunProblem(problem.domains, nodes), guarded, selecting=True)
         self._dag = dag
         self._true = self.formula.conjunction(())
         self._earlier = self._order(dag.size, self._known_time, tick)

@@ -5,9 +5,17 @@ listed. Models correspond one to one to runs.
 """
 
 from collections.abc import Sequence
+from itertools import combinations, product
+from operator import attrgetter
 
 from dagmata_encodings.cnf import Formula
+from dagmata_encodings.pairwise import pairwise_form
 from dagmata_encodings.run_problem import Node, Option, RunProblem, Side
+
+_SMALL = 4
+"""The most edges, and states, on a side of a node that may be written as clashes."""
+
+_is_exact = attrgetter("exact")
 
 Holders = dict[int, list[int]]
 """For each state, the literals that put one of a side's edges in it."""
@@ -17,16 +25,17 @@ class RunFormula:
     """The CNF of a run problem, and the way back from a model to a run.
 
     With ``guarded``, a node constrains its edges only while its literal in ``guards`` is assumed.
+    Only with that or ``selecting`` is every node sure to have ``selectors``.
 
-    >>> fork = Node(0, [], [0, 1], [Option((), ((0, 1, 1), (1, 1, 1)))])
-    >>> encoding = RunFormula(RunProblem([[0, 1], [0, 1]], [fork]))
+    >>> node = Node(0, [0], [1], [Option(((0, 1, 1),), ((1, 1, 1),))])
+    >>> encoding = RunFormula(RunProblem([[0, 1], [0, 1]], [node]))
     >>> [list(clause) for clause in encoding.formula.clauses]
-    [[1, 2], [3, 4], [-5, 1, 3], [-5, 2, 4], [5]]
+    [[1, 2], [3, 4], [-5, 1], [-5, 4], [5]]
     >>> encoding.run([1, -2, -3, 4, 5])
     [0, 1]
     """
 
-    def __init__(self, problem: RunProblem, guarded: bool = False) -> None:
+    def __init__(self, problem: RunProblem, guarded: bool = False, selecting: bool = False) -> None:
         self.formula = Formula()
         self.domains = problem.domains
         self.literals = [self.formula.one_of(len(domain)) for domain in problem.domains]
@@ -35,7 +44,14 @@ class RunFormula:
         self.guards: dict[int, int] = {}
         self._counters: dict[tuple[int, ...], list[int]] = {}
         for node in problem.nodes:
-            selectors = self.selectors[node.number] = self._add_options(node)
+            holders = self._holders(node.incoming), self._holders(node.outgoing)
+            if not all(map(_is_exact, node.options)):
+                selectors = [self._define(option, *holders) for option in node.options]
+            elif guarded or selecting or not self._add_clashes(node, holders):
+                selectors = self._select(node.options, *holders)
+            else:
+                continue
+            self.selectors[node.number] = selectors
             clause = list(filter(None, selectors))
             if guarded:
                 self.guards[node.number] = self.formula.fresh()
@@ -53,13 +69,6 @@ class RunFormula:
         """Return the clause that excludes just this model's run."""
         return [-max(model[literals.start - 1 : literals.stop - 1]) for literals in self.literals]
 
-    def _add_options(self, node: Node) -> list[int]:
-        inputs, outputs = self._holders(node.incoming), self._holders(node.outgoing)
-        for option in node.options:
-            if not option.exact:
-                return [self._define(o, node, inputs, outputs) for o in node.options]
-        return [self._select(option, inputs, outputs) for option in node.options]
-
     def _holders(self, edges: Sequence[int]) -> Holders:
         holders: Holders = {}
         for edge in edges:
@@ -70,28 +79,45 @@ class RunFormula:
                     holders[state] = [literal]
         return holders
 
-    def _select(self, option: Option, inputs: Holders, outputs: Holders) -> int:
+    def _add_clashes(self, node: Node, holders: tuple[Holders, Holders]) -> bool:
+        degrees = len(node.incoming), len(node.outgoing)
+        if not 1 < max(degrees) <= _SMALL or max(map(len, holders)) > _SMALL:
+            return False
+        form = pairwise_form(tuple(node.options), tuple(map(tuple, holders)), degrees)
+        if form is None:
+            return False
+        clashes, needed = form
+        for first, second in clashes:
+            a, b = holders[first[0]][first[1]], holders[second[0]][second[1]]
+            pairs = combinations(a, 2) if first == second else product(a, b)
+            self.formula.clauses += [(-x, -y) for x, y in pairs]
+        self.formula.clauses += [holders[side][state] for side, state in needed]
+        return True
+
+    def _select(self, options: Sequence[Option], inputs: Holders, outputs: Holders) -> list[int]:
         # Lower bounds that add up to the degree are tight, and exact options exclude each other,
         # so one direction of the implication determines the selector.
-        needs = []
-        for side, holders in ((option.inputs, inputs), (option.outputs, outputs)):
-            for state, least, _ in side:
-                literals = holders.get(state)
-                if literals is None or len(literals) < least:
-                    return 0
-                needs.append((literals, least))
         formula = self.formula
-        selector = formula.variables = formula.variables + 1
-        for literals, least in needs:
-            if least == 1:
-                formula.clauses.append((-selector, *literals))
-            elif least == len(literals):
-                formula.clauses += ((-selector, literal) for literal in literals)
-            else:
-                formula.clauses.append((-selector, self._at_least(literals, least)))
-        return selector
+        add = formula.clauses.append
+        selectors = []
+        for option in options:
+            formula.variables += 1
+            selectors.append(formula.variables)
+            unless = -formula.variables
+            for side, holders in (option.inputs, inputs), (option.outputs, outputs):
+                for state, least, _ in side:
+                    literals = holders.get(state, ())
+                    if least == 1:
+                        add((unless, *literals))
+                    elif least > len(literals):
+                        add((unless,))
+                    elif least == len(literals):
+                        formula.clauses += [(unless, literal) for literal in literals]
+                    else:
+                        add((unless, self._at_least(literals, least)))
+        return selectors
 
-    def _define(self, option: Option, node: Node, inputs: Holders, outputs: Holders) -> int:
+    def _define(self, option: Option, inputs: Holders, outputs: Holders) -> int:
         # Options with ranges can overlap, so the selector is defined in both directions.
         into = self._conditions(option.inputs, inputs)
         out_of = self._conditions(option.outputs, outputs)
@@ -110,7 +136,7 @@ class RunFormula:
                 conditions.append(-self._at_least(literals, most + 1))
         return conditions
 
-    def _at_least(self, literals: list[int], count: int) -> int:
+    def _at_least(self, literals: Sequence[int], count: int) -> int:
         key = tuple(literals)
         if len(self._counters.get(key, ())) < count:
             # Rounding up lets a node's options share a few counters.

@@ -48,6 +48,5 @@ def exact_text(number: Fraction | int) -> str:
 
 def log_of(number: Fraction | int) -> float:
     """Return the natural logarithm of a number that may lie outside the range of floats."""
-    if not number:
-        return -math.inf
-    return math.log(number.numerator) - math.log(number.denominator)
+    top, bottom = number.as_integer_ratio()
+    return math.log(top) - math.log(bottom) if top else -math.inf

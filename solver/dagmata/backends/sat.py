@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-from pysat.solvers import Cadical195, Minicard
+from pysat.solvers import Cadical195, Gluecard4
 
 from dagmata.deadline import NEVER, Deadline
 from dagmata_encodings.cnf import Clause, Formula
 
-_EASY_CONFLICTS = 300
+_EASY_CONFLICTS = 5000
+_EASY_ROUNDS = 8
 _SLICE_SECONDS = 0.25
 _CLAUSES_PER_CHECK = 100_000
 
@@ -19,7 +20,7 @@ _CLAUSES_PER_CHECK = 100_000
 class SatSolver:
     """An incremental solver of one formula, which it takes over.
 
-    Most formulas are easy, and cost only their loading, so they start on Minicard, which takes
+    Most formulas are easy, and cost only their loading, so they start on Gluecard4, which takes
     exclusive groups as they are. One that proves hard, or needs a proof, moves to CaDiCaL.
     """
 
@@ -30,7 +31,7 @@ class SatSolver:
         if proof:
             self._load(Cadical195(with_proof=True), formula.plain_clauses())
         else:
-            self._load(Minicard(), formula.clauses)
+            self._load(Gluecard4(), formula.clauses)
             for group in formula.exclusive:
                 self._solver.add_atmost(group, 1)
 
@@ -49,17 +50,22 @@ class SatSolver:
 
     def solve(self, assuming: Sequence[int] = ()) -> bool:
         """Return whether there is a model. Raises `OutOfTimeError`, so False is a proof."""
-        self._deadline.check()
+        for _ in range(0 if self._is_hard else _EASY_ROUNDS):
+            if (verdict := self.quick_verdict(assuming)) != "unknown":
+                return verdict == "sat"
         if not self._is_hard:
-            self._solver.conf_budget(_EASY_CONFLICTS)
-            # expect_interrupt keeps python-sat from installing its own signal handler.
-            outcome = self._solver.solve_limited(assuming, expect_interrupt=True)
-            if outcome is not None:
-                return bool(outcome)
             self._is_hard = True
             self._solver.delete()
             self._load(Cadical195(), self._formula.plain_clauses())
         return self._solve_in_slices(assuming)
+
+    def quick_verdict(self, assuming: Sequence[int] = ()) -> Literal["sat", "unsat", "unknown"]:
+        """Search briefly, before any `solve`, which then gains from what was learnt."""
+        self._deadline.check()
+        self._solver.conf_budget(_EASY_CONFLICTS)
+        # expect_interrupt keeps python-sat from installing its own signal handler.
+        outcome = self._solver.solve_limited(assuming, expect_interrupt=True)
+        return "unknown" if outcome is None else "sat" if outcome else "unsat"
 
     def model(self) -> list[int]:
         """After a model is found, return its literals in variable order."""

@@ -39,7 +39,7 @@ class Repeat:
 
     state: str
     limit: int | None = None
-    weight: Fraction = ONE
+    weight: Fraction = field(default=ONE, hash=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "weight", _as_weight(self.weight))
@@ -134,10 +134,10 @@ class Transition:
             surplus = Counter(states)
             surplus.subtract(required)
             for repeat in repeats:
-                count = surplus.pop(repeat.state, 0)
-                if count < 0 or (repeat.limit is not None and count > repeat.limit):
-                    return None
-                weight *= repeat.weight**count
+                if count := surplus.pop(repeat.state, 0):
+                    if count < 0 or (repeat.limit is not None and count > repeat.limit):
+                        return None
+                    weight *= repeat.weight**count
             if any(surplus.values()):
                 return None
         return weight

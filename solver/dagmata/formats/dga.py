@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 from dagmata.dags.automaton import Automaton, ConflictError, Roots
 from dagmata.dags.labels import LabelClass
@@ -165,20 +165,33 @@ def _parse_side(text: str) -> Side:
                 f"cannot read {body[position:].strip()[:40]!r} as states; "
                 "separate them with commas, as in {p, q, r*}"
             )
-        state, suffix, weight = item.groups()
-        low, comma, high = _RANGES.get(suffix, suffix)[1:-1].partition(",")
-        least = int(low)
-        most = (int(high) if high.strip() else None) if comma else least
+        state, least, repeat = _parse_item(*item.groups())
         if len(states) + least > MAX_DEGREE:
             raise InputError(f"a side needs more than {MAX_DEGREE:,} edges")
         states += [state] * least
-        if most != least:
-            limit = None if most is None else most - least
-            repeats.append(Repeat(state, limit, _parse_weight(weight)))
-        elif weight is not None:
-            raise InputError(f"{state}{suffix} has no optional edge to carry a weight")
+        if repeat is not None:
+            repeats.append(repeat)
         position = item.end()
     return states, tuple(repeats)
+
+
+@lru_cache(maxsize=50_000)
+def _parse_item(
+    state: str, suffix: str | None, weight: str | None
+) -> tuple[str, int, Repeat | None]:
+    counted = _RANGES.get(suffix) or str(suffix)
+    low, comma, high = counted[1:-1].partition(",")
+    least = int(low)
+    most = (int(high) if high.strip() else None) if comma else least
+    if most != least:
+        return (
+            state,
+            least,
+            Repeat(state, None if most is None else most - least, _parse_weight(weight)),
+        )
+    if weight is not None:
+        raise InputError(f"{state}{suffix} has no optional edge to carry a weight")
+    return state, least, None
 
 
 def _syntax_fault(line: str) -> str:

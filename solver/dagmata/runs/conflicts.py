@@ -82,6 +82,7 @@ def _relaxable(
     def nodes() -> Iterator[Node]:
         for node in region:
             deadline.check()
-            yield Node(node, graph.incoming[node], graph.outgoing[node], shapes[node].options)
+            options = index.options_of(shapes[node], shapes[node].every)
+            yield Node(node, graph.incoming[node], graph.outgoing[node], options)
 
     return RunProblem([index.members[domain or 1] for domain in domains], nodes())

@@ -118,7 +118,7 @@ def _misfit(narrowing: Narrowing, node: int) -> Misfit:
     out_of = [shapes[graph.edges[e][1]].inputs.states or -1 for e in graph.outgoing[node]]
 
     def distance(position: int) -> int:
-        option = index.option(position, degrees)
+        option = index.options[position]
         attempts = best_effort(option.inputs, into), best_effort(option.outputs, out_of)
         return sum(chosen.count(0) + unfilled for chosen, unfilled in attempts)
 

@@ -24,7 +24,7 @@ def heaviest_runs(query: Query, narrowing: Narrowing, deadline: Deadline) -> Ite
     if exact is None or not exact.narrow_crowded(deadline):
         return
     index = exact.index
-    encoding = RunFormula(exact.problem(deadline, every_node=True))
+    encoding = RunFormula(exact.problem(deadline, every_node=True), selecting=True)
     logs = {
         node: [index.log_weights[shape.positions[n]] for n in index.members[exact.alive[node]]]
         for node, shape in enumerate(exact.shapes)

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
-from dagmata.dags.transition import Repeat, Transition
+from dagmata.dags.transition import Repeat
 from dagmata.exact import log_of
 from dagmata_encodings.run_problem import Option, Side
 
@@ -17,6 +17,7 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 _MEMO_SIZE = 50_000
+_UNBOUNDED = 1 << 40
 
 
 class Memo(dict[Key, Value], Generic[Key, Value]):
@@ -53,14 +54,14 @@ class SideIndex(dict[int, int]):
 
     __slots__ = ("holders", "states")
 
-    def __init__(self, holders: dict[int, int]) -> None:
-        self.holders = holders
+    def __init__(self, holders: dict[str, int], bits: Memo[str, int]) -> None:
+        self.holders = [(bits[state], options) for state, options in holders.items()]
         """For each state, as a set of one, the options that allow it."""
-        self.states = sum(holders)
+        self.states = sum(map(bits.__getitem__, holders))
 
     def __missing__(self, domain: int) -> int:
         options = 0
-        for state, holders in self.holders.items():
+        for state, holders in self.holders:
             if state & domain:
                 options |= holders
         if len(self) >= 1024:
@@ -68,17 +69,20 @@ class SideIndex(dict[int, int]):
         self[domain] = options
         return options
 
+    def within(self, states: int) -> int:
+        """Return the options that allow no state outside ``states``, as a mask."""
+        # The complement is negative, so it cannot be mistaken for a domain.
+        return ~self[~states]
+
     def allowed_by(self, options: int) -> int:
         """Return the states that some of the options allow."""
-        return sum([state for state, holders in self.holders.items() if holders & options])
+        return sum([state for state, holders in self.holders if holders & options])
 
 
 class Shape:
     """The transitions that can serve one label with one in-degree and out-degree: its options."""
 
     __slots__ = (
-        "_index",
-        "_options",
         "degrees",
         "every",
         "inputs",
@@ -90,41 +94,15 @@ class Shape:
     )
 
     def __init__(self, index: "Index", positions: Sequence[int], degrees: tuple[int, int]) -> None:
-        self._index = index
-        self._options: list[Option] | None = None
         self.positions = positions
         self.degrees = degrees
-        self.is_exact = True
-        inputs: dict[int, int] = {}
-        outputs: dict[int, int] = {}
-        bit_of, transitions = index.bits, index.transitions
-        option = 1
-        for position in positions:
-            transition = transitions[position]
-            into, out_of = transition.inputs, transition.outputs
-            if transition.more_inputs or transition.more_outputs:
-                self.is_exact = False
-                into += tuple(repeat.state for repeat in transition.more_inputs)
-                out_of += tuple(repeat.state for repeat in transition.more_outputs)
-            for state in into:
-                inputs[bit_of[state]] = inputs.get(bit_of[state], 0) | option
-            for state in out_of:
-                outputs[bit_of[state]] = outputs.get(bit_of[state], 0) | option
-            option <<= 1
-        self.every = option - 1
-        self.inputs, self.outputs = SideIndex(inputs), SideIndex(outputs)
+        self.every = (1 << len(positions)) - 1
+        self.inputs, self.outputs, self.is_exact = index.sides[tuple(positions)]
         self.is_simple = self.is_exact and degrees[0] <= 1 and degrees[1] <= 1
         """Whether each option is just a state for each edge."""
-        self.is_free = self.is_simple and len(positions) == (len(inputs) or 1) * (len(outputs) or 1)
+        choices = (len(self.inputs.holders) or 1) * (len(self.outputs.holders) or 1)
+        self.is_free = self.is_simple and len(positions) == choices
         """Whether every choice among the states that the sides allow has a transition."""
-
-    @property
-    def options(self) -> list[Option]:
-        """The transitions in the one form that formulas, tables and explanations use."""
-        if self._options is None:
-            index = self._index
-            self._options = [index.option(position, self.degrees) for position in self.positions]
-        return self._options
 
 
 class Index:
@@ -141,7 +119,10 @@ class Index:
         """The dynamic program's tables for the nodes seen so far."""
         self.table_rows = 0
         self.log_weights: Memo[int, float] = Memo(lambda p: log_of(self.transitions[p].weight))
-        self._exact_sides: Memo[tuple[str, ...], Side] = Memo(lambda s: self._side(s, (), 0))
+        self.options: Memo[int, Option] = Memo(self._option, len(self.transitions))
+        """Each transition in the one form that formulas, tables and explanations use."""
+        self.sides: Memo[tuple[int, ...], tuple[SideIndex, SideIndex, bool]] = Memo(self._sides)
+        self._exact_sides: Memo[tuple[str, ...], Side] = Memo(lambda states: self._side(states, ()))
         self._by_label: Memo[tuple[str, int, int], Shape] = Memo(self._shape_of_label)
         self._by_class: Memo[tuple[str, bool, int, int], Shape] = Memo(self._shape)
         self._exact: dict[tuple[str, bool, int, int], list[int]] = {}
@@ -158,26 +139,55 @@ class Index:
         keys = zip(graph.labels, map(len, graph.incoming), map(len, graph.outgoing), strict=True)
         return list(map(self._by_label.__getitem__, keys))
 
-    def option(self, position: int, degrees: tuple[int, int]) -> Option:
-        """Compile a transition for a node of the given in-degree and out-degree."""
+    def options_of(self, shape: Shape, alive: int) -> list[Option]:
+        """Return the members of a set of a shape's options."""
+        positions = shape.positions
+        if alive != shape.every:
+            positions = [positions[number] for number in self.members[alive]]
+        return list(map(self.options.__getitem__, positions))
+
+    def _sides(self, positions: tuple[int, ...]) -> tuple[SideIndex, SideIndex, bool]:
+        inputs: dict[str, int] = {}
+        outputs: dict[str, int] = {}
+        is_exact = True
+        option = 1
+        for transition in map(self.transitions.__getitem__, positions):
+            into, out_of = transition.inputs, transition.outputs
+            if transition.more_inputs or transition.more_outputs:
+                is_exact = False
+                into += tuple([repeat.state for repeat in transition.more_inputs])
+                out_of += tuple([repeat.state for repeat in transition.more_outputs])
+            for state in into:
+                inputs[state] = inputs[state] | option if state in inputs else option
+            for state in out_of:
+                outputs[state] = outputs[state] | option if state in outputs else option
+            option <<= 1
+        return SideIndex(inputs, self.bits), SideIndex(outputs, self.bits), is_exact
+
+    def _option(self, position: int) -> Option:
         t = self.transitions[position]
         if t.more_inputs or t.more_outputs:
-            inputs = self._side(t.inputs, t.more_inputs, degrees[0])
-            return Option(inputs, self._side(t.outputs, t.more_outputs, degrees[1]), False)
+            inputs = self._side(t.inputs, t.more_inputs)
+            return Option(inputs, self._side(t.outputs, t.more_outputs), False)
         sequences: tuple[tuple[int, ...], tuple[int, ...]] = (), ()
         if t.ordered:
             number = self.numbers.__getitem__
             sequences = tuple(map(number, t.inputs)), tuple(map(number, t.outputs))
         return Option(self._exact_sides[t.inputs], self._exact_sides[t.outputs], True, sequences)
 
-    def _side(self, states: tuple[str, ...], repeats: tuple[Repeat, ...], degree: int) -> Side:
-        if not repeats and len(set(states)) == len(states):
-            return tuple([(self.numbers[state], 1, 1) for state in states])
-        least = Counter(states)
-        most = dict(least)
+    def _side(self, states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> Side:
+        numbers = self.numbers
+        bounds = {state: (numbers[state], 1, 1) for state in states}
+        if len(bounds) < len(states):
+            bounds = {state: (numbers[state], n, n) for state, n in Counter(states).items()}
         for repeat in repeats:
-            most[repeat.state] = least[repeat.state] + (repeat.limit or degree)
-        return tuple((self.numbers[state], least[state], most[state]) for state in sorted(most))
+            least = bounds[repeat.state][1] if repeat.state in bounds else 0
+            bounds[repeat.state] = (
+                numbers[repeat.state],
+                least,
+                least + (repeat.limit or _UNBOUNDED),
+            )
+        return tuple(bounds.values())
 
     def _shape_of_label(self, key: tuple[str, int, int]) -> Shape:
         label, by_class = self.automaton.resolve(key[0])
@@ -187,17 +197,14 @@ class Index:
     def _shape(self, key: tuple[str, bool, int, int]) -> Shape:
         positions, degrees = self._exact.get(key, []), key[2:]
         if repeating := self._repeating.get(key[:2]):
-            fitting = (p for p in repeating if _admits(self.transitions[p], degrees))
+            fitting = (p for p in repeating if _admits(self.options[p], degrees))
             positions = sorted([*positions, *fitting])
         return Shape(self, positions, degrees)
 
 
-def _admits(transition: Transition, degrees: tuple[int, int]) -> bool:
-    sides = (
-        (transition.inputs, transition.more_inputs),
-        (transition.outputs, transition.more_outputs),
-    )
-    return all(
-        0 <= degree - len(states) <= sum(repeat.limit or degree for repeat in repeats)
-        for (states, repeats), degree in zip(sides, degrees, strict=True)
-    )
+def _admits(option: Option, degrees: tuple[int, int]) -> bool:
+    for side, degree in (option.inputs, degrees[0]), (option.outputs, degrees[1]):
+        _, least, most = map(sum, zip(*side, strict=True)) if side else (0, 0, 0)
+        if not least <= degree <= most:
+            return False
+    return True

@@ -1,8 +1,12 @@
 """Handing a side's states out to edges: a bipartite matching with bounds."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from dagmata_encodings.run_problem import Side
+
+_FEW_EDGES = 32
 
 
 def assign(side: Side, domains: Sequence[int]) -> list[int] | None:
@@ -13,12 +17,28 @@ def assign(side: Side, domains: Sequence[int]) -> list[int] | None:
     >>> assign(((0, 1, 1), (1, 1, 1)), [0b11, 0b01])
     [2, 1]
     """
+    needed = []
+    for state, least, _ in side:
+        needed += [1 << state] * least
+    if len(needed) == len(domains) <= _FEW_EDGES:
+        # Giving each edge the first state that fits nearly always works.
+        chosen = []
+        for domain in domains:
+            for state in needed:
+                if state & domain:
+                    chosen.append(state)
+                    needed.remove(state)
+                    break
+        if not needed:
+            return chosen
     chosen, unfilled = best_effort(side, domains)
     return None if unfilled or 0 in chosen else chosen
 
 
 def best_effort(side: Side, domains: Sequence[int]) -> tuple[list[int], int]:
     """Return a largest matching, with 0 for an edge left out, and the required edges missing."""
+    possible = reduce(or_, domains, 0)
+    side = tuple([bounds for bounds in side if bounds[1] or possible >> bounds[0] & 1])
     matching = _Matching(domains, {1 << state: least for state, least, _ in side})
     # Augmenting never lowers a state's count, so minimums that are met first stay met.
     matching.extend()

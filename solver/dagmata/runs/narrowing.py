@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from dagmata.deadline import Deadline
-from dagmata.runs.index import Index, Shape
+from dagmata.runs.index import Index, Memo, Shape, members
 from dagmata.runs.matching import assign
 from dagmata.runs.query import Query
-from dagmata_encodings.run_problem import Node, RunProblem, Side
+from dagmata_encodings.run_problem import Node, RunProblem
 
 _CROWDED = 7
 """The degree from which pigeonhole conflicts, which are hard for a solver, are looked for."""
+
+_FEW_OPTIONS = 4
+_lowest_few: Memo[int, int] = Memo(lambda bits: sum(1 << n for n in members(bits)[:_FEW_OPTIONS]))
 
 
 class Narrowing:
@@ -36,7 +39,22 @@ class Narrowing:
         if 0 in self.domains:
             self.stuck = self.graph.edges[self.domains.index(0)]
             return False
-        return self._propagate(list(range(len(self.domains))))
+        domains, incoming, outgoing = self.domains, self.graph.incoming, self.graph.outgoing
+        changed: list[int] = []
+        for node, shape in enumerate(self.shapes):
+            if shape.is_free:
+                continue
+            options = shape.every
+            for edges, side in (incoming[node], shape.inputs), (outgoing[node], shape.outputs):
+                available = 0
+                for edge in edges:
+                    available |= domains[edge]
+                    options &= side[domains[edge]]
+                if shape.is_exact and available != side.states:
+                    options &= side.within(available)
+            if options != shape.every and not self._keep(node, options, changed):
+                return False
+        return self._propagate(changed)
 
     def narrow_crowded(self, deadline: Deadline) -> bool:
         """Also drop options whose states cannot be shared out among a node's many edges."""
@@ -49,7 +67,7 @@ class Narrowing:
             options = self.alive[node]
             for number in self.index.members[options]:
                 deadline.check()
-                option = shape.options[number]
+                option = self.index.options[shape.positions[number]]
                 if assign(option.inputs, into) is None or assign(option.outputs, out_of) is None:
                     options ^= 1 << number
             changed: list[int] = []
@@ -79,10 +97,15 @@ class Narrowing:
 
     def problem(self, deadline: Deadline, every_node: bool = False) -> RunProblem:
         """Return what is left for a solver, without the nodes that allow everything."""
-        domains = list(map(self.index.members.__getitem__, self.domains))
-        return RunProblem(
-            domains, self._nodes(deadline, every_node or self.index.automaton.is_planar)
-        )
+        return self._problem(self.alive, deadline, every_node or self.index.automaton.is_planar)
+
+    def smaller_problem(self, deadline: Deadline) -> RunProblem | None:
+        """Return `problem` with a few options for each node, or None where that is no smaller."""
+        few = [
+            alive if shape.is_free else _lowest_few[alive]
+            for shape, alive in zip(self.shapes, self.alive, strict=True)
+        ]
+        return None if few == self.alive else self._problem(few, deadline, every_node=False)
 
     def positions(self, choices: Mapping[int, int]) -> list[int]:
         """Return each node's transition, given which of its options in `problem` it uses."""
@@ -91,16 +114,16 @@ class Narrowing:
             for node, shape in enumerate(self.shapes)
         ]
 
-    def _nodes(self, deadline: Deadline, every_node: bool) -> Iterator[Node]:
-        incoming, outgoing, members = self.graph.incoming, self.graph.outgoing, self.index.members
-        for node, shape in enumerate(self.shapes):
-            if shape.is_free and not every_node:
-                continue
-            deadline.check()
-            options = shape.options
-            if self.alive[node] != shape.every:
-                options = [options[number] for number in members[self.alive[node]]]
-            yield Node(node, incoming[node], outgoing[node], options)
+    def _problem(self, alive: list[int], deadline: Deadline, every_node: bool) -> RunProblem:
+        def nodes() -> Iterator[Node]:
+            for node, shape in enumerate(self.shapes):
+                if every_node or not shape.is_free:
+                    deadline.check()
+                    options = index.options_of(shape, alive[node])
+                    yield Node(node, graph.incoming[node], graph.outgoing[node], options)
+
+        graph, index = self.graph, self.index
+        return RunProblem(list(map(index.members.__getitem__, self.domains)), nodes())
 
     def _propagate(self, changed: list[int]) -> bool:
         edges, shapes, domains, alive = self.graph.edges, self.shapes, self.domains, self.alive
@@ -134,18 +157,19 @@ class Narrowing:
                         return False
                     domains[edge] = domain
                     changed.append(edge)
-        return True
+        return options != 0
 
     def _choose(
         self, node: int, shape: Shape, incoming: Sequence[int], outgoing: Sequence[int]
     ) -> list[int] | None:
         domains, options = self.domains, self.alive[node]
+        reading, writing = [domains[e] for e in incoming], [domains[e] for e in outgoing]
         while options:
             number = options.bit_length() - 1
             options ^= 1 << number
-            option = shape.options[number]
-            into = hand_out(option.inputs, incoming, domains)
-            out_of = None if into is None else hand_out(option.outputs, outgoing, domains)
+            option = self.index.options[shape.positions[number]]
+            into = assign(option.inputs, reading)
+            out_of = None if into is None else assign(option.outputs, writing)
             if into is None or out_of is None:
                 continue
             changed = []
@@ -155,23 +179,3 @@ class Narrowing:
                     changed.append(edge)
             return changed
         return None
-
-
-def hand_out(side: Side, edges: Sequence[int], domains: Sequence[int]) -> list[int] | None:
-    """Like `assign`, and quick where taking the first state that fits works."""
-    left = 0
-    for state, least, most in side:
-        if least != 1 or most != 1:
-            break
-        left |= 1 << state
-    else:
-        chosen = []
-        for edge in edges:
-            fitting = domains[edge] & left
-            if not fitting:
-                break
-            chosen.append(fitting & -fitting)
-            left ^= chosen[-1]
-        else:
-            return chosen
-    return assign(side, [domains[edge] for edge in edges])

@@ -16,6 +16,7 @@ from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.query import Found, Pins, Query, Run
 from dagmata_encodings.planar_cnf import PlanarFormula
 from dagmata_encodings.planar_smt import PlanarScript
+from dagmata_encodings.runs_cnf import RunFormula
 
 _PRODUCTS_PER_NODE = 2000
 """Up to this price the dynamic program is a safer bet than a solver."""
@@ -73,10 +74,13 @@ def first_run(query: Query, engine: Engine, deadline: Deadline) -> Found | None:
     narrowing = narrowed(query, deadline)
     if narrowing is None:
         return None
-    if engine is Engine.AUTO and not query.order_matters():
-        states = narrowing.guess(deadline)
+    # Real graphs have many runs, so an incomplete search usually finds one for far less.
+    if engine in _SHORTCUTS and not query.order_matters():
+        states = _SHORTCUTS[engine](narrowing, deadline)
         if states is not None:
             return Found(states)
+        if engine is Engine.AUTO:
+            return next(_by_sat(query, narrowing, deadline, unless_narrow=True), None)
     return next(_ENGINES[engine](query, narrowing, deadline), None)
 
 
@@ -95,13 +99,20 @@ def checked_run(query: Query, found: Found) -> Run:
     return run
 
 
-def _by_sat(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+def _by_sat(
+    query: Query, narrowing: Narrowing, deadline: Deadline, unless_narrow: bool = False
+) -> Iterator[Found]:
     from dagmata.backends.sat import SatSolver
 
     if not narrowing.narrow_crowded(deadline):
         return
     encoding = to_cnf(query, narrowing.problem(deadline), deadline)
     with SatSolver(encoding.formula, deadline) as solver:
+        # A brief search settles most graphs for less than it costs to price the dynamic program.
+        is_hard = unless_narrow and solver.quick_verdict() == "unknown"
+        if is_hard and (circuit := _cheap_circuit(narrowing, deadline)):
+            yield from _runs_of(circuit)
+            return
         while solver.solve():
             model = solver.model()
             if isinstance(encoding, PlanarFormula):
@@ -110,6 +121,17 @@ def _by_sat(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[
             else:
                 yield Found(encoding.run(model))
             solver.add(encoding.blocking_clause(model))
+
+
+def _by_sat_on_few_options(narrowing: Narrowing, deadline: Deadline) -> list[int] | None:
+    from dagmata.backends.sat import SatSolver
+
+    problem = narrowing.smaller_problem(deadline)
+    if problem is None:
+        return None
+    encoding = RunFormula(problem)
+    with SatSolver(encoding.formula, deadline) as solver:
+        return encoding.run(solver.model()) if solver.quick_verdict() == "sat" else None
 
 
 def _by_smt(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
@@ -141,12 +163,17 @@ def _by_dp(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[F
 def _by_auto(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
     if query.order_matters():
         return _by_sat(query, narrowing, deadline) if is_planar(query.graph) else iter(())
+    circuit = _cheap_circuit(narrowing, deadline)
+    return _runs_of(circuit) if circuit else _by_sat(query, narrowing, deadline)
+
+
+def _cheap_circuit(narrowing: Narrowing, deadline: Deadline) -> Circuit | None:
+    budget = min(MAX_PRODUCTS, _PRODUCTS_PER_NODE * (len(narrowing.shapes) + 1000))
     try:
-        budget = min(MAX_PRODUCTS, _PRODUCTS_PER_NODE * (len(query.graph.labels) + 20))
-        return _runs_of(Circuit(narrowing, budget, deadline))
+        return Circuit(narrowing, budget, deadline)
     except TooCostlyError:
         deadline.check()
-        return _by_sat(query, narrowing, deadline)
+        return None
 
 
 def _runs_of(circuit: Circuit) -> Iterator[Found]:
@@ -155,6 +182,8 @@ def _runs_of(circuit: Circuit) -> Iterator[Found]:
 
         yield from ranked_runs(circuit)
 
+
+_SHORTCUTS = {Engine.AUTO: Narrowing.guess, Engine.SAT: _by_sat_on_few_options}
 
 _ENGINES: dict[Engine, Callable[[Query, Narrowing, Deadline], Iterator[Found]]] = {
     Engine.AUTO: _by_auto,

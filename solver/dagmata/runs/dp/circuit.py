@@ -42,7 +42,7 @@ class Circuit:
                 list(map(len, network.domains)),
             )
         ]
-        self.pairs, price = kernels.plan(layout, deadline)
+        self.pairs, price = kernels.plan(layout, max_products, deadline)
         if price > _PRICE_ERROR * max_products:
             raise _too_wide(f"at least {price:.0e}", max_products)
         self.kernels = tiers.kernels_for(price * tiers.SECONDS_PER_PRODUCT, deadline)

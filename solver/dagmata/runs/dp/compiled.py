@@ -10,7 +10,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from dagmata import semirings
 from dagmata.deadline import Deadline
@@ -27,26 +27,26 @@ def _never() -> None:
     """Stand in for a check of the clock, which compiled code is too brief to need."""
 
 
-def _as_array(numbers: Any) -> Any:
-    result = np.empty(len(numbers), np.int32)
-    for at, number in enumerate(numbers):
-        result[at] = number
-    return result
+def _zeros(length: Any) -> Any:
+    def as_array(length: Any) -> Any:
+        return np.zeros(length, np.int32)
+
+    return as_array
 
 
 def _compile() -> tuple[Any, Any, Any, Any]:
     for module in _SOURCES:
         for _, function in getmembers(module, isfunction):
-            if function.__module__ == module.__name__:
+            if function.__module__ == module.__name__ and function is not joins.zeros:
                 register_jitable(function)
     register_jitable(_never)
-    register_jitable(_as_array)
+    overload(joins.zeros)(_zeros)
     # numba's cache watches this file alone, but also keys on what a function closes over.
     version = int(hashlib.sha256("".join(map(getsource, _SOURCES)).encode()).hexdigest()[:8], 16)
 
-    def plan(widths: Any, variables: Any, rows: Any, sizes: Any) -> Any:
-        pairs, price = plan_joins(widths, variables, rows, sizes, _never)
-        return _as_array(pairs).astype(np.int64), price, version
+    def plan(widths: Any, variables: Any, rows: Any, sizes: Any, budget: int) -> Any:
+        pairs, price = plan_joins(widths, variables, rows, sizes, budget, _never)
+        return np.array(pairs), price, version
 
     def join(
         widths: Any,
@@ -61,7 +61,7 @@ def _compile() -> tuple[Any, Any, Any, Any]:
         slot, products, ends = join_all(
             widths, variables, rows, sizes, cells, values, pairs, budget, _never
         )
-        return slot, _as_array(products), _as_array(ends), version
+        return slot, products, ends, version
 
     def inside(values: Any, products: Any, best: bool) -> int:
         if best:
@@ -90,8 +90,8 @@ class CompiledKernels(Kernels):
     def listed(self, numbers: Any) -> Any:
         return numbers.tolist()
 
-    def plan(self, layout: Sequence[Ints], deadline: Deadline) -> tuple[Ints, float]:
-        pairs, price, _ = _plan(*layout)
+    def plan(self, layout: Sequence[Ints], budget: int, deadline: Deadline) -> tuple[Ints, float]:
+        pairs, price, _ = _plan(*layout, budget)
         return pairs, price
 
     def join(

@@ -9,15 +9,19 @@ from collections.abc import Callable, MutableSequence, Sequence
 from typing import Any
 
 Ints = Sequence[int]
+Block = MutableSequence[int]
 Operation = Callable[[Any, Any], Any]
 
-Relation = tuple[list[int], list[list[int]], list[int]]
-"""Variables, a column of values for each, and the rows' slots."""
+Relation = tuple[Block, Block, Block]
+"""Variables, their values one column after another, and the rows' slots."""
 
 TOO_COSTLY = -2
 NO_RUN = -1
 
-_SMALL_KEYS = 1 << 31
+
+def zeros(length: int) -> Block:
+    """Return zeros: a list here, and an array of 32-bit integers when compiled."""
+    return [0] * length
 
 
 def join_all(
@@ -30,167 +34,215 @@ def join_all(
     pairs: Ints,
     budget: int,
     tick: Callable[[], None],
-) -> tuple[int, list[int], list[int]]:
+) -> tuple[int, Block, Block]:
     """Carry out a plan. Return the final slot, the products in one list, and where each join ends.
 
     ``values`` lists every variable's values in turn. The slot is `NO_RUN`, or `TOO_COSTLY` where
     the next join would take the products past ``budget``.
     """
     relations, slots = first_relations(widths, variables, rows, sizes, cells, values)
-    products = [0] * 0
-    join_ends = [0] * 0
-    for step in range(0, len(pairs), 2):
+    spent = zeros(0), zeros(0), zeros(0)
+    products, ends = zeros(3 * slots), zeros(len(pairs) // 2)
+    used = 0
+    for step in range(len(ends)):
         tick()
-        a, b = relations[pairs[step]], relations[pairs[step + 1]]
-        fits, result = join(a, b, sizes, slots, products, 3 * budget - len(products))
-        if not fits:
-            return TOO_COSTLY, products, join_ends
-        if not result[2]:
-            return NO_RUN, products, join_ends
-        a[1].clear()
-        b[1].clear()
-        slots += len(result[2])
-        relations.append(result)
-        join_ends.append(len(products))
+        a, b = relations[pairs[2 * step]], relations[pairs[2 * step + 1]]
+        matches = match(a, b, sizes)
+        count = count_products(matches, len(a[2]))
+        if count == 0 or used + count > budget:
+            return TOO_COSTLY if count else NO_RUN, spent[0], ends
+        if 3 * (used + count) > len(products):
+            larger = zeros(3 * min(2 * used + count, budget))
+            larger[: 3 * used] = products[: 3 * used]
+            products = larger
+        relations.append(join(a, b, sizes, matches, count, slots, products, 3 * used))
+        relations[pairs[2 * step]] = relations[pairs[2 * step + 1]] = spent
+        slots += len(relations[-1][2])
+        used += count
+        ends[step] = 3 * used
     last = relations[-1][2]
-    return last[0] if last else NO_RUN, products, join_ends
+    return last[0] if len(last) else NO_RUN, products[: 3 * used], ends
 
 
 def first_relations(
     widths: Ints, variables: Ints, rows: Ints, sizes: Ints, cells: Ints, values: Ints
 ) -> tuple[list[Relation], int]:
     """Keep the rows within the domains, with each value replaced by its rank in its domain."""
-    starts = [0]
-    for size in sizes:
-        starts.append(starts[-1] + size)
-    largest = 0
-    for cell in cells:
-        largest = max(largest, cell)
-    rank = [-1] * (largest + 1)
+    starts = zeros(len(sizes) + 1)
+    for v in range(len(sizes)):
+        starts[v + 1] = starts[v] + sizes[v]
     relations = []
     slot = first_cell = first_variable = 0
     for table in range(len(widths)):
         width, height = widths[table], rows[table]
-        inside = [True] * height
-        scope = [0] * 0
-        columns = []
+        ranks, slots, kept = zeros(width * height), zeros(height), 0
+        for row in range(height):
+            inside = True
+            for place in range(width):
+                v = variables[first_variable + place]
+                rank = rank_of(cells[first_cell + row * width + place], values, starts[v], sizes[v])
+                ranks[kept * width + place] = rank
+                inside = inside and rank >= 0
+            if inside:
+                slots[kept] = slot + row
+                kept += 1
+        scope, columns, links = zeros(width), zeros(width * kept), 0
         for place in range(width):
-            v = variables[first_variable + place]
-            for at in range(starts[v], starts[v + 1]):
-                if values[at] <= largest:
-                    rank[values[at]] = at - starts[v]
-            column = [rank[cells[first_cell + row * width + place]] for row in range(height)]
-            for at in range(starts[v], starts[v + 1]):
-                if values[at] <= largest:
-                    rank[values[at]] = -1
-            for row in range(height):
-                if column[row] < 0:
-                    inside[row] = False
-            if sizes[v] > 1:
-                scope.append(v)
-                columns.append(column)
-        kept = [row for row in range(height) if inside[row]]
-        if len(kept) < height:
-            columns = [gather(column, kept) for column in columns]
-        relations.append((scope, columns, [slot + row for row in kept]))
+            if sizes[variables[first_variable + place]] > 1:
+                scope[links] = variables[first_variable + place]
+                for row in range(kept):
+                    columns[links * kept + row] = ranks[row * width + place]
+                links += 1
+        relations.append((scope[:links], columns, slots[:kept]))
         slot += height
         first_cell += width * height
         first_variable += width
     return relations, slot
 
 
-def join(
-    a: Relation, b: Relation, sizes: Ints, first_slot: int, products: list[int], room: int
-) -> tuple[bool, Relation]:
-    """Match rows on the shared variables and sum those out, if the products fit in ``room``."""
-    a_scope, a_columns, a_slots = a
-    b_scope, b_columns, b_slots = b
-    a_rows, b_rows = len(a_slots), len(b_slots)
-    # Both tables' rows are numbered in one list, so that equal keys get equal numbers.
-    keys, key_count = [0] * (a_rows + b_rows), 1
-    a_rest, a_count = [0] * a_rows, 1
-    b_rest, b_count = [0] * b_rows, 1
-    for place, v in enumerate(a_scope):
-        if v in b_scope:
-            both = a_columns[place] + b_columns[b_scope.index(v)]
-            key_count = extend_keys(keys, key_count, both, sizes[v])
+def rank_of(value: int, values: Ints, start: int, size: int) -> int:
+    """Find a value among the ``size`` sorted ones from ``start``, or return -1."""
+    low, high = 0, size - 1
+    if 0 <= value - values[start] < size and values[start + value - values[start]] == value:
+        return value - values[start]
+    while low < high:
+        middle = (low + high) // 2
+        if values[start + middle] < value:
+            low = middle + 1
         else:
-            a_count = extend_keys(a_rest, a_count, a_columns[place], sizes[v])
-    for place, v in enumerate(b_scope):
-        if v not in a_scope:
-            b_count = extend_keys(b_rest, b_count, b_columns[place], sizes[v])
-    key_count = compact(keys, key_count)
-    b_order, b_starts = grouped(keys[a_rows:], key_count)
+            high = middle
+    return low if values[start + low] == value else -1
+
+
+def match(a: Relation, b: Relation, sizes: Ints) -> tuple[Block, Block, Block]:
+    """Number the rows by their shared variables; return that, and ``b``'s rows `grouped` by it."""
+    a_rows, b_rows = len(a[2]), len(b[2])
+    # Both tables' rows stand in one list, so that equal values get equal numbers.
+    keys, bound = zeros(a_rows + b_rows), 1
+    for place in range(len(a[0])):
+        other = place_of(a[0][place], b[0])
+        if other >= 0:
+            both = zeros(a_rows + b_rows)
+            for row in range(a_rows):
+                both[row] = a[1][place * a_rows + row]
+            for row in range(b_rows):
+                both[a_rows + row] = b[1][other * b_rows + row]
+            bound = refine(keys, bound, both, 0, sizes[a[0][place]])
+    order, starts = grouped(keys[a_rows:], bound)
+    return keys, order, starts
+
+
+def count_products(matches: tuple[Block, Block, Block], a_rows: int) -> int:
+    """Count the pairs of rows that match."""
+    keys, _, starts = matches
+    count = 0
     for row in range(a_rows):
-        room -= 3 * (b_starts[keys[row] + 1] - b_starts[keys[row]])
-    if room < 0:
-        return False, a
+        count += starts[keys[row] + 1] - starts[keys[row]]
+    return count
 
-    # Rows of `a` that agree on what stays come together, so a result row is found by `b`'s part.
-    a_count = compact(a_rest, a_count)
-    a_order = grouped(a_rest, a_count)[0]
-    slot_of = [-1] * compact(b_rest, b_count)
-    from_a, from_b = [0] * 0, [0] * 0
+
+def join(
+    a: Relation,
+    b: Relation,
+    sizes: Ints,
+    matches: tuple[Block, Block, Block],
+    count: int,
+    first_slot: int,
+    products: Block,
+    at: int,
+) -> Relation:
+    """Write the ``count`` products of matching rows from ``at``, summing shared variables out."""
+    keys, b_order, b_starts = matches
+    a_slots, b_slots = a[2], b[2]
+    a_rest, a_bound = number_the_rest(a, b[0], sizes)
+    b_rest, b_bound = number_the_rest(b, a[0], sizes)
+    # Rows of `a` that agree on what stays come together, so `b`'s part finds a result row.
+    slot_of = zeros(b_bound)
+    most = min(count, a_bound * b_bound)
+    from_a, from_b, height = zeros(most), zeros(most), 0
     group, group_start = -1, first_slot
-    for a_row in a_order:
+    for a_row in grouped(a_rest, a_bound)[0]:
         if a_rest[a_row] != group:
-            group, group_start = a_rest[a_row], first_slot + len(from_a)
-        for at in range(b_starts[keys[a_row]], b_starts[keys[a_row] + 1]):
-            b_row = b_order[at]
+            group, group_start = a_rest[a_row], first_slot + height
+        for position in range(b_starts[keys[a_row]], b_starts[keys[a_row] + 1]):
+            b_row = b_order[position]
             if slot_of[b_rest[b_row]] < group_start:
-                slot_of[b_rest[b_row]] = first_slot + len(from_a)
-                from_a.append(a_row)
-                from_b.append(b_row)
-            products.append(a_slots[a_row])
-            products.append(b_slots[b_row])
-            products.append(slot_of[b_rest[b_row]])
+                slot_of[b_rest[b_row]] = first_slot + height
+                from_a[height], from_b[height] = a_row, b_row
+                height += 1
+            products[at], products[at + 1] = a_slots[a_row], b_slots[b_row]
+            products[at + 2] = slot_of[b_rest[b_row]]
+            at += 3
 
-    scope, columns = [0] * 0, []
-    for own, other, kept in (a, b_scope, from_a), (b, a_scope, from_b):
-        for place, v in enumerate(own[0]):
-            if v not in other:
-                scope.append(v)
-                columns.append(gather(own[1][place], kept))
-    return True, (scope, columns, list(range(first_slot, first_slot + len(from_a))))
-
-
-def gather(column: list[int], rows: list[int]) -> list[int]:
-    """Return a column's values in the given rows."""
-    return [column[row] for row in rows]
+    width = len(a[0]) + len(b[0])
+    for v in a[0]:
+        width -= 2 * (place_of(v, b[0]) >= 0)
+    result = zeros(width), zeros(width * height), zeros(height)
+    copy_the_rest(b, a[0], from_b, result, copy_the_rest(a, b[0], from_a, result, 0))
+    for row in range(height):
+        result[2][row] = first_slot + row
+    return result
 
 
-def extend_keys(keys: list[int], count: int, column: list[int], size: int) -> int:
-    """Append a column to keys below ``count``, as a digit, and return their new bound."""
-    if count > _SMALL_KEYS:
-        count = compact(keys, count)
-    for row in range(len(keys)):
-        keys[row] = keys[row] * size + column[row]
-    return count * size
+def number_the_rest(relation: Relation, shared: Block, sizes: Ints) -> tuple[Block, int]:
+    """Number the rows by their variables that are not shared, and bound the numbers."""
+    scope, columns, slots = relation
+    keys, bound = zeros(len(slots)), 1
+    for place in range(len(scope)):
+        if place_of(scope[place], shared) < 0:
+            bound = refine(keys, bound, columns, place * len(slots), sizes[scope[place]])
+    return keys, bound
 
 
-def compact(keys: list[int], count: int) -> int:
-    """Renumber keys that are far sparser than their bound, and return the new bound."""
-    if count <= 4 * len(keys) + 16:
-        return count
-    numbers = {-1: -1}
-    for row in range(len(keys)):
-        if keys[row] not in numbers:
-            numbers[keys[row]] = len(numbers) - 1
-        keys[row] = numbers[keys[row]]
-    return len(numbers) - 1
+def copy_the_rest(relation: Relation, shared: Block, rows: Block, result: Relation, to: int) -> int:
+    """Copy ``rows`` of the columns not shared to the result's, from ``to``; return the next one."""
+    scope, columns, slots = relation
+    target, height = result[1], len(result[2])
+    for place in range(len(scope)):
+        if place_of(scope[place], shared) < 0:
+            result[0][to] = scope[place]
+            for row in range(height):
+                target[to * height + row] = columns[place * len(slots) + rows[row]]
+            to += 1
+    return to
 
 
-def grouped(keys: list[int], count: int) -> tuple[list[int], list[int]]:
+def place_of(variable: int, scope: Block) -> int:
+    """Return where a variable stands in a scope, or -1."""
+    for place in range(len(scope)):
+        if scope[place] == variable:
+            return place
+    return -1
+
+
+def refine(keys: Block, bound: int, digits: Block, start: int, size: int) -> int:
+    """Renumber rows by their key and one more digit below ``size``, and return the new bound."""
+    if bound * size <= 4 * len(keys) + 64:
+        for row in range(len(keys)):
+            keys[row] = keys[row] * size + digits[start + row]
+        return bound * size
+    # The keys would be too sparse to index by, so count off the pairs that occur, key by key.
+    number_of, key, first, following = zeros(size), -1, 0, 0
+    for row in grouped(keys, bound)[0]:
+        if keys[row] != key:
+            key, first = keys[row], following
+        if number_of[digits[start + row]] <= first:
+            following += 1
+            number_of[digits[start + row]] = following
+        keys[row] = number_of[digits[start + row]] - 1
+    return following
+
+
+def grouped(keys: Block, bound: int) -> tuple[Block, Block]:
     """Sort rows by key, by counting. Return them, and where each key's rows start."""
-    starts = [0] * (count + 2)
+    starts, order = zeros(bound + 2), zeros(len(keys))
     for key in keys:
         starts[key + 2] += 1
-    for key in range(count):
+    for key in range(bound):
         starts[key + 2] += starts[key + 1]
-    order = [0] * len(keys)
-    for row, key in enumerate(keys):
-        order[starts[key + 1]] = row
-        starts[key + 1] += 1
+    for row in range(len(keys)):
+        order[starts[keys[row] + 1]] = row
+        starts[keys[row] + 1] += 1
     return order, starts
 
 

@@ -12,7 +12,7 @@ from dagmata.runs.index import Shape
 from dagmata.runs.narrowing import Narrowing
 
 _WIDEST_FLAT_TABLE = 12
-_ORDER_MATTERS_FROM = 7
+_ORDER_MATTERS_FROM = 5
 _WIDEST_BAG = 16
 _KEPT_ROWS = 2_000_000
 

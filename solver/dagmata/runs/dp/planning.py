@@ -10,29 +10,43 @@ from heapq import heappop, heappush
 Ints = Sequence[int]
 
 _HOPELESS = 1e15
-_CHEAP_PER_TABLE = 2000.0
+_PRODUCTS_PER_TRIAL = 500.0
+"""Per table, a price at which one more plan costs about a tenth of carrying out the best."""
+_MOST_TRIALS = 100
+_PLAIN_TRIALS = 3
+_MOST_GAIN = 1e4
 
 
 def plan_joins(
-    widths: Ints, variables: Ints, rows: Ints, sizes: Ints, tick: Callable[[], None]
+    widths: Ints, variables: Ints, rows: Ints, sizes: Ints, budget: int, tick: Callable[[], None]
 ) -> tuple[list[int], float]:
     """Return the pairs of tables to join, in one list, and the products expected in all.
 
     Table ``t`` has ``widths[t]`` of the ``variables`` and ``rows[t]`` rows, and variable ``v`` has
-    ``sizes[v]`` values. Each join's result is the next table. ``tick`` is called now and then.
+    ``sizes[v]`` values. Each join's result is the next table. ``budget`` is the most products
+    that the caller can afford, and ``tick`` is called now and then.
     """
-    pairs, price = greedy_plan(widths, variables, rows, sizes, 1.0, tick)
-    if price > _CHEAP_PER_TABLE * len(widths):
-        other_pairs, other_price = greedy_plan(widths, variables, rows, sizes, 0.0, tick)
+    pairs, price = greedy_plan(widths, variables, rows, sizes, 0, tick)
+    for trial in range(1, _MOST_TRIALS):
+        out_of_reach = trial >= _PLAIN_TRIALS and price > _MOST_GAIN * budget
+        worth = price if trial < _PLAIN_TRIALS else min(price, budget)
+        if out_of_reach or worth < trial * _PRODUCTS_PER_TRIAL * len(widths):
+            break
+        other_pairs, other_price = greedy_plan(widths, variables, rows, sizes, trial, tick)
         if other_price < price:
-            return other_pairs, other_price
+            pairs, price = other_pairs, other_price
     return pairs, price
 
 
 def greedy_plan(
-    widths: Ints, variables: Ints, rows: Ints, sizes: Ints, credit: float, tick: Callable[[], None]
+    widths: Ints, variables: Ints, rows: Ints, sizes: Ints, trial: int, tick: Callable[[], None]
 ) -> tuple[list[int], float]:
-    """Always join the pair with the fewest rows, less ``credit`` for each row that it replaces."""
+    """Always join the pair whose result has the fewest rows, less a credit for those it replaces.
+
+    The credit varies with the trial, and later trials add noise, the same each time.
+    """
+    credit = (trial + 1) % _PLAIN_TRIALS
+    noise = trial
     ends = [-1] * (2 * len(sizes))
     scopes = []
     start = 0
@@ -56,6 +70,9 @@ def greedy_plan(
                 other = ends[2 * v] + ends[2 * v + 1] - offered
                 if other < offered:
                     height = expected_join(offered, other, scopes, heights, ends, sizes)[1]
+                    if trial >= _PLAIN_TRIALS:
+                        noise = (noise * 48271 + 11) % 2147483647
+                        height *= 2.0 ** (noise % 1000 / 250 - 2)
                     gain = credit * (heights[offered] + heights[other])
                     heappush(heap, (height - gain, offered, other))
             offered += 1

@@ -97,7 +97,7 @@ class _Tallies:
         self.repeat_weights: dict[Port, Fraction] = {}
         unbounded: dict[Port, list[int]] = {}
         for number in index.members[alive]:
-            option = shape.options[number]
+            option = index.options[shape.positions[number]]
             for side in 0, 1:
                 for state, least, most in (option.inputs, option.outputs)[side]:
                     port = side, state

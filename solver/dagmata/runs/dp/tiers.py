@@ -29,9 +29,9 @@ class Kernels:
     def listed(self, numbers: Ints) -> Ints:
         return numbers
 
-    def plan(self, layout: Sequence[Ints], deadline: Deadline) -> tuple[Ints, float]:
+    def plan(self, layout: Sequence[Ints], budget: int, deadline: Deadline) -> tuple[Ints, float]:
         widths, variables, rows, sizes = layout
-        return plan_joins(widths, variables, rows, sizes, deadline.check)
+        return plan_joins(widths, variables, rows, sizes, budget, deadline.check)
 
     def join(
         self,
