@@ -1,16 +1,19 @@
 """One language, size by size: the recurrence where it is exact, and listed graphs elsewhere."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate, count
 from math import ceil
 
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
+from dagmata.deadline import Deadline
 from dagmata.language.frontier import START, frontiers_of
 from dagmata.language.limits import Limits
-from dagmata.language.listing import Listed, weighed_graphs
-from dagmata.language.partial import Builder
+from dagmata.language.listing import Listed, walk, weighed_graphs
+from dagmata.language.partial import Builder, Partial
 from dagmata.language.polynomial import Polynomial, Value
 from dagmata.language.recurrence import symmetric_masses
 from dagmata.language.rules import Rules
@@ -57,13 +60,38 @@ class BoundedLanguage:
         return self.has_recurrence and self.symmetry.is_rigid
 
     @property
+    def lists_graphs(self) -> bool:
+        """Whether exact masses need the graphs to be listed."""
+        return not self.is_recurrence_exact
+
+    @property
     def is_one_to_one(self) -> bool:
         """Whether each graph has one run and one derivation."""
         return self.is_recurrence_exact and self.symmetry.is_unambiguous
 
+    def allow(self, seconds: float | None) -> None:
+        """Start a new time limit for the work from now on."""
+        self.limits = replace(self.limits, deadline=Deadline(seconds))
+
     def may_have(self, nodes: int) -> bool:
         """Return False only if there is no graph of the size; with one root, True is sure too."""
         return bool(self.frontiers.onward(START, nodes, 0, self.limits.deadline))
+
+    def walk(self, nodes: int) -> Iterator[Partial]:
+        """Lazily yield the graphs of one size, without their weights."""
+        return walk(self.frontiers, nodes, not self.is_one_to_one, self.limits.deadline)
+
+    def graphs(self, min_nodes: int, max_nodes: int | None) -> Iterator[Partial]:
+        """Lazily yield the graphs of a range of sizes. Stop early where none can be larger."""
+        empty_sizes = 0
+        for nodes in count(min_nodes) if max_nodes is None else range(min_nodes, max_nodes + 1):
+            empty_sizes += 1
+            for graph in self.walk(nodes):
+                empty_sizes = 0
+                yield graph
+            is_time_to_look = empty_sizes >= 8 and empty_sizes.bit_count() == 1
+            if is_time_to_look and self.frontiers.is_exhausted(nodes, self.limits.deadline):
+                return
 
     def listed(self, nodes: int) -> list[Listed]:
         """Return the graphs of one size with their weights."""
@@ -99,7 +127,16 @@ class BoundedLanguage:
         """Return the exact mass of each size from 0 to ``max_nodes``."""
         if self.is_recurrence_exact:
             return self.recurrence(weights, max_nodes)
+        if self.has_recurrence and max_nodes not in self._listed:
+            self._require_listable(max_nodes)
         return [Fraction(0), *(self.listed_mass(n).at(weights) for n in range(1, max_nodes + 1))]
+
+    def _require_listable(self, max_nodes: int) -> None:
+        """Give up at once where listing is sure to pass its limit later."""
+        for horizon in horizons(max_nodes):
+            for nodes, total in enumerate(accumulate(self.fewest_graphs(horizon))):
+                if total > self.limits.max_graphs:
+                    self.limits.too_many_graphs(nodes)
 
     def recurrence(self, weights: Weights, max_nodes: int) -> list[Value]:
         """Return, for each size from 0, a lower bound on the mass that counts symmetries out."""
@@ -114,9 +151,14 @@ class BoundedLanguage:
         factors = map(self.symmetry.most_symmetries, range(len(weights)))
         raised = [weight * factor for weight, factor in zip(weights, factors, strict=True)]
         masses = self.least_masses(raised, max_nodes)
-        # A symmetry may also send one root to any other, and some node is no root.
-        roots = [max(1, n - 1) if self.rules.many_roots else 1 for n in range(max_nodes + 1)]
-        return [mass * count for mass, count in zip(masses, roots, strict=True)]
+        if not self.rules.many_roots:
+            return masses
+        # A symmetry may also send one root to any of k, and k <= ((1 + d)^k - 1) / d for d > 0.
+        step = Fraction(1, 64)
+        pairs = zip(raised, self.rules.transitions, strict=True)
+        tilted = [weight if rule.inputs else weight * (1 + step) for weight, rule in pairs]
+        more = self.least_masses(tilted, max_nodes)
+        return [(high - low) / step for low, high in zip(masses, more, strict=True)]
 
     def fewest_graphs(self, max_nodes: int) -> list[int]:
         """Return a lower bound on the graphs of each size from 0."""

@@ -10,7 +10,7 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
-from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
 
 Amount = TypeVar("Amount", int, Fraction)
@@ -37,17 +37,17 @@ class SizeCount:
     @property
     def is_exact(self) -> bool:
         """Whether all three amounts are numbers."""
-        return self.reason is None
+        return not any(isinstance(x, Bounds) for x in (self.graphs, self.runs, self.mass))
 
 
 def count(
     automaton: Automaton,
-    roots: Roots | str | None = None,
-    max_nodes: int = 10,
+    roots: Roots | str | None,
+    max_nodes: int,
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
     progress: Progress = None,
 ) -> list[SizeCount]:
     """Count the graphs, runs and mass of each size from 1 to ``max_nodes``.
@@ -72,7 +72,7 @@ def mass_by_size(
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
 ) -> dict[int, Polynomial]:
     """Return the exact mass of each size that has a graph, as a polynomial in the weights.
 
@@ -86,30 +86,32 @@ def mass_by_size(
 
 
 def _counts(language: BoundedLanguage, max_nodes: int) -> Iterator[SizeCount]:
-    # Bounds come first and are kept, since the time may run out before anything better is known.
+    limits = language.limits
     rows: list[SizeCount] = []
-    reason = "the graphs were not listed"
-    done = 0
-    for horizon in horizons(max_nodes):
-        if language.has_recurrence and len(rows) == done:
-            try:
-                rows += _from_recurrence(language, horizon, reason)[done:]
-            except TooCostlyError as error:
-                reason = str(error)
-        done = horizon
-    rows += (_unknown(nodes, reason) for nodes in range(len(rows) + 1, max_nodes + 1))
     failure = None
-    for row in rows:
+    if language.has_recurrence:
+        # Bounds come first, with half of the time, since listing may use up all that it gets.
+        seconds = limits.deadline.seconds
+        if seconds and not language.is_one_to_one:
+            language.allow(seconds / 2)
+        try:
+            for horizon in horizons(max_nodes):
+                rows = _from_recurrence(language, horizon)
+        except TooCostlyError as error:
+            failure = str(error) if language.is_one_to_one else None
+        language.limits = limits
+    for nodes in range(1, max_nodes + 1):
+        row = rows[nodes - 1] if nodes <= len(rows) else _unknown(nodes)
         if not row.is_exact and failure is None:
             try:
-                row = _from_listing(language, row.nodes)
+                row = _from_listing(language, nodes)
             except TooCostlyError as error:
                 failure = str(error)
         yield row if row.is_exact else replace(row, reason=failure)
 
 
-def _unknown(nodes: int, reason: str) -> SizeCount:
-    return SizeCount(nodes, Bounds(0, None), Bounds(0, None), Bounds(Fraction(0), None), reason)
+def _unknown(nodes: int) -> SizeCount:
+    return SizeCount(nodes, Bounds(0, None), Bounds(0, None), Bounds(Fraction(0), None))
 
 
 def _from_listing(language: BoundedLanguage, nodes: int) -> SizeCount:
@@ -118,7 +120,7 @@ def _from_listing(language: BoundedLanguage, nodes: int) -> SizeCount:
     return SizeCount(nodes, len(language.listed(nodes)), int(sum(total.terms.values())), mass)
 
 
-def _from_recurrence(language: BoundedLanguage, max_nodes: int, reason: str) -> list[SizeCount]:
+def _from_recurrence(language: BoundedLanguage, max_nodes: int) -> list[SizeCount]:
     weights = language.rules.weights()
     ones = [1] * len(weights)
 
@@ -136,8 +138,7 @@ def _from_recurrence(language: BoundedLanguage, max_nodes: int, reason: str) -> 
     for nodes in range(1, max_nodes + 1):
         least, most = ceil(runs[nodes][0]), floor(runs[nodes][1])
         amounts = _amount(fewest[nodes], most), _amount(least, most), _amount(*masses[nodes])
-        is_exact = not any(isinstance(amount, Bounds) for amount in amounts)
-        rows.append(SizeCount(nodes, *amounts, None if is_exact else reason))
+        rows.append(SizeCount(nodes, *amounts))
     return rows
 
 

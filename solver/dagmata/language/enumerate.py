@@ -1,14 +1,13 @@
 """Each graph of a language once, up to isomorphism, smallest first."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import groupby
 
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.deadline import Deadline
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.limits import Limits, require_bound
-from dagmata.language.listing import walk
 
 
 def enumerate_graphs(
@@ -34,18 +33,9 @@ def enumerate_graphs(
     if max_nodes is not None:
         require_bound(max_nodes)
     language = BoundedLanguage(automaton, roots, max_degree, Limits(Deadline(timeout)))
-    return _graphs(language, min_nodes, max_nodes)
-
-
-def _graphs(language: BoundedLanguage, min_nodes: int, max_nodes: int | None) -> Iterator[Graph]:
-    deadline = language.limits.deadline
-    empty_sizes = 0
-    for nodes in count(min_nodes) if max_nodes is None else range(min_nodes, max_nodes + 1):
-        empty_sizes += 1
-        graphs = walk(language.frontiers, nodes, not language.is_one_to_one, deadline)
-        for number, partial in enumerate(graphs, 1):
-            empty_sizes = 0
-            yield language.builder.graph(partial, f"{nodes}.{number}")
-        is_time_to_look = empty_sizes >= 8 and empty_sizes.bit_count() == 1
-        if is_time_to_look and language.frontiers.is_exhausted(nodes, deadline):
-            return
+    by_size = groupby(language.graphs(min_nodes, max_nodes), lambda graph: len(graph.rules))
+    return (
+        language.builder.graph(graph, f"{nodes}.{number}")
+        for nodes, graphs in by_size
+        for number, graph in enumerate(graphs, 1)
+    )

@@ -60,9 +60,9 @@ class Polynomial:
         return max(map(len, self.terms), default=0)
 
     @property
-    def variables(self) -> set[int]:
-        """The variables that occur."""
-        return set().union(*self.terms)
+    def degrees(self) -> dict[int, int]:
+        """The highest exponent of each variable that occurs."""
+        return dict(sorted({power for monomial in self.terms for power in powers(monomial)}))
 
     @property
     def constant(self) -> Fraction:
@@ -99,7 +99,7 @@ class Polynomial:
         number = sum((Fraction(top, bottom) for bottom, top in numbers.items()), Fraction(0))
         return Polynomial.sum([number, *rest]) if rest else number
 
-    def text(self, names: Sequence[str]) -> str:
+    def text(self, names: Sequence[str] | Mapping[int, str]) -> str:
         """Write the polynomial, lowest degree first, with a name for each variable."""
         terms = []
         for monomial in sorted(self.terms, key=lambda monomial: (len(monomial), monomial)):

@@ -16,14 +16,23 @@ from dagmata.language.polynomial import Polynomial, Value
 from dagmata.language.rules import Rules
 
 
-def whole_shape_weights(rules: Rules, weights: Sequence[Value]) -> tuple[list[Any], int]:
-    """Return each shape's weight times a common denominator, and that denominator."""
+def whole_shape_weights(rules: Rules, weights: Sequence[Value]) -> tuple[list[Any], int, int]:
+    """Return each shape's weight times a common denominator, then the roots' and the others'.
+
+    A single root fires once, so its denominator, which normalising makes long, is kept apart.
+    """
     exact = []
     for shape in rules.shapes:
         total = Polynomial.sum(weights[rule] for rule in shape.rules) * Fraction(1, shape.twins)
-        exact.append(total if total.degree else total.constant)
-    scale = lcm(*(weight.denominator for weight in exact))
-    return [weight * scale // 1 for weight in exact], scale
+        is_apart = not (shape.inputs or rules.many_roots)
+        exact.append((total if total.degree else total.constant, is_apart))
+    scale = lcm(*(weight.denominator for weight, is_apart in exact if not is_apart))
+    first = scale if rules.many_roots else lcm(*(w.denominator for w, apart in exact if apart))
+    return (
+        [weight * (first if is_apart else scale) // 1 for weight, is_apart in exact],
+        first,
+        scale,
+    )
 
 
 def symmetric_masses(
@@ -31,7 +40,7 @@ def symmetric_masses(
 ) -> list[Value]:
     """Return the sum for each size from 0 to ``max_nodes``, given a weight for each rule."""
     rules = frontiers.rules
-    factors, scale = whole_shape_weights(rules, weights)
+    factors, first_scale, scale = whole_shape_weights(rules, weights)
     # Whole numbers are several times faster than fractions; this start keeps them whole.
     divisor = factorial(max_nodes) if rules.many_roots else 1
     level: dict[int, Any] = {START: divisor}
@@ -47,7 +56,7 @@ def symmetric_masses(
                         term //= share
                     following[target] = following.get(target, 0) + term
             require_room(len(following))
-        divisor *= scale
+        divisor *= first_scale if left == max_nodes else scale
         masses.append(following.pop(CLOSED, 0) * Fraction(1, divisor))
         level = following
     return _connected(masses, deadline) if rules.many_roots else masses

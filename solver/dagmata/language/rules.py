@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from math import factorial, prod
 
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.expand import Origin, expand
-from dagmata.dags.transition import Transition
+from dagmata.dags.transition import Repeat, Transition
 from dagmata.errors import InputError, UnsupportedError
 from dagmata.language.polynomial import Polynomial, Value
 
@@ -51,20 +51,13 @@ class Rules:
     def __init__(
         self, automaton: Automaton, roots: Roots | str | None, max_degree: int | None = None
     ) -> None:
-        mode = automaton.root_mode(roots)
-        if mode is None:
-            raise InputError(
-                "say which language is meant: roots 'single' or 'multi' "
-                "(--roots, or a line 'roots: single' in the file)"
-            )
         self.automaton = automaton
-        self.roots = mode
+        self.roots = required_root_mode(automaton, roots)
         self.max_degree = max_degree
         self.is_planar = automaton.is_planar
-        transitions, origins = _spelt_out(automaton, max_degree)
-        kept = _connectable(transitions)
-        self.transitions = [transitions[rule] for rule in kept]
-        self._origins = [origins[rule] for rule in kept]
+        self._all_rules, self._origins = _spelt_out(automaton, max_degree)
+        self._kept = _connectable(self._all_rules)
+        self.transitions = [self._all_rules[rule] for rule in self._kept]
         self.labels = [transition.label for transition in self.transitions]
         numbers = _state_numbers(self.transitions)
         self.state_count = len(numbers)
@@ -78,7 +71,7 @@ class Rules:
         self.shape_of = {rule: shape for shape in self.shapes for rule in shape.rules}
         self.joined = {q for shape in self.shapes if len(shape.inputs) > 1 for q in shape.inputs}
         # A connected graph with two roots has a node with two incoming edges.
-        self.many_roots = mode == Roots.MULTI and bool(self.joined)
+        self.many_roots = self.roots == Roots.MULTI and bool(self.joined)
 
     @cached_property
     def plain(self) -> Automaton:
@@ -102,6 +95,11 @@ class Rules:
     @cached_property
     def formulas(self) -> list[Polynomial]:
         """Each rule's weight as a polynomial in the parameters."""
+        return [self.spelt_out[rule][1] for rule in self._kept]
+
+    @cached_property
+    def spelt_out(self) -> list[tuple[Transition, Polynomial]]:
+        """The rules and their weights in the parameters, with those that no graph can use."""
         first_repeat = [len(self.automaton.transitions)]
         for transition in self.automaton.transitions:
             first_repeat.append(
@@ -112,15 +110,43 @@ class Rules:
             counts = enumerate(origin.repeats, first_repeat[origin.transition])
             return origin.transition, *(repeat for repeat, n in counts for _ in range(n))
 
-        return [Polynomial({monomial(way): 1 for way in ways}) for ways in self._origins]
+        formulas = (Polynomial({monomial(way): 1 for way in ways}) for ways in self._origins)
+        return list(zip(self._all_rules, formulas, strict=True))
 
     def weights(self, parameters: Sequence[Value] | None = None) -> list[Value]:
         """Return each rule's weight under these parameters, or under the automaton's own."""
         if parameters is None:
             return [transition.weight for transition in self.transitions]
         if self.automaton.is_plain:
-            return [parameters[ways[0].transition] for ways in self._origins]
+            return [parameters[self._origins[rule][0].transition] for rule in self._kept]
         return [formula.at(parameters) for formula in self.formulas]
+
+
+def with_parameters(automaton: Automaton, values: Sequence[Fraction], roots: Roots) -> Automaton:
+    """Return the automaton with a root mode and a new value for each of its parameters."""
+    later = iter(values[len(automaton.transitions) :])
+
+    def renewed(repeats: tuple[Repeat, ...]) -> tuple[Repeat, ...]:
+        return tuple(replace(repeat, weight=next(later)) for repeat in repeats)
+
+    transitions = tuple(
+        replace(
+            t, weight=w, more_inputs=renewed(t.more_inputs), more_outputs=renewed(t.more_outputs)
+        )
+        for t, w in zip(automaton.transitions, values, strict=False)
+    )
+    return replace(automaton, transitions=transitions, roots=roots)
+
+
+def required_root_mode(automaton: Automaton, roots: Roots | str | None) -> Roots:
+    """Return the root mode of the call, else of the automaton. The two languages differ."""
+    mode = automaton.root_mode(roots)
+    if mode is None:
+        raise InputError(
+            "say which language is meant: roots 'single' or 'multi' "
+            "(--roots, or a line 'roots: single' in the file)"
+        )
+    return mode
 
 
 def _spelt_out(

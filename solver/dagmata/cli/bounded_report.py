@@ -1,0 +1,57 @@
+"""A bounded proof, as lines of text and as a JSON record."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from dagmata.cli.language_options import short_text
+from dagmata.exact import exact_text
+from dagmata.proofs.bounded.algebraic import Real
+from dagmata.proofs.bounded.prove import BoundedProof
+from dagmata.verdicts import Feasibility
+
+_WEIGHTS_SHOWN = 30
+
+
+def bounded_record(proof: BoundedProof) -> dict[str, object]:
+    """Return the fields for ``--json``."""
+    weights = {name: _exact(weight) for name, weight in (proof.weights or {}).items()}
+    return {
+        "roots": proof.roots,
+        "verdict": proof.verdict,
+        "max_nodes": proof.max_nodes,
+        "max_degree": proof.max_degree,
+        "weights": weights or None,
+        "conflict": proof.conflict,
+        "conflict_is_minimal": proof.is_minimal,
+        "reason": proof.reason,
+    }
+
+
+def bounded_lines(proof: BoundedProof, partial: bool, is_search: bool) -> Iterator[str]:
+    """Yield the answer for people. Its first line holds the bound."""
+    degree = "" if proof.max_degree is None else f" and degree at most {proof.max_degree}"
+    nodes = "1 node" if proof.max_nodes == 1 else f"{proof.max_nodes} nodes"
+    yield f"{proof.roots}: {proof.verdict} on graphs of at most {nodes}{degree}"
+    yield f"  {proof.reason}"
+    if proof.conflict:
+        total = "at most 1" if partial else "exactly 1"
+        minimal = "" if proof.is_minimal else " (perhaps not all are needed)"
+        yield f"  in conflict with full support and a mass of {total}{minimal}:"
+        yield from (f"    {constraint}" for constraint in proof.conflict)
+    weights = list((proof.weights or {}).items())
+    for name, weight in weights[:_WEIGHTS_SHOWN]:
+        yield f"    {name} = {short_text(weight) if isinstance(weight, Fraction) else weight}"
+    if len(weights) > _WEIGHTS_SHOWN:
+        yield f"    and {len(weights) - _WEIGHTS_SHOWN:,} more, which --json gives"
+    if is_search and proof.verdict != Feasibility.EMPTY:
+        yield "  no smaller bound is infeasible"
+
+
+def _exact(weight: Real) -> object:
+    if isinstance(weight, Fraction):
+        return weight
+    return {
+        "polynomial": [exact_text(coefficient) for coefficient in weight.coefficients],
+        "between": [weight.low, weight.high],
+        "approximately": float(weight),
+    }

@@ -1,0 +1,71 @@
+"""``dagmata count``."""
+
+from fractions import Fraction
+
+from dagmata.cli import language_options, options
+from dagmata.cli.language_options import short_text, table_lines
+from dagmata.cli.output import Report, note, progress, say, say_json
+from dagmata.exact import exact_text
+from dagmata.formats.dga import load_automaton
+from dagmata.language.count import Bounds, SizeCount, count
+from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS
+from dagmata.language.rounding import rounded_text
+
+Amount = int | Fraction | Bounds[int] | Bounds[Fraction]
+
+
+def command(
+    automaton_file: options.AutomatonFile,
+    max_nodes: language_options.MaxNodes,
+    roots: options.RootMode = None,
+    max_degree: language_options.MaxDegree = None,
+    max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    as_json: options.AsJson = False,
+) -> None:
+    """Count the graphs, runs and mass of each size. Past a limit, give bounds instead."""
+    automaton = load_automaton(automaton_file)
+    with progress("Graphs listed") as advance:
+        rows = count(
+            automaton,
+            roots,
+            max_nodes,
+            max_degree=max_degree,
+            max_graphs=max_graphs,
+            timeout=timeout,
+            progress=advance,
+        )
+    if as_json:
+        for row in rows:
+            say_json(_record(row))
+    else:
+        cells = [(str(row.nodes), *map(_text, _amounts(row).values())) for row in rows]
+        say("\n".join(table_lines([("nodes", "graphs", "runs", "mass"), *cells])))
+    report = Report(as_json)
+    if inexact := [row for row in rows if not row.is_exact]:
+        report.unknown_items = len(inexact)
+        note(f"unknown: from {inexact[0].nodes} nodes on, some are bounds; {inexact[0].reason}")
+    report.finish()
+
+
+def _amounts(row: SizeCount) -> dict[str, Amount]:
+    return {"graphs": row.graphs, "runs": row.runs, "mass": row.mass}
+
+
+def _record(row: SizeCount) -> dict[str, object]:
+    record: dict[str, object] = {"nodes": row.nodes}
+    bounds = {}
+    for name, amount in _amounts(row).items():
+        record[name] = None if isinstance(amount, Bounds) else exact_text(amount)
+        if isinstance(amount, Bounds):
+            most = None if amount.most is None else exact_text(amount.most)
+            bounds[name] = {"least": exact_text(amount.least), "most": most}
+    return record if row.is_exact else {**record, "bounds": bounds, "reason": row.reason}
+
+
+def _text(amount: Amount) -> str:
+    if not isinstance(amount, Bounds):
+        return exact_text(amount) if amount.denominator == 1 else short_text(amount)
+    if amount.most is None:
+        return "unknown"
+    return f"{rounded_text(amount.least, up=False)} to {rounded_text(amount.most, up=True)}"

@@ -1,0 +1,63 @@
+"""``dagmata enumerate``."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dagmata.cli import language_options, options
+from dagmata.cli.output import progress
+from dagmata.dags.graph import Graph
+from dagmata.errors import InputError, TooCostlyError
+from dagmata.formats.dga import load_automaton
+from dagmata.formats.graphs import write_graphs
+from dagmata.language.enumerate import enumerate_graphs
+from dagmata.language.limits import MAX_GRAPHS
+
+
+def command(
+    automaton_file: options.AutomatonFile,
+    roots: options.RootMode = None,
+    max_nodes: language_options.MaybeMaxNodes = None,
+    min_nodes: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Start with the graphs of N nodes.")
+    ] = 1,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", min=0, metavar="K", help="Stop after K graphs.")
+    ] = None,
+    max_degree: language_options.MaxDegree = None,
+    max_graphs: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="Without --limit, give up if there are over N."),
+    ] = MAX_GRAPHS,
+    timeout: options.Timeout = None,
+    output: options.Output = Path("-"),
+    format: language_options.GraphsFormat = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List each graph of the language once, up to isomorphism, smallest first."""
+    if max_nodes is None and limit is None:
+        raise InputError("the language may be infinite; give --max-nodes or --limit")
+    graphs = enumerate_graphs(
+        load_automaton(automaton_file),
+        roots,
+        max_nodes,
+        min_nodes=min_nodes,
+        max_degree=max_degree,
+        timeout=timeout,
+    )
+
+    def listed() -> Iterator[Graph]:
+        with progress("Graphs", limit) as advance:
+            for number, graph in enumerate(islice(graphs, limit)):
+                if limit is None and number == max_graphs:
+                    raise TooCostlyError(
+                        f"there are more than {max_graphs:,} graphs, so the list is not complete; "
+                        "raise --max-graphs, or take the first ones with --limit"
+                    )
+                yield graph
+                advance(1)
+
+    write_graphs(listed(), output, language_options.graphs_format(format, as_json))

@@ -1,0 +1,107 @@
+"""``dagmata normalize``."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dagmata.cli import graph_input, language_options, options
+from dagmata.cli.language_options import short_text, table_lines
+from dagmata.cli.output import Report, note, progress, say, say_json
+from dagmata.dags.graph import Graph
+from dagmata.errors import InputError, TooCostlyError
+from dagmata.exact import log_of
+from dagmata.formats.dga import load_automaton, save_automaton
+from dagmata.language.distribution import Distribution, Geometric, normalize
+from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS
+
+_SIZES_SHOWN = 10
+
+
+def command(
+    automaton_file: options.AutomatonFile,
+    graphs: Annotated[
+        Path | None, typer.Argument(metavar="[GRAPHS]", help="Give these graphs' probabilities.")
+    ] = None,
+    roots: options.RootMode = None,
+    max_nodes: language_options.MaybeMaxNodes = None,
+    sizes: language_options.Sizes = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write the rescaled automaton; - for stdout."),
+    ] = None,
+    max_degree: language_options.MaxDegree = None,
+    max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    as_json: options.AsJson = False,
+    format: graph_input.Format = None,
+    label: graph_input.Label = None,
+    properties: graph_input.Properties = True,
+    ids: graph_input.Ids = None,
+) -> None:
+    """Turn the weights into a distribution: rescaled up to a bound, or conditioned on size."""
+    to_stdout = str(output) == "-"
+    if to_stdout and (graphs or as_json):
+        raise InputError("with -o - the automaton is the whole output; write it to a file instead")
+    automaton = load_automaton(automaton_file)
+    law = language_options.parse_sizes(sizes)
+    with progress("Graphs listed") as advance:
+        distribution = normalize(
+            automaton,
+            roots,
+            max_nodes,
+            sizes=law,
+            max_degree=max_degree,
+            max_graphs=max_graphs,
+            timeout=timeout,
+            progress=advance,
+        )
+    if output:
+        save_automaton(distribution.automaton(), output)
+    if graphs:
+        items = graph_input.selected_graphs(graphs, format, label, properties, ids)
+        _print_probabilities(distribution, items, as_json)
+    elif not to_stdout:
+        is_endless = isinstance(law, Geometric) and max_nodes is None
+        _print_sizes(distribution, _SIZES_SHOWN if is_endless else None, as_json)
+
+
+def _print_sizes(distribution: Distribution, shown: int | None, as_json: bool) -> None:
+    sizes = list(islice(distribution.sizes(), shown))
+    if as_json:
+        for nodes, chance in sizes:
+            say_json({"nodes": nodes, "probability": chance})
+    else:
+        cells = [(str(nodes), short_text(chance)) for nodes, chance in sizes]
+        say("\n".join(table_lines([("nodes", "probability"), *cells])))
+    if rest := 1 - sum(chance for _, chance in sizes):
+        note(f"larger sizes share the other {short_text(rest)}")
+
+
+def _print_probabilities(
+    distribution: Distribution, items: Iterable[graph_input.Item], as_json: bool
+) -> None:
+    def answer_all(graphs: Iterable[Graph]) -> Iterator[Fraction | TooCostlyError]:
+        for graph in graphs:
+            try:
+                yield distribution.probability(graph)
+            except TooCostlyError as error:
+                yield error
+
+    report = Report(as_json)
+    for graph, answer in graph_input.answered(items, answer_all, report):
+        if isinstance(answer, Fraction):
+            record: dict[str, object] = {"probability": answer, "log_probability": log_of(answer)}
+            text = short_text(answer)
+        else:
+            report.unknown_items += 1
+            record = {"probability": None, "log_probability": None, "reason": str(answer)}
+            text = f"unknown\n  {answer}"
+        if as_json:
+            say_json({"id": graph.id, **record})
+        else:
+            say(f"{graph.id}: {text}")
+    report.finish()

@@ -1,0 +1,242 @@
+"""``dagmata prove``."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dagmata.cli import language_options, options
+from dagmata.cli.language_options import parse_assignments, parse_size_chances
+from dagmata.cli.output import Report, Status, note, progress, say, say_json
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.graph import Graph
+from dagmata.errors import InputError, UnsupportedError
+from dagmata.formats.dga import load_automaton, save_automaton
+from dagmata.formats.files import source_name, write_text
+from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS
+from dagmata.proofs.bounded.constraints import Constraints
+from dagmata.verdicts import Feasibility
+
+if TYPE_CHECKING:
+    from dagmata.proofs.bounded.prove import BoundedProof
+    from dagmata.proofs.whole import WholeProof
+
+
+def _side(flag: str, metavar: str | None, help: str) -> Any:
+    panel = "Side constraints (with --max-nodes or --smallest)"
+    return typer.Option(flag, metavar=metavar, help=help, rich_help_panel=panel)
+
+
+def _file(*flags: str, help: str) -> Any:
+    return typer.Option(*flags, metavar="FILE", help=help, rich_help_panel="Files to write")
+
+
+Texts = list[str] | None
+
+
+def command(
+    automaton_files: Annotated[
+        list[Path], typer.Argument(metavar="A.dga...", help="The automata.")
+    ],
+    roots: options.RootMode = None,
+    max_nodes: language_options.MaybeMaxNodes = None,
+    smallest: Annotated[
+        bool,
+        typer.Option(
+            "--smallest", help="Find the first infeasible bound, up to --max-nodes or 1000."
+        ),
+    ] = False,
+    max_degree: language_options.MaxDegree = None,
+    min_weight: Annotated[str | None, _side("--min-weight", "W", "A floor on all weights.")] = None,
+    max_weight: Annotated[str | None, _side("--max-weight", "W", "A ceiling on them all.")] = None,
+    floor: Annotated[Texts, _side("--floor", "NAME=W", "A floor on one. Repeatable.")] = None,
+    ceiling: Annotated[Texts, _side("--ceiling", "NAME=W", "A ceiling. Repeatable.")] = None,
+    pin: Annotated[Texts, _side("--pin", "NAME=W", "A fixed weight. Repeatable.")] = None,
+    tie: Annotated[Texts, _side("--tie", "NAME,NAME", "Equal weights. Repeatable.")] = None,
+    local: Annotated[bool, _side("--local", None, "Each left side's weights sum to 1.")] = False,
+    min_probability: Annotated[
+        str | None, _side("--min-probability", "P", "A floor on each graph's probability.")
+    ] = None,
+    target_size: Annotated[
+        Texts, _side("--target-size", "N=P", "The probability of N nodes. Repeatable.")
+    ] = None,
+    target: Annotated[
+        Texts, _side("--target", "ID=P", "The probability of a graph in --graphs. Repeatable.")
+    ] = None,
+    graphs: Annotated[Path | None, _side("--graphs", "FILE", "The targets' graphs.")] = None,
+    partial: Annotated[
+        bool, _side("--partial", None, "Let the mass be below 1, leaving some to larger graphs.")
+    ] = False,
+    certificate: Annotated[
+        Path | None,
+        _file("--certificate", help="The evidence: JSON for `verify` or, with a bound, SMT-LIB."),
+    ] = None,
+    formula: Annotated[
+        Path | None, _file("--formula", help="The bounded question in SMT-LIB, unreduced.")
+    ] = None,
+    output: Annotated[
+        Path | None, _file("--output", "-o", help="The automaton with the weights found.")
+    ] = None,
+    expect: Annotated[
+        Feasibility | None, typer.Option(help="Exit with status 1 unless every verdict is this.")
+    ] = None,
+    max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    as_json: options.AsJson = False,
+) -> None:
+    """Decide whether some weights make the language a distribution with full support.
+
+    With --max-nodes the question is about the graphs up to that size alone, and takes side
+    constraints. Without a root mode, both are answered; the time limit holds for each.
+    """
+    constraints = Constraints(
+        min_weight=min_weight,
+        max_weight=max_weight,
+        floors=parse_assignments(floor, "--floor", "t2=1/3"),
+        ceilings=parse_assignments(ceiling, "--ceiling", "t2=1/3"),
+        pins=parse_assignments(pin, "--pin", "t2=1/3"),
+        ties=[[name.strip() for name in text.split(",")] for text in tie or ()],
+        local=local,
+        min_probability=min_probability,
+        graph_targets=_graph_targets(graphs, target),
+        size_targets=parse_size_chances(target_size, "--target-size"),
+        partial=partial,
+    )
+    is_bounded = smallest or max_nodes is not None
+    if not is_bounded and (
+        any(value or value == "" for value in constraints.values())
+        or max_degree is not None
+        or formula
+    ):
+        raise InputError(
+            "side constraints, --max-degree and --formula are about a bounded language; "
+            "give --max-nodes or --smallest too"
+        )
+    if len(automaton_files) > 1 and (certificate or formula or output):
+        raise InputError("--certificate, --formula and --output take one automaton at a time")
+
+    def prove_bounded(automaton: Automaton, mode: Roots) -> "BoundedProof":
+        from dagmata.cli.bounded_report import bounded_lines, bounded_record
+        from dagmata.proofs.bounded import prove
+
+        search = prove.smallest_infeasible_bound if smallest else prove.prove_bounded
+        with progress("Graphs listed") as advance:
+            proof = search(
+                automaton,
+                mode,
+                max_nodes or prove.SEARCH_LIMIT,
+                max_degree=max_degree,
+                max_graphs=max_graphs,
+                timeout=timeout,
+                progress=advance,
+                **constraints,
+            )
+        show(bounded_record(proof) if as_json else bounded_lines(proof, partial, smallest))
+        return proof
+
+    def prove_whole(automaton: Automaton, mode: Roots) -> "WholeProof":
+        from dagmata.cli.whole_report import whole_lines, whole_record
+        from dagmata.proofs import whole
+
+        proof = whole.prove_whole(automaton, mode, timeout=timeout)
+        show(whole_record(proof) if as_json else whole_lines(proof))
+        return proof
+
+    def show(answer: dict[str, object] | Iterable[str]) -> None:
+        if isinstance(answer, dict):
+            say_json({"file": source_name(path), **answer})
+        else:
+            for line in answer:
+                say(line)
+
+    report = Report(as_json)
+    failed = False
+    for path in automaton_files:
+        try:
+            automaton = load_automaton(path)
+            modes = [mode] if (mode := automaton.root_mode(roots)) else list(Roots)
+            if output and len(modes) > 1:
+                raise InputError("--output writes the weights for one root mode; give --roots")
+            if len(automaton_files) > 1 and not as_json:
+                say(f"== {source_name(path)}")
+            proofs: Sequence[BoundedProof | WholeProof]
+            if is_bounded:
+                proofs = bounded = [prove_bounded(automaton, mode) for mode in modes]
+                _write_bounded(bounded, certificate, formula, output, timeout)
+            else:
+                proofs = whole = [prove_whole(automaton, mode) for mode in modes]
+                _write_whole(whole, certificate, output)
+        except (InputError, UnsupportedError) as error:
+            located = error if isinstance(error, InputError) and error.source else None
+            report.bad_item(located or InputError(str(error), source_name(path)))
+            continue
+        for proof in proofs:
+            report.unknown_items += expect is None and proof.verdict == Feasibility.UNKNOWN
+            if expect is not None and proof.verdict != expect:
+                failed = True
+                note(f"{source_name(path)}: {proof.roots} is {proof.verdict}, not {expect}")
+    if failed and not report.bad_items:
+        raise typer.Exit(Status.DOES_NOT_HOLD)
+    report.finish()
+
+
+def _graph_targets(path: Path | None, texts: Texts) -> list[tuple[Graph, Fraction]]:
+    chances = parse_assignments(texts, "--target", "g1=1/4")
+    if path is None or not chances:
+        if path or chances:
+            raise InputError("--target gives probabilities to graphs in --graphs; give both")
+        return []
+    from dagmata.formats.graphs import read_graphs
+
+    found: dict[str, Graph] = {}
+    for graph in read_graphs(path):
+        if graph.id in chances and found.setdefault(graph.id, graph) != graph:
+            raise InputError(f"two graphs have the id {graph.id}", source_name(path))
+    for missing in chances.keys() - found.keys():
+        raise InputError(f"no graph has the id {missing}", source_name(path))
+    return [(found[name], chance) for name, chance in chances.items()]
+
+
+def _write_bounded(
+    proofs: Sequence["BoundedProof"],
+    certificate: Path | None,
+    formula: Path | None,
+    output: Path | None,
+    timeout: float | None,
+) -> None:
+    if output and _has_weights(proofs[0], output):
+        save_automaton(proofs[0].weighted_automaton(), output)
+    if certificate:
+        decided = [proof for proof in proofs if proof.smtlib or proof.weights]
+        if decided:
+            scripts = (proof.smtlib or proof.formula(True, timeout) for proof in decided)
+            write_text(certificate, "(reset)\n".join(scripts))
+        else:
+            note(f"there is no certificate, so {certificate} was not written")
+    if formula:
+        write_text(formula, "(reset)\n".join(proof.formula(False, timeout) for proof in proofs))
+
+
+def _write_whole(
+    proofs: Sequence["WholeProof"], certificate: Path | None, output: Path | None
+) -> None:
+    from dagmata.formats.certificates import save_certificates
+
+    if output and _has_weights(proofs[0], output):
+        from dagmata.language.rules import with_parameters
+
+        weights = list((proofs[0].weights or {}).values())
+        save_automaton(with_parameters(proofs[0].automaton, weights, proofs[0].roots), output)
+    if certificate:
+        if claims := [proof.certificate for proof in proofs if proof.certificate is not None]:
+            save_certificates(claims, certificate)
+        else:
+            note(f"there is no certificate, so {certificate} was not written")
+
+
+def _has_weights(proof: "BoundedProof | WholeProof", output: Path) -> bool:
+    if not proof.weights:
+        note(f"there are no weights, so {output} was not written")
+    return bool(proof.weights)

@@ -1,0 +1,117 @@
+"""The options that the commands on bounded languages share."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dagmata.errors import InputError
+from dagmata.exact import exact_text, to_fraction
+from dagmata.language.rounding import rounded_text
+
+if TYPE_CHECKING:
+    from dagmata.language.distribution import Geometric
+
+_MAX_NODES = typer.Option(
+    "--max-nodes", min=1, metavar="N", help="Take only the graphs of at most N nodes."
+)
+MaxNodes = Annotated[int, _MAX_NODES]
+MaybeMaxNodes = Annotated[int | None, _MAX_NODES]
+MaxDegree = Annotated[
+    int | None,
+    typer.Option(
+        "--max-degree",
+        min=0,
+        metavar="D",
+        help="Take only graphs with at most D edges, in and out, at a node. Stars need it.",
+    ),
+]
+MaxGraphs = Annotated[
+    int,
+    typer.Option("--max-graphs", min=0, metavar="N", help="List at most N graphs on the way."),
+]
+Sizes = Annotated[
+    str | None,
+    typer.Option(
+        "--sizes",
+        metavar="SIZES",
+        help="Condition on size: geometric, geometric:RATIO, or a list like 3=1/2,5=1/2.",
+    ),
+]
+GraphsFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--format", metavar="FORMAT", help="mrp or penman. By default the ending tells, else mrp."
+    ),
+]
+
+_LONGEST_EXACT = 40
+
+
+def parse_assignments(
+    texts: Iterable[str] | None, option: str, example: str
+) -> dict[str, Fraction]:
+    """Read options like ``t2=1/3``.
+
+    >>> parse_assignments(["t2 = 0.5"], "--pin", "t2=1/3")
+    {'t2': Fraction(1, 2)}
+    """
+    values: dict[str, Fraction] = {}
+    for text in texts or ():
+        name, _, number = map(str.strip, text.rpartition("="))
+        if not name:
+            raise InputError(f"write {option} like {example}, not {text!r}")
+        if values.setdefault(name, to_fraction(number)) != to_fraction(number):
+            raise InputError(f"{option} gives {name} two values")
+    return values
+
+
+def parse_size_chances(texts: Iterable[str] | None, option: str) -> dict[int, Fraction]:
+    """Read options like ``3=1/2,5=1/4``."""
+    pieces = [piece for text in texts or () for piece in text.split(",") if piece.strip()]
+    chances: dict[int, Fraction] = {}
+    for size, chance in parse_assignments(pieces, option, "3=1/2").items():
+        if not size.isdecimal() or len(size) > 18:
+            raise InputError(f"{option} needs a number of nodes before the =, not {size!r}")
+        if chances.setdefault(int(size), chance) != chance:
+            raise InputError(f"{option} gives {size} two values")
+    return chances
+
+
+def parse_sizes(text: str | None) -> "dict[int, Fraction] | Geometric | None":
+    """Read ``--sizes``."""
+    from dagmata.language.distribution import Geometric
+
+    if text is None:
+        return None
+    name, colon, ratio = text.partition(":")
+    if name.strip().lower() == "geometric":
+        return Geometric(ratio) if colon else Geometric()
+    if "=" not in text:
+        raise InputError(
+            f"write --sizes like geometric, geometric:1/3 or 3=1/2,5=1/2, not {text!r}"
+        )
+    return parse_size_chances([text], "--sizes")
+
+
+def short_text(number: Fraction | int, up: bool | None = None) -> str:
+    """Write a number exactly if that is short, else rounded; ``~`` marks the nearest rounding."""
+    if max(number.numerator, number.denominator).bit_length() < 4 * _LONGEST_EXACT:
+        text = exact_text(number)
+        if len(text) <= _LONGEST_EXACT:
+            return text
+    return "~" * (up is None) + rounded_text(number, up)
+
+
+def table_lines(rows: list[tuple[str, ...]]) -> list[str]:
+    """Set rows in right-aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
+
+
+def graphs_format(format: str | None, as_json: bool) -> str | None:
+    """Return the format to write graphs in; MRP is JSON Lines already."""
+    if as_json and format not in (None, "mrp"):
+        raise InputError(f"--json writes MRP, so it cannot go with --format {format}")
+    return "mrp" if as_json else format

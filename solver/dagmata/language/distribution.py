@@ -1,0 +1,223 @@
+"""True distributions from a weighted automaton: rescaled up to a bound, or conditioned on size."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import count
+from random import Random
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.graph import Graph
+from dagmata.deadline import Deadline
+from dagmata.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.exact import Number, exact_text, to_fraction
+from dagmata.language.bounded import BoundedLanguage
+from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.polynomial import Polynomial
+from dagmata.language.rules import Rules
+from dagmata.language.sampling import Die, ListSampler, MoveSampler
+
+
+@dataclass(frozen=True)
+class Geometric:
+    """Each size that has mass passes ``ratio`` of the probability left on to the larger ones.
+
+    The largest size, if there is one, keeps all that is left.
+    """
+
+    ratio: Number = Fraction(1, 2)
+
+    def __post_init__(self) -> None:
+        if not 0 < to_fraction(self.ratio) < 1:
+            raise InputError(f"a geometric ratio lies strictly between 0 and 1, not {self.ratio}")
+
+
+class Distribution:
+    """A probability for each size, shared among its graphs in proportion to their weights.
+
+    `normalize` makes one. A method that passes its limits raises `TooCostlyError`.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        max_nodes: int | None,
+        sizes: Mapping[int, Number] | Geometric | None,
+        limits: Limits,
+    ) -> None:
+        self.roots = rules.roots
+        self.max_nodes = max_nodes
+        self._rules = rules
+        self._is_rescaled = sizes is None
+        weighty = Automaton(transition for transition in rules.transitions if transition.weight)
+        self._language = BoundedLanguage(weighty, rules.roots, None, limits)
+        self._masses: dict[int, Fraction] = {}
+        self._sizes: dict[int, Fraction] = {}
+        self._ratio = to_fraction(sizes.ratio) if isinstance(sizes, Geometric) else None
+        self._found: list[int] = []
+        self._is_complete = False
+        if isinstance(sizes, Mapping):
+            self._sizes = self._checked(sizes)
+        elif sizes is None and max_nodes is not None:
+            masses = self._language.masses(self._language.rules.weights(), max_nodes)
+            self._masses = {n: Polynomial.of(mass).constant for n, mass in enumerate(masses)}
+            total = sum(self._masses.values())
+            self._sizes = {n: mass / total for n, mass in self._masses.items() if mass}
+        elif sizes is None:
+            raise InputError(
+                "give a bound to rescale on (--max-nodes) or a distribution over sizes (--sizes)"
+            )
+        if not self._sizes and self._nth_size(0) is None:
+            within = "" if max_nodes is None else f" of at most {max_nodes} nodes"
+            raise InputError(f"no graph{within} has a positive weight, so there is no distribution")
+
+    def sizes(self) -> Iterator[tuple[int, Fraction]]:
+        """Yield each size that has a positive probability, with it. There may be no end."""
+        if self._ratio is None:
+            yield from self._sizes.items()
+            return
+        left = Fraction(1)
+        for place in count():
+            self._restart_clock()
+            nodes = self._nth_size(place)
+            if nodes is None:
+                return
+            yield nodes, left if self._nth_size(place + 1) is None else left * (1 - self._ratio)
+            left *= self._ratio
+
+    def size_probability(self, nodes: int) -> Fraction:
+        """Return the probability that a graph has so many nodes."""
+        size, chance = next((pair for pair in self.sizes() if pair[0] >= nodes), (0, Fraction(0)))
+        return chance if size == nodes else Fraction(0)
+
+    def mass(self, nodes: int) -> Fraction:
+        """Return the automaton's own mass for one size, which the distribution divides by."""
+        language = self._language
+        self._restart_clock()
+        if nodes not in self._masses:
+            weights = language.rules.weights()
+            if language.lists_graphs:
+                self._masses[nodes] = Polynomial.of(
+                    language.listed_mass(nodes).at(weights)
+                ).constant
+            else:
+                masses = language.masses(weights, nodes)
+                self._masses.update(enumerate(Polynomial.of(mass).constant for mass in masses))
+        return self._masses[nodes]
+
+    def probability(self, graph: Graph) -> Fraction:
+        """Return a graph's exact probability, which is 0 outside the language and the bounds."""
+        from dagmata.runs.weigh import weigh
+
+        nodes, language = len(graph.labels), self._language
+        if self.max_nodes is not None and nodes > self.max_nodes:
+            return Fraction(0)
+        timeout = language.limits.deadline.seconds
+        result = weigh(language.rules.plain, graph, exact=True, roots=self.roots, timeout=timeout)
+        if result.weight is None:
+            raise TooCostlyError(result.reason)
+        if not result.weight or not (chance := self.size_probability(nodes)):
+            return Fraction(0)
+        return chance * result.weight / self.mass(nodes)
+
+    def sample(self, number: int = 1, seed: int = 0) -> Iterator[Graph]:
+        """Lazily draw independent graphs, with the ids 1, 2, ...; a seed fixes them all."""
+        if number < 0:
+            raise InputError(f"the number of graphs to draw is 0 or more, not {number}")
+        random = Random(seed)
+        sizes, die = list(self._sizes), Die(self._sizes.values())
+
+        def draw(position: int) -> Graph:
+            self._restart_clock()
+            nodes = sizes[die.roll(random)] if sizes else self._draw_geometric_size(random)
+            return self._language.builder.graph(self._sampler.draw(nodes, random), str(position))
+
+        return map(draw, range(1, number + 1))
+
+    def automaton(self) -> Automaton:
+        """Return an automaton whose weights are a rescaled distribution's, within the bounds."""
+        if not self._is_rescaled:
+            raise UnsupportedError(
+                "a distribution conditioned on size need not factor over transitions, "
+                "so it has no automaton; 'prove' with targets for sizes looks for one"
+            )
+        if self._rules.many_roots:
+            raise UnsupportedError(
+                "with many roots no weight occurs once in every graph, so none can take the "
+                "normalising constant; 'prove' with a bound finds other weights of mass 1"
+            )
+        total = sum(self._masses.values())
+        transitions = (transition for transition, _ in self._rules.spelt_out)
+        scaled = [t if t.inputs else replace(t, weight=t.weight / total) for t in transitions]
+        return Automaton(scaled, self.roots)
+
+    @cached_property
+    def _sampler(self) -> ListSampler | MoveSampler:
+        language = self._language
+        return MoveSampler(language) if language.is_recurrence_exact else ListSampler(language)
+
+    def _restart_clock(self) -> None:
+        self._language.allow(self._language.limits.deadline.seconds)
+
+    def _checked(self, sizes: Mapping[int, Number]) -> dict[int, Fraction]:
+        chances = {nodes: to_fraction(chance) for nodes, chance in sorted(sizes.items())}
+        if min(chances.values(), default=0) < 0:
+            raise InputError("the probability of a size cannot be negative")
+        if (total := sum(chances.values())) != 1:
+            raise InputError(f"the probabilities of the sizes sum to {exact_text(total)}, not 1")
+        chances = {nodes: chance for nodes, chance in chances.items() if chance}
+        for nodes in chances:
+            require_bound(nodes)
+            if self.max_nodes is not None and nodes > self.max_nodes:
+                raise InputError(f"the size {nodes} is past the bound of {self.max_nodes} nodes")
+            if next(self._language.walk(nodes), None) is None:
+                raise InputError(f"no graph of {nodes} nodes has a positive weight")
+        return chances
+
+    def _nth_size(self, place: int) -> int | None:
+        """Return the size with so many smaller ones that have mass, or None past the largest."""
+        found = self._found
+        while len(found) <= place and not self._is_complete:
+            larger = self._language.graphs(found[-1] + 1 if found else 1, self.max_nodes)
+            if graph := next(larger, None):
+                found.append(len(graph.rules))
+            self._is_complete = graph is None
+        return found[place] if place < len(found) else None
+
+    def _draw_geometric_size(self, random: Random) -> int:
+        assert self._ratio is not None
+        top, bottom = self._ratio.as_integer_ratio()
+        place = 0
+        while random.randrange(bottom) < top and self._nth_size(place + 1) is not None:
+            place += 1
+        return self._found[place]
+
+
+def normalize(
+    automaton: Automaton,
+    roots: Roots | str | None = None,
+    max_nodes: int | None = None,
+    *,
+    sizes: Mapping[int, Number] | Geometric | None = None,
+    max_degree: int | None = None,
+    max_graphs: int = MAX_GRAPHS,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    progress: Progress = None,
+) -> Distribution:
+    """Turn the automaton's weights into a distribution.
+
+    Without ``sizes``, divide them by the mass up to ``max_nodes``. With it, first pick a size and
+    then a graph of that size. ``timeout`` holds anew for each probability and each draw.
+
+    >>> from dagmata import parse_automaton
+    >>> paths = parse_automaton("{} -[a]-> {p}\\n{p} -[b]-> {p} @ 2\\n{p} -[e]-> {}")
+    >>> normalize(paths, "single", 4).probability(Graph("ae", [(0, 1)]))
+    Fraction(1, 7)
+    >>> normalize(paths, "single", sizes=Geometric()).size_probability(4)
+    Fraction(1, 8)
+    """
+    if max_nodes is not None:
+        require_bound(max_nodes)
+    limits = Limits(Deadline(timeout), max_graphs, progress)
+    return Distribution(Rules(automaton, roots, max_degree), max_nodes, sizes, limits)

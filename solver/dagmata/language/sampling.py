@@ -1,0 +1,102 @@
+"""Drawing a graph of a given size with a chance exactly in proportion to its weight."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import accumulate, islice
+from math import lcm
+from random import Random
+
+from dagmata.language.bounded import BoundedLanguage
+from dagmata.language.frontier import CLOSED, START, Move, require_room
+from dagmata.language.partial import Partial
+from dagmata.language.polynomial import Polynomial
+from dagmata.language.recurrence import whole_shape_weights
+
+
+class Die:
+    """A loaded die that uses whole numbers only, so that no chance is rounded to 0."""
+
+    def __init__(self, weights: Iterable[Fraction | int]) -> None:
+        listed = list(weights)
+        scale = lcm(*{weight.denominator for weight in listed})
+        self._totals = list(accumulate(w.numerator * (scale // w.denominator) for w in listed))
+
+    def roll(self, random: Random) -> int:
+        """Return a position among the weights."""
+        if len(self._totals) == 1:
+            return 0
+        return bisect_right(self._totals, random.randrange(self._totals[-1]))
+
+
+class ListSampler:
+    """Draws from the listed graphs, which is right whatever their symmetries."""
+
+    def __init__(self, language: BoundedLanguage) -> None:
+        self._language = language
+        self._dice: dict[int, Die] = {}
+
+    def draw(self, nodes: int, random: Random) -> Partial:
+        """Return a graph of a size that has some mass."""
+        graphs = self._language.listed(nodes)
+        if nodes not in self._dice:
+            weights = self._language.rules.weights()
+            distinct = {graph.weight for graph in graphs}
+            values = {weight: Polynomial.of(weight.at(weights)).constant for weight in distinct}
+            self._dice[nodes] = Die(values[graph.weight] for graph in graphs)
+        return graphs[self._dice[nodes].roll(random)].graph
+
+
+class MoveSampler:
+    """Draws one move after another, without listing. No graph may have a symmetry."""
+
+    def __init__(self, language: BoundedLanguage) -> None:
+        self._language = language
+        rules = language.rules
+        self._factors, *_ = whole_shape_weights(rules, rules.weights())
+        self._rule_dice = [Die(rules.transitions[r].weight for r in s.rules) for s in rules.shapes]
+        self._closing: dict[tuple[int, int], int] = {(CLOSED, 0): 1}
+        self._move_dice: dict[tuple[int, int], tuple[list[Move], Die]] = {}
+
+    def draw(self, nodes: int, random: Random) -> Partial:
+        """Return a graph of a size that has some mass."""
+        language = self._language
+        self._fill(nodes)
+        partial = Partial()
+        for left in range(nodes, 0, -1):
+            task = partial.frontier, left
+            if task not in self._move_dice:
+                chances = {move: c for move, c in self._chances(*task).items() if c}
+                self._move_dice[task] = list(chances), Die(chances.values())
+            moves, die = self._move_dice[task]
+            move = moves[die.roll(random)]
+            rule = language.rules.shapes[move.shape].rules[self._rule_dice[move.shape].roll(random)]
+            skipped = random.randrange(move.ways) if move.ways > 1 else 0
+            *edges, _ = next(islice(language.builder.choices(partial, move), skipped, None))
+            grown = language.builder.grow(partial, move, rule, *edges)
+            assert grown is not None
+            partial = grown
+        return partial
+
+    def _chances(self, frontier: int, left: int) -> dict[Move, int]:
+        return {
+            move: self._factors[move.shape] * move.ways * self._closing[move.target, left - 1]
+            for move in self._language.frontiers.moves(frontier, left)
+        }
+
+    def _fill(self, nodes: int) -> None:
+        """Work out the weight of closing each frontier on the way with the nodes that are left."""
+        moves, deadline = self._language.frontiers.moves, self._language.limits.deadline
+        pending = [] if (START, nodes) in self._closing else [(START, nodes)]
+        seen = set(pending)
+        for frontier, left in pending:
+            deadline.check()
+            for move in moves(frontier, left):
+                task = move.target, left - 1
+                if task not in seen and task not in self._closing:
+                    seen.add(task)
+                    pending.append(task)
+            require_room(len(seen) + len(self._closing))
+        for task in reversed(pending):
+            deadline.check()
+            self._closing[task] = sum(self._chances(*task).values())

@@ -1,0 +1,1 @@
+"""Whether weights can make a bounded language a distribution that meets side constraints."""

@@ -1,0 +1,82 @@
+"""Floors, ceilings, pins and ties, as one range for each group of equal weights."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeVar
+
+from dagmata.language.polynomial import Polynomial, Value
+from dagmata.proofs.bounded.conditions import Range
+from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
+from dagmata.proofs.bounded.problem import Problem
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Box:
+    """Each weight's *leader*, the first of those tied to it, and each leader's range.
+
+    ``own`` holds the automaton's weights, made positive, which solutions stay near if they can.
+    """
+
+    leaders: list[int]
+    ranges: dict[int, Range]
+    own: list[Fraction]
+
+    @staticmethod
+    def of(problem: Problem, constraints: Sequence[Constraint]) -> "Box":
+        """Gather the constraints that speak of weights alone."""
+        own = [weight or Fraction(1) for weight in problem.language.rules.parameters.values()]
+        leaders = list(range(len(own)))
+        for tie in constraints:
+            if isinstance(tie, Tie):
+                tied = {leaders[number] for number in tie.weights}
+                first = min(tied)
+                leaders = [first if leader in tied else leader for leader in leaders]
+        ranges = dict.fromkeys(leaders, Range())
+        for limit in constraints:
+            if isinstance(limit, WeightLimit):
+                for leader in map(leaders.__getitem__, limit.weights):
+                    ranges[leader] = ranges[leader].narrowed(limit.relation, limit.value)
+        return Box(leaders, ranges, own)
+
+    @property
+    def free(self) -> list[int]:
+        """The leaders that have more than one value."""
+        return [leader for leader, (low, high) in self.ranges.items() if low != high]
+
+    @property
+    def floors(self) -> list[Fraction]:
+        """The least value of each weight."""
+        return [self.ranges[leader].low for leader in self.leaders]
+
+    @property
+    def ceilings(self) -> list[Fraction] | None:
+        """The greatest value of each weight, if all have one."""
+        highs = [high for leader in self.leaders if (high := self.ranges[leader].high) is not None]
+        return highs if len(highs) == len(self.leaders) else None
+
+    @property
+    def values(self) -> list[Value]:
+        """Each weight as its leader's variable, or as a number if it has only one value."""
+        return self.spread({leader: Polynomial.variable(leader) for leader in self.free})
+
+    def spread(self, chosen: Mapping[int, Item]) -> list[Item | Fraction]:
+        """Return each weight's value: the one chosen for its leader, else a default in range."""
+        return [
+            chosen[leader] if leader in chosen else self.ranges[leader].clip(self.own[leader])
+            for leader in self.leaders
+        ]
+
+    def name(self, leader: int, names: Sequence[str]) -> str:
+        """Return the name of a leader, with those tied to it."""
+        if len(self.ranges) == len(self.leaders):
+            return names[leader]
+        tied = [name for name, first in zip(names, self.leaders, strict=True) if first == leader]
+        return f"({' = '.join(tied)})" if len(tied) > 1 else tied[0]
+
+
+def speaks_of_weights(constraints: Sequence[Constraint]) -> bool:
+    """Return whether a box says all that the constraints do."""
+    return all(isinstance(constraint, WeightLimit | Tie) for constraint in constraints)

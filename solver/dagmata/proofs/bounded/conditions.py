@@ -1,0 +1,123 @@
+"""Conditions on polynomials, the ranges of their variables, and how both are put to z3."""
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from dagmata.deadline import Deadline
+from dagmata.language.polynomial import Polynomial, Rational, Value
+from dagmata.proofs.bounded.algebraic import Algebraic, Real
+from dagmata_encodings.weights_smt import Atom, Relation, real_script, symbol
+
+_HOLDS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+
+
+class Condition(NamedTuple):
+    """``left relation bound``, with the words for where it comes from."""
+
+    left: Polynomial
+    relation: Relation
+    bound: Rational
+    note: str = ""
+
+    @property
+    def is_plainly_true(self) -> bool:
+        """Whether it has no variable and holds."""
+        return not self.left.degree and bool(_HOLDS[self.relation](self.left.constant, self.bound))
+
+    def is_surely_true(self, values: Mapping[int, Real]) -> bool:
+        """Return whether the intervals around the values alone show that it holds."""
+        if any(coefficient < 0 for coefficient in self.left.terms.values()):
+            return False
+        ends = (
+            {v: end(x) if isinstance(x, Algebraic) else x for v, x in values.items()}
+            for end in (operator.attrgetter("low"), operator.attrgetter("high"))
+        )
+        return all(self.at(end).is_plainly_true for end in ends)
+
+    def at(self, values: Sequence[Value] | Mapping[int, Value]) -> "Condition":
+        """Substitute a value for each variable."""
+        return self._replace(left=Polynomial.of(self.left.at(values)))
+
+
+class Range(NamedTuple):
+    """The values from ``low`` to ``high`` that a weight may take; None is no ceiling."""
+
+    low: Fraction = Fraction(0)
+    high: Fraction | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no value is left."""
+        return self.high is not None and self.high < self.low
+
+    def narrowed(self, relation: Relation, value: Fraction) -> "Range":
+        """Return the part that meets a floor, a ceiling or a pin."""
+        low = self.low if relation == "<=" else max(self.low, value)
+        is_ceiling = relation != ">=" and (self.high is None or value < self.high)
+        return Range(low, value if is_ceiling else self.high)
+
+    def clip(self, value: Fraction) -> Fraction:
+        """Return the nearest value in the range."""
+        return max(self.low, value if self.high is None else min(self.high, value))
+
+    def conditions(self, variable: int, is_positive: bool) -> list[Condition]:
+        """Return the conditions that keep a variable in the range."""
+        left = Polynomial.variable(variable)
+        floor = Condition(left, ">" if is_positive and not self.low else ">=", self.low)
+        return [floor] if self.high is None else [floor, Condition(left, "<=", self.high)]
+
+
+class Refutation(NamedTuple):
+    """An SMT-LIB script that z3 found unsatisfiable, and what it amounts to."""
+
+    script: str
+    reason: str
+
+
+def script_of(
+    conditions: Iterable[Condition],
+    legend: Mapping[int, str] | None = None,
+    heading: Iterable[str] = (),
+) -> str:
+    """Return the conditions in SMT-LIB."""
+    clauses = [[Atom(c.left.terms, c.relation, c.bound, c.note)] for c in conditions]
+    return real_script(clauses, legend or {}, heading)
+
+
+def solve(script: str, variables: Iterable[int], deadline: Deadline) -> dict[int, Real] | None:
+    """Return z3's values for the variables, or None if it refutes the script."""
+    from dagmata.backends.reals import solve_reals
+
+    wanted = list(variables)
+    values = solve_reals(script, map(symbol, wanted), deadline)
+    if values is None:
+        return None
+    reals = (value if isinstance(value, Fraction) else Algebraic.root(*value) for value in values)
+    return dict(zip(wanted, reals, strict=True))
+
+
+def confirmed(refutation: Refutation, deadline: Deadline) -> Refutation:
+    """Have z3 refute a script that arithmetic has already shown to be unsatisfiable."""
+    if solve(refutation.script, (), deadline) is not None:
+        raise AssertionError("a bug in dagmata: z3 satisfies what should be a refutation")
+    return refutation
+
+
+def defining(variable: int, value: Real, note: str = "") -> list[Condition]:
+    """Return conditions that only this value of the variable meets."""
+    left = Polynomial.variable(variable)
+    if isinstance(value, Fraction):
+        return [Condition(left, "=", value, note)]
+    return [
+        Condition(value.polynomial(variable), "=", 0, note),
+        Condition(left, ">", value.low, note),
+        Condition(left, "<", value.high, note),
+    ]

@@ -1,0 +1,146 @@
+"""Deciding one set of constraints, by the cheapest argument that works."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.proofs.bounded.algebraic import Real
+from dagmata.proofs.bounded.box import Box, speaks_of_weights
+from dagmata.proofs.bounded.conditions import Refutation, confirmed, script_of, solve
+from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
+from dagmata.proofs.bounded.cuts import refute_in_logarithms
+from dagmata.proofs.bounded.monotone import refute_by_ceilings, refute_by_floors, solve_in_box
+from dagmata.proofs.bounded.problem import Problem, weight_conditions
+from dagmata.proofs.bounded.system import System
+
+_SHORT_TRY = 1.0
+"""Seconds for a call to z3 that another argument may make needless."""
+
+_SMALL = 12
+"""The nodes, and the weights, up to which a refutation spells out the polynomial."""
+
+
+def decide(
+    problem: Problem, constraints: Sequence[Constraint], patience: Deadline
+) -> list[Real] | Refutation:
+    """Return checked weights or a refutation, for a language that has a graph.
+
+    The searches that may never end stop at ``patience`` and raise `TooCostlyError`.
+    """
+    box = Box.of(problem, constraints)
+    outcome = _refute_by_box(problem, constraints, box)
+    if outcome is not None:
+        return outcome
+    weights = solve_in_box(problem, box) if speaks_of_weights(constraints) else None
+    if weights is None:
+        system = System.of(problem, constraints, box)
+        solution = _solve_system(system, patience)
+        if isinstance(solution, Refutation):
+            return solution
+        weights = system.weights(solution)
+    if not problem.holds(constraints, weights):
+        raise AssertionError("a bug in dagmata: the weights found fail the check by substitution")
+    return weights
+
+
+def _refute_by_box(
+    problem: Problem, constraints: Sequence[Constraint], box: Box
+) -> Refutation | None:
+    limits = [c for c in constraints if isinstance(c, WeightLimit | Tie)]
+    if any(span.is_empty for span in box.ranges.values()):
+        conditions = [part for c in limits for part in weight_conditions(c, problem.variables)]
+        script = script_of(conditions, dict(enumerate(problem.names)))
+        return confirmed(Refutation(script, "they leave some weight no value"), problem.deadline)
+    found = refute_by_floors(problem, box)
+    if found is None:
+        return refute_by_ceilings(problem, box)
+    nodes, refutation = found
+    if max(nodes, len(problem.names)) <= _SMALL and problem.language.is_recurrence_exact:
+        smaller = replace(problem, max_nodes=nodes, partial=True)
+        script = System.of(smaller, limits, box).linear_script()
+        return confirmed(refutation._replace(script=script), problem.deadline)
+    return refutation
+
+
+def _solve_system(system: System, patience: Deadline) -> dict[int, Real] | Refutation:
+    for relaxation, seconds in _relaxations(system):
+        with suppress(TooCostlyError):
+            if solve(relaxation.script, (), _within(seconds, patience)) is None:
+                return relaxation
+        patience.check()
+    script = system.script()
+    refutation = Refutation(script, "z3 refutes the conditions over the reals")
+    fallback = None
+    if system.degree <= _SMALL and len(system.ranges) <= 4:
+        with suppress(TooCostlyError):
+            fallback = solve(script, system.ranges, _within(_SHORT_TRY, patience))
+            if fallback is None:
+                return refutation
+            if all(isinstance(value, Fraction) and value > 0 for value in fallback.values()):
+                return fallback
+    try:
+        if solution := _solve_from_guesses(system, patience) or fallback:
+            return solution
+    except TooCostlyError:
+        if fallback is None:
+            raise
+        return fallback
+    with suppress(TooCostlyError):
+        near = refute_in_logarithms(system, _within(patience.remaining() / 2, patience, 30))
+        if isinstance(near, Refutation):
+            return near
+        if solution := _solve_from_guesses(system, patience, near):
+            return solution
+    with suppress(TooCostlyError):
+        for relaxation in _truncations(system, 2, system.degree):
+            limit = _within(patience.remaining() / 8, patience, 10)
+            if solve(relaxation.script, (), limit) is None:
+                return relaxation
+    solution = solve(script, system.ranges, patience)
+    return refutation if solution is None else solution
+
+
+def _within(seconds: float, patience: Deadline, at_most: float = math.inf) -> Deadline:
+    return Deadline(min(seconds, at_most, patience.remaining()))
+
+
+def _relaxations(system: System) -> Iterator[tuple[Refutation, float]]:
+    """Yield weaker systems that z3 often refutes at once, each with the seconds it deserves."""
+    if system.degree > _SMALL:
+        yield from ((relaxation, _SHORT_TRY / 4) for relaxation in _truncations(system, 4, 9))
+    reason = "z3 refutes the conditions even with each product of weights as a variable of its own"
+    yield Refutation(system.linear_script(), reason), 5 * _SHORT_TRY
+
+
+def _truncations(system: System, degree: int, end: int) -> Iterator[Refutation]:
+    while degree < end:
+        reason = f"z3 refutes the conditions from their terms up to degree {degree}"
+        yield Refutation(system.truncated(degree).script(), reason)
+        degree *= 2
+
+
+def _solve_from_guesses(
+    system: System, patience: Deadline, near: Mapping[int, float] | None = None
+) -> dict[int, Real] | None:
+    from dagmata.proofs.bounded.guess import guesses
+
+    for chosen in guesses(system, patience, near):
+        rest = system.fixing(chosen)
+        try:
+            limit = _within(patience.remaining() / 2, patience, 30)
+            # Intervals settle the inequalities far faster than z3 does at a root of high degree.
+            equations = [c for c in rest.conditions if c.relation == "="]
+            solution = solve(replace(rest, conditions=equations).script(), rest.ranges, limit)
+            others = (c for c in rest.conditions if c.relation != "=")
+            if solution is not None and not all(c.is_surely_true(solution) for c in others):
+                solution = solve(rest.script(), rest.ranges, limit)
+        except TooCostlyError:
+            # Longer numbers would only make it harder.
+            return None
+        if solution is not None:
+            return {**chosen, **solution}
+    return None

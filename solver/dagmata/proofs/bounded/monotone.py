@@ -1,0 +1,196 @@
+"""Reasoning from monotonicity: no mass falls when a weight rises.
+
+None of it needs the mass as a polynomial in all the weights, so it reaches large bounds.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import accumulate
+
+from dagmata.errors import OutOfTimeError, TooCostlyError
+from dagmata.language.bounded import horizons
+from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.rounding import rounded_text
+from dagmata.proofs.bounded.algebraic import Real
+from dagmata.proofs.bounded.box import Box
+from dagmata.proofs.bounded.conditions import Condition, Refutation, confirmed, script_of, solve
+from dagmata.proofs.bounded.problem import Problem
+
+_LINEAR_TRIES = 12
+
+
+def refute_by_floors(problem: Problem, box: Box) -> tuple[int, Refutation] | None:
+    """Look for a size at which the mass passes 1 although every weight is at its floor."""
+    for masses in _growing_lower_bounds(problem, box.floors):
+        for nodes, total in enumerate(accumulate(masses)):
+            if total > 1:
+                reason = (
+                    f"with every weight at its floor, the graphs of at most {nodes} nodes "
+                    f"already have a mass of at least {rounded_text(total, up=False)}"
+                )
+                return nodes, _by_size(problem, masses[: nodes + 1], True, reason)
+    return None
+
+
+def refute_by_ceilings(problem: Problem, box: Box) -> Refutation | None:
+    """See whether the mass stays below 1 although every weight is at its ceiling."""
+    language, ceilings = problem.language, box.ceilings
+    if ceilings is None or problem.partial:
+        return None
+    masses = None
+    if language.has_recurrence:
+        masses = language.most_masses(language.rules.weights(ceilings), problem.max_nodes)
+    if masses is None or (sum(masses) >= 1 and not language.is_recurrence_exact):
+        masses = [Polynomial.of(mass).constant for mass in problem.masses(ceilings)]
+    if sum(masses) >= 1:
+        return None
+    most = rounded_text(sum(masses), up=True)
+    reason = f"with every weight at its ceiling, the mass is at most {most}"
+    return _by_size(problem, masses, False, reason)
+
+
+def _growing_lower_bounds(problem: Problem, floors: Sequence[Fraction]) -> Iterator[list[Fraction]]:
+    """Yield lower bounds on the masses of ever more sizes, the cheap ones first."""
+    language = problem.language
+    weights = language.rules.weights(floors)
+    if not any(weights):
+        return
+    try:
+        for horizon in horizons(problem.max_nodes) if language.has_recurrence else ():
+            yield language.least_masses(weights, horizon)
+    except OutOfTimeError:
+        raise
+    except TooCostlyError:
+        if language.is_recurrence_exact:
+            raise
+    if not language.is_recurrence_exact:
+        masses = [Fraction(0)]
+        for nodes in range(1, problem.max_nodes + 1):
+            masses.append(Polynomial.of(language.listed_mass(nodes).at(weights)).constant)
+            if masses[-1]:
+                yield masses
+
+
+def _by_size(
+    problem: Problem, masses: Sequence[Fraction], is_floor: bool, reason: str
+) -> Refutation:
+    sizes = [nodes for nodes, mass in enumerate(masses) if mass]
+    note = f"the mass with every weight at its {'floor' if is_floor else 'ceiling'}"
+    conditions = [
+        Condition(Polynomial.variable(nodes), ">=" if is_floor else "<=", masses[nodes], note)
+        for nodes in sizes
+    ]
+    total = Polynomial.sum(map(Polynomial.variable, sizes))
+    conditions.append(Condition(total, "<=" if is_floor else ">=", 1, problem.total_note))
+    legend = {nodes: f"the mass of the graphs of {nodes} nodes" for nodes in sizes}
+    heading = f"No weights suit {problem.scope}.", "A mass never falls when a weight rises."
+    return confirmed(Refutation(script_of(conditions, legend, heading), reason), problem.deadline)
+
+
+def solve_in_box(problem: Problem, box: Box) -> list[Real] | None:
+    """Find positive weights in the box that meet R2; None leaves the question open.
+
+    The weights rise together from their floors until a few of them, in which the mass is linear
+    if possible, can make up the rest. z3 then solves for those.
+    """
+    mass = problem.total
+    own: list[Fraction] = box.spread({})
+    if not all(own):
+        return None
+    if mass(own) == 1 or (problem.partial and mass(own).constant < 1):
+        return list(own)
+    least = mass(box.floors).constant
+    if least >= 1:
+        return list(box.floors) if least == 1 and all(box.floors) else None
+    # Each weight without a ceiling grows with one variable, so this is the mass at the top.
+    top = mass(box.spread({v: box.ranges[v].high or Polynomial.variable(0) for v in box.free}))
+    if not problem.partial and not top.degree and top.constant <= 1:
+        highest = box.spread({v: high for v in box.free if (high := box.ranges[v].high)})
+        return list(highest) if top == 1 else None
+    below, above = Fraction(0), Fraction(1)
+    movers: list[int] = []
+    while True:
+        problem.deadline.check()
+        # Squaring finds a tiny step in few tries.
+        step = (below + above) / 2 if below or above > Fraction(1, 32) else above**2
+        point = {leader: _along(box, leader, step) for leader in box.free}
+        total = mass(box.spread(point)).constant
+        if total == 1 or (problem.partial and total < 1):
+            return list(box.spread(point))
+        below, above = (step, above) if total < 1 else (below, step)
+        if not problem.partial and (total < 1 or step == Fraction(1, 2)):
+            movers = movers or _movers(problem, box, point)
+            if movers and (weights := _solve_for(problem, box, point, movers)):
+                return weights
+        if step == Fraction(1, 8) and total > 1 and all(box.floors):
+            # So near the floors, leaving the others on them keeps the numbers short.
+            if problem.partial:
+                return list(box.floors)
+            point = {v: point[v] if v in movers else box.ranges[v].low for v in box.free}
+            if weights := _solve_for(problem, box, point, movers):
+                return weights
+
+
+def _along(box: Box, leader: int, step: Fraction) -> Fraction:
+    """Return a weight on the path from the floors, at step 0, to the ceilings, at step 1."""
+    low, high = box.ranges[leader]
+    middle = box.own[leader]
+    if middle <= low or (high is not None and middle >= high):
+        middle = low + middle if high is None else (low + high) / 2
+    if 2 * step <= 1:
+        return low + 2 * step * (middle - low)
+    return middle * step / (1 - step) if high is None else middle + (2 * step - 1) * (high - middle)
+
+
+def _line(box: Box, point: dict[int, Fraction], movers: Sequence[int]) -> dict[int, Value]:
+    """Return the point with the movers' distances from their floors scaled by one variable."""
+    line: dict[int, Value] = dict(point)
+    for leader in movers:
+        low = box.ranges[leader].low
+        scale = Polynomial.variable(0)
+        line[leader] = scale if len(movers) == 1 else scale * (point[leader] - low) + low
+    return line
+
+
+def _movers(problem: Problem, box: Box, point: dict[int, Fraction]) -> list[int]:
+    """Choose all roots if the mass is linear in them, else one weight of low degree."""
+    language = problem.language
+    transitions = language.rules.automaton.transitions
+
+    def degree(movers: list[int]) -> int:
+        return problem.total(box.spread(_line(box, point, movers))).degree
+
+    roots = [v for v in box.free if v < len(transitions) and not transitions[v].inputs]
+    if roots and degree(roots) == 1:
+        return roots
+    degrees: dict[int, int] = {}
+    if language.is_recurrence_exact:
+        for leader in box.free:
+            if found := degree([leader]):
+                degrees[leader] = found
+            if found == 1 or len(degrees) == _LINEAR_TRIES:
+                break
+    else:
+        degrees = problem.total(box.values).degrees
+    return [min(degrees, key=degrees.__getitem__)]
+
+
+def _solve_for(
+    problem: Problem, box: Box, point: dict[int, Fraction], movers: Sequence[int]
+) -> list[Real] | None:
+    line = _line(box, point, movers)
+    conditions = [Condition(problem.total(box.spread(line)), "=", 1)]
+    for leader in movers:
+        conditions += (part.at(line) for part in box.ranges[leader].conditions(leader, True))
+    solution = solve(script_of(conditions), [0], problem.deadline)
+    if solution is None:
+        return None
+    value = solution[0]
+    found: dict[int, Real] = {**point, movers[0]: value}
+    if len(movers) > 1:
+        # Several movers are chosen only where the mass is linear in them.
+        assert isinstance(value, Fraction)
+        found.update(
+            (v, Polynomial.of(Polynomial.of(line[v]).at([value])).constant) for v in movers
+        )
+    return box.spread(found)

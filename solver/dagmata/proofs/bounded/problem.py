@@ -1,0 +1,204 @@
+"""One bounded question: R1', R2 and the user's constraints, as conditions on the weights."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+
+from dagmata.dags.graph import Graph
+from dagmata.deadline import Deadline
+from dagmata.language.bounded import BoundedLanguage
+from dagmata.language.polynomial import Polynomial, Value
+from dagmata.proofs.bounded.algebraic import Algebraic, Real
+from dagmata.proofs.bounded.conditions import Condition, defining, script_of, solve
+from dagmata.proofs.bounded.constraints import (
+    Constraint,
+    Local,
+    MinProbability,
+    Target,
+    Tie,
+    WeightLimit,
+)
+from dagmata_encodings.weights_smt import Relation
+
+_MOST_LATE = 2
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The graphs of at most ``max_nodes`` nodes, whose mass is 1 or, if ``partial``, at most 1.
+
+    Methods take a *value* for each weight: a variable to state the problem, a number to check it.
+    """
+
+    language: BoundedLanguage
+    max_nodes: int
+    partial: bool
+    _graph_weights: dict[Graph, Polynomial] = field(default_factory=dict, repr=False)
+
+    @property
+    def deadline(self) -> Deadline:
+        """The time limit of the whole question."""
+        return self.language.limits.deadline
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The names of the weights."""
+        return list(self.language.rules.parameters)
+
+    @cached_property
+    def variables(self) -> list[Value]:
+        """A variable for each weight."""
+        return [Polynomial.variable(number) for number in range(len(self.names))]
+
+    @property
+    def scope(self) -> str:
+        """The bounded language, in words."""
+        rules = self.language.rules
+        degree = "" if rules.max_degree is None else f" and degree at most {rules.max_degree}"
+        return f"the {rules.roots}-rooted graphs of at most {self.max_nodes} nodes{degree}"
+
+    @property
+    def total_relation(self) -> Relation:
+        """How the mass must compare with 1."""
+        return "<=" if self.partial else "="
+
+    @property
+    def total_note(self) -> str:
+        """R2, in words."""
+        return f"R2: the mass is {'at most ' if self.partial else ''}1"
+
+    def masses(self, values: Sequence[Value]) -> list[Value]:
+        """Return the mass of each size from 0."""
+        return self.language.masses(self.language.rules.weights(values), self.max_nodes)
+
+    def total(self, values: Sequence[Value]) -> Polynomial:
+        """Return the mass of all sizes."""
+        return Polynomial.sum(self.masses(values))
+
+    def support(self, values: Sequence[Value]) -> Iterator[Condition]:
+        """Yield R1': each graph has a positive weight. With R2 it is then at most 1."""
+        for weight in self._distinct_weights(values):
+            yield Condition(weight, ">", 0, "R1': every graph has a positive weight")
+
+    def conditions(
+        self, constraints: Sequence[Constraint], values: Sequence[Value]
+    ) -> Iterator[Condition]:
+        """Yield R2 and the constraints."""
+        masses = self.masses(values)
+        yield Condition(Polynomial.sum(masses), self.total_relation, 1, self.total_note)
+        weights = self.language.rules.weights(values)
+        for constraint in constraints:
+            text = constraint.text
+            match constraint:
+                case WeightLimit() | Tie():
+                    yield from weight_conditions(constraint, values)
+                case Local():
+                    yield from (Condition(side, "=", 1, text) for side in self._sums(values))
+                case MinProbability(value=least):
+                    for weight in self._distinct_weights(values):
+                        yield Condition(weight, ">=", least, text)
+                case Target(graph=None):
+                    mass = masses[constraint.nodes]
+                    yield Condition(Polynomial.of(mass), "=", constraint.value, text)
+                case Target(graph=Graph() as graph):
+                    mass = self.graph_weight(graph).at(weights)
+                    yield Condition(Polynomial.of(mass), "=", constraint.value, text)
+
+    def formula(self, constraints: Sequence[Constraint], weights: Sequence[Real] = ()) -> str:
+        """Return the unreduced question in SMT-LIB, or the claim that some weights meet it."""
+        conditions = [Condition(Polynomial.of(v), ">=", 0, "weights") for v in self.variables]
+        conditions += self.support(self.variables)
+        conditions += self.conditions(constraints, self.variables)
+        for number, weight in enumerate(weights):
+            conditions += defining(number, weight, "the weights found")
+        heading = f"Can weights make {self.scope} a distribution?"
+        return script_of(conditions, dict(enumerate(self.names)), [heading])
+
+    def holds(self, constraints: Sequence[Constraint], weights: Sequence[Real]) -> bool:
+        """Check weights by substitution, into masses that are worked out afresh."""
+        # A long denominator would swell every step of the recurrence, so it goes in last.
+        late = [w for w in dict.fromkeys(weights) if isinstance(w, Algebraic) or _is_long(w)]
+        if len(late) > _MOST_LATE:
+            late = [weight for weight in late if isinstance(weight, Algebraic)]
+        variables = {weight: Polynomial.variable(number) for number, weight in enumerate(late)}
+        values: list[Value] = [
+            variables[w] if isinstance(w, Algebraic) else variables.get(w, w) for w in weights
+        ]
+        least = min(w.low if isinstance(w, Algebraic) else w for w in weights)
+        conditions = list(self.conditions(constraints, values))
+        if not least:
+            conditions += self.support(values)
+        last: list[Value] = [variables[w] if isinstance(w, Algebraic) else w for w in late]
+        roots = {number: w for number, w in enumerate(late) if isinstance(w, Algebraic)}
+        rest = [c for c in (c.at(last) for c in conditions) if not c.is_surely_true(roots)]
+        if least < 0 or not roots:
+            return least >= 0 and not rest
+        definitions = [part for number, root in roots.items() for part in defining(number, root)]
+        return solve(script_of(definitions + rest), (), self.deadline) is not None
+
+    def graph_weight(self, graph: Graph) -> Polynomial:
+        """Return a graph's weight as a polynomial in the rules."""
+        if graph not in self._graph_weights:
+            is_listed = not self.language.is_recurrence_exact
+            weigh = self.language.listed_weight if is_listed else self._weight_from_runs
+            self._graph_weights[graph] = weigh(graph)
+        return self._graph_weights[graph]
+
+    def _weight_from_runs(self, graph: Graph) -> Polynomial:
+        from dagmata.runs.search import all_runs
+
+        plain = self.language.rules.plain
+        rule_of = {(t.inputs, t.label, t.outputs): n for n, t in enumerate(plain.transitions)}
+        runs: Counter[tuple[int, ...]] = Counter()
+        limit = None if self.deadline.seconds is None else self.deadline.remaining()
+        for run in all_runs(plain, graph, timeout=limit):
+            self.deadline.check()
+            ins, outs = (
+                [tuple(sorted(run[edge] for edge in edges)) for edges in side]
+                for side in (graph.incoming, graph.outgoing)
+            )
+            runs[
+                tuple(sorted(map(rule_of.__getitem__, zip(ins, graph.labels, outs, strict=True))))
+            ] += 1
+        return Polynomial(runs)
+
+    @cached_property
+    def _weights_in_rules(self) -> list[Polynomial]:
+        """The distinct weights of the graphs."""
+        language = self.language
+        if language.is_one_to_one:
+            rules = [Polynomial.variable(rule) for rule in range(len(language.rules.labels))]
+            total = Polynomial.sum(language.masses(rules, self.max_nodes))
+            return [Polynomial({monomial: 1}) for monomial in total.terms]
+        sizes = range(1, self.max_nodes + 1)
+        return list(dict.fromkeys(graph.weight for n in sizes for graph in language.listed(n)))
+
+    def _distinct_weights(self, values: Sequence[Value]) -> list[Polynomial]:
+        weights = self.language.rules.weights(values)
+        distinct: dict[Polynomial, None] = {}
+        for weight in self._weights_in_rules:
+            self.deadline.check()
+            distinct[Polynomial.of(weight.at(weights))] = None
+        return list(distinct)
+
+    def _sums(self, values: Sequence[Value]) -> list[Polynomial]:
+        """Return the total weight of each left side, counting rules that no graph uses too."""
+        sides: dict[tuple[str, ...], list[Value]] = {}
+        for transition, formula in self.language.rules.spelt_out:
+            sides.setdefault(transition.inputs, []).append(formula.at(values))
+        return [Polynomial.sum(side) for side in sides.values()]
+
+
+def _is_long(weight: Fraction) -> bool:
+    return weight.denominator.bit_length() > 64
+
+
+def weight_conditions(constraint: WeightLimit | Tie, values: Sequence[Value]) -> list[Condition]:
+    """Return the conditions of a constraint that speaks of weights alone."""
+    weights = [Polynomial.of(values[number]) for number in constraint.weights]
+    if isinstance(constraint, Tie):
+        first, *others = weights
+        return [Condition(first + other * -1, "=", 0, constraint.text) for other in others]
+    return [Condition(w, constraint.relation, constraint.value, constraint.text) for w in weights]

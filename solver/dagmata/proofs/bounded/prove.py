@@ -1,0 +1,223 @@
+"""Verdicts on bounded languages, minimal conflicts, and the smallest infeasible bound."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import accumulate
+from typing import Unpack
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.deadline import Deadline
+from dagmata.errors import InputError, OutOfTimeError, TooCostlyError
+from dagmata.language.bounded import BoundedLanguage, horizons
+from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.rules import with_parameters
+from dagmata.proofs.bounded.algebraic import Real
+from dagmata.proofs.bounded.box import Box, speaks_of_weights
+from dagmata.proofs.bounded.conditions import Refutation
+from dagmata.proofs.bounded.constraints import Constraint, Constraints, Target, read_constraints
+from dagmata.proofs.bounded.decide import decide
+from dagmata.proofs.bounded.problem import Problem
+from dagmata.verdicts import Feasibility
+
+SEARCH_LIMIT = 1000
+"""The largest bound that the search for the smallest infeasible one tries by default."""
+
+_SECONDS_PER_SUBSET = 10.0
+
+
+@dataclass(frozen=True)
+class BoundedProof:
+    """A verdict on the graphs of at most ``max_nodes`` nodes. It says nothing of larger ones.
+
+    ``feasible`` comes with ``weights`` by name. ``infeasible`` comes with the constraints in
+    ``conflict``, and ``smtlib``, a script that z3 refuted. The conflict ``is_minimal`` unless a
+    limit stopped the check that each of its constraints is needed.
+    """
+
+    verdict: Feasibility
+    roots: Roots
+    max_nodes: int
+    max_degree: int | None
+    reason: str
+    weights: Mapping[str, Real] | None = None
+    conflict: tuple[str, ...] | None = None
+    is_minimal: bool | None = None
+    smtlib: str | None = field(default=None, repr=False)
+    _question: tuple[Problem, Sequence[Constraint]] | None = field(
+        default=None, repr=False, compare=False
+    )
+
+    def formula(self, with_weights: bool = False, timeout: float | None = DEFAULT_TIMEOUT) -> str:
+        """Return the question as SMT-LIB with nothing reduced, for any solver.
+
+        ``with_weights`` asserts the weights found too, which leaves a solver only arithmetic.
+        """
+        assert self._question is not None
+        problem, constraints = self._question
+        problem.language.allow(timeout)
+        weights = list(self.weights.values()) if with_weights and self.weights else ()
+        return problem.formula(constraints, weights)
+
+    def weighted_automaton(self) -> Automaton:
+        """Return the automaton with the weights found, which must be rational."""
+        assert self._question is not None
+        if self.weights is None:
+            raise InputError(f"the verdict is {self.verdict}, so there are no weights")
+        rational = [value for value in self.weights.values() if isinstance(value, Fraction)]
+        if len(rational) < len(self.weights):
+            raise InputError("a weight found is irrational, and an automaton holds only fractions")
+        return with_parameters(self._question[0].language.rules.automaton, rational, self.roots)
+
+
+def prove_bounded(
+    automaton: Automaton,
+    roots: Roots | str | None,
+    max_nodes: int,
+    *,
+    max_degree: int | None = None,
+    max_graphs: int = MAX_GRAPHS,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    progress: Progress = None,
+    **given: Unpack[Constraints],
+) -> BoundedProof:
+    """Decide whether weights that meet the constraints make the bounded language a distribution.
+
+    Weights are not negative, every graph's is positive (R1'), and the graphs' sum to 1 (R2).
+    """
+    limits = Limits(Deadline(timeout), max_graphs, progress)
+    return _prove(*_question(automaton, roots, max_nodes, max_degree, limits, given))
+
+
+def smallest_infeasible_bound(
+    automaton: Automaton,
+    roots: Roots | str | None = None,
+    max_nodes: int = SEARCH_LIMIT,
+    *,
+    max_degree: int | None = None,
+    max_graphs: int = MAX_GRAPHS,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    progress: Progress = None,
+    **given: Unpack[Constraints],
+) -> BoundedProof:
+    """Return the proof at the first bound, up to ``max_nodes``, that is not shown feasible.
+
+    Its verdict is ``infeasible`` or ``unknown``; if there is none, return the proof at
+    ``max_nodes``. The search starts at the first bound that holds a graph and every target.
+    """
+    limits = Limits(Deadline(timeout), max_graphs, progress)
+    last, constraints = _question(automaton, roots, max_nodes, max_degree, limits, given)
+    nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=1)
+    while True:
+        proof = _prove(replace(last, max_nodes=nodes), constraints)
+        if proof.verdict in (Feasibility.INFEASIBLE, Feasibility.UNKNOWN) or nodes == max_nodes:
+            return proof
+        with_weights = proof.verdict == Feasibility.FEASIBLE and speaks_of_weights(constraints)
+        nodes += 1
+        # A limit met here is met again, and reported, by the next proof.
+        with suppress(TooCostlyError):
+            if with_weights:
+                nodes = max(nodes, _first_doubtful_bound(last, constraints))
+            while nodes < max_nodes and not last.language.may_have(nodes):
+                nodes += 1
+
+
+def _question(
+    automaton: Automaton,
+    roots: Roots | str | None,
+    max_nodes: int,
+    max_degree: int | None,
+    limits: Limits,
+    given: Constraints,
+) -> tuple[Problem, list[Constraint]]:
+    require_bound(max_nodes)
+    language = BoundedLanguage(automaton, roots, max_degree, limits)
+    problem = Problem(language, max_nodes, bool(given.get("partial")))
+    constraints = read_constraints(given, problem.names)
+    for target in constraints:
+        if isinstance(target, Target) and target.nodes > max_nodes:
+            raise InputError(f"'{target.text}' needs a bound of at least {target.nodes} nodes")
+    return problem, constraints
+
+
+def _prove(problem: Problem, constraints: Sequence[Constraint]) -> BoundedProof:
+    rules = problem.language.rules
+    proof = BoundedProof(
+        Feasibility.EMPTY,
+        rules.roots,
+        problem.max_nodes,
+        rules.max_degree,
+        "the automaton accepts no graph within the bound",
+        _question=(problem, constraints),
+    )
+    try:
+        if next(problem.language.graphs(1, problem.max_nodes), None) is None:
+            return proof
+        outcome = decide(problem, constraints, problem.deadline)
+    except TooCostlyError as error:
+        reason = str(error)
+        if isinstance(error, OutOfTimeError):
+            reason = f"the time limit of {problem.deadline.seconds:g} s ran out"
+        return replace(proof, verdict=Feasibility.UNKNOWN, reason=reason)
+    if not isinstance(outcome, Refutation):
+        mass = "at most 1" if problem.partial else "exactly 1"
+        reason = f"these weights give every graph within the bound some mass, {mass} in all"
+        weights = dict(zip(problem.names, outcome, strict=True))
+        return replace(proof, verdict=Feasibility.FEASIBLE, reason=reason, weights=weights)
+    conflict, refutation, is_minimal = _minimal_conflict(problem, constraints, outcome)
+    return replace(
+        proof,
+        verdict=Feasibility.INFEASIBLE,
+        reason=refutation.reason,
+        conflict=tuple(constraint.text for constraint in conflict),
+        is_minimal=is_minimal,
+        smtlib=refutation.script,
+    )
+
+
+def _minimal_conflict(
+    problem: Problem, constraints: Sequence[Constraint], refutation: Refutation
+) -> tuple[list[Constraint], Refutation, bool]:
+    """Drop blocks of constraints, then single ones, for as long as the rest stay infeasible."""
+    conflict = list(constraints)
+    is_minimal = True
+    block = len(conflict)
+    while block > 1:
+        block = (block + 1) // 2
+        end = len(conflict)
+        while end > 0:
+            start = max(0, end - block)
+            rest, end = conflict[:start] + conflict[end:], start
+            # Without constraints a finite language is always feasible.
+            if not rest:
+                continue
+            try:
+                patience = Deadline(min(_SECONDS_PER_SUBSET, problem.deadline.remaining()))
+                outcome = decide(problem, rest, patience)
+            except TooCostlyError:
+                is_minimal = is_minimal and block > 1
+                continue
+            if isinstance(outcome, Refutation):
+                conflict, refutation = rest, outcome
+    return conflict, refutation, is_minimal or len(conflict) == 1
+
+
+def _first_doubtful_bound(problem: Problem, constraints: Sequence[Constraint]) -> int:
+    """Return the first bound at which the mass at the floors may reach 1.
+
+    Weights that suit one bound give a mass of at least 1 at any larger bound. While the floors
+    give less than 1, some point between the two gives exactly 1.
+    """
+    language, box = problem.language, Box.of(problem, constraints)
+    if not language.has_recurrence or not all(box.spread({})):
+        return 1
+    weights = language.rules.weights(box.floors)
+    sure = 0
+    with suppress(TooCostlyError):
+        for horizon in horizons(problem.max_nodes):
+            for nodes, total in enumerate(accumulate(language.most_masses(weights, horizon))):
+                if total >= 1:
+                    return nodes
+            sure = horizon
+    return min(sure + 1, problem.max_nodes)
