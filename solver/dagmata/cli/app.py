@@ -14,6 +14,7 @@ COMMANDS = {
     "Languages": ("enumerate", "count", "normalize", "sample", "union", "intersect", "trim"),
     "Proofs": ("prove", "mass", "verify"),
     "Tree grammars": ("em", "score", "derive", "train", "inspect", "export", "parse", "evaluate"),
+    "Getting started": ("examples",),
 }
 """Each command is the function ``command`` of the module of that name in `dagmata.cli.commands`."""
 

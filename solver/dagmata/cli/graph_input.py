@@ -31,6 +31,15 @@ Format = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+GraphOrTreeFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="FORMAT",
+        help="penman, mrp, conllu, sdp, penn or tiburon. By default the file's ending tells.",
+        rich_help_panel=_PANEL,
+    ),
+]
 Label = Annotated[
     LabelColumn | None,
     typer.Option(

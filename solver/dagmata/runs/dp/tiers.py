@@ -73,6 +73,16 @@ def compiled() -> Kernels:
     return CompiledKernels()
 
 
+def warm_up() -> None:
+    """Switch to the compiled loops now, so that a service or a benchmark pays for that up front."""
+    kernels = compiled()
+    one, none = kernels.integers([1]), kernels.integers([])
+    layout = kernels.integers([0]), none, one, none
+    pairs, _ = kernels.plan(layout, 1, NEVER)
+    _, products, _ = kernels.join(layout, array("i"), none, pairs, 1, NEVER)
+    kernels.outside(kernels.inside(array("d", [0.0]), 1, products, LOG), 0, products)
+
+
 def kernels_for(seconds: float, deadline: Deadline = NEVER) -> Kernels:
     """Choose the loops for a step that would take about ``seconds`` as plain Python."""
     global _interpreted_seconds

@@ -1,0 +1,1 @@
+"""Timings of dagmata beside what a user could pick instead."""

@@ -1,0 +1,48 @@
+"""Measuring CPU time and memory, and printing tables."""
+
+import gc
+import os
+import subprocess
+import sys
+import time
+
+
+def cpu_seconds(work):
+    """Return the CPU time of a call, and its result."""
+    gc.collect()
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, result
+
+
+def best_of(repeats, *works):
+    """Run the works in turn, ``repeats`` times; return each one's least time and last result."""
+    rounds = [[cpu_seconds(work) for work in works] for _ in range(repeats)]
+    return [
+        (min(seconds for seconds, _ in runs), runs[-1][1]) for runs in zip(*rounds, strict=True)
+    ]
+
+
+def process_cost(*arguments):
+    """Run Python with these arguments; return the wall seconds and the peak memory in MiB."""
+    start = time.perf_counter()
+    command = [sys.executable, *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def print_header(*names):
+    """Start a Markdown table."""
+    print()
+    print_row(*names)
+    print("|" + "---|" * len(names))
+
+
+def print_row(*cells):
+    """Print a row of a Markdown table."""
+    texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)

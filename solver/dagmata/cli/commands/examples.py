@@ -1,0 +1,16 @@
+"""``dagmata examples``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dagmata.cli.output import say
+from dagmata.formats.examples import copy_examples
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(help="Where to put them.")] = Path("examples"),
+) -> None:
+    """Copy the example files that the manual uses into a folder."""
+    say(f"{len(copy_examples(folder))} example files are in {folder}")

@@ -1,0 +1,53 @@
+"""``dagmata stats``."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dagmata.cli import graph_input, options
+from dagmata.cli.output import Report, say, say_json
+from dagmata.dags.stats import stats
+from dagmata.formats.files import format_suffix
+from dagmata.formats.trees import TREE_SUFFIXES, TreeFormat, scan_trees
+
+
+def command(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Graphs or trees, or - for standard input.")
+    ],
+    as_json: options.AsJson = False,
+    format: graph_input.GraphOrTreeFormat = None,
+    label: graph_input.Label = None,
+    properties: graph_input.Properties = True,
+) -> None:
+    """Count what a file of graphs or trees holds; with --json, item by item."""
+    report = Report(as_json)
+    totals: Counter[str] = Counter()
+    if format in list(TreeFormat) if format else format_suffix(file) in TREE_SUFFIXES:
+        totals["trees"] = 0
+        for tree in report.good_items(scan_trees(file, format=format)):
+            tokens = len(tree.tokens)
+            totals.update(trees=1, tokens=tokens)
+            totals["longest sentence"] = max(totals["longest sentence"], tokens)
+            if as_json:
+                say_json({"line": tree.line, "tokens": tokens})
+    else:
+        totals["graphs"] = 0
+        for graph in report.good_items(
+            graph_input.selected_graphs(file, format, label, properties)
+        ):
+            found = stats(graph)
+            totals.update(graphs=1, nodes=found.nodes, edges=found.edges)
+            totals["cyclic"] += not found.acyclic
+            totals["more than one root"] += found.roots > 1
+            totals["disconnected"] += not found.connected
+            totals["non-planar"] += not found.planar
+            totals["most nodes"] = max(totals["most nodes"], found.nodes)
+            if as_json:
+                say_json(asdict(found))
+    for name, total in () if as_json else totals.items():
+        say(f"{name:<18} {total:>9,}")
+    report.finish()

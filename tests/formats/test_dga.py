@@ -1,0 +1,93 @@
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dagmata
+from dagmata import Automaton, InputError, Repeat, Transition, format_automaton, parse_automaton
+from tests.formats.mutations import mutated
+from tests.runs.strategies import VARIANTS, queries
+
+EVERYTHING = """roots: multi
+class frame: [go\\]], <*-[0-9][0-9]> & <g*>  # a comment
+t1: {p', q} -[d]-> {p'} @ 1/2
+{p{2,5} @ 0.1, q+} -<frame>-> {r?, s*, t{2}} @ 1e-9
+{} -<*>-> {}
+"""
+
+
+@given(st.sampled_from(VARIANTS).flatmap(queries))
+def test_automata_read_back_as_written(query):
+    assert parse_automaton(format_automaton(query[0])) == query[0]
+
+
+@given(st.text(st.characters(exclude_characters="\r\n\0", codec="utf-8")))
+def test_any_label_reads_back(tmp_path_factory, label):
+    automaton = Automaton([Transition([], label, [], Fraction(1, 7**6000))])
+    path = tmp_path_factory.getbasetemp() / "label.dga.gz"
+    dagmata.save_automaton(automaton, path)
+    assert dagmata.load_automaton(path) == automaton
+
+
+def test_every_construct():
+    automaton = parse_automaton(EVERYTHING)
+    counted = automaton.transitions[1]
+    assert (counted.inputs, counted.outputs) == (("p", "p", "q"), ("t", "t"))
+    assert counted.more_inputs == (Repeat("p", 3, Fraction(1, 10)), Repeat("q"))
+    assert counted.more_outputs == (Repeat("r", 1), Repeat("s"))
+    assert (automaton.roots, counted.weight) == ("multi", Fraction(1, 10**9))
+    resolved = [automaton.resolve(label)[0] for label in ("d", "go]", "go-01", "do-01")]
+    assert resolved == ["d", "frame", "frame", "*"]
+
+
+def test_files_as_people_save_and_type_them(tmp_path):
+    path = tmp_path / "a.dga"
+    path.write_bytes("\ufeffRoots : Single\r\n\r\n\tt :{ q,p, }-[a]->{}@ 1 / 2 #c".encode())
+    assert dagmata.load_automaton(path) == parse_automaton(
+        "roots: single\nt: {p, q} -[a]-> {} @ .5"
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("{p} -> {q}", "column 5: expected an arrow"),
+        ("{p} -[a-> {q}", r"expected -\[label\]->"),
+        ("{p -[a]-> {q}", "expected a set of states"),
+        ("{p q} -[a]-> {}", "separate them with commas"),
+        ("{p} -[a]-> {} 0.5", "expected @ and a weight"),
+        ("{p} -[a]-> {} @ 0,5", "not a number"),
+        ("{p} -[a]-> {} @ -1", "negative"),
+        ("{p} -[a]-> {} @ 1/0", "divides by zero"),
+        ("{p} -[a]-> {} @ 1e999999999", "past the limit"),
+        ("{p{999999999}} -[a]-> {}", "more than 1,000,000 edges"),
+        ("{p{3,2}} -[a]-> {}", "allows no edge"),
+        ("{p*, p?} -[a]-> {}", "repeated twice"),
+        ("{} -[first]-> {} @ 2", r"given twice.*see line 1"),
+        ("t: {p} -[a]-> {}", "name t is given twice"),
+        ("(p) -[a]-> ()", "mixed"),
+        ("(p*) -[a]-> ()", "cannot repeat"),
+        ("{} -<noun>-> {}", "no class noun"),
+        ("class noun: cat", "a class lists"),
+        ("roots: many", "'single' or 'multi'"),
+    ],
+)
+def test_a_fault_gives_file_line_and_cause(tmp_path, line, cause):
+    path = tmp_path / "bad.dga"
+    path.write_text(f"t: {{}} -[first]-> {{}}\n\n{line}\n")
+    with pytest.raises(InputError, match=rf"bad\.dga:3: .*{cause}"):
+        dagmata.load_automaton(path)
+
+
+@settings(max_examples=500)
+@given(mutated(EVERYTHING))
+def test_any_text_gives_an_automaton_or_a_located_error(text):
+    try:
+        automaton = parse_automaton(text)
+    except InputError as error:
+        line = error.line
+    else:
+        line = 1
+        assert "\0" in text or parse_automaton(format_automaton(automaton)) == automaton
+    assert line >= 1

@@ -1,0 +1,124 @@
+import math
+from collections import Counter
+from fractions import Fraction
+
+import networkx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dagmata
+from dagmata import Graph, parse_automaton, weigh
+from dagmata.runs.dp import planning, tiers
+from dagmata.runs.dp.network import decomposition_order
+from tests.oracles.runs import brute_runs
+from tests.runs import builders
+from tests.runs.strategies import VARIANTS, queries
+
+
+def assert_matches_brute_force(automaton, graph, arguments):
+    runs = brute_runs(automaton, graph, **arguments)
+    total = sum(weight for _, weight, _ in runs)
+    result = weigh(automaton, graph, exact=True, best=6, marginals=True, **arguments)
+    assert (result.runs, result.weight) == (len(runs), total)
+    assert result.verdict == ("accepted" if runs else "rejected")
+    assert result.log_weight == pytest.approx(math.log(total) if total else -math.inf, abs=1e-12)
+    assert_are_the_heaviest(result.best, runs)
+    if not total:
+        assert result.marginals is None
+        return
+    edges, nodes = [Counter() for _ in graph.edges], [Counter() for _ in graph.labels]
+    for states, weight, matches in (run for run in runs if run[1]):
+        for posterior, state in zip(edges, states, strict=True):
+            posterior[state] += weight / total
+        for posterior, match in zip(nodes, matches, strict=True):
+            for position, part in match.items():
+                posterior[automaton.names[position]] += weight / total * part / sum(match.values())
+    for found, expected in zip(sum(result.marginals, ()), edges + nodes, strict=True):
+        assert found == pytest.approx({key: float(value) for key, value in (+expected).items()})
+
+
+def assert_are_the_heaviest(best, runs):
+    assert [found.weight for found in best] == sorted((run[1] for run in runs), reverse=True)[:6]
+    assert Counter(map(tuple, best)) <= Counter(run[:2] for run in runs)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("compiled", [False, True], ids=["interpreted", "compiled"])
+@given(data=st.data())
+def test_every_semiring_matches_brute_force(variant, compiled, data):
+    kernels = tiers.compiled() if compiled else tiers.INTERPRETED
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tiers, "kernels_for", lambda *_: kernels)
+        assert_matches_brute_force(*data.draw(queries(variant)))
+
+
+@given(queries("plain"), st.integers(0, 20))
+def test_every_plan_gives_the_same_answers(query, trial):
+    def plan(widths, variables, rows, sizes, budget, tick):
+        return planning.greedy_plan(widths, variables, rows, sizes, trial, tick)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tiers, "kernels_for", lambda *_: tiers.INTERPRETED)
+        patch.setattr(tiers, "plan_joins", plan)
+        assert_matches_brute_force(*query)
+
+
+@pytest.mark.parametrize("variant", ["plain", "starred", "classes"])
+@given(data=st.data())
+def test_maxsat_finds_the_heaviest_runs(variant, data):
+    automaton, graph, arguments = data.draw(queries(variant))
+    result = weigh(automaton, graph, best=6, max_products=0, **arguments)
+    assert_are_the_heaviest(result.best, brute_runs(automaton, graph, **arguments))
+
+
+def test_example_4_weighs_an_eighth():
+    graph = builders.example_graphs("example4.mrp")["example4"]
+    result = weigh(builders.example("example3"), graph, exact=True)
+    assert (result.runs, result.weight) == (1, Fraction(1, 8))
+
+
+def test_interchangeable_edges_are_counted_not_listed():
+    result = weigh(builders.star_automaton((10, 10, 10)), builders.star(30), exact=True)
+    assert result.runs == math.factorial(30) // math.factorial(10) ** 3
+
+
+def test_a_starred_root_with_300_leaves():
+    automaton = parse_automaton("{} -[r]-> {p*, q* @ 1/2}\n{p} -[l]-> {}\n{q} -[l]-> {}")
+    result = weigh(automaton, builders.star(300), exact=True, max_products=10_000)
+    assert (result.runs, result.weight) == (2**300, Fraction(3, 2) ** 300)
+
+
+def test_a_long_graph_neither_underflows_nor_recurses():
+    text = "{} -[a]-> {p}\n{p} -[b]-> {p} @ 1e-9\n{p} -[b]-> {q} @ 1e-9\n{q} -[b]-> {q} @ 1e-9"
+    size = 5000
+    graph = Graph("a" + "b" * size + "e", [(node, node + 1) for node in range(size + 1)])
+    result = weigh(parse_automaton(text + "\n{q} -[e]-> {}"), graph, exact=True, best=2)
+    assert (result.runs, len(result.best)) == (size, 2)
+    assert result.log_weight == pytest.approx(math.log(size) + size * math.log(1e-9))
+
+
+def test_a_hub_reads_its_edges_in_the_order_of_the_decomposition():
+    rim = 60
+    spokes = [(0, 1 + (37 * step) % rim) for step in range(rim)]
+    fan = Graph("r" + "l" * rim, spokes + [(node, node + 1) for node in range(1, rim)])
+    automaton = parse_automaton("{} -[r]-> {p{30}, q{30}}\n{p*, q*} -[l]-> {p?, q?}")
+    assert len(decomposition_order(fan)) == len(fan.edges)
+    result = weigh(automaton, fan, exact=True, max_products=200_000)
+    assert result.runs == math.comb(60, 30) * 2 ** (rim - 1)
+
+
+def test_a_wide_graph_is_refused_with_the_reason_but_has_a_best_run():
+    graph = builders.oriented(networkx.random_regular_graph(3, 120, seed=2))
+    weights = [2 if t.inputs == ("r",) else 1 for t in builders.COLOURING.transitions]
+    plain = weigh(builders.COLOURING.with_weights(weights), graph)
+    assert (plain.verdict, plain.log_weight) == ("unknown", None)
+    assert "too wide" in plain.reason
+    assert len({found.run for found in weigh(builders.COLOURING, graph, best=2).best}) == 2
+    hard = weigh(builders.COLOURING.with_weights(weights), graph, best=50, timeout=0.5)
+    assert (hard.verdict, hard.best) == ("unknown", None)
+
+
+def test_warming_up_loads_the_compiled_loops():
+    dagmata.warm_up()
+    assert tiers.kernels_for(0) is not tiers.INTERPRETED
