@@ -4,8 +4,9 @@ Every auxiliary variable made here is a function of the variables that it is mad
 counting models counts solutions.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 Clause = Sequence[int]
 
@@ -61,6 +62,35 @@ class Formula:
             pairs = zip(level[::2], level[1::2], strict=False)
             level = [self._add(a, b, cap) for a, b in pairs] + level[len(level) & ~1 :]
         return level[0] if level else []
+
+    def binary_sum(self, literals: Sequence[int]) -> list[int]:
+        """Return how many literals are true, in binary with the low bit first, at linear size."""
+        bits = []
+        column = deque(literals)
+        while column:
+            carries: deque[int] = deque()
+            while len(column) > 1:
+                added = [column.popleft() for _ in range(min(3, len(column)))]
+                bit, carry = self.fresh(), self.fresh()
+                for values in product((False, True), repeat=len(added)):
+                    unless = [-x if value else x for x, value in zip(added, values, strict=True)]
+                    self.clauses.append((*unless, bit if sum(values) % 2 else -bit))
+                    self.clauses.append((*unless, carry if sum(values) > 1 else -carry))
+                column.append(bit)
+                carries.append(carry)
+            bits.append(column[0])
+            column = carries
+        return bits
+
+    def reaches(self, bits: Sequence[int], bound: int) -> int:
+        """Return a literal for "the binary number is at least ``bound``", which fits its width."""
+        result = self.conjunction(())
+        for place, bit in enumerate(bits):
+            if bound >> place & 1:
+                result = self.conjunction((bit, result))
+            else:
+                result = -self.conjunction((-bit, -result))
+        return result
 
     def _add(self, a: list[int], b: list[int], cap: int) -> list[int]:
         total = [self.fresh() for _ in range(min(cap, len(a) + len(b)))]

@@ -15,6 +15,9 @@ from dagmata_encodings.run_problem import Node, Option, RunProblem, Side
 _SMALL = 4
 """The most edges, and states, on a side of a node that may be written as clashes."""
 
+_LARGEST_UNARY_COUNTER = 50_000
+"""Unary counters propagate better than binary sums, but grow with edges times count."""
+
 _is_exact = attrgetter("exact")
 
 Holders = dict[int, list[int]]
@@ -43,6 +46,7 @@ class RunFormula:
         """For each node, a literal per option, or 0 for an option that cannot fit."""
         self.guards: dict[int, int] = {}
         self._counters: dict[tuple[int, ...], list[int]] = {}
+        self._sums: dict[tuple[int, ...], list[int]] = {}
         for node in problem.nodes:
             holders = self._holders(node.incoming), self._holders(node.outgoing)
             if not all(map(_is_exact, node.options)):
@@ -138,6 +142,10 @@ class RunFormula:
 
     def _at_least(self, literals: Sequence[int], count: int) -> int:
         key = tuple(literals)
+        if len(literals) * count > _LARGEST_UNARY_COUNTER:
+            if key not in self._sums:
+                self._sums[key] = self.formula.binary_sum(literals)
+            return self.formula.reaches(self._sums[key], count)
         if len(self._counters.get(key, ())) < count:
             # Rounding up lets a node's options share a few counters.
             self._counters[key] = self.formula.counter(literals, 1 << (count - 1).bit_length())

@@ -100,6 +100,17 @@ def test_a_counter_is_a_function_of_its_inputs(size, cap):
         assert [x in model for x in outputs] == [total > n for n in range(min(size, cap))]
 
 
+@given(st.integers(1, 8), st.integers(1, 8))
+def test_a_binary_sum_is_a_function_of_its_inputs(size, bound):
+    formula = Formula()
+    inputs = [formula.fresh() for _ in range(size)]
+    enough = formula.reaches(formula.binary_sum(inputs), min(bound, size))
+    models = list(all_models(formula.clauses, formula.variables))
+    assert len(models) == 2**size
+    for model in models:
+        assert (enough in model) == (len(set(inputs) & set(model)) >= min(bound, size))
+
+
 def golden_queries():
     nested = builders.example_graphs("example2.mrp")["nested"]
     k4 = dagmata.Graph("xxxx", list(combinations(range(4), 2)), "k4")
@@ -145,6 +156,7 @@ def test_formulas_do_not_depend_on_the_hash_seed():
         ((19,), 100, 3000),
         ((10, 9), 1200, 7000),
         ((1,) * 19, 2300, 50_000),
+        ((500, 500), 40_000, 400_000),
         ((50, 50), 24_000, 40_000),
     ],
 )

@@ -21,6 +21,9 @@ from dagmata_encodings.runs_cnf import RunFormula
 _PRODUCTS_PER_NODE = 2000
 """Up to this price the dynamic program is a safer bet than a solver."""
 
+_MOST_NODES_FOR_SAT_FIRST = 2000
+"""Up to here a brief SAT search, which settles most graphs, costs less than finding that price."""
+
 
 class Engine(StrEnum):
     """How runs are searched for."""
@@ -79,7 +82,7 @@ def first_run(query: Query, engine: Engine, deadline: Deadline) -> Found | None:
         states = _SHORTCUTS[engine](narrowing, deadline)
         if states is not None:
             return Found(states)
-        if engine is Engine.AUTO:
+        if engine is Engine.AUTO and len(query.graph.labels) <= _MOST_NODES_FOR_SAT_FIRST:
             return next(_by_sat(query, narrowing, deadline, unless_narrow=True), None)
     return next(_ENGINES[engine](query, narrowing, deadline), None)
 
@@ -108,7 +111,6 @@ def _by_sat(
         return
     encoding = to_cnf(query, narrowing.problem(deadline), deadline)
     with SatSolver(encoding.formula, deadline) as solver:
-        # A brief search settles most graphs for less than it costs to price the dynamic program.
         is_hard = unless_narrow and solver.quick_verdict() == "unknown"
         if is_hard and (circuit := _cheap_circuit(narrowing, deadline)):
             yield from _runs_of(circuit)

@@ -8,14 +8,17 @@ forget order, so the chain is polynomial in the degree.
 from array import array
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
-from math import lcm
+from functools import cached_property, reduce
+from math import lcm, prod
+from operator import and_
 
 from dagmata.dags.transition import ONE
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.exact import log_of
 from dagmata.runs.index import Index, Shape
+
+_SURELY_FEW_EDGES = 12
 
 Port = tuple[int, int]
 """A side, 0 for incoming and 1 for outgoing, and a state."""
@@ -159,6 +162,8 @@ def chain_tables(
     One more table, of one column, closes the last tally with the node's weight. Also returns how
     many tallies there are before each table.
     """
+    if len(reads) > _SURELY_FEW_EDGES and _fewest_tallies(index, shape, alive, reads) > max_rows:
+        raise _too_many_tallies(len(reads), max_rows)
     tallies = _Tallies(index, shape, alive, reads)
     mask = (1 << tallies.width) - 1
     layer = {(0, alive): 0}
@@ -177,9 +182,7 @@ def chain_tables(
                     key = (tally + step if count < cap else tally), options
                     arcs.extend((before, state, following.setdefault(key, len(following)), count))
             if rows + len(arcs) // 4 > max_rows:
-                raise TooCostlyError(
-                    f"a node with {len(reads)} edges needs over {max_rows:,} rows to tally them"
-                )
+                raise _too_many_tallies(len(reads), max_rows)
         rows += len(arcs) // 4
         layers.append(arcs)
         layer = following
@@ -198,6 +201,23 @@ def chain_tables(
         tables.append(table)
         sizes.append(len(live))
     return tables[::-1], sizes[::-1]
+
+
+def _fewest_tallies(index: Index, shape: Shape, alive: int, reads: Sequence[Port]) -> int:
+    """Bound the tallies from below by the sub-multisets of states that every edge can take."""
+    common = [reduce(and_, (domain for s, domain in reads if s == side), -1) for side in (0, 1)]
+    return max(
+        prod(least + 1 for state, least, _ in side if states >> state & 1)
+        for option in index.options_of(shape, alive)
+        for side, states in zip((option.inputs, option.outputs), common, strict=True)
+    )
+
+
+def _too_many_tallies(edges: int, max_rows: int) -> TooCostlyError:
+    return TooCostlyError(
+        f"a node is too wide for the dynamic program: its {edges} edges can share their states "
+        f"out in over {max_rows:,} ways; recognition and the best run do not need it"
+    )
 
 
 def _without_dead_ends(
