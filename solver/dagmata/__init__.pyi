@@ -11,6 +11,8 @@ from .dags.networks import to_networkx as to_networkx
 from .dags.stats import stats as stats
 from .dags.transition import Repeat as Repeat
 from .dags.transition import Transition as Transition
+from .draw.dot import Picture as Picture
+from .draw.pictures import picture as picture
 from .errors import DagmataError as DagmataError
 from .errors import InputError as InputError
 from .errors import OutOfTimeError as OutOfTimeError
@@ -25,6 +27,8 @@ from .formats.graphs import format_graph as format_graph
 from .formats.graphs import read_graphs as read_graphs
 from .formats.graphs import scan_graphs as scan_graphs
 from .formats.graphs import write_graphs as write_graphs
+from .formats.pictures import save_picture as save_picture
+from .formats.pictures import save_plot as save_plot
 from .formats.tiburon import format_grammar as format_grammar
 from .formats.tiburon import load_grammar as load_grammar
 from .formats.tiburon import parse_grammar as parse_grammar

@@ -49,6 +49,19 @@ def test_files_as_people_save_and_type_them(tmp_path):
     )
 
 
+def test_accents_match_however_they_are_typed():
+    assert dagmata.recognize(parse_automaton("{} -[cafe\u0301]-> {}"), dagmata.Graph(["caf\xe9"]))
+    assert dagmata.recognize(parse_automaton("{} -[caf\xe9]-> {}"), dagmata.Graph(["cafe\u0301"]))
+
+
+def test_an_empty_file_is_an_error_but_an_empty_automaton_reads_back(tmp_path):
+    (tmp_path / "a.dga").touch()
+    with pytest.raises(InputError, match="empty"):
+        dagmata.load_automaton(tmp_path / "a.dga")
+    dagmata.save_automaton(Automaton([]), tmp_path / "a.dga")
+    assert dagmata.load_automaton(tmp_path / "a.dga") == Automaton([])
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

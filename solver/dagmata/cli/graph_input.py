@@ -11,7 +11,7 @@ from dagmata.cli.output import Report, note, progress
 from dagmata.dags.graph import Graph
 from dagmata.errors import InputError
 from dagmata.formats.dependencies import LabelColumn
-from dagmata.formats.files import source_name
+from dagmata.formats.files import format_suffix, source_name
 from dagmata.formats.graphs import scan_graphs
 
 Answer = TypeVar("Answer")
@@ -93,6 +93,13 @@ def selected_graphs(
                 yield InputError(cause, source_name(path))
     for graph_id in missing:
         yield InputError(f"no graph has the id {graph_id}", source_name(path))
+
+
+def holds_trees(path: Path, format: str | None) -> bool:
+    """Tell a file of trees from one of graphs, by the format given or else by its ending."""
+    from dagmata.formats.trees import TREE_SUFFIXES, TreeFormat
+
+    return format in list(TreeFormat) if format else format_suffix(path) in TREE_SUFFIXES
 
 
 def parse_pins(texts: list[str] | None) -> dict[int, str]:

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import typer
 
+from dagmata.display import printable
 from dagmata.errors import InputError
 from dagmata.exact import exact_text
 
@@ -24,17 +25,6 @@ class Status(IntEnum):
     DOES_NOT_HOLD = 1
     BAD_INPUT = 2
     UNKNOWN = 3
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a label cannot steer the terminal.
-
-    >>> print(printable("a\\x1b[2Jb"))
-    a\\x1b[2Jb
-    """
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
 
 
 def say(text: str = "") -> None:

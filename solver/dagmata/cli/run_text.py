@@ -1,7 +1,6 @@
 """Runs and numbers as people read them."""
 
 import math
-import re
 from collections.abc import Iterable
 
 from dagmata.dags.graph import Graph
@@ -27,8 +26,3 @@ def weight_text(log_weight: float) -> str:
         return f"{math.exp(log_weight):.6g}"
     exponent, fraction = divmod(log_weight / math.log(10), 1)
     return f"{10**fraction:.6g}e{exponent:+.0f}"
-
-
-def file_stem(position: int, graph: Graph) -> str:
-    """Name a graph's output file safely; the position keeps equal ids apart."""
-    return f"{position}-{re.sub('[^A-Za-z0-9_.-]', '_', graph.id)[:80]}"

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from dagmata.dags.labels import composed
+from dagmata.display import Pictured
 from dagmata.errors import InputError
 
 Incidence = tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True, init=False, slots=True)
-class Graph:
+class Graph(Pictured):
     """An immutable graph whose nodes and edges are numbered from 0.
 
     Parallel edges and cycles can be stored; an automaton rejects a cycle. ``names`` are what the
@@ -45,7 +47,7 @@ class Graph:
             outgoing[source].append(edge)
             incoming[target].append(edge)
         assign = object.__setattr__
-        assign(self, "labels", tuple(labels))
+        assign(self, "labels", tuple(map(composed, labels)))
         assign(self, "edges", tuple(map(tuple, edges)))
         assign(self, "id", id)
         assign(self, "names", tuple(map(str, range(size)) if names is None else names))

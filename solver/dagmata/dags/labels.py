@@ -3,6 +3,11 @@
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
+from unicodedata import normalize
+
+composed = partial(normalize, "NFC")
+"""Labels are kept in this form, so that an accent matches however it was typed."""
 
 FALLBACK = "*"
 """The class of every label that no transition and no other class names."""

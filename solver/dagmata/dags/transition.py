@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from dagmata.dags.labels import bracketed
+from dagmata.dags.labels import bracketed, composed
 from dagmata.errors import InputError
 from dagmata.exact import Number, exact_text, to_fraction
 
@@ -87,7 +87,7 @@ class Transition:
             more_inputs, more_outputs = _sorted_repeats(more_inputs), _sorted_repeats(more_outputs)
         assign = object.__setattr__
         assign(self, "inputs", tuple(inputs if ordered else sorted(inputs)))
-        assign(self, "label", label)
+        assign(self, "label", composed(label))
         assign(self, "outputs", tuple(outputs if ordered else sorted(outputs)))
         assign(self, "weight", _as_weight(weight))
         assign(self, "name", name)

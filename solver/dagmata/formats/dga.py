@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 
 from dagmata.dags.automaton import Automaton, ConflictError, Roots
-from dagmata.dags.labels import LabelClass
+from dagmata.dags.labels import LabelClass, composed
 from dagmata.dags.transition import NAME, ONE, Repeat, Transition
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
@@ -69,7 +69,7 @@ def format_automaton(automaton: Automaton) -> str:
     for line in lines:
         if "\n" in line or "\r" in line or "\0" in line:
             raise InputError(f"a .dga file cannot hold the control character in {line!r}")
-    return "".join(f"{line}\n" for line in lines)
+    return "".join(f"{line}\n" for line in lines or ["# No transitions."])
 
 
 def save_automaton(automaton: Automaton, path: FilePath) -> None:
@@ -84,7 +84,9 @@ def _parse_lines(lines: Iterable[tuple[int, str]], source: str | None) -> Automa
     numbers: list[int] = []
     classes: dict[str, LabelClass] = {}
     roots = None
+    is_blank = True
     for number, line in lines:
+        is_blank = is_blank and not line.strip()
         try:
             if match := _TRANSITION.match(line):
                 name, left, label, group, right, weight = match.groups()
@@ -118,6 +120,8 @@ def _parse_lines(lines: Iterable[tuple[int, str]], source: str | None) -> Automa
                 raise InputError(_syntax_fault(line))
         except InputError as error:
             raise InputError(error.cause, source, number) from None
+    if is_blank and source is not None:
+        raise InputError("the file is empty", source, 1)
     try:
         return Automaton(transitions, roots, classes.values())
     except ConflictError as error:
@@ -140,9 +144,9 @@ def _parse_class(name: str, members: str) -> LabelClass:
                 "wildcards between commas, as in [cat], [dog], <*-01>"
             )
         if member[2] is None:
-            labels.add(_unescaped(member[1]))
+            labels.add(composed(_unescaped(member[1])))
         else:
-            patterns.append(tuple(re.findall("<([^<>]*)>", member[2])))
+            patterns.append(tuple(re.findall("<([^<>]*)>", composed(member[2]))))
         position = member.end()
     return LabelClass(name, frozenset(labels), tuple(patterns))
 
@@ -152,7 +156,7 @@ def _parse_weight(text: str | None) -> Fraction:
 
 
 def _parse_side(text: str) -> Side:
-    body = text[1:-1]
+    body = composed(text[1:-1])
     if _PLAIN_ITEMS.fullmatch(body):
         return body.replace(",", " ").split(), ()
     states: list[str] = []

@@ -10,6 +10,7 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
 from dagmata.deadline import Deadline
+from dagmata.display import Pictured
 from dagmata.runs.conflicts import minimal_conflict
 from dagmata.runs.index import Memo
 from dagmata.runs.matching import best_effort
@@ -39,7 +40,7 @@ class Misfit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Pictured):
     """A cause and the nodes that show it; ``str`` puts it in words.
 
     For a conflict, no states satisfy all of ``nodes``. If ``minimal``, each one is needed.

@@ -10,6 +10,7 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.deadline import Deadline
+from dagmata.display import Pictured
 from dagmata.errors import InputError, TooCostlyError
 from dagmata.parallel import ordered_map
 from dagmata.runs.query import Pins, Query, Run
@@ -23,7 +24,7 @@ _Answer = tuple[Membership, Run | None, str | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Recognition:
+class Recognition(Pictured):
     """The verdict, with the run if it is ``accepted`` and the reason if it is ``unknown``.
 
     In a condition it is true when accepted and false when rejected, and raises when unknown.

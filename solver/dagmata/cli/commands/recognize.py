@@ -10,7 +10,8 @@ import typer
 
 from dagmata.cli import graph_input, options
 from dagmata.cli.output import Report, note, say, say_json
-from dagmata.cli.run_text import edge_lines, file_stem
+from dagmata.cli.run_text import edge_lines
+from dagmata.cli.targets import file_stem
 from dagmata.errors import TooCostlyError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import make_folder, write_text

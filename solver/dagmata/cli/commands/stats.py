@@ -10,8 +10,7 @@ import typer
 from dagmata.cli import graph_input, options
 from dagmata.cli.output import Report, say, say_json
 from dagmata.dags.stats import stats
-from dagmata.formats.files import format_suffix
-from dagmata.formats.trees import TREE_SUFFIXES, TreeFormat, scan_trees
+from dagmata.formats.trees import scan_trees
 
 
 def command(
@@ -26,7 +25,7 @@ def command(
     """Count what a file of graphs or trees holds; with --json, item by item."""
     report = Report(as_json)
     totals: Counter[str] = Counter()
-    if format in list(TreeFormat) if format else format_suffix(file) in TREE_SUFFIXES:
+    if graph_input.holds_trees(file, format):
         totals["trees"] = 0
         for tree in report.good_items(scan_trees(file, format=format)):
             tokens = len(tree.tokens)

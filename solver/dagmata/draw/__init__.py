@@ -1,0 +1,1 @@
+"""Pictures of graphs, runs, proofs and trees, and plots of counts and training."""

@@ -1,0 +1,123 @@
+"""Graphs and trees in Graphviz's DOT language, and rendering it."""
+
+import shutil
+import subprocess
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from dagmata.dags.graph import Graph
+from dagmata.dags.roles import is_role_node
+from dagmata.display import printable
+from dagmata.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.trees.tree import Tree
+
+RENDER_SECONDS = 60
+
+_LONGEST_LINE = 160
+_STATE_COLOUR = "#0b5cad"
+_MARKED = 'color="#c2281b", fontcolor="#a01d12", penwidth=2.5'
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A drawing as DOT text, which Graphviz renders."""
+
+    dot: str
+
+    def render(self, format: str = "svg", timeout: float = RENDER_SECONDS) -> bytes:
+        """Return the picture as ``dot``, or through Graphviz as ``svg``, ``png`` or ``pdf``."""
+        if format in ("dot", "gv"):
+            return self.dot.encode()
+        if format not in ("svg", "png", "pdf"):
+            raise InputError(f"a picture is written as dot, svg, png or pdf, not {format!r}")
+        program = shutil.which("dot")
+        if program is None:
+            raise UnsupportedError(
+                f"{format} needs the program `dot` of Graphviz (https://graphviz.org/download/), "
+                "which is not on the PATH; a .dot file needs nothing"
+            )
+        try:
+            done = subprocess.run(
+                [program, f"-T{format}"],
+                input=self.dot.encode(),
+                capture_output=True,
+                timeout=timeout,
+            )
+        except subprocess.TimeoutExpired:
+            raise TooCostlyError(f"Graphviz took over {timeout:g} s; write a .dot file") from None
+        if done.returncode:
+            raise UnsupportedError(
+                f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}"
+            )
+        return done.stdout
+
+    def _repr_svg_(self) -> str | None:
+        return self.render().decode() if shutil.which("dot") else None
+
+
+def quoted(text: str) -> str:
+    """Return a DOT string that shows as the text, with an overlong line cut short.
+
+    >>> print(quoted('a "b" \\\\N &lt;'))
+    "a \\"b\\" \\\\N &amp;lt;"
+    """
+    lines = (
+        line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
+        for line in printable(text).split("\n")
+    )
+    escaped = (
+        line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines
+    )
+    return '"' + "\\n".join(escaped) + '"'
+
+
+def digraph(statements: Iterable[str], caption: str = "") -> Picture:
+    """Wrap statements in a directed graph with the house style."""
+    style = (
+        f"graph [label={quoted(caption)}]",
+        'graph [fontname="Helvetica", fontsize=12, ranksep=0.3, pad=0.15]',
+        'node [fontname="Helvetica", fontsize=12, height=0.35, width=0.35, margin="0.08,0.03"]',
+        f'edge [fontname="Helvetica", fontsize=10, fontcolor="{_STATE_COLOUR}", arrowsize=0.6]',
+    )
+    return Picture("digraph {\n" + "".join(f"  {line}\n" for line in (*style, *statements)) + "}\n")
+
+
+def graph_statements(
+    graph: Graph,
+    states: Sequence[str] | None = None,
+    marked_nodes: Collection[int] = (),
+    marked_edges: Collection[int] = (),
+    prefix: str = "n",
+) -> Iterator[str]:
+    """Draw a graph, with states on its edges and some parts marked by colour and weight."""
+    nodes, edges = set(marked_nodes), set(marked_edges)
+    for node, (label, name) in enumerate(zip(graph.labels, graph.names, strict=True)):
+        is_role = is_role_node(graph, node)
+        is_variable = not (is_role or name.isdecimal() or name.startswith(f"{label} (at "))
+        attributes = [f"label={quoted(f'{name} / {label}' if is_variable else label)}"]
+        if is_role:
+            attributes.append(f"shape={'box' if node in nodes else 'plain'}, fontsize=10")
+        if node in nodes:
+            attributes.append(f'{_MARKED}, style=filled, fillcolor="#fde3e0"')
+        yield f"{prefix}{node} [{', '.join(attributes)}]"
+    for edge, (source, target) in enumerate(graph.edges):
+        attributes = [] if states is None else [f"label={quoted(f' {states[edge]} ')}"]
+        if is_role_node(graph, target):
+            attributes.append("arrowhead=none")
+        if edge in edges:
+            attributes.append(_MARKED)
+        yield f"{prefix}{source} -> {prefix}{target} [{', '.join(attributes)}]"
+
+
+def tree_statements(tree: Tree) -> Iterator[str]:
+    """Draw a tree with its children in order."""
+    yield "graph [ordering=out, splines=line]"
+    yield "node [shape=plain]"
+    yield "edge [arrowhead=none, tailport=s, headport=n]"
+    waiting: list[int] = []
+    for node, (label, rank) in enumerate(zip(tree.labels, tree.ranks, strict=True)):
+        colour = "" if rank else f', fontcolor="{_STATE_COLOUR}"'
+        yield f"n{node} [label={quoted(label)}{colour}]"
+        if waiting:
+            yield f"n{waiting.pop()} -> n{node}"
+        waiting += [node] * rank

@@ -1,0 +1,68 @@
+"""What each kind of result looks like."""
+
+from contextlib import suppress
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+from dagmata.dags.graph import Graph
+from dagmata.dags.networks import as_graph
+from dagmata.draw.dot import Picture, digraph, graph_statements, quoted, tree_statements
+from dagmata.errors import DagmataError, TooCostlyError, UnsupportedError
+from dagmata.runs.explain import Explanation
+from dagmata.runs.recognize import Recognition
+from dagmata.trees.tree import Tree
+from dagmata.verdicts import Feasibility, Membership
+
+if TYPE_CHECKING:
+    from dagmata.proofs.whole import WholeProof
+
+_NOTEBOOK_STATEMENTS = 1000
+_NOTEBOOK_SECONDS = 5
+
+
+def picture(subject: "Graph | Recognition | Explanation | Tree | WholeProof") -> Picture:
+    """Draw a graph, a tree, a run, a rejection, or the first graphs of an infeasible language.
+
+    >>> "n0 -> n1" in picture(Graph(["a", "e"], [(0, 1)])).dot
+    True
+    """
+    if isinstance(subject, Tree):
+        return digraph(tree_statements(subject))
+    if isinstance(subject, Explanation):
+        caption = f"{subject.graph.id}: rejected\n{subject}"
+        return digraph(graph_statements(subject.graph, None, subject.nodes), _wrapped(caption))
+    if isinstance(subject, Recognition):
+        if subject.verdict == Membership.REJECTED:
+            return picture(subject.explain())
+        caption = f"{subject.id}: {subject.verdict}\n{subject.reason or ''}"
+        return digraph(graph_statements(subject.graph, subject.run), _wrapped(caption))
+    if not isinstance(subject, Graph) and hasattr(type(subject), "blow_up"):
+        return _blow_up(subject)
+    graph = as_graph(subject)
+    return digraph(graph_statements(graph), graph.id)
+
+
+def _blow_up(proof: "WholeProof") -> Picture:
+    if proof.blow_up is None:
+        if proof.verdict == Feasibility.UNKNOWN:
+            raise TooCostlyError(proof.reason)
+        raise UnsupportedError(f"the language is {proof.verdict}, so it has no blow-up to draw")
+    statements: list[str] = []
+    for n, specimen in enumerate(proof.blow_up.family):
+        statements.append(f"subgraph cluster_{n} {{ label={quoted(specimen.graph.id)}; color=gray")
+        statements += graph_statements(specimen.graph, specimen.run, (), specimen.piling, f"g{n}n")
+        statements.append("}")
+    return digraph(statements, _wrapped(f"{proof.roots}: infeasible\n{proof.blow_up.account}"))
+
+
+def _wrapped(caption: str) -> str:
+    return "\n" + "\n".join(fill(line, 70) for line in caption.strip().split("\n")[:12])
+
+
+def notebook_svg(subject: "Graph | Recognition | Explanation | Tree | WholeProof") -> str | None:
+    """Return SVG, or None for a notebook to fall back on text: it must never raise or stall."""
+    with suppress(DagmataError):
+        drawing = picture(subject)
+        if drawing.dot.count("\n") <= _NOTEBOOK_STATEMENTS:
+            return drawing.render("svg", _NOTEBOOK_SECONDS).decode()
+    return None
