@@ -1,0 +1,35 @@
+"""Homogeneous linear inequalities over the rationals."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+
+from dagmata_encodings.smtlib import number, total
+
+Row = Mapping[int, int]
+"""A linear form: a coefficient for each variable that it mentions."""
+
+
+def linear_form(row: Row, prefix: str = "x") -> str:
+    """Return the term of a row.
+
+    >>> linear_form({0: 1, 2: -3})
+    '(+ x0 (* (- 3) x2))'
+    """
+    terms = ((f"{prefix}{variable}", factor) for variable, factor in row.items() if factor)
+    return total(name if factor == 1 else f"(* {number(factor)} {name})" for name, factor in terms)
+
+
+def cone(variables: int, rows: Iterable[Row]) -> str:
+    """Return a script that says that no row is negative."""
+    declarations = (f"(declare-const x{variable} Real)" for variable in range(variables))
+    return "\n".join([*declarations, *(f"(assert (>= {linear_form(row)} 0))" for row in rows)])
+
+
+def positive(rows: Iterable[Row]) -> str:
+    """Return the assertion that the sum of the rows is positive: in a cone, 1 or more."""
+    return f"(assert (>= {total(map(linear_form, rows))} 1))"
+
+
+def decode_point(variables: int, values: Mapping[str, Fraction]) -> list[Fraction]:
+    """Return the value of each variable in a model."""
+    return [values.get(f"x{variable}", Fraction(0)) for variable in range(variables)]

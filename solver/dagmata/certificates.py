@@ -1,0 +1,176 @@
+"""What a proof about a whole language consists of. `dagmata.checker` gives the parts meaning.
+
+A *witness* shows that certain graphs exist. *Steps* show that others do not: they narrow down a
+graph of *phases* and *moves* in which every accepting derivation is a path.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from dagmata.dags.automaton import Roots
+
+
+class Claim(StrEnum):
+    """What a certificate says about a language."""
+
+    FEASIBLE = "feasible"
+    SUMMABLE = "summable"
+    INFEASIBLE = "infeasible"
+    EMPTY = "empty"
+    NONEMPTY = "nonempty"
+    FINITE = "finite"
+    INFINITE = "infinite"
+
+
+class Rule(NamedTuple):
+    """The two sides of a transition. Growth depends on neither labels nor weights."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+
+class Move(NamedTuple):
+    """Firing the rule at a position of `Certificate.rules` leads from one phase to another."""
+
+    source: int
+    rule: int
+    target: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """Rules that fire in this order from the empty frontier back to it."""
+
+    rules: tuple[Rule, ...]
+
+
+@dataclass(frozen=True)
+class Pump:
+    """The runs u0 v1^n u1 ... vm^n um for every n from 1; ``parts`` is u0, v1, u1 and so on.
+
+    For factorial growth, ``state`` piles up in the first ``mark`` loops and later ones join it.
+    """
+
+    parts: tuple[tuple[Rule, ...], ...]
+    state: str | None = None
+    mark: int = 0
+
+
+@dataclass(frozen=True)
+class Flow:
+    """How often each rule fires, up to a multiple, with many roots; ``loop`` can be added at will.
+
+    It stands for graphs that may be far too large to write down.
+    """
+
+    counts: tuple[tuple[Rule, int], ...]
+    loop: tuple[tuple[Rule, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """Planar rules, each with the position in the frontier at which it applies."""
+
+    rewrites: tuple[tuple[Rule, int], ...]
+
+
+@dataclass(frozen=True)
+class Potential:
+    """A number for each open edge, by state, plus one for the phase; 0 where none is given."""
+
+    states: Mapping[str, int]
+    phases: Mapping[int, int]
+
+
+@dataclass(frozen=True)
+class Siphon:
+    """States that no rule writes without reading one (``backward``: reads without writing one)."""
+
+    states: tuple[str, ...]
+    backward: bool
+
+
+@dataclass(frozen=True)
+class Discard:
+    """A potential that never falls. A move that gains more than a whole run does is never made."""
+
+    potential: Potential
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Two cases: the runs that make this move, and then those that do not."""
+
+    move: Move
+
+
+@dataclass(frozen=True)
+class Track:
+    """New phases: an old one, and the exact number of open edges in some of the states."""
+
+    backward: bool
+    phases: tuple[tuple[int, Mapping[str, int]], ...]
+    moves: tuple[Move, ...]
+
+
+@dataclass(frozen=True)
+class Observe:
+    """New phases: an old one, and the value of a potential; its remainder, given a modulus."""
+
+    potential: Potential
+    modulus: int
+    phases: tuple[tuple[int, int], ...]
+    moves: tuple[Move, ...]
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """Potentials that cannot rise on the way to some phases, and cannot fall after them.
+
+    Their sum bounds, at those phases, the open edges of each state on which it is positive.
+    """
+
+    phases: tuple[int, ...]
+    before: Potential
+    after: Potential
+
+
+@dataclass(frozen=True)
+class Bound:
+    """Closes a case with one root: in each state, the open edges or the later joins are few."""
+
+    potential: Potential
+    ceilings: tuple[Ceiling, ...]
+
+
+@dataclass(frozen=True)
+class Rank:
+    """Closes a case: no graph has more edges than nodes.
+
+    For each rule, ``scale`` times (degree - 2), plus its outputs' numbers, less its inputs', is at
+    most 0. Where it is always negative the language is finite.
+    """
+
+    scale: int
+    states: Mapping[str, int]
+
+
+Witness = Run | Pump | Flow | Derivation
+Step = Siphon | Discard | Branch | Track | Observe | Bound | Rank
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """A claim about the language of one root mode, and its proof.
+
+    ``labels`` holds a member of each label class that the witness uses.
+    """
+
+    roots: Roots
+    claim: Claim
+    witness: Witness | None = None
+    labels: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    steps: tuple[Step, ...] = ()

@@ -1,0 +1,64 @@
+"""What each claim needs: which witness, and which steps."""
+
+from dataclasses import dataclass
+
+from dagmata.certificates import Certificate, Claim
+from dagmata.checker.rules import Fault, may_be_endless, require
+from dagmata.checker.steps import check_steps
+from dagmata.checker.witnesses import check_witness
+from dagmata.dags.automaton import Automaton, Roots
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Whether a certificate proves its claim, and if not, the first thing wrong with it."""
+
+    holds: bool
+    fault: str | None = None
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+
+def verify(automaton: Automaton, certificate: Certificate) -> Verification:
+    """Check a certificate against the transitions of an automaton.
+
+    One that does not hold says nothing about the claim, which may still be true.
+    """
+    try:
+        _check_claim(automaton, certificate)
+    except Fault as fault:
+        return Verification(False, str(fault))
+    return Verification(True)
+
+
+def _check_claim(automaton: Automaton, certificate: Certificate) -> None:
+    claim, roots = Claim(certificate.claim), Roots(certificate.roots)
+    if claim in (Claim.EMPTY, Claim.FINITE):
+        require(certificate.witness is None, f"the claim {claim} takes no witness")
+        check_steps(automaton, certificate)
+        return
+    if certificate.witness is None:
+        raise Fault(f"the claim {claim} needs a witness")
+    shown = check_witness(automaton, roots, certificate.witness, certificate.labels)
+    summable = claim in (Claim.FEASIBLE, Claim.SUMMABLE)
+    if summable and not automaton.is_planar:
+        check_steps(automaton, certificate)
+    else:
+        require(not certificate.steps, f"the claim {claim} takes no steps here")
+    if summable and automaton.is_planar:
+        endless = any(may_be_endless(automaton, t) for t in automaton.transitions)
+        require(not endless, "a transition may stand for infinitely many labels")
+    if claim == Claim.FEASIBLE:
+        require(shown.tree or can_reach_one(automaton, roots), "mass 1 is not shown to be in reach")
+    if claim == Claim.INFEASIBLE:
+        require(shown.blows_up, "the witness does not show factorial growth")
+    if claim == Claim.INFINITE:
+        require(shown.infinite, "the witness does not show infinitely many graphs")
+
+
+def can_reach_one(automaton: Automaton, roots: Roots) -> bool:
+    """Return whether a finite mass can be made 1, even if the language holds no tree."""
+    if roots == Roots.SINGLE:
+        return not any(t.more_inputs and not t.inputs for t in automaton.transitions)
+    return not automaton.is_planar and all(t.is_exact for t in automaton.transitions)

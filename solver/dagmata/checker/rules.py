@@ -1,0 +1,137 @@
+"""The rules that an automaton certainly has, and rules that derive at least all its graphs."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+
+from dagmata.certificates import Rule
+from dagmata.dags.automaton import Automaton
+from dagmata.dags.labels import FALLBACK
+from dagmata.dags.transition import Repeat, Transition
+from dagmata.errors import UnsupportedError
+
+LONGEST_CHAIN = 32
+"""A repeat with a higher limit counts as one without."""
+
+
+class Fault(Exception):
+    """Something in a certificate that does not hold."""
+
+
+def require(condition: object, fault: str) -> None:
+    """Reject the certificate unless the condition holds."""
+    if not condition:
+        raise Fault(fault)
+
+
+def rule_text(rule: Rule) -> str:
+    """Write a rule as ``{p, q} -> {r}``."""
+    return " -> ".join(f"{{{', '.join(side)}}}" for side in rule)
+
+
+def change(rule: Rule, numbers: Mapping[str, int]) -> int:
+    """Return what firing the rule adds to the sum of the numbers of all open edges."""
+    inputs, outputs = (sum(numbers.get(state, 0) for state in side) for side in rule)
+    return outputs - inputs
+
+
+def may_be_endless(automaton: Automaton, transition: Transition) -> bool:
+    """Return False if the transition is sure to stand for finitely many labels."""
+    if not transition.by_class:
+        return False
+    patterns = [p for c in automaton.classes if c.name == transition.label for p in c.patterns]
+    starred = any(all("*" in wildcard for wildcard in pattern) for pattern in patterns)
+    return starred or transition.label == FALLBACK
+
+
+def longest_wildcard(automaton: Automaton) -> int:
+    """Return a length past which no wildcard can tell two runs of one character apart."""
+    wildcards = (w for group in automaton.classes for pattern in group.patterns for w in pattern)
+    return max(map(len, wildcards), default=0)
+
+
+def can_stretch(automaton: Automaton, label: str) -> bool:
+    """Return whether infinitely many longer labels are sure to fall in the class of this one."""
+    longest = longest_wildcard(automaton)
+    listed = any(label in group.labels for group in automaton.classes)
+    return not listed and any(len(list(run)) > longest for _, run in groupby(label))
+
+
+def is_instance(rule: Rule, transition: Transition) -> bool:
+    """Return whether the transition allows a node with exactly these edges."""
+    if transition.is_exact:
+        return rule == (transition.inputs, transition.outputs)
+    return _fits(rule.inputs, transition.inputs, transition.more_inputs) and _fits(
+        rule.outputs, transition.outputs, transition.more_outputs
+    )
+
+
+def _fits(side: tuple[str, ...], least: tuple[str, ...], repeats: tuple[Repeat, ...]) -> bool:
+    extra = Counter(side)
+    extra.subtract(least)
+    limits = {repeat.state: repeat.limit for repeat in repeats}
+    for state, count in extra.items():
+        limit = limits.get(state, 0)
+        if count < 0 or (limit is not None and count > limit):
+            return False
+    return True
+
+
+def covering_rules(automaton: Automaton) -> dict[Rule, list[Transition]]:
+    """Return rules that derive every graph, each with the transitions that it serves.
+
+    A node with repeats becomes a path of nodes that take one optional edge each.
+    """
+    if not automaton.is_plain and any(state.startswith("#") for state in automaton.states):
+        raise UnsupportedError("states that start with # are reserved for proofs about repeats")
+    rules: dict[Rule, list[Transition]] = {}
+    sharing: dict[object, list[Transition]] = {}
+    for position, t in enumerate(automaton.transitions, 1):
+        if t.is_exact:
+            rules.setdefault(Rule(t.inputs, t.outputs), []).append(t)
+            continue
+        limits = (
+            tuple((r.state, r.limit) for r in side) for side in (t.more_inputs, t.more_outputs)
+        )
+        alike = sharing.setdefault((t.inputs, t.outputs, *limits), [])
+        if not alike:
+            rules.update(dict.fromkeys(_path(t, position), alike))
+        alike.append(t)
+    return rules
+
+
+def is_spelled_out(transition: Transition) -> bool:
+    """Return whether the covering rules derive only nodes that the transition allows."""
+    repeats = transition.more_inputs + transition.more_outputs
+    return all(repeat.limit is None or repeat.limit <= LONGEST_CHAIN for repeat in repeats)
+
+
+def _path(transition: Transition, position: int) -> Iterator[Rule]:
+    def link(stage: int) -> tuple[str]:
+        return (f"#{position}.{stage}",)
+
+    reads, writes = _stages(transition.more_inputs), _stages(transition.more_outputs)
+    # A root skips the stages that read; any other node starts with an edge that it reads.
+    yield Rule(transition.inputs, link(0 if transition.inputs else len(reads)))
+    for stage, (states, again) in enumerate(reads + writes):
+        yield Rule(link(stage), link(stage + 1))
+        then = link(stage if again else stage + 1)
+        for state in states:
+            if stage >= len(reads):
+                yield Rule(link(stage), (*then, state))
+            else:
+                yield Rule((*link(stage), state), then)
+                if not transition.inputs:
+                    yield Rule((state,), then)
+    yield Rule(link(len(reads + writes)), transition.outputs)
+
+
+def _stages(repeats: tuple[Repeat, ...]) -> list[tuple[list[str], bool]]:
+    """List the states on offer at each stage, and whether the stage can be taken again."""
+    stages, unlimited = [], []
+    for repeat in repeats:
+        if repeat.limit is None or repeat.limit > LONGEST_CHAIN:
+            unlimited.append(repeat.state)
+        else:
+            stages += [([repeat.state], False)] * repeat.limit
+    return [*stages, (unlimited, True)] if unlimited else stages

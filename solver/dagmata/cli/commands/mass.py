@@ -1,0 +1,65 @@
+"""``dagmata mass``."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dagmata.cli import options
+from dagmata.cli.output import Report, say, say_json
+from dagmata.cli.whole_report import interval_record, interval_text, sentence
+from dagmata.dags.automaton import Roots
+from dagmata.formats.dga import load_automaton
+from dagmata.language.limits import DEFAULT_TIMEOUT
+
+if TYPE_CHECKING:
+    from dagmata.proofs.whole.total import TotalMass
+
+
+def command(
+    automaton_file: options.AutomatonFile,
+    roots: options.RootMode = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    as_json: options.AsJson = False,
+) -> None:
+    """Sum the automaton's own weights over its whole language: is it a distribution?
+
+    Without a root mode, both are answered; the time limit holds for each.
+    """
+    from dagmata.proofs.whole.total import total_mass
+
+    automaton = load_automaton(automaton_file)
+    report = Report(as_json)
+    for mode in [chosen] if (chosen := automaton.root_mode(roots)) else Roots:
+        total = total_mass(automaton, mode, timeout=timeout)
+        report.unknown_items += "unknown" in (
+            total.verdict,
+            total.probabilistic,
+            total.full_support,
+        )
+        if as_json:
+            say_json(_record(total))
+        else:
+            say("\n".join(_lines(total)))
+    report.finish()
+
+
+def _record(total: "TotalMass") -> dict[str, object]:
+    return {
+        "roots": total.roots,
+        "verdict": total.verdict,
+        "mass": interval_record(total.mass),
+        "probabilistic": total.probabilistic,
+        "full_support": total.full_support,
+        "all_positive": total.all_positive,
+        "reason": total.reason,
+    }
+
+
+def _lines(total: "TotalMass") -> Iterator[str]:
+    amount = "infinite" if total.mass is None else interval_text(total.mass)
+    yield f"{total.roots}: the mass is {'unknown, but ' * (total.verdict == 'unknown')}{amount}"
+    if total.verdict != "converges":
+        yield from sentence(total.reason)
+    is_near = total.probabilistic == "unknown" and total.verdict == "converges"
+    yield f"  probabilistic: {total.probabilistic}{' (1 is in the interval)' * is_near}"
+    has_zero = total.all_positive == "no"
+    yield f"  with full support: {total.full_support}{' (some graph weighs 0)' * has_zero}"

@@ -1,0 +1,66 @@
+"""``dagmata trim``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dagmata.cli import options
+from dagmata.cli.output import Report, note, say, say_json
+from dagmata.dags.automaton import Roots
+from dagmata.errors import InputError
+from dagmata.formats.dga import load_automaton, save_automaton
+from dagmata.language.limits import DEFAULT_TIMEOUT
+
+_MOST_NAMES = 20
+
+
+def command(
+    automaton_file: options.AutomatonFile,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file to write; - for stdout.")
+    ] = None,
+    roots: options.RootMode = None,
+    certificate: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The proof that the language is empty, finite or not."),
+    ] = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    as_json: options.AsJson = False,
+) -> None:
+    """Remove the transitions that no graph uses, and say if the language is empty or finite.
+
+    Without a root mode, what graphs with any number of roots use is kept.
+    """
+    from dagmata.formats.certificates import save_certificates
+    from dagmata.proofs.whole.extent import decide_emptiness, decide_finiteness, trim
+
+    piped = "-" in (str(output), str(certificate))
+    if piped and as_json:
+        raise InputError("--json and a file called - would both print; name the file")
+    automaton = load_automaton(automaton_file)
+    trimmed = trim(automaton, roots, timeout=timeout)
+    if output:
+        save_automaton(trimmed.automaton, output)
+    mode = automaton.root_mode(roots) or Roots.MULTI
+    decide = decide_finiteness if trimmed.automaton.transitions else decide_emptiness
+    extent = decide(automaton, mode, timeout=timeout)
+    if certificate and extent.certificate:
+        save_certificates([extent.certificate], certificate)
+    elif certificate:
+        note(f"there is no certificate, so {certificate} was not written")
+    kept = len(trimmed.automaton.transitions)
+    if as_json:
+        counts = {"kept": kept, "removed": trimmed.removed, "undecided": trimmed.undecided}
+        say_json({"roots": mode, **counts, "language": extent.verdict})
+    else:
+        tell = note if piped else say
+        tell(f"{mode}: {kept:,} of {len(automaton.transitions):,} transitions kept")
+        for heading, names in (("removed", trimmed.removed), ("undecided", trimmed.undecided)):
+            if names:
+                more = f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
+                tell(f"  {heading}: {', '.join(names[:_MOST_NAMES])}{more}")
+        tell(f"  language: {extent.verdict}{f' ({extent.reason})' if extent.reason else ''}")
+    report = Report(as_json)
+    report.unknown_items = len(trimmed.undecided) + (extent.verdict == "unknown")
+    report.finish()

@@ -1,0 +1,124 @@
+"""How verdicts on whole languages are printed."""
+
+import textwrap
+from collections.abc import Iterator
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from dagmata.cli.language_options import short_text
+
+if TYPE_CHECKING:
+    from dagmata.proofs.whole import WholeProof
+    from dagmata.proofs.whole.blow_up import BlowUp
+    from dagmata.proofs.whole.mass.interval import Interval
+    from dagmata.proofs.whole.specimens import Specimen
+
+_MOST_LISTED = 40
+_MOST_EDGES = 36
+
+
+def whole_record(proof: "WholeProof") -> dict[str, object]:
+    """Return the JSON object of a verdict."""
+    record: dict[str, object] = {
+        "roots": proof.roots,
+        "verdict": proof.verdict,
+        "max_nodes": None,
+        "weights": proof.weights,
+        "mass": interval_record(proof.mass),
+        "reason": proof.reason,
+    }
+    if blow_up := proof.blow_up:
+        record["blow_up"] = {
+            "account": blow_up.account,
+            "transitions": blow_up.transitions,
+            "state": blow_up.state,
+            "family": [
+                {"labels": s.graph.labels, "edges": s.graph.edges, "run": s.run, "piling": s.piling}
+                for s in blow_up.family
+            ],
+        }
+    return record
+
+
+def interval_record(interval: "Interval | None") -> dict[str, Fraction | None] | None:
+    return None if interval is None else {"low": interval.low, "high": interval.high}
+
+
+def interval_text(interval: "Interval") -> str:
+    """Write an interval with its ends rounded outward."""
+    if interval.is_exact:
+        text = short_text(interval.low)
+        return f"about {text[1:]}" if text.startswith("~") else f"exactly {text}"
+    low = _digits(interval.low, ROUND_FLOOR)
+    if interval.high is None:
+        return f"at least {low}"
+    return f"between {low} and {_digits(interval.high, ROUND_CEILING)}"
+
+
+def _digits(number: Fraction, rounding: str) -> str:
+    return f"{Context(12, rounding, MIN_EMIN, MAX_EMAX).divide(*number.as_integer_ratio()):g}"
+
+
+def sentence(reason: str) -> list[str]:
+    """Return the indented lines of a reason, as a sentence."""
+    return _wrapped(f"{reason[:1].upper()}{reason[1:]}.")
+
+
+def _wrapped(text: str) -> list[str]:
+    lines = textwrap.wrap(text, 94, break_long_words=False, break_on_hyphens=False)
+    return [f"  {line}" for line in lines]
+
+
+def whole_lines(proof: "WholeProof") -> Iterator[str]:
+    """Yield the verdict first, and then what takes longer: the weights or the explanation."""
+    yield f"{proof.roots}: {proof.verdict}"
+    if blow_up := proof.blow_up:
+        yield from _blow_up_lines(proof, blow_up)
+        return
+    yield from sentence(proof.reason)
+    if proof.weights and proof.mass:
+        yield f"  The mass under these weights is {interval_text(proof.mass)}:"
+        yield from _capped([f"    {name} = {_weight_text(w)}" for name, w in proof.weights.items()])
+    elif proof.verdict in ("feasible", "summable"):
+        yield "  No weights are computed for an automaton with repeats or label classes."
+
+
+def _weight_text(weight: Fraction) -> str:
+    decimal = Context(15).divide(*weight.as_integer_ratio())
+    return f"{decimal:g}" if weight.denominator > 1000 and decimal == weight else short_text(weight)
+
+
+def _capped(lines: list[str]) -> list[str]:
+    rest = len(lines) - _MOST_LISTED
+    return lines if rest <= 1 else [*lines[:_MOST_LISTED], f"    and {rest:,} more; see --json"]
+
+
+def _blow_up_lines(proof: "WholeProof", blow_up: "BlowUp") -> Iterator[str]:
+    yield from _wrapped(blow_up.account)
+    transitions = dict(zip(proof.automaton.names, proof.automaton.transitions, strict=True))
+    yield from _capped([f"    {name}: {transitions[name].rule}" for name in blow_up.transitions])
+    if blow_up.family:
+        marks = f"; * marks the {blow_up.state} edges that can trade targets" * bool(blow_up.state)
+        yield f"  The first graphs, as label#node{marks}:"
+    for specimen in blow_up.family:
+        yield from _specimen_lines(specimen)
+
+
+def _specimen_lines(specimen: "Specimen") -> Iterator[str]:
+    graph = specimen.graph
+    line = f"    {graph.id}:"
+    if len(graph.edges) > _MOST_EDGES:
+        yield f"{line} {len(graph.labels):,} nodes and {len(graph.edges):,} edges; see --json"
+        return
+    nodes = [f"{label}#{node}" for node, label in enumerate(graph.labels)]
+    items = [
+        f"{nodes[source]} -{specimen.run[edge]}{'*' * (edge in specimen.piling)}-> {nodes[target]}"
+        for edge, (source, target) in sorted(enumerate(graph.edges), key=lambda item: item[1])
+    ]
+    for item in items or nodes:
+        if len(line) + len(item) > 94 and line.endswith(","):
+            yield line
+            line = " " * 8
+        line += f" {item},"
+    yield line.removesuffix(",")

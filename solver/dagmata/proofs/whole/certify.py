@@ -1,0 +1,180 @@
+"""From an automaton of any variant to a certificate that the checker has accepted."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from dagmata.certificates import Certificate, Claim, Pump, Rule, Witness
+from dagmata.checker.claims import verify
+from dagmata.checker.rules import covering_rules, may_be_endless
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.expand import expand
+from dagmata.deadline import Deadline
+from dagmata.errors import OutOfTimeError, TooCostlyError
+from dagmata.proofs.whole.decide import Finding, Question, affirm, decide, find_graph, race, refute
+from dagmata.proofs.whole.flows import flow_using
+from dagmata.proofs.whole.phases import Net, all_derivations
+from dagmata.proofs.whole.potentials import Effort, simplify
+from dagmata.proofs.whole.searches import rewrite
+from dagmata.proofs.whole.specimens import Catalogue, pumped
+
+_MOST_INSTANCES = 20_000
+_YES = {Question.EXISTENCE: Claim.NONEMPTY, Question.SIZE: Claim.INFINITE}
+
+
+class Certified(NamedTuple):
+    """A certificate, and with one root and bounded growth, the most edges that wait for joins."""
+
+    certificate: Certificate
+    waiting: int
+
+
+def certify(
+    automaton: Automaton, roots: Roots, question: Question, deadline: Deadline
+) -> Certified:
+    """Answer a question with a verified certificate, or raise `TooCostlyError` with the reason."""
+    net = Net(covering_rules(automaton))
+    catalogue = automaton.derived(Catalogue)
+    labels = tuple(catalogue.samples.values()) if not automaton.is_plain else ()
+    if automaton.is_plain:
+        findings = iter([decide(net, roots, question, deadline)])
+    else:
+        propose = _planar_findings if automaton.is_planar else _repeating_findings
+        findings = propose(catalogue, net, roots, question, deadline)
+    for finding in findings:
+        rules = net.rules if finding.steps or finding.witness is None else ()
+        for claim in _claims(finding, question):
+            witness = None if claim == Claim.FINITE else finding.witness
+            classes = labels if witness and any(t.by_class for t in automaton.transitions) else ()
+            certificate = Certificate(roots, claim, witness, classes, rules, finding.steps)
+            if outcome := verify(automaton, certificate):
+                return Certified(certificate, finding.waiting)
+    if automaton.is_plain:
+        raise AssertionError(f"the checker rejects a proof, so there is a bug: {outcome.fault}")
+    raise TooCostlyError(_why_unknown(automaton, question))
+
+
+def _claims(finding: Finding, question: Question) -> list[Claim]:
+    if finding.witness is None:
+        return [Claim.EMPTY]
+    if finding.yes:
+        return [_YES.get(question, Claim.INFEASIBLE)]
+    return [Claim.FINITE] if question == Question.SIZE else [Claim.FEASIBLE, Claim.SUMMABLE]
+
+
+def _why_unknown(automaton: Automaton, question: Question) -> str:
+    if any(may_be_endless(automaton, t) for t in automaton.transitions):
+        return "a class may hold infinitely many labels, and no graph was found that uses one"
+    if automaton.is_planar:
+        return "only what also holds without the order of edges is proved of planar languages"
+    if question == Question.GROWTH:
+        return (
+            "no restriction to a low degree grows factorially, and no bound holds once nodes "
+            "with repeats are spelled as paths"
+        )
+    return "no graph was found within the limits of the repeats, and none is ruled out"
+
+
+def _share(deadline: Deadline, fraction: float) -> Deadline:
+    return Deadline(None if deadline.seconds is None else deadline.remaining() * fraction)
+
+
+def _planar_findings(
+    catalogue: Catalogue, net: Net, roots: Roots, question: Question, deadline: Deadline
+) -> Iterator[Finding]:
+    """Growth is never factorial, so one derivation decides it. Proofs of "no" forget the order."""
+    effort = Effort(deadline)
+    steps, graph = simplify(all_derivations(net, roots), effort)
+    if not graph.moves:
+        yield Finding(False, None, tuple(steps))
+    if question == Question.SIZE:
+        unordered = decide(net, roots, question, deadline)
+        yield from () if unordered.yes else [unordered]
+    rules = [net.rules[rule] for rule in graph.rules if catalogue.positions(net.rules[rule])]
+    derivations = affirm(rewrite(rules, roots))
+    try:
+        finding = race(deadline, derivations, refute(graph, Question.EXISTENCE, effort))
+    except TooCostlyError as error:
+        raise type(error)(
+            f"{error}: no derivation was found, and emptiness is undecidable for planar automata"
+        ) from None
+    if not finding.yes:
+        yield replace(finding, steps=(*steps, *finding.steps))
+    yield finding
+    if question == Question.GROWTH:
+        if roots == Roots.MULTI:
+            # A tree is what shows that the mass can be made 1.
+            with suppress(TooCostlyError):
+                trees = rewrite([rule for rule in rules if len(rule.inputs) < 2], Roots.SINGLE)
+                finding = Finding(True, race(Deadline(min(1, deadline.remaining())), trees))
+        yield Finding(False, finding.witness)
+
+
+def _repeating_findings(
+    catalogue: Catalogue, net: Net, roots: Roots, question: Question, deadline: Deadline
+) -> Iterator[Finding]:
+    """Propose proofs for repeats and label classes, the most informative first."""
+    first = None
+    with suppress(OutOfTimeError):
+        first = decide(net, roots, question, _share(deadline, 0.6))
+        yield first
+    if first and isinstance(first.witness, Pump):
+        met = (rule for rounds in (1, 2, 3) for rule in pumped(first.witness, rounds).nodes)
+        yield from _among(catalogue, list(met), roots, question, deadline)
+    if question != Question.EXISTENCE:
+        for witness in _with_endless_labels(catalogue, net, roots, deadline):
+            yield Finding(True, witness)
+    for rules in _low_degrees(catalogue.automaton):
+        if first and not first.yes:
+            for found in _among(catalogue, rules, roots, Question.EXISTENCE, deadline):
+                yield replace(first, witness=found.witness)
+        else:
+            yield from _among(catalogue, rules, roots, question, deadline)
+    if first is None:
+        yield decide(net, roots, question, deadline)
+
+
+def _among(
+    catalogue: Catalogue, rules: list[Rule], roots: Roots, question: Question, deadline: Deadline
+) -> Iterator[Finding]:
+    """Yield a "yes" for part of the language, which is then one for all of it."""
+    net = Net(rule for rule in dict.fromkeys(rules) if catalogue.positions(rule))
+    with suppress(TooCostlyError):
+        if (finding := decide(net, roots, question, _share(deadline, 0.4))).yes:
+            yield finding
+
+
+def _with_endless_labels(
+    catalogue: Catalogue, net: Net, roots: Roots, deadline: Deadline
+) -> Iterator[Witness]:
+    serving = list(covering_rules(catalogue.automaton).values())
+    _, graph = simplify(all_derivations(net, roots), Effort(deadline))
+    for rule in graph.rules:
+        if any(map(catalogue.is_endless, serving[rule])):
+            effort = Effort(_share(deadline, 0.2))
+            with suppress(TooCostlyError):
+                single = roots == Roots.SINGLE
+                found = (
+                    find_graph(graph, rule, effort).witness
+                    if single
+                    else flow_using(graph, rule, effort)
+                )
+                yield from [found] if found else ()
+
+
+def _low_degrees(automaton: Automaton) -> Iterator[list[Rule]]:
+    """Yield the rules of ever larger restrictions to bounded degree, while they stay small."""
+    shapes = Automaton(
+        replace(transition, label=str(position), by_class=False)
+        for position, transition in enumerate(automaton.transitions)
+    )
+    least = max(transition.degree for transition in automaton.transitions)
+    for degree in sorted({3, 4, 5, 6, least, least + 1, least + 2, least + 4}):
+        try:
+            transitions = expand(shapes, degree).automaton.transitions
+        except TooCostlyError:
+            return
+        if len(transitions) > _MOST_INSTANCES + len(shapes.transitions):
+            return
+        yield [Rule(transition.inputs, transition.outputs) for transition in transitions]

@@ -1,0 +1,105 @@
+"""Whether any weights make a whole language a distribution with full support."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+
+from dagmata.certificates import Certificate, Claim
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.proofs.whole.blow_up import BlowUp, explain
+from dagmata.proofs.whole.certify import certify
+from dagmata.proofs.whole.decide import Question
+from dagmata.proofs.whole.mass.interval import Interval
+from dagmata.proofs.whole.mass.weights import Weighting, find_weights
+from dagmata.verdicts import Feasibility
+
+DEFAULT_TIMEOUT = 60.0
+"""The seconds after which a question about a whole language is answered with ``unknown``."""
+
+WEIGHTS_TIMEOUT = 5.0
+"""The most seconds spent, after the verdict, on narrowing the mass of the weights."""
+
+
+@dataclass(frozen=True)
+class WholeProof:
+    """A verdict on the whole language of one root mode. Weights and explanation come on demand."""
+
+    automaton: Automaton = field(repr=False)
+    roots: Roots
+    verdict: Feasibility
+    reason: str
+    certificate: Certificate | None = field(default=None, repr=False)
+    waiting: int = field(default=0, repr=False)
+    max_nodes: None = None
+
+    @cached_property
+    def blow_up(self) -> BlowUp | None:
+        """For ``infeasible``: the transitions at fault, and the first graphs of their family."""
+        if self.verdict != Feasibility.INFEASIBLE or not self.certificate:
+            return None
+        witness = self.certificate.witness
+        return explain(self.automaton, witness) if witness else None
+
+    @cached_property
+    def weighting(self) -> Weighting | None:
+        """For ``feasible`` and ``summable``: positive weights, and an interval for their mass.
+
+        None for an automaton with repeats or label classes, whose mass is not bounded here.
+        """
+        if self.verdict not in (Feasibility.FEASIBLE, Feasibility.SUMMABLE) or not self.certificate:
+            return None
+        return find_weights(self.automaton, self.certificate, self.waiting, WEIGHTS_TIMEOUT)
+
+    @property
+    def weights(self) -> dict[str, Fraction] | None:
+        """The weights of `weighting`, by the names of the transitions."""
+        if self.weighting is None:
+            return None
+        return dict(zip(self.automaton.names, self.weighting.weights, strict=True))
+
+    @property
+    def mass(self) -> Interval | None:
+        """The interval that holds the total weight of the language under `weights`."""
+        return self.weighting.mass if self.weighting else None
+
+
+def prove_whole(
+    automaton: Automaton, roots: Roots | str, *, timeout: float | None = DEFAULT_TIMEOUT
+) -> WholeProof:
+    """Decide whether the language is feasible. Every verdict but ``unknown`` has been verified.
+
+    The automaton's own weights play no part. With ``timeout=None`` and one root, or a planar
+    automaton, the search may never end.
+
+    >>> from dagmata import parse_automaton
+    >>> triple = parse_automaton("{} -[a]-> {p, p, p}\\n{p, p, p} -[e]-> {}")
+    >>> [prove_whole(triple, roots).verdict.value for roots in ("single", "multi")]
+    ['feasible', 'infeasible']
+    """
+    roots = Roots(roots)
+    try:
+        certificate, waiting = certify(automaton, roots, Question.GROWTH, Deadline(timeout))
+    except TooCostlyError as error:
+        return WholeProof(automaton, roots, Feasibility.UNKNOWN, str(error))
+    reason = _reason(automaton, certificate)
+    return WholeProof(
+        automaton, roots, Feasibility(certificate.claim), reason, certificate, waiting
+    )
+
+
+def _reason(automaton: Automaton, certificate: Certificate) -> str:
+    if certificate.claim == Claim.EMPTY:
+        return "the automaton accepts no graph"
+    if certificate.claim == Claim.INFEASIBLE:
+        return "all positive weights have an infinite sum"
+    if automaton.is_planar:
+        cause = "planar graphs are only exponentially many"
+    elif certificate.roots == Roots.SINGLE:
+        cause = "only boundedly many edges ever wait for a join"
+    else:
+        cause = "no graph has more edges than nodes"
+    if certificate.claim == Claim.SUMMABLE:
+        return f"{cause}, so some weights have a finite sum; it is not shown that it can be 1"
+    return cause

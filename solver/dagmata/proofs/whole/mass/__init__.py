@@ -1,0 +1,1 @@
+"""The total weight of a whole language, between rigorous bounds."""

@@ -1,0 +1,178 @@
+"""The weight of the trees that can hang on an edge, each counted once up to isomorphism.
+
+By Burnside's lemma a set of unordered siblings is counted through its symmetries. A symmetry
+moves subtrees in cycles; those of one cycle are the same tree, but may have different runs. So the
+basic sum, for several states, is over trees, of the product of the tree's weights in those states.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from dagmata.proofs.whole.mass.sums import UNSURE, Budget, Sum, Term
+
+States = tuple[str, ...]
+Bundles = tuple[States, ...]
+"""The states on one side of each of several nodes that a symmetry moves in a cycle."""
+Shape = tuple[str, int, int]
+
+UP, DOWN = 0, 1
+"""The side of a node at which an edge is, and so the direction in which the edge leads away."""
+
+
+class Node(NamedTuple):
+    """A transition of positive weight; ``sides`` has its inputs and then its outputs."""
+
+    label: str
+    sides: tuple[States, States]
+    weight: Fraction
+
+    @property
+    def shape(self) -> Shape:
+        """What can be seen of the node in a graph without a run."""
+        return self.label, len(self.sides[UP]), len(self.sides[DOWN])
+
+    def without(self, side: int, state: str) -> "Node":
+        """Return the node less one edge."""
+        rest = without(self.sides[side], state)
+        return self._replace(sides=(self.sides[UP], rest) if side else (rest, self.sides[DOWN]))
+
+
+def without(states: States, state: str) -> States:
+    place = states.index(state)
+    return states[:place] + states[place + 1 :]
+
+
+class Entries:
+    """The nodes that an edge can arrive at in one direction, by state and shape, less the edge."""
+
+    def __init__(self, nodes: Iterable[Node], direction: int) -> None:
+        self.by_state: dict[str, dict[Shape, list[Node]]] = defaultdict(dict)
+        for node in nodes:
+            for state in dict.fromkeys(node.sides[1 - direction]):
+                rest = node.without(1 - direction, state)
+                self.by_state[state].setdefault(node.shape, []).append(rest)
+        # States of different kinds never lead to nodes that look alike.
+        self.kind: dict[str, str] = {}
+        states_at = defaultdict(list)
+        for state, shapes in self.by_state.items():
+            for shape in shapes:
+                states_at[shape].append(state)
+        for first in self.by_state:
+            queue = [first]
+            for state in queue:
+                if state not in self.kind:
+                    self.kind[state] = first
+                    queue += (q for s in self.by_state[state] for q in states_at.pop(s, ()))
+
+    def shared(self, states: Iterable[str]) -> list[Shape]:
+        """Return the shapes that all these states can arrive at."""
+        first, *others = (self.by_state.get(state, {}) for state in dict.fromkeys(states))
+        return [shape for shape in first if all(shape in shapes for shapes in others)]
+
+    def cycles(
+        self, bundles: Bundles, ordered: bool, budget: Budget
+    ) -> Iterator[tuple[States, Bundles, int]]:
+        """Yield the states along a cycle that takes equally many edges from each bundle in turn.
+
+        With them come the bundles that remain and, unless ``ordered``, how many cycles are alike.
+        """
+        arrange = tuple if ordered else lambda items: tuple(sorted(items))
+        drawn: dict[tuple[States, Bundles, Bundles], int] = {((), (), bundles): 1}
+        for _ in range(len(bundles) * len(bundles[0])):
+            longer: dict[tuple[States, Bundles, Bundles], int] = Counter()
+            for (cycle, done, (bundle, *todo)), ways in drawn.items():
+                for state in dict.fromkeys(bundle):
+                    if self.shared((*cycle, state)):
+                        rest = arrange((*done, without(bundle, state)))
+                        served, coming = (rest, tuple(todo)) if todo else ((), rest)
+                        longer[arrange((*cycle, state)), served, coming] += ways
+            drawn = longer
+            budget.spend(len(drawn))
+            yield from (
+                (cycle, rest, ways) for (cycle, done, rest), ways in drawn.items() if not done
+            )
+
+
+class Branches:
+    """Sums over hanging trees. Cycles of more than ``order`` subtrees are only bounded."""
+
+    def __init__(
+        self, nodes: Sequence[Node], directions: Sequence[int], order: int, budget: Budget
+    ):
+        self.order, self.budget = order, budget
+        self.closable = _closable(nodes, directions)
+        usable = [node for node in nodes if len(_needy(node, self.closable)) < 2]
+        self.entries = [Entries(usable, direction) for direction in (UP, DOWN)]
+
+    def can_close(self, direction: int, states: States) -> bool:
+        return all((direction, state) in self.closable for state in states)
+
+    def hanging(self, direction: int, bundles: Iterable[States]) -> list[Sum] | None:
+        """Return the factors for one forest that serves all the bundles; None if none does."""
+        kind = self.entries[direction].kind
+        by_kind: dict[str, list[States]] = defaultdict(list)
+        number = 0
+        for bundle in bundles:
+            if not self.can_close(direction, bundle):
+                return None
+            number += 1
+            parts = defaultdict(list)
+            for state in bundle:
+                parts[kind[state]].append(state)
+            for name, part in parts.items():
+                by_kind[name].append(tuple(part))
+        if any(len(alike) < number or len(set(map(len, alike))) > 1 for alike in by_kind.values()):
+            return None
+        return [(self._forests, direction, tuple(sorted(alike))) for alike in by_kind.values()]
+
+    def closed(self, choices: Sequence[Sequence[Node]]) -> Iterator[Term]:
+        """Yield the ways to pick a node from each list and hang the same trees on them all."""
+        picked: dict[tuple[Bundles, Bundles], Fraction] = {((), ()): Fraction(1)}
+        for options in choices:
+            longer: dict[tuple[Bundles, Bundles], Fraction] = defaultdict(Fraction)
+            for (above, below), weight in picked.items():
+                for _, (inputs, outputs), factor in options:
+                    if self.can_close(UP, inputs) and self.can_close(DOWN, outputs):
+                        key = tuple(sorted((*above, inputs))), tuple(sorted((*below, outputs)))
+                        longer[key] += weight * factor
+            picked = longer
+            self.budget.spend(len(picked))
+        for (above, below), weight in picked.items():
+            upper, lower = self.hanging(UP, above), self.hanging(DOWN, below)
+            if upper is not None and lower is not None:
+                yield weight, upper + lower
+
+    def trees(self, direction: int, states: States) -> Iterator[Term]:
+        """Sum, over trees, the product of the tree's weights in each of the states."""
+        entries = self.entries[direction]
+        if len(states) > self.order:
+            halves = states[: len(states) // 2], states[len(states) // 2 :]
+            yield 1, [UNSURE, *((self.trees, direction, half) for half in halves)]
+            return
+        for shape in entries.shared(states):
+            yield from self.closed([entries.by_state[state][shape] for state in states])
+
+    def _forests(self, direction: int, bundles: Bundles) -> Iterator[Term]:
+        # Newton's identity: b h_b is the sum over c of p_c h_(b-c).
+        for cycle, rest, ways in self.entries[direction].cycles(bundles, False, self.budget):
+            others = [(self._forests, direction, rest)] if rest[0] else []
+            yield Fraction(ways, len(bundles[0])), [(self.trees, direction, cycle), *others]
+
+
+def _needy(node: Node, closable: set[tuple[int, str]]) -> list[tuple[int, str]]:
+    return [(side, q) for side in (UP, DOWN) for q in node.sides[side] if (side, q) not in closable]
+
+
+def _closable(nodes: Sequence[Node], directions: Sequence[int]) -> set[tuple[int, str]]:
+    """Return the ends of edges, as a direction and a state, on which some tree can hang."""
+    found: set[tuple[int, str]] = set()
+    size = -1
+    while size < len(found):
+        size = len(found)
+        for node in nodes:
+            needy = _needy(node, found)
+            parents = (needy or _needy(node, set())) if len(needy) < 2 else ()
+            found.update((1 - side, state) for side, state in parents if 1 - side in directions)
+    return found

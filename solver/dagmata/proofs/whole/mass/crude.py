@@ -1,0 +1,89 @@
+"""Bounds on the mass for any language: small graphs are listed, and the rest overcounted."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import takewhile
+
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.language.count import Bounds, count
+from dagmata.proofs.whole.mass.branches import DOWN, UP, Entries, Node
+from dagmata.proofs.whole.mass.interval import ZERO, Interval
+from dagmata.proofs.whole.mass.measure import TOLERANCE, Measure
+from dagmata.proofs.whole.mass.sums import Budget, DivergesError, Term, evaluate
+
+_RAISES = (Fraction(256), Fraction(16), Fraction(4), Fraction(2), Fraction(5, 4), Fraction(1))
+_MOST_LISTED = 3000
+
+
+def overcount(measure: Measure, weights: Sequence[Fraction], deadline: Deadline) -> Fraction | None:
+    """Return an upper bound on the mass from spanning trees, which is finite for low weights."""
+    waiting = 1 if measure.is_planar else measure.waiting
+    codes = _Codes(measure.nodes(weights), measure.has_one_root, waiting)
+    with suppress(DivergesError, TooCostlyError):
+        return evaluate([(codes.graphs,)], Budget(10**7, deadline))[0].high
+    return None
+
+
+def small_masses(
+    measure: Measure, weights: Sequence[Fraction], nodes: int, deadline: Deadline
+) -> list[Fraction]:
+    """Return the exact mass of each size from 1, up to ``nodes`` or as far as is quick."""
+    automaton, seconds = measure.automaton.with_weights(weights), min(1.0, deadline.remaining())
+    rows = count(automaton, measure.roots, nodes, max_graphs=_MOST_LISTED, timeout=seconds)
+    exact = takewhile(lambda row: not isinstance(row.mass, Bounds), rows)
+    return [row.mass for row in exact if not isinstance(row.mass, Bounds)]
+
+
+def by_listing(
+    measure: Measure, weights: Sequence[Fraction], deadline: Deadline
+) -> tuple[Interval, int]:
+    """Return bounds whose lower end is the mass up to some size, and that size.
+
+    The larger graphs weigh little if higher weights still have a finite mass.
+    """
+    bounds = ((x, overcount(measure, [x * w for w in weights], deadline)) for x in _RAISES)
+    factor, most = next(((x, most) for x, most in bounds if most is not None), (1, None))
+    mass, size = Interval(ZERO, most), 0
+    for nodes in (8, 12, 16, 24, 48):
+        masses = small_masses(measure, weights, nodes, deadline)
+        if len(masses) > size:
+            low, size = sum(masses, ZERO), len(masses)
+            mass = Interval(low, None if most is None else low + most / factor ** (size + 1))
+        if size < nodes or mass.is_within(TOLERANCE):
+            break
+    return mass, size
+
+
+class _Codes:
+    """A graph as a spanning tree, with marks that say where the other edges go."""
+
+    def __init__(self, nodes: list[Node], one_root: bool, waiting: int) -> None:
+        self.nodes, self.one_root, self.waiting = nodes, one_root, max(waiting, 1)
+        self.entries = [Entries(nodes, direction) for direction in (UP, DOWN)]
+        self.joined = {q for node in nodes if len(node.sides[UP]) > 1 for q in node.sides[UP]}
+
+    def graphs(self) -> Iterator[Term]:
+        return self._onward([n for n in self.nodes if not (self.one_root and n.sides[UP])])
+
+    def _edge(self, direction: int, state: str) -> Iterator[Term]:
+        if not self.one_root or state in self.joined:
+            # With many roots a mark opens or closes an edge; with one, the edge waits.
+            yield (1 if self.one_root else 2), []
+        for nodes in self.entries[direction].by_state[state].values():
+            yield from self._onward(nodes)
+
+    def _onward(self, nodes: list[Node]) -> Iterator[Term]:
+        weights: dict[tuple[tuple[str, ...], ...], Fraction] = defaultdict(Fraction)
+        for node in nodes:
+            weights[node.sides] += node.weight
+        for (inputs, outputs), weight in weights.items():
+            below = [(self._edge, DOWN, state) for state in outputs]
+            if self.one_root:
+                yield weight * math.factorial(len(outputs)) * self.waiting ** len(inputs), below
+            else:
+                above = [(self._edge, UP, state) for state in inputs]
+                yield weight * math.factorial(len(inputs + outputs) + 1), above + below

@@ -1,0 +1,148 @@
+"""Bounds on the least solution of x = F(x), for polynomials F with positive coefficients.
+
+Each unknown depends on all the others, and has a term in earlier ones alone. Floating point only
+proposes bounds; they are all confirmed in exact arithmetic.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+from math import prod
+from typing import TypeVar
+
+from dagmata.deadline import Deadline
+from dagmata.proofs.whole.mass.interval import ZERO, rounded
+
+Scalar = TypeVar("Scalar", Fraction, float)
+Polynomial = tuple[tuple[Scalar, tuple[int, ...]], ...]
+Equations = tuple[Polynomial[Fraction], ...]
+Point = list[Fraction]
+
+_MOST_EXACT = 80
+_MOST_DENSE = 2500
+
+
+def least_solution(equations: Equations, deadline: Deadline) -> tuple[Point | None, Point | None]:
+    """Return a lower bound, None if the solution is infinite, and an upper one if one is found."""
+    small = len(equations) <= _MOST_EXACT
+    low = [ZERO] * len(equations)
+    if small and all(len(unknowns) < 2 for terms in equations for _, unknowns in terms):
+        _, solution = _eliminate(_jacobian(equations, low), _apply(equations, low), deadline)
+        return solution, solution
+    for index, terms in enumerate(equations):
+        low[index] = rounded(_value(terms, low), False)
+    high = None
+    if bracket := _bracket(equations, low, deadline):
+        low, high = bracket
+    elif small:
+        climbed = _climb(equations, low, deadline)
+        if climbed is None:
+            return None, None
+        low = climbed
+    if small:
+        # A solution is the least one if the derivative there does not expand.
+        guess = [value.limit_denominator(10**6) for value in low]
+        solves = all(guess) and _apply(equations, guess) == guess
+        if solves and _eliminate(_jacobian(equations, guess), guess, deadline)[0] >= 0:
+            return guess, guess
+    return low, high
+
+
+def _value(terms: Polynomial[Scalar], point: Sequence[Scalar]) -> Scalar:
+    products = [prod((point[i] for i in unknowns), start=factor) for factor, unknowns in terms]
+    return sum(products[1:], products[0])
+
+
+def _apply(equations: Sequence[Polynomial[Scalar]], point: Sequence[Scalar]) -> list[Scalar]:
+    return [_value(terms, point) for terms in equations]
+
+
+def _jacobian(
+    equations: Sequence[Polynomial[Scalar]], point: Sequence[Scalar]
+) -> list[dict[int, Scalar]]:
+    rows: list[dict[int, Scalar]] = []
+    for terms in equations:
+        rows.append({})
+        for factor, unknowns in terms:
+            for place, unknown in enumerate(unknowns):
+                others = unknowns[:place] + unknowns[place + 1 :]
+                slope = prod((point[i] for i in others), start=factor)
+                rows[-1][unknown] = rows[-1].get(unknown, 0) + slope
+    return rows
+
+
+def _eliminate(
+    matrix: list[dict[int, Fraction]], constants: Point, deadline: Deadline
+) -> tuple[int, Point | None]:
+    """Return the sign of 1 less the spectral radius and, if positive, x with x = Mx + c."""
+    rows, values = [defaultdict(Fraction, row) for row in matrix], list(constants)
+    for index, row in enumerate(rows):
+        deadline.check()
+        pivot = 1 - row.pop(index, ZERO)
+        if pivot <= 0:
+            return (0 if pivot == 0 and index == len(rows) - 1 else -1), None
+        values[index] /= pivot
+        for column in row:
+            row[column] /= pivot
+        for later in range(index + 1, len(rows)):
+            if factor := rows[later].pop(index, None):
+                values[later] += factor * values[index]
+                for column, entry in row.items():
+                    rows[later][column] += factor * entry
+    for index in reversed(range(len(rows))):
+        values[index] += sum(entry * values[column] for column, entry in rows[index].items())
+    return 1, values
+
+
+def _climb(equations: Equations, low: Point, deadline: Deadline) -> Point | None:
+    """Take Newton steps, which never pass the least solution; None if it is infinite."""
+    for _ in range(70):
+        gaps = [new - old for new, old in zip(_apply(equations, low), low, strict=True)]
+        sign, steps = _eliminate(_jacobian(equations, low), gaps, deadline)
+        if steps is None:
+            # At a finite least solution, and so below it, the derivative does not expand.
+            return low if sign == 0 else None
+        low = [max(x, rounded(x + step, False, 100)) for x, step in zip(low, steps, strict=True)]
+        if all(abs(step) * 10**16 < x for x, step in zip(low, steps, strict=True)):
+            break
+    return low
+
+
+def _bracket(equations: Equations, unit: Point, deadline: Deadline) -> tuple[Point, Point] | None:
+    """Find l <= F(l) and F(u) < u with l <= u, between which the least solution must lie."""
+    import numpy
+
+    size = len(equations)
+    if size > _MOST_DENSE:
+        return None
+    try:
+        # Measured in a lower bound, unknowns far outside the range of floats come out near 1.
+        scaled = [
+            tuple((float(_value(((c, unknowns),), unit) / own), unknowns) for c, unknowns in terms)
+            for terms, own in zip(equations, unit, strict=True)
+        ]
+        point = numpy.ones(size)
+        for _ in range(60):
+            deadline.check()
+            matrix = numpy.identity(size)
+            for index, row in enumerate(_jacobian(scaled, point.tolist())):
+                matrix[index, list(row)] -= list(row.values())
+            sides = numpy.array([_apply(scaled, point.tolist()) - point, point])
+            step, direction = numpy.linalg.solve(matrix, sides.T).T
+            if not ((direction > 0) & (direction < 1e100)).all():
+                return None
+            point = point + step
+            if (abs(step) <= 1e-15 * direction).all():
+                break
+    except (OverflowError, numpy.linalg.LinAlgError):
+        return None
+    for margin in (4e-15, 1e-13, 1e-11, 1e-9):
+        deadline.check()
+        low, high = (
+            [Fraction(x) * own for x, own in zip(point + shift * direction, unit, strict=True)]
+            for shift in (-margin, margin)
+        )
+        sides_of = zip(low, _apply(equations, low), _apply(equations, high), high, strict=True)
+        if all(0 <= x <= min(at_x, y) and at_y < y for x, at_x, at_y, y in sides_of):
+            return low, high
+    return None

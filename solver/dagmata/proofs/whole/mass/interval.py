@@ -1,0 +1,70 @@
+"""Amounts that are known only between two bounds."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+ZERO = Fraction(0)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """From ``low`` to ``high``, both included; ``high`` is None if no upper bound is known.
+
+    >>> half = Interval(Fraction(1, 2), Fraction(1, 2))
+    >>> half.is_exact, 1 in half, 1 in Interval(Fraction(0), None)
+    (True, False, True)
+    """
+
+    low: Fraction
+    high: Fraction | None
+
+    def __contains__(self, number: Fraction | float) -> bool:
+        return self.low <= number and (self.high is None or number <= self.high)
+
+    def __add__(self, other: "Interval") -> "Interval":
+        high = None if self.high is None or other.high is None else self.high + other.high
+        return Interval(self.low + other.low, high)
+
+    def __and__(self, other: "Interval") -> "Interval":
+        """Return what two intervals for the same amount say together."""
+        highs = (high for high in (self.high, other.high) if high is not None)
+        return Interval(max(self.low, other.low), min(highs, default=None))
+
+    @property
+    def is_exact(self) -> bool:
+        return self.low == self.high
+
+    @property
+    def middle(self) -> Fraction:
+        return self.low if self.high is None else (self.low + self.high) / 2
+
+    @property
+    def width(self) -> Fraction | float:
+        return math.inf if self.high is None else self.high - self.low
+
+    def is_within(self, tolerance: Fraction | float) -> bool:
+        """Return whether the width is at most this share of the upper bound."""
+        return self.high is not None and self.width <= Fraction(tolerance) * self.high
+
+    def times(self, factor: Fraction) -> "Interval":
+        return Interval(self.low * factor, None if self.high is None else self.high * factor)
+
+    def shortened(self) -> "Interval":
+        """Return the interval with its ends rounded outward to 64 bits, unless it is exact."""
+        if self.is_exact:
+            return self
+        return Interval(rounded(self.low, False), self.high and rounded(self.high, True))
+
+
+NOTHING = Interval(ZERO, ZERO)
+ANYTHING = Interval(ZERO, None)
+
+
+def rounded(number: Fraction, up: bool, bits: int = 64) -> Fraction:
+    """Round to so many significant bits, unless the number is short already."""
+    top, bottom = number.numerator.bit_length(), number.denominator.bit_length()
+    if top + bottom <= 2 * bits:
+        return number
+    unit = Fraction(2) ** (top - bottom - bits)
+    return (-(-number // unit) if up else number // unit) * unit

@@ -1,0 +1,99 @@
+"""The mass of a language whose growth is known to be at most exponential."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from dagmata.certificates import Rule
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.proofs.whole.mass.branches import Node
+from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, Interval
+from dagmata.proofs.whole.mass.many_roots import ManyRoots
+from dagmata.proofs.whole.mass.one_root import one_root_mass
+from dagmata.proofs.whole.mass.planar import planar_mass
+from dagmata.proofs.whole.mass.sums import Budget, DivergesError
+from dagmata.proofs.whole.phases import Net
+from dagmata.proofs.whole.survey import survey
+
+TOLERANCE = Fraction(1, 10**10)
+"""The relative width at which an interval is narrow enough."""
+
+ORDERS = (1, 2, 4, 8, 16, 32, 64)
+_SLIGHTLY_LESS = 1 - Fraction(1, 2**20)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The mass as a function of the weights; ``waiting`` is the bound proved for one root."""
+
+    automaton: Automaton
+    roots: Roots
+    waiting: int
+    terms: int
+
+    @cached_property
+    def live(self) -> list[int]:
+        """The positions of the transitions that are not quickly shown useless."""
+        rules = [Rule(t.inputs, t.outputs) for t in self.automaton.transitions]
+        useless = set()
+        with suppress(TooCostlyError):
+            for rule, is_used in survey(Net(dict.fromkeys(rules)), self.roots, Deadline(1)):
+                useless.update([] if is_used else [rule])
+        return [position for position, rule in enumerate(rules) if rule not in useless]
+
+    @cached_property
+    def has_joins(self) -> bool:
+        return any(len(self.automaton.transitions[i].inputs) > 1 for i in self.live)
+
+    @property
+    def is_planar(self) -> bool:
+        """Whether the order of edges matters; in a tree that only forks, every order will do."""
+        return self.automaton.is_planar and self.has_joins
+
+    @property
+    def has_one_root(self) -> bool:
+        return self.roots == Roots.SINGLE or not self.has_joins
+
+    def nodes(self, weights: Sequence[Fraction]) -> list[Node]:
+        arrange = tuple if self.is_planar else lambda states: tuple(sorted(states))
+        transitions = ((self.automaton.transitions[i], weights[i]) for i in self.live)
+        return [Node(t.label, (arrange(t.inputs), arrange(t.outputs)), w) for t, w in transitions]
+
+    def parts(
+        self, weights: Sequence[Fraction], tolerance: Fraction, deadline: Deadline
+    ) -> tuple[Interval, Interval]:
+        """Bound the mass in two parts, or raise `DivergesError`.
+
+        The second is that of the graphs with a cycle where those are counted apart, else nothing.
+        """
+        nodes, best = self.nodes(weights), (ANYTHING, ANYTHING)
+        with suppress(TooCostlyError):
+            for order in ORDERS:
+                budget = Budget(self.terms, deadline)
+                first, second = self.at_order(nodes, order, budget)
+                before, best = best[0] + best[1], (best[0] & first, best[1] & second)
+                total = best[0] + best[1]
+                stalled = order > 2 and total.width > before.width * Fraction(9, 10)
+                if total.is_within(tolerance) or budget.left < 0 or stalled:
+                    break
+        return best
+
+    def at_order(self, nodes: list[Node], order: int, budget: Budget) -> tuple[Interval, Interval]:
+        """Bound the two parts, following symmetries that have cycles of up to ``order``."""
+        if self.is_planar:
+            bounds = planar_mass(nodes, order, budget)
+            return (bounds if self.has_one_root else Interval(bounds.low, None)), NOTHING
+        if self.has_one_root:
+            return one_root_mass(nodes, self.waiting, order, budget), NOTHING
+        sums = ManyRoots(nodes, order, budget)
+        try:
+            trees = sums.trees()
+        except DivergesError:
+            # Marking a node multiplies a tree by at most its size, which lower weights make up for.
+            lower = [node._replace(weight=node.weight * _SLIGHTLY_LESS) for node in nodes]
+            trees = Interval(ManyRoots(lower, order, budget).trees().low, None)
+        return trees, sums.cycles()

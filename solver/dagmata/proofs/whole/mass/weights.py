@@ -1,0 +1,177 @@
+"""Positive weights whose mass is 1, or as near to 1 as can be shown."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import count
+
+from dagmata.certificates import Certificate
+from dagmata.dags.automaton import Automaton
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.exact import log_of
+from dagmata.proofs.whole.mass.crude import by_listing, overcount, small_masses
+from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, ZERO, Interval
+from dagmata.proofs.whole.mass.many_roots import ManyRoots
+from dagmata.proofs.whole.mass.measure import ORDERS, TOLERANCE, Measure
+from dagmata.proofs.whole.mass.sums import Budget, DivergesError
+
+Weights = list[Fraction]
+
+_TERMS = 60_000
+_ROUGH = Fraction(1, 10)
+_HEADROOM = Fraction(9, 8)
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """A weight for each transition, in order, and an interval that holds their mass."""
+
+    weights: tuple[Fraction, ...]
+    mass: Interval
+
+
+def find_weights(
+    automaton: Automaton, certificate: Certificate, waiting: int, seconds: float
+) -> Weighting | None:
+    """Give all transitions one weight, nearly as high as a finite mass allows, and normalise.
+
+    A high weight is what spreads the mass over many sizes.
+    """
+    if any(t.by_class or not t.is_exact for t in automaton.transitions):
+        return None
+    measure = Measure(automaton, certificate.roots, waiting, _TERMS)
+    deadline = Deadline(seconds)
+    with suppress(TooCostlyError):
+        for level in _levels():
+            deadline.check()
+            weights = [level] * len(automaton.transitions)
+            trees, cycles = _parts(measure, [w * _HEADROOM for w in weights], _ROUGH, deadline)
+            if (trees + cycles).high is None:
+                if level < Fraction(1, 1000):
+                    break
+            elif trees.high == 0:
+                return _tuned(measure, level, deadline)
+            elif trees.low and cycles.middle <= Fraction(1, 2):
+                first, second = _parts(measure, weights, TOLERANCE, deadline)
+                trees, cycles = (
+                    first & Interval(ZERO, trees.high),
+                    second & Interval(ZERO, cycles.high),
+                )
+                return _normalised(measure, weights, trees, cycles)
+    return _crude(measure)
+
+
+def _levels() -> Iterator[Fraction]:
+    yield Fraction(1)
+    for halvings in count():
+        yield from (Fraction(top, 4 << halvings) for top in (3, 2)[: 2 if halvings < 6 else 1])
+
+
+def _parts(
+    measure: Measure, weights: Weights, tolerance: Fraction, deadline: Deadline
+) -> tuple[Interval, Interval]:
+    try:
+        return measure.parts(weights, tolerance, deadline)
+    except DivergesError:
+        return ANYTHING, ANYTHING
+
+
+def _normalised(measure: Measure, weights: Weights, trees: Interval, cycles: Interval) -> Weighting:
+    """Scale the first part of the mass, and leave the second as it is."""
+    factor = (1 - cycles.middle) / trees.middle
+    if not (trees.is_exact and cycles.is_exact):
+        factor = _decimal(factor, 12 if (trees + cycles).is_within(1e-6) else 6)
+    mass = trees.times(factor) + cycles
+    return Weighting(_scaled(measure, weights, factor), mass.shortened())
+
+
+def _scaled(measure: Measure, weights: Weights, factor: Fraction) -> tuple[Fraction, ...]:
+    """Scale each graph by the factor or, with many roots, by its power of nodes less edges."""
+    inputs = (len(transition.inputs) for transition in measure.automaton.transitions)
+    powers = (int(not n) if measure.has_one_root else 1 - n for n in inputs)
+    return tuple(weight * factor**power for weight, power in zip(weights, powers, strict=True))
+
+
+def _decimal(number: Fraction, digits: int) -> Fraction:
+    unit = Fraction(10) ** (int(log_of(number) / log_of(10) // 1) + 1 - digits)
+    return round(number / unit) * unit
+
+
+def _tuned(measure: Measure, level: Fraction, deadline: Deadline) -> Weighting:
+    """Without trees no factor normalises, so raise weights until the cycles weigh 1."""
+    size = len(measure.automaton.transitions)
+    sums = ManyRoots(measure.nodes([level] * size), 1, Budget(_TERMS, deadline))
+    rings = [{measure.live[i] for i in sums.on_ring(ring)} for ring in set(sums.ring.values())]
+    # Trees that hang on the cycles may diverge first; then only one ring's weights are raised.
+    plans = [(set(range(size)), level)] + [(r, level / 4**k) for k in range(3) for r in rings]
+    best = None
+    for raised, rest in plans:
+        for found in _search(measure, raised, rest, deadline):
+            best = min(best or found, found, key=_miss)
+        if best and (_miss(best) < 5 * TOLERANCE or (1 in best.mass and _miss(best) < _ROUGH)):
+            break
+    return best or _crude(measure)
+
+
+def _miss(weighting: Weighting) -> Fraction | float:
+    return abs(weighting.mass.middle - 1) + weighting.mass.width / 2
+
+
+def _search(
+    measure: Measure, raised: set[int], rest: Fraction, deadline: Deadline
+) -> Iterator[Weighting]:
+    """Move some weights toward mass 1, by secants or else by halves, at ever higher orders."""
+    size = len(measure.automaton.transitions)
+    value, slope, width = rest, None, math.inf
+    for order in ORDERS[1:]:
+        low, high, last = Fraction(0), None, None
+        while True:
+            weights = [value if position in raised else rest for position in range(size)]
+            mass = ANYTHING
+            with suppress(DivergesError, TooCostlyError):
+                mass = ManyRoots(measure.nodes(weights), order, Budget(_TERMS, deadline)).cycles()
+            if mass.high is not None:
+                yield Weighting(tuple(weights), mass.shortened())
+                gap = 1 - mass.middle
+                if abs(gap) <= max(mass.width / 8, TOLERANCE / 10):
+                    break
+                slope = (last[1] - gap) / (value - last[0]) if last else slope
+                last = value, gap
+            elif last is None:
+                return
+            low, high = (value, high) if mass.high is not None and gap > 0 else (low, value)
+            secant = value + gap / slope if slope and mass.high is not None else low
+            ceiling = high or 2 * low
+            if ceiling - low < ceiling / (200 if mass.high is None else 10**12):
+                return
+            value = _decimal(secant if low < secant < ceiling else (low + ceiling) / 2, 14)
+        if mass.is_within(TOLERANCE) or mass.width > 0.9 * width:
+            return
+        width = float(mass.width)
+
+
+def _crude(measure: Measure) -> Weighting:
+    """Lower the weights until the smallest graphs are sure to hold nearly all the mass."""
+    size = len(measure.automaton.transitions)
+    levels = (Fraction(1, 2 ** (step * (step + 1) // 2)) for step in count())
+    level = next(x for x in levels if overcount(measure, [x] * size, Deadline()) is not None)
+    weights = [level / 256] * size
+    mass, listed = by_listing(measure, weights, Deadline(2))
+    if measure.has_one_root:
+        return _normalised(measure, weights, mass, NOTHING)
+    # The graphs with cycles weigh next to nothing, so this normalises if the rest are trees.
+    found, factor = Weighting(tuple(weights), mass.shortened()), Fraction(1)
+    tail = Interval(ZERO, Fraction(mass.width))
+    for _ in range(2 if mass.is_within(_ROUGH) else 0):
+        factor = _decimal(factor / mass.middle, 14)
+        scaled = _scaled(measure, weights, factor)
+        masses = small_masses(measure, scaled, listed, Deadline())
+        if len(masses) < listed:
+            break
+        low = sum(masses, ZERO)
+        mass = Interval(low, low) + tail.times(max(factor, Fraction(1)))
+        found = min(found, Weighting(scaled, mass.shortened()), key=_miss)
+    return found

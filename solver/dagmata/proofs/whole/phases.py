@@ -1,0 +1,155 @@
+"""An automaton as a Petri net, and graphs of phases that its accepting derivations pass through."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from dagmata.certificates import Move, Potential, Rule
+from dagmata.dags.automaton import Roots
+
+
+class Net:
+    """Rules, with the edges that each reads and writes and its effect on the frontier."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.rules = tuple(rules)
+        self.reads = [dict(Counter(rule.inputs)) for rule in self.rules]
+        self.writes = [dict(Counter(rule.outputs)) for rule in self.rules]
+        self.effects = [
+            {q: n for q in (*reads, *writes) if (n := writes.get(q, 0) - reads.get(q, 0))}
+            for reads, writes in zip(self.reads, self.writes, strict=True)
+        ]
+
+    @cached_property
+    def mirror(self) -> "Net":
+        """The net that derives the same graphs from the leaves up."""
+        return Net(Rule(rule.outputs, rule.inputs) for rule in self.rules)
+
+    def is_join(self, rule: int) -> bool:
+        return len(self.rules[rule].inputs) > 1
+
+    def states_of(self, rules: Iterable[int]) -> list[str]:
+        """Return the states that the rules mention, sorted."""
+        return sorted({q for rule in rules for q in (*self.reads[rule], *self.writes[rule])})
+
+    def first_writers(self, rules: Iterable[int]) -> dict[str, int]:
+        """Return the states that the rules can produce from nothing, each with the first to do so.
+
+        Counts are ignored: a rule fires once each of its inputs has been written.
+        """
+        missing = {rule: len(self.reads[rule]) for rule in rules}
+        readers = defaultdict(list)
+        for rule in missing:
+            for state in self.reads[rule]:
+                readers[state].append(rule)
+        writers: dict[str, int] = {}
+        ready = [rule for rule, count in missing.items() if not count]
+        for rule in ready:
+            for state in self.writes[rule]:
+                if state not in writers:
+                    writers[state] = rule
+                    for reader in readers[state]:
+                        missing[reader] -= 1
+                        if not missing[reader]:
+                            ready.append(reader)
+        return writers
+
+
+@dataclass(frozen=True)
+class PhaseGraph:
+    """Moves between phases; ``counts`` has the open edges that a phase fixes, by state."""
+
+    net: Net
+    starts: frozenset[int]
+    finals: frozenset[int]
+    moves: tuple[Move, ...]
+    counts: Mapping[int, Mapping[str, int]] = field(default_factory=dict)
+
+    @cached_property
+    def leaving(self) -> dict[int, list[Move]]:
+        moves = defaultdict(list)
+        for move in self.moves:
+            moves[move.source].append(move)
+        return moves
+
+    @cached_property
+    def rules(self) -> list[int]:
+        return sorted({move.rule for move in self.moves})
+
+    @cached_property
+    def states(self) -> list[str]:
+        return self.net.states_of(self.rules)
+
+    @cached_property
+    def phases(self) -> list[int]:
+        return sorted({phase for move in self.moves for phase in (move.source, move.target)})
+
+    @cached_property
+    def mirror(self) -> "PhaseGraph":
+        """The same derivations, from the leaves up."""
+        moves = tuple(Move(*move[::-1]) for move in self.moves)
+        return PhaseGraph(self.net.mirror, self.finals, self.starts, moves, self.counts)
+
+    @cached_property
+    def component(self) -> dict[int, int]:
+        """A number for each phase, shared by those that lead to each other."""
+        import networkx
+
+        graph = networkx.DiGraph((move.source, move.target) for move in self.moves)
+        parts = networkx.strongly_connected_components(graph)
+        return {phase: number for number, part in enumerate(parts) for phase in part}
+
+    def is_on_cycle(self, move: Move) -> bool:
+        return self.component[move.source] == self.component[move.target]
+
+    def descendants(self, phases: Iterable[int]) -> set[int]:
+        """Return the phases that can follow, these included."""
+        queue = list(phases)
+        seen = set(queue)
+        for phase in queue:
+            for move in self.leaving[phase]:
+                if move.target not in seen:
+                    seen.add(move.target)
+                    queue.append(move.target)
+        return seen
+
+    def ancestors(self, phases: Iterable[int]) -> set[int]:
+        return self.mirror.descendants(phases)
+
+    def keeping(self, moves: Iterable[Move]) -> "PhaseGraph":
+        """Return the graph with these moves, less those that no complete path makes."""
+        graph = replace(self, moves=tuple(moves))
+        live = graph.descendants(graph.starts) & graph.ancestors(graph.finals)
+        kept = tuple(move for move in graph.moves if live.issuperset((move.source, move.target)))
+        return PhaseGraph(self.net, self.starts & live, self.finals & live, kept, self.counts)
+
+    def gain(self, potential: Potential, move: Move) -> int:
+        """Return what the move adds to the potential."""
+        effect, states, phases = self.net.effects[move.rule], potential.states, potential.phases
+        edges = sum(count * states.get(state, 0) for state, count in effect.items())
+        return edges + phases.get(move.target, 0) - phases.get(move.source, 0)
+
+    def total_gain(self, potential: Potential) -> int:
+        """Return the most that a whole derivation adds to the potential."""
+        level = potential.phases.get
+        return max(level(p, 0) for p in self.finals) - min(level(p, 0) for p in self.starts)
+
+
+def all_derivations(net: Net, roots: Roots) -> PhaseGraph:
+    """Return the graph that every proof starts from."""
+    last = int(roots == Roots.SINGLE)
+    moves = [Move(last if reads else 0, rule, last) for rule, reads in enumerate(net.reads)]
+    return PhaseGraph(net, frozenset([0]), frozenset([last]), ()).keeping(moves)
+
+
+def derivations_using(graph: PhaseGraph, needed: int) -> PhaseGraph:
+    """Return the derivations that fire a given rule: odd phases come after it."""
+    moves = (
+        Move(2 * source + fired, rule, 2 * target + (fired or rule == needed))
+        for source, rule, target in graph.moves
+        for fired in (0, 1)
+    )
+    starts = frozenset(2 * phase for phase in graph.starts)
+    finals = frozenset(2 * phase + 1 for phase in graph.finals)
+    return PhaseGraph(graph.net, starts, finals, ()).keeping(moves)

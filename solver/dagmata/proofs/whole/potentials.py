@@ -1,0 +1,183 @@
+"""The steps that linear programming finds: the duals of the state equation."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dagmata.backends.cones import value_of, widest_point
+from dagmata.certificates import Bound, Ceiling, Discard, Move, Potential, Rank, Siphon, Step
+from dagmata.deadline import Deadline
+from dagmata.proofs.whole.phases import PhaseGraph
+from dagmata_encodings.cones import Row
+
+_MOST_CEILINGS = 12
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The time limit, and whether every linear program must be solved without rounding."""
+
+    deadline: Deadline
+    exact: bool = False
+
+    def widest(self, variables: int, rows: Sequence[Row], wanted: Sequence[Row]) -> list[int]:
+        return widest_point(variables, rows, wanted, self.deadline, self.exact)
+
+
+class _Unknowns:
+    """The variables of one potential, numbered from ``first`` up to ``end``."""
+
+    def __init__(self, graph: PhaseGraph, first: int = 0) -> None:
+        self.graph = graph
+        self.state = {state: i for i, state in enumerate(graph.states, first)}
+        self.phase = {phase: i for i, phase in enumerate(graph.phases, first + len(self.state))}
+        self.end = first + len(self.state) + len(self.phase)
+
+    def gain(self, move: Move, sign: int = 1) -> dict[int, int]:
+        effect = self.graph.net.effects[move.rule]
+        row = {self.state[state]: sign * count for state, count in effect.items()}
+        if move.source != move.target:
+            row |= {self.phase[move.target]: sign, self.phase[move.source]: -sign}
+        return row
+
+    def read(self, point: Sequence[int]) -> Potential:
+        return Potential(
+            {state: point[i] for state, i in self.state.items() if point[i]},
+            {phase: point[i] for phase, i in self.phase.items() if point[i]},
+        )
+
+
+def simplify(graph: PhaseGraph, effort: Effort) -> tuple[list[Step], PhaseGraph]:
+    """Remove moves by siphons, traps and the state equation until none of them removes more."""
+    steps: list[Step] = []
+    while graph.moves:
+        effort.deadline.check()
+        found = _siphon(graph, False) or _siphon(graph, True) or _discard(graph, effort)
+        if found is None:
+            break
+        steps.append(found[0])
+        graph = graph.keeping(found[1])
+    return steps, graph
+
+
+def _siphon(graph: PhaseGraph, backward: bool) -> tuple[Step, list[Move]] | None:
+    net = graph.net.mirror if backward else graph.net
+    never = set(graph.states).difference(net.first_writers(graph.rules))
+    kept = [move for move in graph.moves if never.isdisjoint(net.reads[move.rule])]
+    return (Siphon(tuple(sorted(never)), backward), kept) if never else None
+
+
+def _discard(graph: PhaseGraph, effort: Effort) -> tuple[Step, list[Move]] | None:
+    unknowns = _Unknowns(graph)
+    deficit = unknowns.end
+    ends = [{unknowns.phase[phase]: 1} for phase in graph.starts]
+    ends += ({unknowns.phase[phase]: -1, deficit: -1} for phase in graph.finals)
+    wanted = [{deficit: 1}, *map(unknowns.gain, graph.moves)]
+    potential = unknowns.read(effort.widest(deficit + 1, ends, wanted))
+    most = graph.total_gain(potential)
+    kept = [move for move in graph.moves if graph.gain(potential, move) <= most]
+    return (Discard(potential), kept) if len(kept) < len(graph.moves) else None
+
+
+def rising_potential(graph: PhaseGraph, effort: Effort) -> Potential:
+    """Return a potential that never falls, and rises with every move whose count it can limit."""
+    unknowns = _Unknowns(graph)
+    return unknowns.read(effort.widest(unknowns.end, [], list(map(unknowns.gain, graph.moves))))
+
+
+def find_rank(graph: PhaseGraph, finite: bool, effort: Effort) -> Rank | None:
+    """Show that no graph has more edges than nodes or, with ``finite``, that all are small."""
+    unknowns = _Unknowns(graph)
+    scale = unknowns.end
+    rows = [
+        unknowns.gain(Move(0, rule, 0), -1) | {scale: 2 - sum(map(len, graph.net.rules[rule]))}
+        for rule in graph.rules
+    ]
+    wanted = [{scale: 1}, *rows] if finite else [{scale: 1}]
+    point = effort.widest(scale + 1, [] if finite else rows, wanted)
+    if all(value_of(row, point) > 0 for row in wanted):
+        return Rank(point[scale], unknowns.read(point).states)
+    return None
+
+
+def find_bound(graph: PhaseGraph, finite: bool, effort: Effort) -> Bound | None:
+    """Show that few edges ever wait for joins or, with ``finite``, that all graphs are small."""
+    potential = rising_potential(graph, effort)
+    if finite and not all(graph.gain(potential, move) for move in graph.moves):
+        return None
+    needs = defaultdict(set)
+    for state, phases in _joined_later(graph, potential).items():
+        for phase in phases:
+            if state not in graph.counts.get(phase, ()):
+                needs[phase].add(state)
+    ceilings: list[Ceiling] = []
+    phases = set(needs)
+    while needs:
+        wanted = set().union(*(needs[phase] for phase in phases))
+        ceiling = _ceiling(graph, phases, wanted, effort)
+        ceilings.append(ceiling)
+        for phase in phases:
+            needs[phase] = {state for state in needs[phase] if not _height(ceiling, state)}
+            if not needs[phase]:
+                del needs[phase]
+        if needs:
+            # One ceiling for all phases has failed, so each component gets its own.
+            parts = {graph.component[phase] for phase in needs}
+            if len({graph.component[phase] for phase in phases}) == 1 and phases & needs.keys():
+                return None
+            if len(parts) > _MOST_CEILINGS:
+                return None
+            phases = {phase for phase in needs if graph.component[phase] == min(parts)}
+    return Bound(potential, tuple(ceilings))
+
+
+def _joined_later(graph: PhaseGraph, potential: Potential) -> dict[str, set[int]]:
+    """Return, for each state, the phases after which any number of joins may read it."""
+    sources = defaultdict(set)
+    for move in graph.moves:
+        if graph.net.is_join(move.rule) and not graph.gain(potential, move):
+            for state in graph.net.reads[move.rule]:
+                sources[state].add(move.source)
+    return {state: graph.ancestors(phases) for state, phases in sources.items()}
+
+
+def _ceiling(graph: PhaseGraph, phases: set[int], states: set[str], effort: Effort) -> Ceiling:
+    before = _Unknowns(graph)
+    after = _Unknowns(graph, before.end)
+    early, late = graph.ancestors(phases), graph.descendants(phases)
+    rows = [before.gain(move, -1) for move in graph.moves if move.target in early]
+    rows += (after.gain(move) for move in graph.moves if move.source in late)
+    heights = {state: {before.state[state]: 1, after.state[state]: 1} for state in graph.states}
+    rows += (row for state, row in heights.items() if state not in states)
+    point = effort.widest(after.end, rows, [heights[state] for state in sorted(states)])
+    return Ceiling(tuple(sorted(phases)), before.read(point), after.read(point))
+
+
+def _height(ceiling: Ceiling, state: str) -> int:
+    return ceiling.before.states.get(state, 0) + ceiling.after.states.get(state, 0)
+
+
+def waiting_limit(graph: PhaseGraph, bound: Bound) -> int:
+    """Return a number that the edges of a frontier which enter joins never exceed."""
+    net, potential = graph.net, bound.potential
+    most = graph.total_gain(potential)
+    gains = ((move.rule, graph.gain(potential, move)) for move in graph.moves)
+    rare = (most * len(net.rules[r].inputs) // gain for r, gain in gains if gain and net.is_join(r))
+    open_edges: dict[int, int] = defaultdict(int)
+    for state, phases in _joined_later(graph, potential).items():
+        for phase in phases:
+            known = graph.counts.get(phase, {})
+            limits = (
+                _room(graph, ceiling, phase) // height
+                for ceiling in bound.ceilings
+                if phase in ceiling.phases and (height := _height(ceiling, state))
+            )
+            open_edges[phase] += known[state] if state in known else max(0, min(limits))
+    return max(rare, default=0) + max(open_edges.values(), default=0)
+
+
+def _room(graph: PhaseGraph, ceiling: Ceiling, phase: int) -> int:
+    before, after = ceiling.before.phases.get, ceiling.after.phases.get
+    first = max(before(start, 0) for start in graph.starts)
+    last = max(after(final, 0) for final in graph.finals)
+    return first - before(phase, 0) + last - after(phase, 0)

@@ -1,0 +1,311 @@
+"""Searches for witnesses. Each is a generator that yields None now and then, to take turns."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, count, islice
+from random import Random
+from time import monotonic
+from typing import TypeVar
+
+from dagmata.backends.smt import SmtSolver
+from dagmata.certificates import Derivation, Flow, Pump, Rule, Run
+from dagmata.dags.automaton import Roots
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.proofs.whole.flows import Counts, Flows
+from dagmata.proofs.whole.phases import Net, PhaseGraph
+from dagmata.proofs.whole.potentials import Effort
+from dagmata_encodings import pumps
+
+Place = TypeVar("Place", bound=Hashable)
+Action = TypeVar("Action")
+Edges = dict[str, int]
+Frontier = tuple[tuple[str, int], ...]
+
+MOST_FRONTIERS = 1_000_000
+"""The most frontiers that one search keeps in memory."""
+MOST_NODES = 20_000
+"""The largest graph that is spelled out from a solver's counts."""
+
+_MOST_SOLVER_RULES = 300
+_FAR = 50.0
+_PASSAGE = -1
+
+
+def _best_first(
+    starts: Iterable[Place],
+    successors: Callable[[Place], Iterable[tuple[Action, Place, float]]],
+    is_goal: Callable[[Place], bool],
+) -> Iterator[list[Action] | None]:
+    """Yield a path of one action or more to a goal; each successor comes with its distance."""
+    came_from: dict[Place, tuple[Place, Action] | None] = dict.fromkeys(starts)
+    order = count()
+    queue = [(0.0, next(order), 0, place) for place in came_from]
+    work = 0
+    while queue and len(came_from) < MOST_FRONTIERS:
+        _, _, length, place = heapq.heappop(queue)
+        for action, following, distance in successors(place):
+            if is_goal(following):
+                path = [action]
+                while link := came_from[place]:
+                    place, action = link
+                    path.append(action)
+                yield path[::-1]
+                return
+            if following not in came_from:
+                came_from[following] = place, action
+                heapq.heappush(queue, (length / 2 + distance, next(order), length + 1, following))
+            work += 1
+            if work % 512 == 0:
+                yield None
+
+
+def _closing_costs(net: Net, rules: Sequence[int], seed: int) -> dict[str, float]:
+    """Estimate how many nodes it takes to be rid of one open edge in each state."""
+    costs = dict.fromkeys(net.states_of(rules), _FAR)
+    for _ in range(12):
+        for inputs, outputs in (net.rules[rule] for rule in rules if net.reads[rule]):
+            # A join has to wait for its other inputs, which costs something too.
+            share = (len(inputs) + sum(costs[state] for state in outputs)) / len(inputs) ** 0.5
+            for state in inputs:
+                costs[state] = min(costs[state], share)
+    noise = Random(seed).uniform if seed else lambda low, high: 1.0
+    return {state: cost * noise(0.5, 1.5) for state, cost in costs.items()}
+
+
+def explore(
+    graph: PhaseGraph, passages: Sequence[Sequence[int]] = (), seed: int = 0
+) -> Iterator[list[tuple[Rule, ...]] | None]:
+    """Search the frontiers for a single-rooted derivation that fires each passage in turn.
+
+    It is yielded in parts: what comes before the first passage, that passage, and so on.
+    """
+    net = graph.net
+    closing, opening = (_closing_costs(side, graph.rules, seed) for side in (net, net.mirror))
+    needs, effects = zip(*(_summary(net, passage) for passage in passages), ({}, {}), strict=True)
+    by_first = defaultdict(list)
+    for rule in graph.rules:
+        by_first[next(iter(net.reads[rule]), None)].append(rule)
+
+    def advance(stage: int, edges: Edges, effect: Edges) -> tuple[tuple[int, Frontier], float]:
+        after = edges | {state: edges.get(state, 0) + n for state, n in effect.items()}
+        need = needs[stage]
+        lacking = sum(opening[q] * max(0, n - after.get(q, 0)) for q, n in need.items())
+        spare = sum(closing[q] * max(0, n - need.get(q, 0)) for q, n in after.items())
+        distance = _FAR * (len(passages) - stage) + (2 * lacking + spare / 2 if need else spare)
+        return (stage, tuple(sorted(item for item in after.items() if item[1]))), distance
+
+    def successors(
+        place: tuple[int, Frontier],
+    ) -> Iterator[tuple[int, tuple[int, Frontier], float]]:
+        stage, edges = place[0], dict(place[1])
+        if stage and not edges:
+            return
+        fits = stage < len(passages) and _covers(edges, needs[stage])
+        if fits and bool(edges) == bool(net.reads[passages[stage][0]]):
+            yield _PASSAGE, *advance(stage + 1, edges, effects[stage])
+        for first in edges or [None]:
+            for rule in by_first[first]:
+                if _covers(edges, net.reads[rule]):
+                    yield rule, *advance(stage, edges, net.effects[rule])
+
+    starts: list[tuple[int, Frontier]] = [(0, ())]
+    for path in _best_first(starts, successors, lambda place: place == (len(passages), ())):
+        parts: list[list[int]] = [[]]
+        for rule in path or ():
+            if rule == _PASSAGE:
+                parts += [list(passages[len(parts) // 2]), []]
+            else:
+                parts[-1].append(rule)
+        yield None if path is None else [tuple(net.rules[rule] for rule in part) for part in parts]
+
+
+def _covers(edges: Edges, need: Edges) -> bool:
+    return all(edges.get(state, 0) >= n for state, n in need.items())
+
+
+def _summary(net: Net, rules: Sequence[int]) -> tuple[Edges, Edges]:
+    """Return the least frontier from which the rules fire in order, and their effect."""
+    need: Edges = {}
+    effect: Counter[str] = Counter()
+    for rule in rules:
+        for state, n in net.reads[rule].items():
+            if n - effect[state] > need.get(state, 0):
+                need[state] = n - effect[state]
+        effect.update(net.effects[rule])
+    return need, dict(effect)
+
+
+def explore_runs(graph: PhaseGraph, using: int | None) -> Iterator[Run | None]:
+    """Look for an accepted graph with one root, and with a given rule if there is one."""
+    for seed in count():
+        search = explore(graph, [] if using is None else [[using]], seed)
+        for parts in islice(search, 20 << seed):
+            yield None if parts is None else Run(tuple(chain(*parts)))
+        if next(search, False) is False:
+            return
+
+
+def explore_pumps(graph: PhaseGraph, growth: bool, effort: Effort) -> Iterator[Pump | None]:
+    """Take loops from the state equation, and look for a derivation that has room for them."""
+    for seed in count():
+        for loops in Flows(graph, effort, seed).loops(growth):
+            yield None
+            if loops and sum(sum(loop.values()) for loop in loops) <= MOST_NODES:
+                search = explore(graph, _thrifty_orders(graph.net, loops), seed)
+                for parts in islice(search, 8 + 4 * seed):
+                    yield None if parts is None else _marked(parts, growth)
+                break
+        yield None
+
+
+def _thrifty_orders(net: Net, loops: list[Counts]) -> list[list[int]]:
+    """Order each loop so that it borrows few edges from the rest of the derivation."""
+    edges: Edges = defaultdict(int)
+
+    def borrowed(rule: int) -> int:
+        return sum(max(0, n - edges[state]) for state, n in net.reads[rule].items())
+
+    orders: list[list[int]] = []
+    for counts in loops:
+        left = dict(counts)
+        orders.append([])
+        while ranked := [(borrowed(r), -n / counts[r], r) for r, n in left.items() if n]:
+            rule = min(ranked)[2]
+            left[rule] -= 1
+            orders[-1].append(rule)
+            for state, n in net.reads[rule].items():
+                edges[state] = max(0, edges[state] - n)
+            for state, n in net.writes[rule].items():
+                edges[state] += n
+    return orders
+
+
+def rewrite(rules: Sequence[Rule], roots: Roots) -> Iterator[Derivation | None]:
+    """Look for a planar derivation, among short frontiers first."""
+    by_first = defaultdict(list)
+    for rule in rules:
+        by_first[rule.inputs[:1]].append(rule)
+
+    def successors(row: tuple[str, ...]) -> Iterator[tuple[tuple[Rule, int], tuple[str, ...], int]]:
+        for start in range(len(row) + 1):
+            options = by_first[row[start : start + 1]] if start < len(row) else []
+            for rule in options + (by_first[()] if roots == Roots.MULTI or not row else []):
+                end = start + len(rule.inputs)
+                if row[start:end] == rule.inputs:
+                    after = row[:start] + rule.outputs + row[end:]
+                    yield (rule, start), after, len(after)
+
+    starts: list[tuple[str, ...]] = [()]
+    for path in _best_first(starts, successors, lambda row: not row):
+        yield None if path is None else Derivation(tuple(path))
+
+
+def realize(flow: Flow) -> Run | None:
+    """Order a small multiple of a flow, if that is quickly done."""
+    net = Net(rule for rule, _ in flow.counts)
+    for multiple in (1, 2, 3, 4, 8, 16, 64):
+        counts = [multiple * n for _, n in flow.counts]
+        if sum(counts) <= MOST_NODES and (order := _order(net, counts)):
+            return Run(tuple(net.rules[rule] for rule in order))
+    return None
+
+
+def _order(net: Net, counts: list[int]) -> list[int] | None:
+    """Fire the rules evenly, depth first, backing out of dead ends."""
+    left, edges = counts.copy(), Counter[str]()
+    order: list[int] = []
+    untried: list[list[int]] = []
+    dead_ends = set()
+    for _ in range(2 * sum(counts) + 2000):
+        if not any(left):
+            return order
+        if len(untried) == len(order):
+            ready = (r for r, n in enumerate(left) if n and Counter(net.reads[r]) <= edges)
+            options = () if tuple(left) in dead_ends else ready
+            untried.append(
+                sorted(options, key=lambda rule: (left[rule] / counts[rule], left[rule]))
+            )
+        if untried[-1]:
+            order.append(untried[-1].pop())
+            left[order[-1]] -= 1
+            edges.update(net.effects[order[-1]])
+        elif order:
+            dead_ends.add(tuple(left))
+            untried.pop()
+            left[order[-1]] += 1
+            edges.subtract(net.effects[order.pop()])
+        else:
+            break
+    return None
+
+
+def solve_runs(graph: PhaseGraph, using: int | None, effort: Effort) -> Iterator[Run | None]:
+    """Have z3 look for an accepted graph with one root, and with a given rule if there is one."""
+    for attempt in count() if len(graph.rules) <= _MOST_SOLVER_RULES else ():
+        problem = _problem(graph, 0, 4 << min(attempt // 2, 5))
+        demand = "" if using is None else pumps.uses(problem, [graph.rules.index(using)])
+        parts = _solve(graph, problem, demand, attempt, effort)
+        yield None if parts is None else Run(parts[0])
+
+
+def solve_pumps(graph: PhaseGraph, growth: bool, effort: Effort) -> Iterator[Pump | None]:
+    """Have z3 look for loops that can be repeated; with ``growth``, for factorial ones."""
+    for attempt in count() if len(graph.rules) <= _MOST_SOLVER_RULES else ():
+        problem = _problem(graph, *_shape(attempt))
+        demand = (pumps.piles_up if growth else pumps.repeats)(problem)
+        parts = _solve(graph, problem, demand, attempt, effort)
+        yield None if parts is None else _marked(parts, growth)
+
+
+def _shape(attempt: int) -> tuple[int, int]:
+    """Return a number of loops and a depth; every shape is in time contained in one of these."""
+    early = [(2, 2), (2, 4), (3, 3), (2, 7), (4, 3), (3, 6)]
+    if attempt < len(early):
+        return early[attempt]
+    return (2, 2 * attempt) if attempt % 2 else (attempt // 2, attempt // 2 + 2)
+
+
+def _problem(graph: PhaseGraph, loops: int, depth: int) -> pumps.PumpProblem:
+    number = {state: index for index, state in enumerate(graph.states)}
+    inputs, outputs = (
+        [{number[state]: n for state, n in side[rule].items()} for rule in graph.rules]
+        for side in (graph.net.reads, graph.net.writes)
+    )
+    return pumps.PumpProblem(inputs, outputs, loops, depth)
+
+
+def _solve(
+    graph: PhaseGraph, problem: pumps.PumpProblem, demand: str, attempt: int, effort: Effort
+) -> list[tuple[Rule, ...]] | None:
+    """Return a derivation if z3 finds one in its turn, made as small as a moment more allows."""
+    solver = SmtSolver(pumps.derivation(problem) + demand + pumps.at_most(problem, MOST_NODES))
+    parts, began = None, monotonic()
+    turn = Deadline(min(0.15 * 1.4 ** min(attempt, 30), effort.deadline.remaining()))
+    with suppress(TooCostlyError):
+        while solver.check(turn):
+            if parts is None:
+                turn = Deadline(min(0.05 + monotonic() - began, effort.deadline.remaining()))
+            parts = pumps.decode_parts(problem, solver.values())
+            size = sum(map(len, parts))
+            solver.add(pumps.at_most(problem, size // 2 if size > 40 else size - 1))
+    rules = [graph.net.rules[rule] for rule in graph.rules]
+    return (parts and [tuple(rules[index] for index in part) for part in parts]) or None
+
+
+def _marked(found: list[tuple[Rule, ...]], growth: bool) -> Pump:
+    """Drop the empty loops and, for ``growth``, name a state that piles up."""
+    parts = found[:1]
+    for loop, rest in zip(found[1::2], found[2::2], strict=True):
+        parts[-1:] = [parts[-1], loop, rest] if loop else [parts[-1] + rest]
+    surplus: Counter[str] = Counter()
+    for mark, loop in enumerate(parts[1::2] if growth else (), 1):
+        for rule in loop:
+            surplus.update(rule.outputs)
+            surplus.subtract(rule.inputs)
+        joins = (rule for later in parts[2 * mark + 1 :: 2] for rule in later if rule.inputs[1:])
+        if piling := [state for rule in joins for state in rule.inputs if surplus[state] > 0]:
+            return Pump(tuple(parts), piling[0], mark)
+    return Pump(tuple(parts))

@@ -1,0 +1,229 @@
+"""Steps that add phases, for what the state equation cannot see: order, parity and whole counts.
+
+Each returns nothing unless it gains some knowledge within the limit on moves.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from operator import le
+from typing import NamedTuple, TypeVar
+
+from dagmata.certificates import Branch, Move, Observe, Potential, Step, Track
+from dagmata.proofs.whole.phases import PhaseGraph
+from dagmata.proofs.whole.potentials import Effort, rising_potential
+
+Note = TypeVar("Note", bound=Hashable)
+Marking = tuple[float, ...]
+
+_MOST_LATTICE_STATES = 80
+
+
+class Split(NamedTuple):
+    """A step, and the cases that it leaves; the last is handled first."""
+
+    step: Step
+    cases: list[PhaseGraph]
+
+
+def split(graph: PhaseGraph, limit: int, effort: Effort) -> Split | None:
+    """Return the first refinement that helps, trying those that remove moves first."""
+    if found := _remainders(graph, limit, effort):
+        return found
+    informative = []
+    for backward in (False, True):
+        if tracked := _track(graph, backward, limit, effort):
+            if tracked[1]:
+                return tracked[0]
+            informative.append(tracked[0])
+    if informative and not graph.counts:
+        return informative[0]
+    return _levels(graph, limit, effort) or _branch(graph) or next(iter(informative), None)
+
+
+def _unfold(
+    graph: PhaseGraph,
+    first: Callable[[int], Note],
+    advance: Callable[[Note, Move, Iterator[tuple[int, Note]]], Note | None],
+    limit: int,
+    effort: Effort,
+) -> tuple[list[tuple[int, Note]], tuple[Move, ...]] | None:
+    """Pair phases with notes, breadth first; ``advance`` also sees the path so far, backward."""
+    phases = [(start, first(start)) for start in sorted(graph.starts)]
+    number = {phase: index for index, phase in enumerate(phases)}
+    parents = [-1] * len(phases)
+
+    def path(index: int) -> Iterator[tuple[int, Note]]:
+        while index >= 0:
+            yield phases[index]
+            index = parents[index]
+
+    moves = []
+    for index, (old, note) in enumerate(phases):
+        effort.deadline.check()
+        for move in graph.leaving[old]:
+            if (following := advance(note, move, path(index))) is not None:
+                phase = move.target, following
+                if number.setdefault(phase, len(phases)) == len(phases):
+                    phases.append(phase)
+                    parents.append(index)
+                moves.append(Move(index, move.rule, number[phase]))
+        if len(moves) > limit:
+            return None
+    return phases, tuple(moves)
+
+
+def _refined(
+    graph: PhaseGraph,
+    olds: Sequence[int],
+    moves: Iterable[Move],
+    at_rest: Callable[[int], bool],
+    counts: Sequence[Mapping[str, int]] = (),
+) -> tuple[PhaseGraph, bool]:
+    """Return the graph of the new phases, and whether some old move has gone from it."""
+    finals = frozenset(new for new, old in enumerate(olds) if old in graph.finals and at_rest(new))
+    known = {new: graph.counts.get(old, {}) for new, old in enumerate(olds)}
+    known |= {new: {**known[new], **fresh} for new, fresh in enumerate(counts)}
+    starts = frozenset(range(len(graph.starts)))
+    finer = PhaseGraph(graph.net, starts, finals, (), known).keeping(moves)
+    survivors = {(olds[source], rule, olds[target]) for source, rule, target in finer.moves}
+    return finer, len(survivors) < len(set(graph.moves))
+
+
+def _track(
+    whole: PhaseGraph, backward: bool, limit: int, effort: Effort
+) -> tuple[Split, bool] | None:
+    """Build the Karp-Miller graph, in which a count that a loop can raise is forgotten."""
+    graph = whole.mirror if backward else whole
+    states = graph.states
+    needs, effects = (
+        {rule: [side[rule].get(state, 0) for state in states] for rule in graph.rules}
+        for side in (graph.net.reads, graph.net.effects)
+    )
+
+    def advance(now: Marking, move: Move, path: Iterator[tuple[int, Marking]]) -> Marking | None:
+        if not all(map(le, needs[move.rule], now)):
+            return None
+        then = tuple(a + b for a, b in zip(now, effects[move.rule], strict=True))
+        for phase, earlier in path:
+            if phase == move.target and all(map(le, earlier, then)):
+                then = tuple(b if a == b else math.inf for a, b in zip(earlier, then, strict=True))
+        return then
+
+    empty: Marking = (0,) * len(states)
+    unfolded = _unfold(graph, lambda start: empty, advance, limit, effort)
+    if unfolded is None:
+        return None
+    phases, moves = unfolded
+    olds = [old for old, _ in phases]
+    counts = [
+        {state: int(n) for state, n in zip(states, marking, strict=True) if n != math.inf}
+        for _, marking in phases
+    ]
+    finer, pruned = _refined(graph, olds, moves, lambda new: not any(counts[new].values()), counts)
+    learned = any(counts[new].keys() - graph.counts.get(olds[new], {}) for new in finer.phases)
+    if not (pruned or learned):
+        return None
+    step = Track(backward, tuple(zip(olds, counts, strict=True)), moves)
+    return Split(step, [replace(finer.mirror, net=whole.net) if backward else finer]), pruned
+
+
+def _observe(
+    graph: PhaseGraph, potential: Potential, modulus: int, limit: int, effort: Effort
+) -> tuple[Split, bool] | None:
+    gains = {move: graph.gain(potential, move) for move in graph.moves}
+    last = max(potential.phases.get(phase, 0) for phase in graph.finals)
+
+    def resting(phase: int) -> int:
+        value = potential.phases.get(phase, 0)
+        return value % modulus if modulus else value
+
+    def advance(value: int, move: Move, path: object) -> int | None:
+        value += gains[move]
+        return value % modulus if modulus else value if value <= last else None
+
+    unfolded = _unfold(graph, resting, advance, limit, effort)
+    if unfolded is None:
+        return None
+    phases, moves = unfolded
+    olds = [old for old, _ in phases]
+    finer, pruned = _refined(graph, olds, moves, lambda new: phases[new][1] == resting(olds[new]))
+    return Split(Observe(potential, modulus, tuple(phases), moves), [finer]), pruned
+
+
+def _levels(graph: PhaseGraph, limit: int, effort: Effort) -> Split | None:
+    """Unroll the cycles that can be taken only so often."""
+    potential = rising_potential(graph, effort)
+    if not any(graph.is_on_cycle(move) and graph.gain(potential, move) for move in graph.moves):
+        return None
+    observed = _observe(graph, potential, 0, limit, effort)
+    return observed[0] if observed else None
+
+
+def _remainders(graph: PhaseGraph, limit: int, effort: Effort) -> Split | None:
+    """Follow a remainder that no cycle changes, such as the parity of the open edges."""
+    if len(graph.states) > _MOST_LATTICE_STATES:
+        return None
+    for numbers, modulus in _torsion(_cycle_effects(graph), len(graph.states), effort):
+        states = {q: n % modulus for q, n in zip(graph.states, numbers, strict=True) if n % modulus}
+        observed = _observe(graph, Potential(states, {}), modulus, limit, effort)
+        if observed and observed[1]:
+            return observed[0]
+    return None
+
+
+def _cycle_effects(graph: PhaseGraph) -> list[list[int]]:
+    """Return vectors that span, over the integers, the effects of all cycles."""
+    offsets: dict[int, list[int]] = {}
+    effects = set()
+    for first in graph.phases:
+        queue = [] if first in offsets else [first]
+        offsets.setdefault(first, [0] * len(graph.states))
+        for phase in queue:
+            for move in filter(graph.is_on_cycle, graph.leaving[phase]):
+                effect = graph.net.effects[move.rule]
+                then = [
+                    n + effect.get(q, 0) for q, n in zip(graph.states, offsets[phase], strict=True)
+                ]
+                if move.target not in offsets:
+                    offsets[move.target] = then
+                    queue.append(move.target)
+                effects.add(tuple(a - b for a, b in zip(then, offsets[move.target], strict=True)))
+    return list(map(list, sorted(effects)))
+
+
+def _torsion(rows: list[list[int]], size: int, effort: Effort) -> Iterator[tuple[list[int], int]]:
+    """Diagonalise the rows, yielding each vector whose product with all is a multiple of m > 1."""
+    # The column operations act on these rows too, which so record them.
+    record = [[int(i == j) for j in range(size)] for i in range(size)]
+    while rows := [row for row in rows if any(row)]:
+        effort.deadline.check()
+        _, i, j = min((abs(a), i, j) for i, row in enumerate(rows) for j, a in enumerate(row) if a)
+        pivot = rows.pop(i)
+        for row in rows:
+            if factor := row[j] // pivot[j]:
+                row[:] = [a - factor * b for a, b in zip(row, pivot, strict=True)]
+        for column in range(size):
+            if column != j and (factor := pivot[column] // pivot[j]):
+                for row in (pivot, *rows, *record):
+                    row[column] -= factor * row[j]
+        if any(row[j] for row in rows) or sum(map(bool, pivot)) > 1:
+            rows.append(pivot)
+        elif abs(pivot[j]) > 1:
+            yield [row[j] for row in record], abs(pivot[j])
+
+
+def _branch(graph: PhaseGraph) -> Split | None:
+    """Separate two ways through the components, so that each gets potentials of its own."""
+    for move in graph.moves:
+        if not graph.is_on_cycle(move):
+            early, late = graph.ancestors([move.source]), graph.descendants([move.target])
+            ends = replace(graph, starts=graph.starts & early, finals=graph.finals & late)
+            making = ends.keeping(
+                m for m in graph.moves if m == move or m.target in early or m.source in late
+            )
+            avoiding = graph.keeping(other for other in graph.moves if other != move)
+            sizes = [(len(g.moves), len(g.starts), len(g.finals)) for g in (making, graph)]
+            if sizes[0] != sizes[1]:
+                return Split(Branch(move), [avoiding, making])
+    return None

@@ -1,0 +1,46 @@
+"""Which rules are used by some accepted graph."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from dagmata.certificates import Rule, Run
+from dagmata.dags.automaton import Roots
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
+from dagmata.proofs.whole.decide import find_graph
+from dagmata.proofs.whole.flows import Flows
+from dagmata.proofs.whole.phases import Net, PhaseGraph, all_derivations
+from dagmata.proofs.whole.potentials import Effort, simplify
+
+
+def survey(net: Net, roots: Roots, deadline: Deadline) -> Iterator[tuple[Rule, bool]]:
+    """Yield each rule with whether some accepted graph uses it, the easy ones first."""
+    effort = Effort(deadline)
+    _, graph = simplify(all_derivations(net, roots), effort)
+    if roots == Roots.MULTI and graph.moves:
+        flows = Flows(graph, effort)
+        if not flows.solve(flows.balance, [{rule: 1} for rule in graph.rules]):
+            _, graph = simplify(graph, Effort(deadline, exact=True))
+    live = set(graph.rules)
+    yield from ((rule, False) for index, rule in enumerate(net.rules) if index not in live)
+    if roots == Roots.MULTI:
+        yield from ((net.rules[index], True) for index in graph.rules)
+    else:
+        yield from _survey_one_root(graph, deadline)
+
+
+def _survey_one_root(graph: PhaseGraph, deadline: Deadline) -> Iterator[tuple[Rule, bool]]:
+    rules = graph.net.rules
+    pending = {rules[index]: index for index in graph.rules}
+    seconds = 0.5
+    while pending:
+        for rule, index in list(pending.items()):
+            deadline.check()
+            if rule in pending:
+                with suppress(TooCostlyError):
+                    turn = Effort(Deadline(min(seconds, deadline.remaining())))
+                    run = find_graph(graph, index, turn).witness
+                    for settled in set(run.rules) if isinstance(run, Run) else [rule]:
+                        if pending.pop(settled, None) is not None:
+                            yield settled, run is not None
+        seconds *= 4

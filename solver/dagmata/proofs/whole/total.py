@@ -1,0 +1,234 @@
+"""The total weight of a language under the automaton's own weights (Definitions 7 and 8)."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from dagmata.certificates import Certificate, Claim
+from dagmata.checker.rules import covering_rules, may_be_endless
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.expand import expand
+from dagmata.dags.labels import LabelClass
+from dagmata.dags.transition import Repeat, Transition
+from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError, UnsupportedError
+from dagmata.proofs.whole.certify import certify
+from dagmata.proofs.whole.decide import Question, find_graph
+from dagmata.proofs.whole.feasibility import DEFAULT_TIMEOUT
+from dagmata.proofs.whole.flows import flow_using
+from dagmata.proofs.whole.mass.crude import by_listing
+from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, Interval
+from dagmata.proofs.whole.mass.measure import TOLERANCE, Measure
+from dagmata.proofs.whole.mass.sums import DivergesError
+from dagmata.proofs.whole.phases import Net, all_derivations
+from dagmata.proofs.whole.potentials import Effort, simplify
+from dagmata.proofs.whole.specimens import Catalogue, pieces
+from dagmata.runs.weigh import weigh
+from dagmata.verdicts import Verdict
+
+_TERMS = 400_000
+_LOWER_DEGREE = 8
+
+
+class Convergence(Verdict):
+    """Whether the weights of all graphs have a finite sum."""
+
+    CONVERGES = "converges"
+    DIVERGES = "diverges"
+    UNKNOWN = "unknown"
+
+
+class Answer(Verdict):
+    """Yes, no, or neither shown."""
+
+    YES = "yes"
+    NO = "no"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class TotalMass:
+    """The total weight of a language. ``mass`` is sure to hold it, and is None if it diverges.
+
+    ``all_positive`` says whether every accepted graph has a positive weight. Divergence by
+    factorial growth has a certificate, which is about the transitions of positive weight.
+    """
+
+    roots: Roots
+    verdict: Convergence
+    mass: Interval | None
+    reason: str
+    all_positive: Answer = Answer.UNKNOWN
+    certificate: Certificate | None = field(default=None, repr=False)
+
+    @property
+    def probabilistic(self) -> Answer:
+        """Whether the mass is exactly 1 (Definition 7); an interval around 1 leaves that open."""
+        if self.mass is None or 1 not in self.mass:
+            return Answer.NO
+        return Answer.YES if self.mass.is_exact else Answer.UNKNOWN
+
+    @property
+    def full_support(self) -> Answer:
+        """Whether the automaton is probabilistic with full support (Definition 8)."""
+        answers = {self.probabilistic, self.all_positive}
+        return next(a for a in (Answer.NO, Answer.UNKNOWN, Answer.YES) if a in answers)
+
+
+def total_mass(
+    automaton: Automaton, roots: Roots | str, *, timeout: float | None = DEFAULT_TIMEOUT
+) -> TotalMass:
+    """Bound the sum of the weights of all accepted graphs, or prove it infinite.
+
+    >>> from dagmata import parse_automaton
+    >>> paths = parse_automaton("{} -[a]-> {p}\\n{p} -[b]-> {p} @ 1/3\\n{p} -[e]-> {} @ 2/3")
+    >>> total = total_mass(paths, "single")
+    >>> total.mass.low, total.mass.high, total.full_support.value
+    (Fraction(1, 1), Fraction(1, 1), 'yes')
+    """
+    roots, deadline = Roots(roots), Deadline(timeout)
+    try:
+        total = _total(_weighty(automaton), roots, deadline)
+    except TooCostlyError as error:
+        total = TotalMass(roots, Convergence.UNKNOWN, ANYTHING, str(error))
+    with suppress(TooCostlyError):
+        return replace(total, all_positive=_all_positive(automaton, roots, deadline))
+    return total
+
+
+def _weighty(automaton: Automaton) -> Automaton:
+    """Return the part of the automaton that runs of positive weight use."""
+    if any(transition.by_class for transition in automaton.transitions):
+        automaton = _spelled_labels(automaton)
+
+    def positive(repeats: tuple[Repeat, ...]) -> tuple[Repeat, ...]:
+        return tuple(repeat for repeat in repeats if repeat.weight)
+
+    merged: dict[object, Transition] = {}
+    for t in automaton.transitions:
+        if t.weight:
+            t = replace(
+                t, more_inputs=positive(t.more_inputs), more_outputs=positive(t.more_outputs)
+            )
+            same = merged.get(t.identity)
+            merged[t.identity] = replace(t, weight=t.weight + same.weight) if same else t
+    # A label that has lost all its transitions must not pass to a class.
+    own = LabelClass("#own", frozenset(t.label for t in automaton.transitions if not t.by_class))
+    by_class = any(t.by_class for t in merged.values())
+    return Automaton(merged.values(), classes=(own, *automaton.classes) if by_class else ())
+
+
+def _spelled_labels(automaton: Automaton) -> Automaton:
+    """Give each label of a listed class its own transitions; other classes stay as they are."""
+    listed = {group.name: group.labels for group in automaton.classes if not group.patterns}
+    transitions: list[Transition] = []
+    for t in automaton.transitions:
+        if t.by_class and t.label in listed:
+            labels = (x for x in sorted(listed[t.label]) if automaton.resolve(x) == (t.label, True))
+            transitions += (replace(t, label=x, by_class=False, name=None) for x in labels)
+        else:
+            transitions.append(t)
+    return Automaton(transitions, classes=automaton.classes)
+
+
+def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
+    repeats = [r for t in automaton.transitions for r in t.more_inputs + t.more_outputs]
+    classes = [t for t in automaton.transitions if t.by_class]
+    unlimited = any(repeat.limit is None for repeat in repeats)
+    if classes or unlimited:
+        with suppress(TooCostlyError):
+            if settled := _by_growth(certify(automaton, roots, Question.GROWTH, deadline)[0]):
+                return settled
+    if classes:
+        kind = "infinitely many" if may_be_endless(automaton, classes[0]) else "uncounted"
+        raise UnsupportedError(
+            f"the mass cannot be summed over the {kind} labels of {classes[0].rule}"
+        )
+    if repeats:
+        least = max(t.degree for t in automaton.transitions)
+        degree = (
+            max(least, _LOWER_DEGREE) if unlimited else least + sum(r.limit or 0 for r in repeats)
+        )
+        automaton = expand(automaton, degree).automaton
+    total = _plain_total(automaton, roots, deadline)
+    if unlimited and total.mass is not None:
+        reason = f"with unbounded degree, only the graphs of degree up to {degree} are summed"
+        return TotalMass(roots, Convergence.UNKNOWN, Interval(total.mass.low, None), reason)
+    return total
+
+
+def _by_growth(certificate: Certificate) -> TotalMass | None:
+    roots = certificate.roots
+    if certificate.claim == Claim.EMPTY:
+        return TotalMass(roots, Convergence.CONVERGES, NOTHING, "no graph has a positive weight")
+    if certificate.claim == Claim.INFEASIBLE:
+        reason = "too many graphs have a positive weight: no such weights have a finite sum"
+        return TotalMass(roots, Convergence.DIVERGES, None, reason, certificate=certificate)
+    return None
+
+
+def _plain_total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
+    certificate, waiting = certify(automaton, roots, Question.GROWTH, deadline)
+    if settled := _by_growth(certificate):
+        return settled
+    measure = Measure(automaton, roots, waiting, _TERMS)
+    weights = [transition.weight for transition in automaton.transitions]
+    try:
+        trees, cycles = measure.parts(weights, TOLERANCE, deadline)
+    except DivergesError:
+        reason = "the weights are too high: a lower bound on their sum is infinite"
+        return TotalMass(roots, Convergence.DIVERGES, None, reason)
+    mass = trees + cycles
+    if mass.high is None:
+        mass &= by_listing(measure, weights, deadline)[0]
+    if mass.high is not None:
+        reason = "the sum is exact" if mass.is_exact else "the sum lies between rigorous bounds"
+        return TotalMass(roots, Convergence.CONVERGES, mass.shortened(), reason)
+    with suppress(TooCostlyError):
+        if reason_to_diverge := _diverges_in_part(automaton, roots, deadline):
+            return TotalMass(roots, Convergence.DIVERGES, None, reason_to_diverge)
+    reason = "no upper bound was found: the weights are nearly too high, or the sum is too costly"
+    return TotalMass(roots, Convergence.UNKNOWN, mass.shortened(), reason)
+
+
+def _diverges_in_part(automaton: Automaton, roots: Roots, deadline: Deadline) -> str | None:
+    heavy = all(transition.weight >= 1 for transition in automaton.transitions)
+    if heavy and certify(automaton, roots, Question.SIZE, deadline)[0].claim == Claim.INFINITE:
+        return "infinitely many graphs weigh 1 or more"
+    if roots == Roots.MULTI and _plain_total(automaton, Roots.SINGLE, deadline).mass is None:
+        return "the graphs with one root alone have an infinite sum"
+    return None
+
+
+def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Answer:
+    """Look for a graph of weight 0 among those that can use a transition of weight 0."""
+    serving = covering_rules(automaton)
+    weightless = {
+        t
+        for t in automaton.transitions
+        if not (t.weight and all(repeat.weight for repeat in t.more_inputs + t.more_outputs))
+    }
+    if not weightless:
+        return Answer.YES
+    effort, catalogue = Effort(deadline), automaton.derived(Catalogue)
+    _, graph = simplify(all_derivations(Net(serving), roots), effort)
+    answer = Answer.YES
+    for index in graph.rules:
+        rule = graph.net.rules[index]
+        if suspects := weightless.intersection(serving[rule]):
+            single = roots == Roots.SINGLE
+            witness = (
+                find_graph(graph, index, effort).witness
+                if single
+                else flow_using(graph, index, effort)
+            )
+            if witness is not None or not single:
+                answer = Answer.UNKNOWN
+            for sketch in pieces(witness) if witness else ():
+                if all(map(catalogue.positions, sketch.nodes)):
+                    found = catalogue.specimen(sketch, "weightless", suspects).graph
+                    weighed = weigh(
+                        automaton, found, exact=True, timeout=min(deadline.remaining(), 60)
+                    )
+                    if weighed.runs and weighed.weight == 0:
+                        return Answer.NO
+    return answer
