@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from dagmata.errors import InputError
@@ -43,13 +43,24 @@ def _on_workers(
 ) -> Iterator[Answer]:
     import joblib
 
-    # joblib would otherwise run ahead of a slow reader, and read the input on another thread.
-    window = _BATCHES_AHEAD * joblib.effective_n_jobs(jobs)
+    # Left to itself, joblib would run ahead of a slow reader, and read the input on another thread.
+    windows = batches(batches(items, batch_size), _BATCHES_AHEAD * joblib.effective_n_jobs(jobs))
+    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
     packed = pickle.dumps(function)
-    with joblib.Parallel(jobs, batch_size=1) as workers:
-        for work in batches(batches(items, batch_size), window):
-            for answers in workers(joblib.delayed(_map_batch)(packed, batch) for batch in work):
-                yield from answers
+    with joblib.Parallel(
+        jobs, batch_size=1, pre_dispatch="all", return_as="generator" if streams else "list"
+    ) as workers:
+        done: list[list[Answer]] = []
+        window = next(windows, None)
+        while window is not None:
+            running = workers(joblib.delayed(_map_batch)(packed, batch) for batch in window)
+            try:
+                # The caller takes the last answers, and the next items are read, while workers run.
+                yield from chain.from_iterable(done)
+                window = next(windows, None)
+            finally:
+                done = list(running)
+        yield from chain.from_iterable(done)
 
 
 _unpack = lru_cache(maxsize=1)(pickle.loads)

@@ -1,5 +1,6 @@
 """The ``dagmata`` command: its list of subcommands, and errors as messages and statuses."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -63,7 +64,10 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line and exit with its status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Loading makes many objects and no cycles; collecting less often saves a fifth of it.
+        gc.set_threshold(50_000)
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="dagmata")
     except TooCostlyError as error:
