@@ -18,6 +18,7 @@ from dagmata.language.polynomial import Polynomial, Value
 from dagmata.language.recurrence import symmetric_masses
 from dagmata.language.rules import Rules
 from dagmata.language.symmetry import Symmetry
+from dagmata.language.trees import Forests
 
 Weights = Sequence[Value]
 """A weight for each rule."""
@@ -54,19 +55,16 @@ class BoundedLanguage:
         """Whether the recurrence gives at least bounds."""
         return not self.rules.is_planar
 
-    @property
+    @cached_property
     def is_recurrence_exact(self) -> bool:
-        """Whether the recurrence gives runs and mass exactly."""
-        return self.has_recurrence and self.symmetry.is_rigid
+        """Whether runs and mass are exact without listing graphs."""
+        if not self.has_recurrence:
+            return False
+        return self.symmetry.is_rigid or (not self.rules.joined and self.symmetry.is_unambiguous)
 
     @property
-    def lists_graphs(self) -> bool:
-        """Whether exact masses need the graphs to be listed."""
-        return not self.is_recurrence_exact
-
-    @property
-    def is_one_to_one(self) -> bool:
-        """Whether each graph has one run and one derivation."""
+    def is_count_exact(self) -> bool:
+        """Whether the number of graphs is exact without listing them too."""
         return self.is_recurrence_exact and self.symmetry.is_unambiguous
 
     def allow(self, seconds: float | None) -> None:
@@ -79,7 +77,8 @@ class BoundedLanguage:
 
     def walk(self, nodes: int) -> Iterator[Partial]:
         """Lazily yield the graphs of one size, without their weights."""
-        return walk(self.frontiers, nodes, not self.is_one_to_one, self.limits.deadline)
+        may_repeat = not (self.is_count_exact and self.symmetry.is_rigid)
+        return walk(self.frontiers, nodes, may_repeat, self.limits.deadline)
 
     def graphs(self, min_nodes: int, max_nodes: int | None) -> Iterator[Partial]:
         """Lazily yield the graphs of a range of sizes. Stop early where none can be larger."""
@@ -139,7 +138,9 @@ class BoundedLanguage:
                     self.limits.too_many_graphs(nodes)
 
     def recurrence(self, weights: Weights, max_nodes: int) -> list[Value]:
-        """Return, for each size from 0, a lower bound on the mass that counts symmetries out."""
+        """Return a lower bound on the mass of each size from 0, without listing graphs."""
+        if self.is_recurrence_exact and not self.symmetry.is_rigid:
+            return Forests(self.rules, weights, max_nodes, self.limits.deadline).masses()
         return symmetric_masses(self.frontiers, weights, max_nodes, self.limits.deadline)
 
     def least_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:
@@ -148,6 +149,8 @@ class BoundedLanguage:
 
     def most_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:
         """Return an upper bound on the mass of each size from 0, under numbers as weights."""
+        if self.is_recurrence_exact:
+            return self.least_masses(weights, max_nodes)
         factors = map(self.symmetry.most_symmetries, range(len(weights)))
         raised = [weight * factor for weight, factor in zip(weights, factors, strict=True)]
         masses = self.least_masses(raised, max_nodes)

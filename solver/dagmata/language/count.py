@@ -92,13 +92,13 @@ def _counts(language: BoundedLanguage, max_nodes: int) -> Iterator[SizeCount]:
     if language.has_recurrence:
         # Bounds come first, with half of the time, since listing may use up all that it gets.
         seconds = limits.deadline.seconds
-        if seconds and not language.is_one_to_one:
+        if seconds and not language.is_count_exact:
             language.allow(seconds / 2)
         try:
             for horizon in horizons(max_nodes):
                 rows = _from_recurrence(language, horizon)
         except TooCostlyError as error:
-            failure = str(error) if language.is_one_to_one else None
+            failure = str(error) if language.is_count_exact else None
         language.limits = limits
     for nodes in range(1, max_nodes + 1):
         row = rows[nodes - 1] if nodes <= len(rows) else _unknown(nodes)

@@ -16,7 +16,7 @@ from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
 from dagmata.language.rules import Rules
-from dagmata.language.sampling import Die, ListSampler, MoveSampler
+from dagmata.language.sampling import Die, Sampler, sampler_of
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Distribution:
         self._restart_clock()
         if nodes not in self._masses:
             weights = language.rules.weights()
-            if language.lists_graphs:
+            if not language.is_recurrence_exact:
                 self._masses[nodes] = Polynomial.of(
                     language.listed_mass(nodes).at(weights)
                 ).constant
@@ -153,9 +153,8 @@ class Distribution:
         return Automaton(scaled, self.roots)
 
     @cached_property
-    def _sampler(self) -> ListSampler | MoveSampler:
-        language = self._language
-        return MoveSampler(language) if language.is_recurrence_exact else ListSampler(language)
+    def _sampler(self) -> Sampler:
+        return sampler_of(self._language)
 
     def _restart_clock(self) -> None:
         self._language.allow(self._language.limits.deadline.seconds)

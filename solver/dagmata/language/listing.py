@@ -6,13 +6,16 @@ from math import factorial, prod
 from typing import NamedTuple
 
 from dagmata.deadline import Deadline
-from dagmata.language.frontier import Frontiers
+from dagmata.language.frontier import Frontiers, Move
 from dagmata.language.limits import Limits
 from dagmata.language.partial import Builder, Classes, Partial
 from dagmata.language.polynomial import Monomial, Polynomial, Rational
 from dagmata.language.rules import Rules
 
 _PARTIALS_PER_GRAPH = 5
+
+_Entry = tuple[Partial, list[Move], dict[Monomial, int]]
+"""A partial graph, its next moves, and the number of its derivations by the rules they use."""
 
 
 class Listed(NamedTuple):
@@ -28,66 +31,78 @@ def walk(
     """Yield each graph of the size once. Unless derivations ``may_repeat`` one, keep no record."""
     builder = Builder(frontiers.rules)
     seen = Classes(builder)
-
-    def children(partial: Partial) -> Iterator[tuple[Partial, int]]:
-        deadline.check()
-        left = nodes - len(partial.rules)
-        moves = frontiers.onward(partial.frontier, left, len(partial.parts), deadline)
-        return builder.children(partial, moves)
-
-    stack = [children(Partial())]
+    stack = [iter([(Partial(), 1)])]
     while stack:
         for partial, _ in stack[-1]:
-            if may_repeat and seen.count > seen.number(partial):
-                deadline.check()
-            elif len(partial.rules) == nodes:
-                yield partial
-            else:
-                stack.append(children(partial))
+            deadline.check()
+            moves = _onward(frontiers, partial, nodes, deadline)
+            if (
+                may_repeat
+                and not _is_forced(frontiers, moves)
+                and seen.count > seen.number(partial)
+            ):
+                continue
+            if moves:
+                stack.append(builder.children(partial, moves))
                 break
+            if len(partial.rules) == nodes:
+                yield partial
         else:
             stack.pop()
 
 
 def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) -> list[Listed]:
     """Return each graph of the size once, with its weight; give up past ``room`` graphs."""
-    rules = frontiers.rules
+    rules, deadline = frontiers.rules, limits.deadline
     builder = Builder(rules, by_run=rules.is_planar)
-    level: list[tuple[Partial, dict[Monomial, int]]] = [(Partial(), {(): 1})]
-    for left in range(nodes, 0, -1):
+    level: list[_Entry] = [(Partial(), _onward(frontiers, Partial(), nodes, deadline), {(): 1})]
+    for left in reversed(range(nodes)):
         classes = Classes(builder)
-        following: list[tuple[Partial, dict[Monomial, int]]] = []
-        for partial, derivations in level:
-            moves = frontiers.onward(partial.frontier, left, len(partial.parts), limits.deadline)
+        merged: list[_Entry] = []
+        forced: list[_Entry] = []
+        for partial, moves, derivations in level:
             for child, ways in builder.children(partial, moves):
-                limits.deadline.check()
-                number = classes.number(child)
-                if number == len(following):
-                    following.append((child, {}))
+                deadline.check()
+                onward = _onward(frontiers, child, nodes, deadline)
+                if left and not onward:
+                    continue
+                entries = forced if _is_forced(frontiers, onward) else merged
+                number = len(forced) if entries is forced else classes.number(child)
+                if number == len(entries):
+                    entries.append((child, onward, {}))
                     if number > max(10_000, _PARTIALS_PER_GRAPH * room):
                         limits.too_many_graphs(nodes)
-                merged, rule = following[number][1], child.rules[-1]
+                total, rule = entries[number][2], child.rules[-1]
                 for monomial, count in derivations.items():
                     longer = tuple(sorted((*monomial, rule)))
-                    merged[longer] = merged.get(longer, 0) + count * ways
-        level = following
+                    total[longer] = total.get(longer, 0) + count * ways
+        level = merged + forced
     weigh = _from_planar_runs if rules.is_planar else _from_derivations
-    listed = weigh(rules, builder, level, limits.deadline)
+    listed = weigh(rules, builder, level, deadline)
     if len(listed) > room:
         limits.too_many_graphs(nodes)
     return listed
 
 
+def _onward(frontiers: Frontiers, partial: Partial, nodes: int, deadline: Deadline) -> list[Move]:
+    left = nodes - len(partial.rules)
+    return frontiers.onward(partial.frontier, left, len(partial.parts), deadline)
+
+
+def _is_forced(frontiers: Frontiers, moves: list[Move]) -> bool:
+    """Whether there is just one next step, so that the search for a duplicate can wait."""
+    if len(moves) != 1:
+        return False
+    return moves[0].ways == 1 and len(frontiers.rules.shapes[moves[0].shape].rules) == 1
+
+
 def _from_derivations(
-    rules: Rules,
-    builder: Builder,
-    level: list[tuple[Partial, dict[Monomial, int]]],
-    deadline: Deadline,
+    rules: Rules, builder: Builder, level: list[_Entry], deadline: Deadline
 ) -> list[Listed]:
     """Runs are derivations times the graph's symmetries, over the orders of twins and roots."""
     orders: dict[Monomial, int] = {}
     listed = []
-    for graph, derivations in level:
+    for graph, _, derivations in level:
         deadline.check()
         symmetries = builder.coloured(graph).symmetries()
         runs: dict[Monomial, Rational] = {}
@@ -103,14 +118,11 @@ def _from_derivations(
 
 
 def _from_planar_runs(
-    rules: Rules,
-    builder: Builder,
-    level: list[tuple[Partial, dict[Monomial, int]]],
-    deadline: Deadline,
+    rules: Rules, builder: Builder, level: list[_Entry], deadline: Deadline
 ) -> list[Listed]:
     """Each entry is a run up to symmetry, and stands for its orbit under the graph's symmetries."""
     graphs: dict[Hashable, tuple[Partial, int, dict[Monomial, Rational]]] = {}
-    for run, (monomial,) in level:
+    for run, _, (monomial,) in level:
         deadline.check()
         bare = builder.coloured_graph(builder.graph(run))
         form = bare.form()

@@ -61,11 +61,19 @@ class Builder:
         if len(shape.inputs) == 1:
             yield (last,), active, waiting, 1
             return
+        if len(shape.inputs) == 2:
+            # The usual join, spared the general search.
+            wanted = sum(shape.inputs) - last[0]
+            for place, edge in enumerate(waiting):
+                if edge[0] == wanted and not (place and waiting[place - 1] == edge):
+                    rest = waiting[:place] + waiting[place + 1 :]
+                    yield (last, edge), active, rest, waiting.count(edge)
+            return
         for taken, ways in _subsets(waiting, shape, last[0]):
-            rest = list(waiting)
+            others = list(waiting)
             for edge in taken:
-                rest.remove(edge)
-            yield (last, *taken), active, tuple(rest), ways
+                others.remove(edge)
+            yield (last, *taken), active, tuple(others), ways
 
     def grow(
         self, partial: Partial, move: Move, rule: int, taken: Edges, active: Edges, waiting: Edges
@@ -206,9 +214,6 @@ def _subsets(waiting: Edges, shape: Shape, last_state: int) -> Iterator[tuple[Ed
 
 
 def _from_pool(pool: dict[Edge, int], needed: int) -> Iterator[tuple[Edges, int]]:
-    if needed == 1:
-        yield from (((edge,), count) for edge, count in pool.items())
-        return
     groups = list(pool.items())
     stack: list[tuple[int, int, Edges, int]] = [(0, sum(pool.values()), (), 1)]
     while stack:

@@ -12,6 +12,7 @@ from dagmata.language.frontier import CLOSED, START, Move, require_room
 from dagmata.language.partial import Partial
 from dagmata.language.polynomial import Polynomial
 from dagmata.language.recurrence import whole_shape_weights
+from dagmata.language.trees import ROOT, Forest, Forests, Split
 
 
 class Die:
@@ -100,3 +101,44 @@ class MoveSampler:
         for task in reversed(pending):
             deadline.check()
             self._closing[task] = sum(self._chances(*task).values())
+
+
+class TreeSampler:
+    """Draws unordered trees without listing them. The rules are unambiguous and have no join."""
+
+    def __init__(self, language: BoundedLanguage) -> None:
+        self._language = language
+        self._forests: Forests | None = None
+        self._dice: dict[Forest, tuple[list[Split], Die]] = {}
+
+    def draw(self, nodes: int, random: Random) -> Partial:
+        """Return a graph of a size that has some mass."""
+        if self._forests is None or self._forests.max_nodes < nodes:
+            rules, deadline = self._language.rules, self._language.limits.deadline
+            self._forests = Forests(rules, rules.weights(), nodes + nodes // 4, deadline)
+        used: list[int] = []
+        parents: list[tuple[int, ...]] = []
+        # A forest comes with the parents of each of its copies.
+        pending: list[tuple[Forest, list[tuple[int, ...]]]] = [(Forest(ROOT, nodes), [()])]
+        for forest, above in pending:
+            if forest not in self._dice:
+                splits = list(self._forests.splits(forest))
+                self._dice[forest] = splits, Die(Polynomial.of(s.weight).constant for s in splits)
+            splits, die = self._dice[forest]
+            _, parts, rule = splits[die.roll(random)]
+            if rule is not None:
+                used += [rule] * len(above)
+                parents += above
+                above = [(node,) for node in range(len(used) - len(above), len(used))]
+            pending += ((p, above * (p.copies // forest.copies)) for p in parts if p.nodes)
+        return Partial(CLOSED, tuple(used), parents=tuple(parents))
+
+
+Sampler = ListSampler | MoveSampler | TreeSampler
+
+
+def sampler_of(language: BoundedLanguage) -> Sampler:
+    """Return a sampler that lists graphs only where nothing else is exact."""
+    if not language.is_recurrence_exact:
+        return ListSampler(language)
+    return MoveSampler(language) if language.symmetry.is_rigid else TreeSampler(language)

@@ -168,7 +168,7 @@ class Problem:
     def _weights_in_rules(self) -> list[Polynomial]:
         """The distinct weights of the graphs."""
         language = self.language
-        if language.is_one_to_one:
+        if language.is_count_exact:
             rules = [Polynomial.variable(rule) for rule in range(len(language.rules.labels))]
             total = Polynomial.sum(language.masses(rules, self.max_nodes))
             return [Polynomial({monomial: 1}) for monomial in total.terms]

@@ -1,0 +1,102 @@
+"""Exact masses of unambiguous automata without joins, by Pólya's counting of unordered trees.
+
+Equal subtrees under one node are symmetries, for which the recurrence over frontiers gives only
+bounds. A multiset of k trees is counted instead by the cycle, of any length i, that a permutation
+of them has through the first: those i trees are copies, so their weights come to the power i.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from dagmata.deadline import Deadline
+from dagmata.language.frontier import require_room
+from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.rules import Counts, Rules
+
+ROOT: Counts = ((-1, 1),)
+"""Stands for an edge into the root."""
+
+
+class Forest(NamedTuple):
+    """Trees below a multiset of states, with so many nodes, each standing in ``copies`` places."""
+
+    states: Counts
+    nodes: int
+    copies: int = 1
+
+
+class Split(NamedTuple):
+    """One way to make a forest: a rule with the forest below it, or two smaller forests."""
+
+    weight: Value
+    parts: tuple[Forest, ...]
+    rule: int | None = None
+
+
+class Forests:
+    """The mass of every forest that a tree of at most ``max_nodes`` nodes can hold."""
+
+    def __init__(
+        self, rules: Rules, weights: Sequence[Value], max_nodes: int, deadline: Deadline
+    ) -> None:
+        self.max_nodes = max_nodes
+        self._weights = weights
+        self._readers: dict[Counts, list[tuple[int, Counts]]] = {}
+        sides = {ROOT}
+        for shape in rules.shapes:
+            if len(shape.outputs) < max_nodes:
+                readers = self._readers.setdefault(shape.reads or ROOT, [])
+                readers += ((rule, shape.writes) for rule in shape.rules)
+                sides.update(shape.writes[place:] for place in range(len(shape.writes)))
+                sides.update(((q, k),) for q, count in shape.writes for k in range(1, count + 1))
+        cycles = range(2, max(side[0][1] for side in sides) + 1)
+        powers = {1}
+        for power in range(1, max_nodes):
+            if power in powers:
+                powers.update(power * i for i in cycles if power * i <= max_nodes)
+        # Only masses other than 0 are kept, by the states and copies, then by the nodes.
+        self._masses: dict[tuple[Counts, int], dict[int, Value]] = {}
+        entries = 0
+        for copies in sorted(powers, reverse=True):
+            self._masses[(), copies] = {0: 1}
+            for nodes in range(1, max_nodes // copies + 1):
+                for states in sides:
+                    deadline.check()
+                    splits = self.splits(Forest(states, nodes, copies))
+                    if total := Polynomial.sum(split.weight for split in splits):
+                        mass = total if total.degree else total.constant
+                        self._masses.setdefault((states, copies), {})[nodes] = mass
+                        require_room(entries := entries + 1)
+
+    def masses(self) -> list[Value]:
+        """Return the mass of the trees of each size from 0."""
+        trees = self._masses.get((ROOT, 1), {})
+        return [trees.get(nodes, Fraction(0)) for nodes in range(self.max_nodes + 1)]
+
+    def splits(self, forest: Forest) -> Iterator[Split]:
+        """Yield the ways to make a forest, whose weights sum to its mass."""
+        states, nodes, copies = forest
+        (state, count), rest = states[0], states[1:]
+        if rest:
+            yield from self._pairs(states[:1], 1, rest, forest, 1)
+        elif count > 1:
+            for cycle in range(1, count + 1):
+                others = ((state, count - cycle),) if cycle < count else ()
+                yield from self._pairs(((state, 1),), cycle, others, forest, Fraction(1, count))
+        else:
+            for rule, below in self._readers.get(states, ()):
+                if mass := self._masses.get((below, copies), {}).get(nodes - 1):
+                    weight = self._weights[rule] ** copies * mass
+                    yield Split(weight, (Forest(below, nodes - 1, copies),), rule)
+
+    def _pairs(
+        self, first: Counts, cycle: int, second: Counts, whole: Forest, share: Value
+    ) -> Iterator[Split]:
+        copies = whole.copies
+        seconds = self._masses.get((second, copies), {})
+        for nodes, mass in self._masses.get((first, copies * cycle), {}).items():
+            left = whole.nodes - cycle * nodes
+            if left in seconds:
+                parts = Forest(first, nodes, copies * cycle), Forest(second, left, copies)
+                yield Split(mass * seconds[left] * share, parts)

@@ -1,0 +1,122 @@
+from fractions import Fraction
+from math import factorial
+
+import pytest
+from hypothesis import given, settings
+
+from dagmata import InputError, TooCostlyError, parse_automaton
+from dagmata.language.bounded import BoundedLanguage
+from dagmata.language.count import Bounds, count, mass_by_size
+from dagmata.language.polynomial import Polynomial
+from tests.language.strategies import EXAMPLE_6, EXPECTED, automata, case, root_modes
+from tests.oracles.language import brute_language
+
+
+def amounts(row):
+    return row.graphs, row.runs, row.mass
+
+
+def assert_bounded(rough, exact):
+    for bounds, value in zip(amounts(rough), amounts(exact), strict=True):
+        least, most = (bounds.least, bounds.most) if isinstance(bounds, Bounds) else [bounds] * 2
+        assert least <= value
+        assert most is None or value <= most
+
+
+def assert_counts(automaton, roots, max_nodes, max_degree=None):
+    language = brute_language(automaton, roots, max_nodes, max_degree)
+    rows = count(automaton, roots, max_nodes, max_degree=max_degree)
+    rough = count(automaton, roots, max_nodes, max_degree=max_degree, max_graphs=0)
+    polynomials = mass_by_size(automaton, roots, max_nodes, max_degree=max_degree)
+    repeats = [r for t in automaton.transitions for r in t.more_inputs + t.more_outputs]
+    weights = [item.weight for item in (*automaton.transitions, *repeats)]
+    for row, bounds in zip(rows, rough, strict=True):
+        sized = [item for item in language if len(item[0].labels) == row.nodes]
+        assert amounts(row) == (len(sized), sum(x[1] for x in sized), sum(x[2] for x in sized))
+        assert polynomials.get(row.nodes, Polynomial({})).at(weights) == row.mass
+        assert_bounded(bounds, row)
+
+
+@pytest.mark.parametrize("roots", ["single", "multi"])
+def test_every_case_has_its_expected_counts(roots):
+    for name, expected in EXPECTED.items():
+        size = len(expected[roots]["graphs"])
+        rows = count(case(name), roots, size)
+        assert {str(row.nodes): row.graphs for row in rows} == expected[roots]["graphs"], name
+        assert {str(row.nodes): row.runs for row in rows} == expected[roots]["runs"], name
+        for rough, row in zip(count(case(name), roots, size, max_graphs=0), rows, strict=True):
+            assert_bounded(rough, row)
+
+
+@given(automata(), root_modes)
+def test_plain_automata_agree_with_brute_force(automaton, roots):
+    assert_counts(automaton, roots, 5)
+
+
+@settings(max_examples=40)
+@given(automata("planar"), root_modes)
+def test_planar_automata_agree_with_brute_force(automaton, roots):
+    assert_counts(automaton, roots, 5)
+
+
+@settings(max_examples=25)
+@given(automata("starred"), root_modes)
+def test_starred_automata_agree_with_brute_force(automaton, roots):
+    assert_counts(automaton, roots, 4, max_degree=3)
+
+
+@given(automata(), root_modes)
+def test_the_recurrence_is_mass_over_symmetries(automaton, roots):
+    language = BoundedLanguage(automaton, roots)
+    weights = language.rules.weights()
+    for nodes, mass in enumerate(language.recurrence(weights, 6)):
+        listed = language.listed(nodes)
+        symmetries = [language.builder.coloured(graph).symmetries() for graph, _ in listed]
+        if language.is_recurrence_exact:
+            symmetries = [1] * len(listed)
+        assert mass == sum(
+            g.weight.at(weights) / n for g, n in zip(listed, symmetries, strict=True)
+        )
+
+
+def test_theorem_1_has_n_factorial_graphs_without_listing_any():
+    rows = count(case("theorem1"), "single", 203, max_graphs=0)
+    assert [row.graphs for row in rows[2::2]] == [factorial(n) for n in range(101)]
+    assert not any(row.graphs for row in rows[1::2])
+
+
+def test_unordered_trees_are_counted_without_listing_any():
+    # The 30th Wedderburn-Etherington number, and the rooted trees of 12 nodes.
+    assert count(case("binary_trees"), "single", 60, max_graphs=0)[-1].graphs == 1406818759
+    trees = parse_automaton("{} -[n]-> {p*}\n{p} -[n]-> {p*}")
+    assert count(trees, "single", 12, max_degree=12, max_graphs=0)[-1].graphs == 4766
+
+
+def test_example_6_has_the_masses_of_a_geometric_distribution():
+    rows = count(EXAMPLE_6, "single", 41)
+    assert list(map(amounts, rows[2::2])) == [(1, 1, Fraction(1, 2**n)) for n in range(1, 21)]
+
+
+def test_past_the_limit_on_graphs_come_labelled_bounds():
+    rows = count(case("diamond_tree"), "single", 10, max_graphs=10)
+    assert [row.is_exact for row in rows[1::2]] == [True, True, True, False, False]
+    assert "limit of 10 graphs" in rows[-1].reason
+    with pytest.raises(TooCostlyError):
+        mass_by_size(case("diamond_tree"), "single", 10, max_graphs=10)
+
+
+def test_without_time_nothing_is_claimed():
+    for row in count(case("theorem1"), "single", 5, timeout=0):
+        assert (row.graphs, "time limit" in row.reason) == (Bounds(0, None), True)
+
+
+def test_progress_hears_of_the_graphs_listed():
+    heard = []
+    rows = count(case("diamond_tree"), "multi", 8, progress=heard.append)
+    assert heard[-2:] == [rows[5].graphs, rows[7].graphs]
+
+
+@pytest.mark.parametrize("max_nodes", [0, -1, 10**9])
+def test_a_senseless_bound_is_refused(max_nodes):
+    with pytest.raises(InputError, match="bound on nodes"):
+        count(case("theorem1"), "single", max_nodes)

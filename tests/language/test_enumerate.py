@@ -1,0 +1,109 @@
+import random
+from collections import Counter
+from itertools import islice
+
+import pytest
+from hypothesis import given, settings
+
+from dagmata import Graph, InputError, OutOfTimeError, UnsupportedError, parse_automaton, recognize
+from dagmata.language.canonical import Coloured
+from dagmata.language.enumerate import enumerate_graphs
+from tests.language.strategies import EXAMPLE_6, EXPECTED, automata, case, root_modes
+from tests.oracles.language import are_isomorphic, brute_language
+
+
+def assert_lists_the_language(automaton, roots, max_nodes, max_degree=None):
+    found = list(enumerate_graphs(automaton, roots, max_nodes, max_degree=max_degree))
+    expected = brute_language(automaton, roots, max_nodes, max_degree)
+    assert len(found) == len(expected)
+    assert [len(g.labels) for g in found] == sorted(len(g.labels) for g in found)
+    for graph, _, _ in expected:
+        rivals = (g for g in found if sorted(g.labels) == sorted(graph.labels))
+        assert any(are_isomorphic(graph, rival) for rival in rivals)
+
+
+@pytest.mark.parametrize("roots", ["single", "multi"])
+def test_every_case_has_its_expected_graphs(roots):
+    for name, expected in EXPECTED.items():
+        counts = {int(size): n for size, n in expected[roots]["graphs"].items()}
+        sizes = Counter(len(g.labels) for g in enumerate_graphs(case(name), roots, max(counts)))
+        assert sizes == +Counter(counts), name
+
+
+@settings(max_examples=40)
+@given(automata(), root_modes)
+def test_plain_automata_agree_with_brute_force(automaton, roots):
+    assert_lists_the_language(automaton, roots, 5)
+
+
+@settings(max_examples=40)
+@given(automata("planar"), root_modes)
+def test_planar_automata_agree_with_brute_force(automaton, roots):
+    assert_lists_the_language(automaton, roots, 5)
+
+
+@settings(max_examples=25)
+@given(automata("starred"), root_modes)
+def test_starred_automata_agree_with_brute_force(automaton, roots):
+    assert_lists_the_language(automaton, roots, 4, max_degree=3)
+
+
+def test_example_6_has_one_graph_of_each_odd_size():
+    graphs = list(enumerate_graphs(EXAMPLE_6, "single", 41))
+    assert [len(graph.labels) for graph in graphs] == list(range(3, 42, 2))
+    assert all(recognize(EXAMPLE_6, graph).verdict == "accepted" for graph in graphs[:5])
+
+
+def test_the_first_of_100_factorial_graphs_come_at_once():
+    automaton = case("theorem1")
+    first, second = islice(enumerate_graphs(automaton, "single", min_nodes=203), 2)
+    assert (first.id, second.id, len(first.labels)) == ("203.1", "203.2", 203)
+    assert recognize(automaton, second, roots="single").verdict == "accepted"
+
+
+def test_interchangeable_edges_are_not_ordered():
+    text = "{} -[a]-> {p{19}}\n{p} -[r]-> {q}\n{q} -[x]-> {}\n{q} -[y]-> {}"
+    assert len(list(enumerate_graphs(parse_automaton(text), "single", 39, timeout=30))) == 20
+
+
+def test_a_finite_language_ends_without_a_bound():
+    assert len(list(enumerate_graphs(case("finite_trees"), "multi", timeout=30))) == 3
+    assert list(enumerate_graphs(case("empty_no_leaf"), "single", timeout=30)) == []
+
+
+def test_a_search_without_end_raises_instead_of_stopping():
+    with pytest.raises(OutOfTimeError):
+        list(enumerate_graphs(case("parity_odd"), "single", timeout=0.05))
+
+
+def test_a_degree_limit_holds_for_plain_automata_too():
+    graphs = enumerate_graphs(case("theorem1"), "single", 9, max_degree=2)
+    assert [graph.labels for graph in graphs] == [("a", "c", "e")]
+
+
+@pytest.mark.parametrize(
+    ("text", "roots", "error", "message"),
+    [
+        ("{} -[a]-> {p*}", "single", UnsupportedError, "max-degree"),
+        ("{} -<*>-> {}", "single", UnsupportedError, "label classes"),
+        ("{} -[a]-> {}", None, InputError, "which language"),
+    ],
+)
+def test_refusals_come_before_the_first_graph_is_asked_for(text, roots, error, message):
+    with pytest.raises(error, match=message):
+        enumerate_graphs(parse_automaton(text), roots, 3)
+
+
+def test_canonical_forms_tell_exactly_the_isomorphic_multigraphs():
+    rng = random.Random(0)
+    graphs = [
+        Graph(rng.choices("aab", k=5), [rng.sample(range(5), 2) for _ in range(3)])
+        for _ in range(400)
+    ]
+    classes = {}
+    for graph in graphs:
+        form = Coloured(graph.labels, [(*edge, 0) for edge in graph.edges]).form()
+        assert are_isomorphic(classes.setdefault(form, graph), graph)
+        new = rng.sample(range(5), 5)
+        labels = [graph.labels[new.index(node)] for node in range(5)]
+        assert Coloured(labels, [(new[s], new[t], 0) for s, t in graph.edges]).form() == form

@@ -1,0 +1,41 @@
+import random
+
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from dagmata.deadline import NEVER
+from dagmata.language.bounded import BoundedLanguage
+from dagmata.proofs.bounded.box import Box
+from dagmata.proofs.bounded.conditions import Refutation
+from dagmata.proofs.bounded.constraints import read_constraints
+from dagmata.proofs.bounded.cuts import refute_in_logarithms
+from dagmata.proofs.bounded.problem import Problem
+from dagmata.proofs.bounded.system import System
+from tests.language.strategies import automata, case
+from tests.oracles.language import brute_language
+
+
+def is_refuted(automaton, max_nodes, **asked):
+    problem = Problem(BoundedLanguage(automaton, "single"), max_nodes, partial=False)
+    constraints = read_constraints(asked, problem.names)
+    system = System.of(problem, constraints, Box.of(problem, constraints))
+    return isinstance(refute_in_logarithms(system, NEVER), Refutation)
+
+
+@settings(max_examples=20)
+@given(automata(), st.integers(0, 2**32))
+def test_cuts_never_remove_a_solution_even_on_the_boundary(automaton, seed):
+    language = brute_language(automaton, "single", 4)
+    assume(language)
+    total = sum(weight for _, _, weight in language)
+    weights = [t.weight if t.inputs else t.weight / total for t in automaton.transitions]
+    named = dict(zip(automaton.names, weights, strict=True))
+    side = random.Random(seed).choice(["floors", "ceilings"])
+    least = min(weight for _, _, weight in language) / total
+    assert not is_refuted(automaton, 4, min_probability=least, **{side: named})
+
+
+def test_cuts_work_from_both_sides_of_an_equation():
+    assert is_refuted(case("theorem1"), 9, min_weight="3/4")
+    assert is_refuted(case("theorem1"), 9, max_weight="7/10")
+    assert not is_refuted(case("theorem1"), 9, min_weight="7/10", max_weight="3/4")
