@@ -1,3 +1,5 @@
+from .certificates import Certificate as Certificate
+from .checker.claims import verify as verify
 from .dags.automaton import Automaton as Automaton
 from .dags.automaton import Roots as Roots
 from .dags.combine import intersect as intersect
@@ -18,6 +20,8 @@ from .errors import InputError as InputError
 from .errors import OutOfTimeError as OutOfTimeError
 from .errors import TooCostlyError as TooCostlyError
 from .errors import UnsupportedError as UnsupportedError
+from .formats.certificates import load_certificates as load_certificates
+from .formats.certificates import save_certificates as save_certificates
 from .formats.dga import format_automaton as format_automaton
 from .formats.dga import load_automaton as load_automaton
 from .formats.dga import parse_automaton as parse_automaton
@@ -50,6 +54,12 @@ from .proofs.bounded.algebraic import Algebraic as Algebraic
 from .proofs.bounded.prove import BoundedProof as BoundedProof
 from .proofs.bounded.prove import smallest_infeasible_bound as smallest_infeasible_bound
 from .proofs.prove import prove as prove
+from .proofs.whole.extent import decide_emptiness as decide_emptiness
+from .proofs.whole.extent import decide_finiteness as decide_finiteness
+from .proofs.whole.extent import trim as trim
+from .proofs.whole.feasibility import WholeProof as WholeProof
+from .proofs.whole.mass.interval import Interval as Interval
+from .proofs.whole.total import total_mass as total_mass
 from .runs.coverage import coverage as coverage
 from .runs.dp.tiers import warm_up as warm_up
 from .runs.explain import Explanation as Explanation
