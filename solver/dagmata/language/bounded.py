@@ -98,7 +98,7 @@ class BoundedLanguage:
             room = self.limits.max_graphs - sum(map(len, self._listed.values()))
             graphs = []
             if self.may_have(nodes):
-                if self.has_recurrence and nodes > 8 and self.fewest_graphs(nodes)[nodes] > room:
+                if self.has_recurrence and self.fewest_graphs(nodes)[nodes] > room:
                     self.limits.too_many_graphs(nodes)
                 graphs = weighed_graphs(self.frontiers, nodes, self.limits, room)
             self._listed[nodes] = graphs

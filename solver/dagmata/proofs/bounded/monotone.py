@@ -25,7 +25,7 @@ def refute_by_floors(problem: Problem, box: Box) -> tuple[int, Refutation] | Non
         for nodes, total in enumerate(accumulate(masses)):
             if total > 1:
                 reason = (
-                    f"with every weight at its floor, the graphs of at most {nodes} nodes "
+                    f"with every weight at its floor, the graphs up to size {nodes} "
                     f"already have a mass of at least {rounded_text(total, up=False)}"
                 )
                 return nodes, _by_size(problem, masses[: nodes + 1], True, reason)

@@ -39,7 +39,11 @@ class System:
             if graph.left:
                 positive |= set.intersection(*map(set, graph.left.terms))
         others = [c for c in constraints if not isinstance(c, WeightLimit | Tie)]
-        conditions = [c for c in problem.conditions(others, values) if not c.is_plainly_true]
+        conditions = [
+            condition
+            for condition in problem.conditions(others, values)
+            if not condition.is_plainly_true and (condition.relation, condition.bound) != (">=", 0)
+        ]
         conditions += (c for c in support if not any(map(positive.issuperset, c.left.terms)))
         factors = _products(conditions, positive)
         if any(len(group) > 1 for group in factors.values()):
