@@ -56,12 +56,13 @@ def save_grammar(grammar: Grammar, path: FilePath) -> None:
 
 def format_grammar(grammar: Grammar) -> str:
     """Return the text of an ``.rtg`` file."""
-    lines = ["% TYPE RTG", _spelled(grammar.start)]
-    for rule in grammar.rules:
-        tie = "" if rule.tie is None else f" @ {rule.tie}"
-        right = format_term(rule.tree)
-        lines.append(f"{_spelled(rule.state)} -> {right} # {float(rule.weight)!r}{tie}")
-    return "\n".join(lines) + "\n"
+    return "\n".join(["% TYPE RTG", _spelled(grammar.start), *map(format_rule, grammar.rules), ""])
+
+
+def format_rule(rule: Rule) -> str:
+    """Write a rule as in an ``.rtg`` file."""
+    tie = "" if rule.tie is None else f" @ {rule.tie}"
+    return f"{_spelled(rule.state)} -> {format_term(rule.tree)} # {float(rule.weight)!r}{tie}"
 
 
 def format_term(tree: Tree) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TypeVar
 
+from dagmata.display import Pictured
 from dagmata.errors import InputError
 
 Value = TypeVar("Value")
@@ -15,7 +16,7 @@ TRACE = "-NONE-"
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Tree:
+class Tree(Pictured):
     """An immutable tree: the label and the number of children of each node, in preorder.
 
     ``count`` is the tree's weight in a corpus; ``source`` and ``line`` say where it was read.

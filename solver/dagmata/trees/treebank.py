@@ -59,14 +59,14 @@ def binarize(tree: Tree) -> Tree:
                 raise tree.error(f"the word {label} has no tag of its own, as in (NN {label})")
             tag = labels[node - 1]
             if tag != TRACE:
-                new_labels += label, _protected(tag)
+                new_labels += label, protected(tag)
                 new_ranks += 0, 1
             kept.append(tag != TRACE)
             node -= 2
             continue
         children = sum(kept[-rank:])
         kept[-rank:] = (children > 0,)
-        label = _protected(category(label))
+        label = protected(category(label))
         if children > 1:
             new_labels += [PART + label] * (children - 2)
             new_labels.append(label)
@@ -80,7 +80,8 @@ def binarize(tree: Tree) -> Tree:
     return tree.reshaped(reversed(new_labels), reversed(new_ranks))
 
 
-def _protected(label: str) -> str:
+def protected(label: str) -> str:
+    """Return how a binarised tree spells a label of the treebank."""
     return "\\" + label if label.startswith((PART, "\\")) else label
 
 

@@ -1,0 +1,60 @@
+"""``dagmata derive``."""
+
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from dagmata.cli.options import AsJson, Seed
+from dagmata.cli.output import note, say_json
+from dagmata.cli.tree_options import GrammarFile, Member, say_data, weight_text
+from dagmata.errors import InputError
+from dagmata.formats.tiburon import format_rule
+from dagmata.formats.trees import TreeFormat, format_tree, parse_tree
+from dagmata.grammars.derivations import best_derivations, sample_derivations
+from dagmata.trees.grammar import Grammar
+from dagmata.trees.treebank import binarize, unbinarize
+
+
+def command(
+    grammar: GrammarFile,
+    best: Annotated[
+        int | None, typer.Option("--best", "-k", min=1, help="List this many of the best.")
+    ] = None,
+    of: Annotated[
+        str | None, typer.Option(metavar="TREE", help="Rank the derivations of this tree only.")
+    ] = None,
+    sample: Annotated[int | None, typer.Option(min=0, help="Draw this many at random.")] = None,
+    seed: Seed = 0,
+    rules: Annotated[bool, typer.Option("--rules", help="Show each one's rules.")] = False,
+    format: Annotated[TreeFormat, typer.Option(help="How to write trees.")] = TreeFormat.TIBURON,
+    member: Member = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Show a tree grammar's best derivation, its k best, or random ones, with their weights."""
+    from dagmata.formats.model import load_grammar_or_model
+
+    if sample is not None and (best or of):
+        raise InputError("--sample goes with neither --best nor --of")
+    source = load_grammar_or_model(grammar)
+    treebank = None if isinstance(source, Grammar) else source.treebank
+    spelled = source if isinstance(source, Grammar) else source.to_grammar(member)
+    if sample is None:
+        target = None if of is None else parse_tree(of)
+        target = binarize(target) if target and treebank else target
+        derivations = iter(found := best_derivations(spelled, best or 1, of=target))
+        if len(found) < (best or 1):
+            note(f"derivations in all: {len(found)}")
+    else:
+        derivations = islice(sample_derivations(spelled, seed=seed), sample)
+    for derivation in derivations:
+        tree = unbinarize(derivation.tree, treebank.wrapper) if treebank else derivation.tree
+        text = format_tree(tree, format)
+        steps = list(map(format_rule, derivation.rules)) if rules or as_json else []
+        if as_json:
+            say_json({"tree": text, "log_weight": derivation.log_weight, "rules": steps})
+            continue
+        # After a "#" the weight would read back as a count, which a sample must not have.
+        if sample is None:
+            text += f" # {weight_text(derivation.log_weight)}"
+        say_data("\n    ".join([text, *steps]))

@@ -1,0 +1,50 @@
+"""``dagmata em``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dagmata.cli.options import AsJson, Jobs, Output, SkipBad
+from dagmata.cli.output import note, progress, say, say_json
+from dagmata.cli.tree_options import Binarized, TreeNotation, TreesFile, skipping
+from dagmata.errors import InputError
+from dagmata.formats.tiburon import load_grammar, save_grammar
+from dagmata.formats.trees import read_trees
+from dagmata.trees.treebank import binarize
+
+
+def command(
+    grammar: Annotated[Path, typer.Argument(metavar="G.rtg", help="The grammar to start from.")],
+    trees: TreesFile,
+    output: Output = Path("-"),
+    iterations: Annotated[int, typer.Option(min=0, help="How many updates to make.")] = 10,
+    binarized: Binarized = False,
+    format: TreeNotation = None,
+    skip_bad: SkipBad = False,
+    jobs: Jobs = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Fit a tree grammar's weights to trees by EM, and report the likelihood after each update."""
+    from dagmata.grammars.scoring import em
+
+    to_stdout = str(output) == "-"
+    if as_json and to_stdout:
+        raise InputError("--json needs -o FILE, since the grammar would go to the same stream")
+    on_error = skipping(skip_bad)
+    corpus = read_trees(trees, format=format, on_error=on_error)
+    with progress("EM", iterations) as advance:
+        estimate = em(
+            load_grammar(grammar),
+            map(binarize, corpus) if binarized else corpus,
+            iterations,
+            jobs=jobs,
+            on_error=on_error,
+            on_iteration=lambda _: advance(1),
+        )
+    save_grammar(estimate.grammar.without_zero_rules(), output)
+    for updates, log_likelihood in enumerate(estimate.log_likelihoods):
+        if as_json:
+            say_json({"updates": updates, "log_likelihood": log_likelihood})
+        else:
+            (note if to_stdout else say)(f"update {updates}: log-likelihood {log_likelihood:.6f}")

@@ -1,0 +1,42 @@
+"""``dagmata evaluate``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dagmata.cli.options import AsJson
+from dagmata.cli.output import say, say_json
+from dagmata.errors import InputError
+from dagmata.formats.trees import read_trees
+from dagmata.trees.evaluation import BracketScore, evaluate
+
+
+def command(
+    gold: Annotated[Path, typer.Argument(help="The right trees.")],
+    predicted: Annotated[Path, typer.Argument(help="A parser's trees, in order; - for stdin.")],
+    max_length: Annotated[
+        int | None, typer.Option(min=1, help="Leave out sentences of more words than this.")
+    ] = None,
+    by_label: Annotated[bool, typer.Option("--by-label", help="Break the scores down.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score parses by labelled brackets, with evalb's conventions."""
+    if str(gold) == str(predicted) == "-":
+        raise InputError("only one of the two files can be standard input")
+    result = evaluate(read_trees(gold), read_trees(predicted), max_length=max_length)
+    if as_json:
+        labels = {label: _fields(score) for label, score in result.by_label.items()}
+        say_json({**_fields(result), "by_label": labels})
+        return
+    say(f"sentences {result.sentences}, without a parse {result.unparsed}")
+    say(f"precision {result.precision:.2f}, recall {result.recall:.2f}, F1 {result.f1:.2f}")
+    say(f"exact match {result.exact_match:.2f}, tagging accuracy {result.tagging_accuracy:.2f}")
+    if by_label:
+        say(f"{'label':<8}{'gold':>7}{'found':>7}{'prec.':>8}{'recall':>8}{'F1':>8}")
+        for label, s in result.by_label.items():
+            say(f"{label:<8}{s.gold:7}{s.predicted:7}{s.precision:8.2f}{s.recall:8.2f}{s.f1:8.2f}")
+
+
+def _fields(score: BracketScore) -> dict[str, object]:
+    return {"precision": score.precision, "recall": score.recall, "f1": score.f1, **vars(score)}

@@ -1,0 +1,33 @@
+"""``dagmata export``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dagmata.cli.options import Output
+from dagmata.cli.tree_options import GrammarFile, Member
+from dagmata.formats.dga import save_automaton
+from dagmata.formats.files import format_suffix
+from dagmata.formats.tiburon import save_grammar
+from dagmata.grammars.automaton import grammar_to_automaton
+from dagmata.trees.grammar import Grammar
+
+
+def command(
+    model: GrammarFile,
+    output: Output = Path("-"),
+    cycle: Annotated[
+        int | None, typer.Option(min=0, help="Project onto the states of this earlier cycle.")
+    ] = None,
+    member: Member = 0,
+) -> None:
+    """Write a model's grammar as an .rtg file or, if the output ends in .dga, as a DAG automaton."""
+    from dagmata.formats.model import load_grammar_or_model
+
+    source = load_grammar_or_model(model)
+    grammar = source if isinstance(source, Grammar) else source.to_grammar(member, cycle=cycle)
+    if format_suffix(output) == ".dga":
+        save_automaton(grammar_to_automaton(grammar), output)
+    else:
+        save_grammar(grammar, output)

@@ -1,0 +1,131 @@
+"""``dagmata train``."""
+
+import sys
+import time
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from dagmata.cli.options import AsJson, Jobs, SkipBad
+from dagmata.cli.output import note, progress, say, say_json
+from dagmata.cli.tree_options import TreeNotation, TreesFile, skipping
+from dagmata.errors import InputError
+from dagmata.formats.tiburon import load_grammar
+from dagmata.formats.trees import read_trees
+from dagmata.grammars.settings import Settings
+
+
+def _setting(name: str, help: str, *flags: str) -> Any:
+    default = getattr(Settings(), name)
+    shown = False if default == () else str(default).lower()
+    return typer.Option(*flags, help=help, show_default=shown, rich_help_panel="Algorithm")
+
+
+def command(
+    context: typer.Context,
+    trees: TreesFile,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The model, which is saved after every cycle.")
+    ],
+    cycles: Annotated[int, typer.Option(min=0, help="Rounds of splitting and merging.")] = 5,
+    start: Annotated[
+        Path | None,
+        typer.Option(metavar="G.rtg", help="Start from this grammar, with the trees as they are."),
+    ] = None,
+    held_out: Annotated[
+        Path | None, typer.Option(metavar="TREES", help="Trees that choose the cycle, and mu.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the output, if it exists.")
+    ] = False,
+    bare: Annotated[
+        bool,
+        typer.Option("--bare", help="The paper's algorithm: no binarising, smoothing or pruning."),
+    ] = False,
+    seed: Annotated[int | None, _setting("seed", "The same seed gives the same model.")] = None,
+    grammars: Annotated[int | None, _setting("grammars", "How many, for a product.")] = None,
+    binarize: Annotated[
+        bool | None, _setting("binarize", "Normalise and binarise, as parsing needs.")
+    ] = None,
+    rare: Annotated[float | None, _setting("rare", "Pool words up to this count.")] = None,
+    split_fraction: Annotated[
+        float | None,
+        _setting("split_fraction", "Split only this most frequent part of the states."),
+    ] = None,
+    noise: Annotated[float | None, _setting("noise", "How uneven a split is.")] = None,
+    merge_fraction: Annotated[
+        float | None, _setting("merge_fraction", "Merge this cheapest part of the new pairs.")
+    ] = None,
+    mu: Annotated[
+        list[float] | None,
+        _setting("mu", "Instead, merge if the likelihood keeps this ratio. Repeat to try several."),
+    ] = None,
+    exact: Annotated[
+        bool | None, _setting("exact", "How merge losses are found.", "--exact/--approximate")
+    ] = None,
+    split_iterations: Annotated[
+        int | None, _setting("split_iterations", "EM after a split.")
+    ] = None,
+    merge_iterations: Annotated[
+        int | None, _setting("merge_iterations", "EM after a merge.")
+    ] = None,
+    smooth_iterations: Annotated[
+        int | None, _setting("smooth_iterations", "EM with smoothing, last.")
+    ] = None,
+    smooth_rules: Annotated[float | None, _setting("smooth_rules", "Smoothing of phrases.")] = None,
+    smooth_words: Annotated[float | None, _setting("smooth_words", "Smoothing of tags.")] = None,
+    prune: Annotated[float | None, _setting("prune", "Drop rules below this count.")] = None,
+    max_memory: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="GIB", help="Refuse a larger split; by default half the RAM."),
+    ] = None,
+    format: TreeNotation = None,
+    skip_bad: SkipBad = False,
+    jobs: Jobs = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Learn a grammar with refined states from trees, by splitting, EM and merging."""
+    from dagmata.formats.model import load_model, save_model
+    from dagmata.grammars.training import train_cycles
+
+    if str(output) == "-":
+        raise InputError("a model is saved after every cycle, so it needs a file, not -")
+    for path in (trees, start, held_out):
+        if path and path.exists() and output.exists() and path.samefile(output):
+            raise InputError("the model would overwrite this input", str(path))
+    if mu and merge_fraction is not None:
+        raise InputError("give --mu or --merge-fraction, not both")
+    earlier = load_model(output) if resume and output.exists() else None
+    given = {field.name: context.params[field.name] for field in fields(Settings)}
+    defaults = Settings.bare() if bare else earlier.settings if earlier else Settings()
+    settings = replace(defaults, **{k: v for k, v in given.items() if v not in (None, (), [])})
+
+    on_error = skipping(skip_bad)
+    updates = settings.updates_per_cycle * (cycles - (earlier.cycles_done if earlier else 0))
+    began, shown = time.monotonic(), 0
+    with progress("Training", updates) as advance:
+        for model in train_cycles(
+            read_trees(trees, format=format, on_error=on_error),
+            cycles,
+            settings,
+            grammar=load_grammar(start) if start else None,
+            held_out=read_trees(held_out, format=format, on_error=on_error) if held_out else None,
+            resume=earlier,
+            jobs=jobs,
+            max_memory=max_memory,
+            on_error=on_error,
+            on_note=note,
+            on_iteration=lambda _: advance(1),
+        ):
+            save_model(model, output)
+            for report in model.reports[shown:]:
+                if as_json:
+                    say_json({**asdict(report), "seconds": round(time.monotonic() - began, 2)})
+                else:
+                    say(report.summary(settings.grammars > 1))
+            sys.stdout.flush()
+            shown = len(model.reports)
+    if held_out and not as_json:
+        say(f"the model is that of cycle {model.cycle}, the best on the held-out trees")

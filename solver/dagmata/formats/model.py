@@ -1,0 +1,151 @@
+"""Model files: a NumPy ``.npz`` archive of a JSON header and each grammar's arrays, no pickle."""
+
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dagmata.errors import InputError
+from dagmata.formats.files import FilePath, atomic_output
+from dagmata.formats.tiburon import load_grammar
+from dagmata.grammars.lexicon import Lexicon
+from dagmata.grammars.model import CycleReport, Model, SplitGrammar, Treebank
+from dagmata.grammars.settings import Settings
+from dagmata.grammars.table import Backbone, RuleTable, Shape
+from dagmata.trees.grammar import Grammar
+from dagmata.trees.tree import Tree
+
+FORMAT = "dagmata model"
+VERSION = 1
+
+_DAMAGE = (ValueError, TypeError, LookupError, OverflowError, EOFError, RuntimeError, MemoryError)
+
+
+def save_model(model: Model, path: FilePath) -> None:
+    """Write a model atomically. Equal models give equal bytes."""
+    stored = model.grammars + (() if model.cycle == model.cycles_done else model.latest)
+    backbone, treebank = stored[0].table.backbone, model.treebank
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "settings": asdict(model.settings),
+        "fingerprint": model.fingerprint,
+        "reports": [asdict(report) for report in model.reports],
+        "symbols": backbone.symbols,
+        "shapes": backbone.shapes,
+        "paths": [grammar.paths for grammar in stored],
+        "treebank": treebank
+        and {
+            "wrapper": treebank.wrapper,
+            "longest_chain": treebank.longest_chain,
+            "words": [(*key, count) for key, count in treebank.lexicon.counts.items()],
+        },
+    }
+    arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    for index, grammar in enumerate(stored):
+        table = grammar.table
+        arrays[f"sizes{index}"] = table.sizes
+        arrays[f"shape{index}"] = table.shape.astype(np.int32)
+        arrays[f"substates{index}"] = table.substates.astype(np.min_scalar_type(table.sizes.max()))
+        arrays[f"weights{index}"] = table.weights
+        arrays[f"counts{index}"] = grammar.counts
+    with atomic_output(path) as stream:
+        np.savez(stream, **arrays)
+
+
+def load_model(path: FilePath) -> Model:
+    """Read a model, and check every index in it."""
+    try:
+        if not _is_archive(path):
+            raise InputError("this is not a model; `dagmata train` makes one")
+        with Path(path).open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
+            return _model(json.loads(arrays["header"].tobytes()), arrays)
+    except InputError as error:
+        raise InputError(error.cause, str(path)) from None
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror or error}", str(path)) from error
+    except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"the model is damaged: {error}", str(path)) from error
+
+
+def load_grammar_or_model(path: FilePath) -> Grammar | Model:
+    """Read a model or an ``.rtg`` file, whichever it is."""
+    return load_model(path) if Path(path).is_file() and _is_archive(path) else load_grammar(path)
+
+
+def _is_archive(path: FilePath) -> bool:
+    try:
+        with Path(path).open("rb") as stream:
+            return stream.read(4) == b"PK\3\4"
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}", str(path)) from error
+
+
+def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
+    _check(header["format"] == FORMAT, "its header")
+    if header["version"] != VERSION:
+        raise InputError(f"the model has format version {header['version']}; upgrade dagmata")
+    settings = Settings(**header["settings"])
+    shapes = (Shape(h, tuple(labels), tuple(ranks), t) for h, labels, ranks, t in header["shapes"])
+    backbone = Backbone(tuple(map(str, header["symbols"])), tuple(shapes))
+    for shape in backbone.shapes:
+        Tree(tuple(map(str, shape.labels)), shape.ranks)
+        _check(all(0 <= s < len(backbone.symbols) for s in (shape.head, *shape.tails)), "a symbol")
+    stored = tuple(
+        _grammar(backbone, tuple(map(str, paths)), arrays, index)
+        for index, paths in enumerate(header["paths"])
+    )
+    _check(len(stored) in (settings.grammars, 2 * settings.grammars), "the number of grammars")
+    return Model(
+        stored[: settings.grammars],
+        stored[-settings.grammars :],
+        header["treebank"] and _treebank(header["treebank"], backbone, settings),
+        settings,
+        tuple(CycleReport(**report) for report in header["reports"]),
+        header["fingerprint"],
+    )
+
+
+def _treebank(fields: Mapping[str, Any], backbone: Backbone, settings: Settings) -> Treebank:
+    counts = {(str(w), str(tag), bool(first)): float(n) for w, tag, first, n in fields["words"]}
+    _check(all(0 < count < math.inf for count in counts.values()), "a word's count")
+    lexicon = Lexicon(counts, settings.rare)
+    lexical = {shape.labels for shape in backbone.shapes if not shape.tails}
+    _check(bool(lexical) and lexical == lexicon.terminal_counts.keys(), "the lexicon")
+    for shape in backbone.shapes:
+        is_flat = shape.ranks == (1, 0) or (shape.ranks == (2, 0, 0) and len(shape.tails) == 2)
+        _check(is_flat and shape.labels[0] == backbone.symbols[shape.head], "a rule")
+    _check(fields["longest_chain"] in range(1, 1_000_000), "the longest chain")
+    return Treebank(lexicon, fields["wrapper"], int(fields["longest_chain"]))
+
+
+def _grammar(
+    backbone: Backbone, paths: tuple[str, ...], arrays: Mapping[str, Any], index: int
+) -> SplitGrammar:
+    sizes, shape, substates = (
+        arrays[f"{name}{index}"].astype(np.int32) for name in ("sizes", "shape", "substates")
+    )
+    weights, counts = (arrays[f"{name}{index}"].astype(float) for name in ("weights", "counts"))
+    # The kernels do not check bounds.
+    _check(sizes.shape == (len(backbone.symbols),) and sizes[0] == 1 == sizes.min(), "the sizes")
+    _check(counts.shape == (len(paths),) == (sizes.sum(),), "the states")
+    _check(len(set(map(len, paths))) == 1, "the hierarchy")
+    _check(shape.ndim == 1 and weights.shape == shape.shape and shape.min() >= 0, "the rules")
+    limits = np.append(sizes, 1)[backbone.signatures][shape]
+    _check(substates.shape == limits.shape, "the rules")
+    _check(((substates >= 0) & (substates < limits)).all(), "a substate")
+    _check(all(((x >= 0) & (x < np.inf)).all() for x in (weights, counts)), "a weight")
+    table = RuleTable(backbone, sizes.astype(np.int64), shape, substates, weights)
+    _check((np.diff(table.sort_keys()) >= 0).all(), "the order of the rules")
+    return SplitGrammar(table, paths, counts)
+
+
+def _check(holds: bool | np.bool_, part: str) -> None:
+    if not holds:
+        raise ValueError(f"{part} is wrong")

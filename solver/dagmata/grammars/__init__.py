@@ -1,0 +1,1 @@
+"""Algorithms on regular tree grammars: EM, state splitting, derivations and parsing."""

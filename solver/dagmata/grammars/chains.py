@@ -1,0 +1,101 @@
+"""Chain rules, cycles included, replaced by one step that stands for every sequence of them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dagmata.errors import InputError, TooCostlyError
+from dagmata.grammars.lanes import Floats
+from dagmata.grammars.table import Backbone, RuleTable, Shape, runs
+
+MAX_CHAINED_STATES = 2_000
+"""The most states that chain rules may mention."""
+
+
+def close_backbone(backbone: Backbone) -> Backbone:
+    """Add a shape for each symbol that a chain of any length, 0 too, leads to from a chain's head."""
+    targets: dict[int, list[int]] = {}
+    for shape in backbone.shapes:
+        if shape.is_chain:
+            targets.setdefault(shape.head, []).extend(shape.tails)
+    _require_few(len(targets))
+    ends = {shape.head for shape in backbone.shapes if not shape.is_chain}
+    steps = []
+    for head in targets:
+        reached, seen = [head], {head}
+        for symbol in reached:
+            new = sorted(set(targets.get(symbol, ())) - seen)
+            reached += new
+            seen.update(new)
+        steps += [Shape(head, (symbol,), (0,)) for symbol in reached if symbol in ends]
+    return replace(backbone, shapes=(*backbone.shapes, *steps)) if steps else backbone
+
+
+class Closure:
+    """A table with the weights of the steps that `close_backbone` added, as ``self.table``."""
+
+    def __init__(self, table: RuleTable, closed: Backbone) -> None:
+        chained = self._chained = table.backbone.is_chain[table.shape]
+        first_step = len(table.backbone.shapes)
+        heads, tails = closed.signatures[first_step:, :2].T
+        involved = np.isin(
+            table.symbol_of_state, table.backbone.signatures[table.backbone.is_chain]
+        )
+        _require_few(int(involved.sum()))
+        number = np.cumsum(involved) - 1
+        self._chain_cells = number[table.states(0)[chained]], number[table.states(1)[chained]]
+        matrix = np.zeros((involved.sum(), involved.sum()))
+        np.add.at(matrix, self._chain_cells, table.weights[chained])
+        self._sums = _path_sums(matrix, table.per_state(table.weights * ~chained)[involved] > 0)
+
+        step, position = runs(table.sizes[heads] * table.sizes[tails])
+        substates = np.zeros((len(step), table.substates.shape[1]), np.int32)
+        substates[:, 1], substates[:, 0] = np.divmod(position, table.sizes[heads][step])
+        self._step_cells = (
+            number[table.first_state[heads][step] + substates[:, 0]],
+            number[table.first_state[tails][step] + substates[:, 1]],
+        )
+        self.table = RuleTable(
+            closed,
+            table.sizes,
+            np.concatenate([table.shape, first_step + step]),
+            np.concatenate([table.substates, substates]),
+            np.concatenate([table.weights, self._sums[self._step_cells]]),
+        )
+
+    def pull_back(self, gradient: Floats) -> Floats:
+        """Turn derivatives by the weights of ``self.table`` into those by the original weights."""
+        by_sums = np.zeros_like(self._sums)
+        by_sums[self._step_cells] = gradient[len(self._chained) :]
+        result = gradient[: len(self._chained)].copy()
+        result[self._chained] = (self._sums.T @ by_sums @ self._sums.T)[self._chain_cells]
+        return result
+
+
+def _path_sums(matrix: Floats, can_stop: np.typing.NDArray[np.bool_]) -> Floats:
+    """Return 1 + M + M^2 + ... by Kleene's elimination, which keeps zeros and tiny weights exact."""
+    # A cycle that nothing leaves derives no tree, so it may weigh anything.
+    useful = can_stop.copy()
+    pending = np.flatnonzero(useful).tolist()
+    for state in pending:
+        new = np.flatnonzero((matrix[:, state] > 0) & ~useful)
+        useful[new] = True
+        pending += new.tolist()
+    paths = matrix * useful
+    for state in range(len(paths)):
+        if paths[state, state] >= 1 - 1e-15:
+            raise InputError(
+                "a cycle of chain rules weighs 1 or more, so trees weigh infinitely much"
+            )
+        into, out = np.flatnonzero(paths[:, state]), np.flatnonzero(paths[state])
+        through = np.outer(paths[into, state], paths[state, out]) / (1 - paths[state, state])
+        paths[np.ix_(into, out)] += through
+    return paths + np.eye(len(paths))
+
+
+def _require_few(states: int) -> None:
+    if states > MAX_CHAINED_STATES:
+        raise TooCostlyError(
+            f"chain rules mention {states:,} states or more (limit {MAX_CHAINED_STATES:,}); "
+            "put the rules of the right side in their place"
+        )

@@ -1,0 +1,311 @@
+"""The first pass of parsing: a full chart under the unsplit grammar, cut down to a forest.
+
+The kernels work on `LANES` spans of one width at once. A span has a value for each symbol, at most
+1, and the logarithm of a scale. Over its binary or word rule lie up to ``chain`` unary rules.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dagmata.errors import TooCostlyError
+from dagmata.grammars.lanes import (
+    LANES,
+    Floats,
+    Ints,
+    aligned_zeros,
+    kernel,
+    larger,
+    load,
+    splat,
+    store,
+    total,
+)
+from dagmata.grammars.table import RuleTable
+
+MAX_EDGES = 8_000_000
+"""The most edges in the forest of one sentence."""
+
+WORD, TOP = -1, -2
+"""In place of a shape: a tag over its word, and the end of a span's chain of unary rules."""
+
+
+class CoarseGrammar(NamedTuple):
+    """Unsplit rules as rows of shape, head and tails; binary ones sorted into pairs of tails."""
+
+    symbols: int
+    chain: int
+    binary: Ints
+    binary_weights: Floats
+    first_of_pair: Ints
+    unary: Ints
+    unary_weights: Floats
+
+    @staticmethod
+    def of(table: RuleTable, chain: int) -> "CoarseGrammar":
+        """Index a table with one substate a symbol and at most two tails a rule."""
+        signatures = table.backbone.signatures
+        rows = np.full((len(table.shape), 4), -1, np.int64)
+        rows[:, 0], rows[:, 1 : 1 + signatures.shape[1]] = table.shape, signatures[table.shape]
+        binary = np.flatnonzero(rows[:, 3] >= 0)
+        binary = binary[np.lexsort((rows[binary, 3], rows[binary, 2]))]
+        firsts = np.flatnonzero(np.diff(rows[binary, 2:], axis=0, prepend=-1).any(axis=1))
+        unary = np.flatnonzero((rows[:, 2] >= 0) & (rows[:, 3] < 0))
+        return CoarseGrammar(
+            len(table.sizes),
+            chain,
+            rows[binary].astype(np.uint32),
+            table.weights[binary],
+            np.append(firsts, len(binary)).astype(np.uint32),
+            rows[unary, :3].astype(np.uint32),
+            table.weights[unary],
+        )
+
+
+class _Chart(NamedTuple):
+    """Arrays by symbol, width and start, flattened; ``scale`` is by width and start."""
+
+    length: int
+    row: int
+    plane: int
+    bottom: Floats
+    inside: Floats
+    scale: Floats
+    widest: Ints
+    layers: Floats
+    factors: Floats
+    spare: Floats
+
+
+class CoarseChart:
+    """The inside weights of a sentence, given the weight of each word under each symbol."""
+
+    def __init__(self, grammar: CoarseGrammar, word_weights: Floats) -> None:
+        length, symbols = word_weights.shape
+        row = length + LANES
+        plane = row * (length + 1)
+        bottom, scale = np.zeros(symbols * plane), np.full(plane, -np.inf)
+        bottom.reshape(symbols, -1)[:, row : row + length] = word_weights.T
+        self._grammar = grammar
+        self._chart = _Chart(
+            length,
+            row,
+            plane,
+            bottom,
+            np.zeros(symbols * plane),
+            scale,
+            np.zeros(symbols, np.int64),
+            aligned_zeros(symbols * (grammar.chain + 1)),
+            aligned_zeros(length + 1),
+            aligned_zeros(2),
+        )
+        _inside(grammar, self._chart)
+        self.has_parse = bool(self._chart.inside[length * row] > 0)
+
+    def edges(self, threshold: float) -> tuple[Ints, Ints, Ints, Ints, int]:
+        """List the edges whose posterior passes the threshold, bottom up.
+
+        Return each item's symbol; each edge's head, tails (-1 where there is none) and shape; and
+        the root item. A word's edge has the shape ``WORD``, and its position as its second tail.
+        """
+        grammar, chart = self._grammar, self._chart
+        capacity = 1 << 14
+        while True:
+            found = np.empty((capacity, 4), np.int64)
+            outer, flows = np.zeros(len(chart.inside)), aligned_zeros(len(chart.layers) // LANES)
+            count = _outside(grammar, chart, outer, flows, threshold, found)
+            if count <= capacity:
+                break
+            if count > MAX_EDGES:
+                raise TooCostlyError(
+                    f"the sentence's forest has {count:,} edges (limit {MAX_EDGES:,}); prune more"
+                )
+            capacity = count
+        found = found[:count][::-1]
+        root = (grammar.chain + 1) * grammar.symbols * chart.plane + chart.length * chart.row
+        keys, items = np.unique(np.append(found[:, 1:], [root, -1]), return_inverse=True)
+        head, left, right = (items[:-2].reshape(-1, 3) - 1).T
+        is_word = found[:, 0] == WORD
+        right[is_word] = found[is_word, 1] % chart.row
+        symbols = keys[1:] // chart.plane % grammar.symbols
+        return symbols, head, np.stack([left, right], axis=1), found[:, 0], int(items[-2]) - 1
+
+
+@kernel
+def _split_factors(chart: _Chart, width: int, start: int, rescale: bool) -> None:
+    """Find what brings each way to cut each span to the span's scale, or first to the largest."""
+    row, scale, factors = chart.row, chart.scale, chart.factors
+    for lane in range(LANES):
+        at = start + lane
+        level = scale[width * row + at]
+        if at + width <= chart.length and rescale:
+            level = 0.0 if width == 1 else -math.inf
+            for cut in range(1, width):
+                both = scale[cut * row + at] + scale[(width - cut) * row + at + cut]
+                level = both if both > level else level
+            scale[width * row + at] = level
+        for cut in range(1, width):
+            factors[cut * LANES + lane] = 0.0
+            if level > -math.inf:
+                both = scale[cut * row + at] + scale[(width - cut) * row + at + cut]
+                factors[cut * LANES + lane] = math.exp(both - level)
+
+
+@kernel
+def _climb(grammar: CoarseGrammar, layers: Floats) -> None:
+    """Fill each layer from the one below by one more unary rule."""
+    size = grammar.symbols * LANES
+    for at in range(size, len(layers), LANES):
+        store(layers, at, splat(0.0))
+    for layer in range(grammar.chain):
+        for rule in range(len(grammar.unary)):
+            to = (layer + 1) * size + grammar.unary[rule, 1] * LANES
+            below = load(layers, layer * size + grammar.unary[rule, 2] * LANES)
+            store(layers, to, load(layers, to) + splat(grammar.unary_weights[rule]) * below)
+
+
+@kernel
+def _inside(grammar: CoarseGrammar, chart: _Chart) -> None:
+    symbols, chain, binary, binary_weights, first_of_pair, _, _ = grammar
+    length, row, plane, bottom, inside, scale, widest, layers, factors, spare = chart
+    for width in range(1, length + 1):
+        for start in range(0, length - width + 1, LANES):
+            span = width * row + start
+            _split_factors(chart, width, start, width > 0)
+            for symbol in range(symbols):
+                words = load(bottom, symbol * plane + span) if width == 1 else splat(0.0)
+                store(layers, symbol * LANES, words)
+            for pair in range(len(first_of_pair) - 1):
+                left, right = binary[first_of_pair[pair], 2], binary[first_of_pair[pair], 3]
+                # Tags are never wider than a word, which rules out most cuts of most pairs.
+                low = width - widest[right] if widest[right] < width else 1
+                high = widest[left] + 1 if widest[left] < width else width
+                if low >= high:
+                    continue
+                product = splat(0.0)
+                for cut in range(low, high):
+                    one = load(inside, left * plane + cut * row + start)
+                    other = load(inside, right * plane + span - cut * row + cut)
+                    product = product + one * other * load(factors, cut * LANES)
+                for rule in range(first_of_pair[pair], first_of_pair[pair + 1]):
+                    to = binary[rule, 1] * LANES
+                    store(layers, to, load(layers, to) + splat(binary_weights[rule]) * product)
+
+            peak = splat(0.0)
+            for symbol in range(symbols):
+                peak = larger(peak, load(layers, symbol * LANES))
+            store(spare, 0, peak)
+            for lane in range(LANES):
+                alive = spare[lane] > 1e-290
+                scale[span + lane] += math.log(spare[lane]) if alive else -math.inf
+                spare[lane] = 1 / spare[lane] if alive else 0.0
+            _climb(grammar, layers)
+            for symbol in range(symbols):
+                summed = splat(0.0)
+                for layer in range(chain + 1):
+                    summed = summed + load(layers, (layer * symbols + symbol) * LANES)
+                if total(summed) > 0:
+                    widest[symbol] = width
+                    at = symbol * plane + span
+                    store(bottom, at, load(layers, symbol * LANES) * load(spare, 0))
+                    store(inside, at, summed * load(spare, 0))
+
+
+@kernel
+def _keep(
+    found: Ints, count: int, posteriors: Floats, threshold: float, edge: tuple[int, int, int, int]
+) -> int:
+    """Record the lanes that pass. Count on when ``found`` is full, to tell how much is needed."""
+    for lane in range(LANES):
+        if posteriors[lane] > threshold:
+            if count < len(found):
+                found[count, 0], found[count, 1] = edge[0], edge[1] + lane
+                found[count, 2] = edge[2] + lane if edge[2] >= 0 else -1
+                found[count, 3] = edge[3] + lane if edge[3] >= 0 else -1
+            count += 1
+    return count
+
+
+@kernel
+def _outside(
+    grammar: CoarseGrammar,
+    chart: _Chart,
+    outer: Floats,
+    flows: Floats,
+    threshold: float,
+    found: Ints,
+) -> int:
+    """An item's key is its place in the chart, plus a chart's size for each layer below it."""
+    symbols, chain, binary, binary_weights, first_of_pair, unary, unary_weights = grammar
+    length, row, plane, bottom, inside, _, widest, layers, factors, spare = chart
+    size, top = symbols * LANES, (chain + 1) * symbols * plane
+    outer[length * row] = 1 / inside[length * row]
+    count, none, word, end = np.int64(0), np.int64(-1), np.int64(WORD), np.int64(TOP)
+    for width in range(length, 0, -1):
+        for start in range(0, length - width + 1, LANES):
+            span = width * row + start
+            _split_factors(chart, width, start, width < 0)
+            for symbol in range(symbols):
+                used = widest[symbol] >= width
+                at = symbol * plane + span
+                store(layers, symbol * LANES, load(bottom, at) if used else splat(0.0))
+                for layer in range(chain + 1):
+                    store(
+                        flows,
+                        layer * size + symbol * LANES,
+                        load(outer, at) if used else splat(0.0),
+                    )
+            _climb(grammar, layers)
+            for item in range((chain + 1) * symbols):
+                posterior = load(flows, item * LANES) * load(layers, item * LANES)
+                if total(posterior) > threshold:
+                    store(spare, 0, posterior)
+                    edge = (end, top + item % symbols * plane + span, item * plane + span, none)
+                    count = _keep(found, count, spare, threshold, edge)
+            for layer in range(chain, 0, -1):
+                for rule in range(len(unary)):
+                    above = layer * symbols + unary[rule, 1]
+                    below = (layer - 1) * symbols + unary[rule, 2]
+                    flow = splat(unary_weights[rule]) * load(flows, above * LANES)
+                    store(flows, below * LANES, load(flows, below * LANES) + flow)
+                    posterior = flow * load(layers, below * LANES)
+                    if total(posterior) > threshold:
+                        store(spare, 0, posterior)
+                        shape = np.int64(unary[rule, 0])
+                        edge = (shape, above * plane + span, below * plane + span, none)
+                        count = _keep(found, count, spare, threshold, edge)
+            for symbol in range(symbols if width == 1 else 0):
+                store(spare, 0, load(flows, symbol * LANES) * load(layers, symbol * LANES))
+                edge = (word, symbol * plane + span, none, none)
+                count = _keep(found, count, spare, threshold, edge)
+
+            for pair in range(len(first_of_pair) - 1):
+                left, right = binary[first_of_pair[pair], 2], binary[first_of_pair[pair], 3]
+                low = width - widest[right] if widest[right] < width else 1
+                high = widest[left] + 1 if widest[left] < width else width
+                if low >= high:
+                    continue
+                flow = splat(0.0)
+                for rule in range(first_of_pair[pair], first_of_pair[pair + 1]):
+                    flow = flow + splat(binary_weights[rule]) * load(flows, binary[rule, 1] * LANES)
+                for cut in range(low, high):
+                    one = left * plane + cut * row + start
+                    other = right * plane + span - cut * row + cut
+                    to_one = load(factors, cut * LANES) * load(inside, other)
+                    to_other = load(factors, cut * LANES) * load(inside, one)
+                    store(outer, one, load(outer, one) + flow * to_one)
+                    store(outer, other, load(outer, other) + flow * to_other)
+                    product = to_one * load(inside, one)
+                    if total(flow * product) <= threshold:
+                        continue
+                    for rule in range(first_of_pair[pair], first_of_pair[pair + 1]):
+                        shape, head = np.int64(binary[rule, 0]), binary[rule, 1]
+                        posterior = (
+                            splat(binary_weights[rule]) * load(flows, head * LANES) * product
+                        )
+                        if total(posterior) > threshold:
+                            store(spare, 0, posterior)
+                            edge = (shape, head * plane + span, top + one, top + other)
+                            count = _keep(found, count, spare, threshold, edge)
+    return count

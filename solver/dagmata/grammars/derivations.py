@@ -1,0 +1,214 @@
+"""The best, the k best and random derivations of a grammar, or of one tree in it."""
+
+import heapq
+import math
+import random
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, count, islice
+
+from dagmata.errors import InputError, TooCostlyError
+from dagmata.grammars.ranking import Option, ranked
+from dagmata.trees.grammar import Grammar, Rule
+from dagmata.trees.tree import Tree
+
+MAX_RULES = 1_000_000
+"""The most rule applications in one derivation."""
+
+# A rule's head, its position in the grammar, its log-weight, and its tails.
+_Edge = tuple[object, int, float, Sequence[object]]
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """A tree, the rules that derive it from left to right, and the log of their weights' product."""
+
+    tree: Tree
+    rules: tuple[Rule, ...]
+    log_weight: float
+
+
+def best_derivations(grammar: Grammar, k: int = 1, *, of: Tree | None = None) -> list[Derivation]:
+    """Return the ``k`` heaviest derivations, or all if there are fewer; with ``of``, of that tree.
+
+    The weights count as written. An ambiguous tree appears once for each derivation.
+
+    >>> from dagmata import parse_grammar
+    >>> grammar = parse_grammar("q \\n q -> A(q) # 0.5 \\n q -> b # 0.5")
+    >>> [str(derivation.tree) for derivation in best_derivations(grammar, 3)]
+    ['b', '(A b)', '(A (A b))']
+    """
+    if of is None:
+        edges: list[_Edge] = [
+            (rule.state, number, math.log(rule.weight), grammar.tails(rule))
+            for number, rule in enumerate(grammar.rules)
+            if rule.weight
+        ]
+    else:
+        edges = _edges_of_tree(grammar, of)
+    goal = grammar.start if of is None else (grammar.start, 0)
+    options = _sorted_options(_useful(edges, goal), goal)
+
+    def option(node: object, choice: int) -> Option[int, object] | None:
+        return options[node][choice] if choice < len(options[node]) else None
+
+    return [_derivation(grammar, steps) for _, steps in islice(ranked(goal, option), k)]
+
+
+def sample_derivations(
+    grammar: Grammar, *, seed: int = 0, max_rules: int = MAX_RULES
+) -> Iterator[Derivation]:
+    """Yield random derivations without end, choosing among a state's rules by their weights.
+
+    Rules that lead to no tree are never chosen, and the others' weights need not sum to 1.
+    """
+    edges: list[_Edge] = [
+        (rule.state, number, rule.weight, grammar.tails(rule))
+        for number, rule in enumerate(grammar.rules)
+        if rule.weight
+    ]
+    choices = defaultdict(list)
+    for edge in _useful(edges, grammar.start):
+        choices[edge[0]].append(edge)
+    if not choices:
+        raise InputError("the grammar derives no tree")
+    totals = {state: list(accumulate(edge[2] for edge in own)) for state, own in choices.items()}
+    draw = random.Random(seed).random
+    while True:
+        agenda: list[object] = [grammar.start]
+        steps: list[int] = []
+        while agenda:
+            state = agenda.pop()
+            bounds = totals[state]
+            _, number, _, tails = choices[state][
+                bisect(bounds, draw() * bounds[-1], hi=len(bounds) - 1)
+            ]
+            steps.append(number)
+            agenda += reversed(tails)
+            if len(steps) > max_rules:
+                raise TooCostlyError(
+                    f"a sample grew past {max_rules:,} rules; the grammar's recursion may never end"
+                )
+        yield _derivation(grammar, steps)
+
+
+def _derivation(grammar: Grammar, steps: list[int]) -> Derivation:
+    rules = tuple(grammar.rules[number] for number in steps)
+    unused = iter(rules)
+    labels, ranks = [], []
+    agenda = [(grammar.start, 0)]
+    while agenda:
+        label, rank = agenda.pop()
+        if not rank and label in grammar.totals:
+            agenda += reversed(list(next(unused).tree.nodes()))
+        else:
+            labels.append(label)
+            ranks.append(rank)
+    log_weight = math.fsum(math.log(rule.weight) for rule in rules)
+    return Derivation(Tree(tuple(labels), tuple(ranks)), rules, log_weight)
+
+
+def _edges_of_tree(grammar: Grammar, tree: Tree) -> list[_Edge]:
+    """Intersect the grammar with one tree: a node is a state and a position in preorder."""
+    ends = [0] * len(tree.labels)
+    for node in reversed(range(len(ends))):
+        ends[node] = node + 1
+        for _ in range(tree.ranks[node]):
+            ends[node] = ends[ends[node]]
+    by_root = defaultdict(list)
+    for number, rule in enumerate(grammar.rules):
+        is_chain = not rule.tree.ranks[0] and rule.tree.label in grammar.totals
+        if rule.weight:
+            by_root[rule.state, None if is_chain else rule.tree.label].append((number, rule))
+    edges: list[_Edge] = []
+    reached = [(grammar.start, 0)]
+    seen = set(reached)
+    for state, top in reached:
+        for number, rule in by_root[state, tree.labels[top]] + by_root[state, None]:
+            node, tails = top, []
+            for label, rank in rule.tree.nodes():
+                if not rank and label in grammar.totals:
+                    tails.append((label, node))
+                    node = ends[node]
+                elif (label, rank) == (tree.labels[node], tree.ranks[node]):
+                    node += 1
+                else:
+                    break
+            else:
+                edges.append(((state, top), number, math.log(rule.weight), tails))
+                reached += (tail for tail in tails if tail not in seen)
+                seen.update(tails)
+    return edges
+
+
+def _users(edges: list[_Edge]) -> dict[object, list[int]]:
+    users = defaultdict(list)
+    for position, edge in enumerate(edges):
+        for tail in edge[3]:
+            users[tail].append(position)
+    return users
+
+
+def _useful(edges: list[_Edge], goal: object) -> list[_Edge]:
+    """Keep the edges that are in some derivation of the goal."""
+    users, missing = _users(edges), [len(edge[3]) for edge in edges]
+    complete = [edge for edge in edges if not edge[3]]
+    incoming: dict[object, list[_Edge]] = defaultdict(list)
+    for edge in complete:
+        if not incoming[edge[0]]:
+            for position in users[edge[0]]:
+                missing[position] -= 1
+                if not missing[position]:
+                    complete.append(edges[position])
+        incoming[edge[0]].append(edge)
+    useful = incoming.pop(goal, [])
+    for edge in useful:
+        for tail in edge[3]:
+            useful += incoming.pop(tail, ())
+    return useful
+
+
+def _sorted_options(edges: list[_Edge], goal: object) -> dict[object, list[Option[int, object]]]:
+    """Find each node's best derivation by Knuth's algorithm, reopening nodes for weights above 1."""
+    users, nodes = _users(edges), len({edge[0] for edge in edges})
+    best: dict[object, float] = {}
+    chosen: dict[object, int] = {}
+    heights: dict[object, int] = {}
+    sizes: dict[object, float] = {}
+    ages = count()
+
+    def through(edge: _Edge) -> float:
+        return edge[2] + sum(best.get(tail, -math.inf) for tail in edge[3])
+
+    def improves(score: float, head: object) -> bool:
+        # Rounding must not make a cycle of weight 1 look like a gain.
+        return score - 1e-12 * (1 + abs(score)) > best.get(head, -math.inf)
+
+    heap = [(-edge[2], next(ages), at) for at, edge in enumerate(edges) if not edge[3]]
+    heapq.heapify(heap)
+    while heap:
+        at = heapq.heappop(heap)[2]
+        head, _, _, tails = edges[at]
+        if not improves(score := through(edges[at]), head):
+            continue
+        height = 1 + max((heights[tail] for tail in tails), default=0)
+        if height > nodes:
+            raise InputError(
+                "no derivation is the best: a recursion multiplies the weight by over 1"
+            )
+        best[head], chosen[head], heights[head] = score, at, height
+        sizes[head] = 1.0 + sum(sizes[tail] for tail in tails)
+        for position in users[head]:
+            if improves(score := through(edges[position]), edges[position][0]):
+                heapq.heappush(heap, (-score, next(ages), position))
+    if max(sizes.values(), default=0) > MAX_RULES:
+        raise TooCostlyError(f"a best derivation has more than {MAX_RULES:,} rules")
+
+    options: dict[object, list[Option[int, object]]] = {goal: []}
+    for at, edge in sorted(
+        enumerate(edges), key=lambda e: (chosen[e[1][0]] != e[0], -through(e[1]))
+    ):
+        options.setdefault(edge[0], []).append((through(edge), edge[1], edge[3]))
+    return options

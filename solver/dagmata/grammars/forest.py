@@ -1,0 +1,177 @@
+"""Forests: every way to derive some trees or sentences, packed for the inside-outside kernels.
+
+An item is a symbol at one place. An edge derives its head item from its tail items by one shape.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dagmata.grammars.lanes import LANES, Floats, Ints, kernel
+from dagmata.grammars.table import offsets, runs
+
+
+class Forest(NamedTuple):
+    """Each item's symbol, and edges, listed so that all of an item's come before any use of it.
+
+    Edge ``e`` has the tails ``tails[first_tail[e] : first_tail[e + 1]]``, and ``bias[e]`` is the
+    logarithm of a factor on its weight.
+    """
+
+    symbol: Ints
+    head: Ints
+    shape: Ints
+    first_tail: Ints
+    tails: Ints
+    bias: Floats
+
+    @staticmethod
+    def of(
+        symbol: np.typing.ArrayLike,
+        head: np.typing.ArrayLike,
+        shape: np.typing.ArrayLike,
+        ranks: np.typing.ArrayLike,
+        tails: np.typing.ArrayLike,
+        bias: np.typing.ArrayLike,
+    ) -> "Forest":
+        """Build a forest with the one set of array types that the kernels are compiled for."""
+        columns = symbol, head, shape, offsets(np.asarray(ranks, np.int64)), tails
+        a, b, c, d, e = (np.ascontiguousarray(column, np.uint32) for column in columns)
+        return Forest(a, b, c, d, e, np.ascontiguousarray(bias, float))
+
+    def select(self, edges: Ints) -> "Forest":
+        """Keep these edges, in this order, and every item."""
+        starts = self.first_tail[edges]
+        ranks = (self.first_tail[edges + 1] - starts).astype(np.int64)
+        edge, position = runs(ranks)
+        tails = self.tails[starts[edge] + position]
+        head, shape, bias = self.head[edges], self.shape[edges], self.bias[edges]
+        return Forest.of(self.symbol, head, shape, ranks, tails, bias)
+
+    def renumbered(self, roots: Ints) -> tuple["Forest", Ints]:
+        """Forget the items that neither an edge nor ``roots`` mentions; return the roots too."""
+        used = np.zeros(len(self.symbol), bool)
+        used[self.head] = used[self.tails] = used[roots] = True
+        number = (np.cumsum(used) - 1).astype(np.uint32)
+        head, tails = number[self.head], number[self.tails]
+        return self._replace(symbol=self.symbol[used], head=head, tails=tails), number[roots]
+
+
+class Packs(NamedTuple):
+    """A forest whose edges come in packs: up to `LANES` independent edges of one shape."""
+
+    forest: Forest
+    bounds: Ints
+
+
+def pack(forest: Forest) -> Packs:
+    """Reorder the edges into few packs."""
+    edges, items = len(forest.head), len(forest.symbol)
+    left = np.bincount(forest.shape)
+    order, bounds = np.empty(edges, np.int64), np.zeros(edges + 1, np.int64)
+    packs = _schedule(
+        forest,
+        np.bincount(forest.head, minlength=items),
+        offsets(np.bincount(forest.tails, minlength=items)),
+        np.empty(len(forest.tails), np.uint32),
+        np.zeros(edges, np.uint32),
+        np.empty(edges, np.uint32),
+        np.empty(edges, np.uint32),
+        left,
+        offsets(left),
+        offsets(left),
+        np.empty(len(left), np.int64),
+        order,
+        bounds,
+    )
+    return Packs(forest.select(order), bounds[: packs + 1].copy())
+
+
+def edges_above(forest: Forest, symbol: int) -> Ints:
+    """List the edges of the items with this symbol, and of all that depend on one."""
+    marked = forest.symbol == symbol
+    _mark_above(forest, marked)
+    return np.flatnonzero(marked[forest.head])
+
+
+@kernel
+def _mark_above(forest: Forest, marked: np.typing.NDArray[np.bool_]) -> None:
+    for edge in range(len(forest.head)):
+        for tail in range(forest.first_tail[edge], forest.first_tail[edge + 1]):
+            marked[forest.head[edge]] |= marked[forest.tails[tail]]
+
+
+@kernel
+def _schedule(
+    forest: Forest,
+    unfinished: Ints,
+    first_use: Ints,
+    uses: Ints,
+    waiting: Ints,
+    ready: Ints,
+    queue: Ints,
+    left: Ints,
+    front: Ints,
+    back: Ints,
+    active: Ints,
+    order: Ints,
+    bounds: Ints,
+) -> int:
+    """Schedule greedily. Each shape has a queue, ``queue[front:back]``, of edges that could run."""
+    _, head, shape, first_tail, tails, _ = forest
+    ready_count = active_count = done = packs = 0
+    for edge in range(len(head)):
+        for tail in range(first_tail[edge], first_tail[edge + 1]):
+            item = tails[tail]
+            first_use[item + 1] -= 1
+            uses[first_use[item + 1]] = edge
+            waiting[edge] += unfinished[item] > 0
+        if waiting[edge] == 0:
+            ready[ready_count] = edge
+            ready_count += 1
+    # Filling from the back has left the start of each item's uses one place to the right.
+    last_item = len(unfinished) - 1
+    needed = 2.0
+    while done < len(head):
+        for position in range(ready_count):
+            kind = shape[ready[position]]
+            if front[kind] == back[kind]:
+                active[active_count] = kind
+                active_count += 1
+            queue[back[kind]] = ready[position]
+            back[kind] += 1
+        ready_count = still_active = 0
+        done_before, readiest = done, 0.0
+        for position in range(active_count):
+            kind = active[position]
+            while front[kind] < back[kind]:
+                size = back[kind] - front[kind]
+                if size > LANES:
+                    size = LANES
+                # A partial pack is free if it leaves a whole number of full ones.
+                if size <= (left[kind] - 1) % LANES and size / left[kind] < needed:
+                    if size / left[kind] > readiest:
+                        readiest = size / left[kind]
+                    active[still_active] = kind
+                    still_active += 1
+                    break
+                for place in range(front[kind], front[kind] + size):
+                    order[done] = queue[place]
+                    done += 1
+                    item = head[queue[place]]
+                    unfinished[item] -= 1
+                    if unfinished[item] == 0:
+                        end = len(uses) if item == last_item else first_use[item + 2]
+                        for use in range(first_use[item + 1], end):
+                            waiting[uses[use]] -= 1
+                            if waiting[uses[use]] == 0:
+                                ready[ready_count] = uses[use]
+                                ready_count += 1
+                front[kind] += size
+                left[kind] -= size
+                packs += 1
+                bounds[packs] = done
+        active_count = still_active
+        # When stuck, waste lanes on the shapes with the least still to come: they are the rare ones.
+        needed = readiest / 2 if done == done_before else 2.0
+    return packs

@@ -1,0 +1,288 @@
+"""The one inside-outside, under scoring, EM, merge losses and parsing.
+
+An item has a value for each substate, at most 1, and the logarithm of a scale, so no depth of tree
+underflows. The outside pass is the inside pass differentiated.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dagmata.grammars.forest import Forest, Packs
+from dagmata.grammars.lanes import (
+    LANES,
+    Floats,
+    Ints,
+    aligned_zeros,
+    kernel,
+    larger,
+    load,
+    splat,
+    store,
+    total,
+)
+from dagmata.grammars.table import RuleTable, offsets
+
+_SMALLEST = 2.3e-308
+# An outside value can only be this large where the inside is 0, and inf * 0 would spoil the sums.
+_LARGEST = 1e290
+_NO_MERGE = (-1, 0, 0, 0.0)
+
+
+class Layout(NamedTuple):
+    """A table's rules in rows that differ only by head, with places in the kernels' buffers."""
+
+    widest: int
+    sizes: Ints
+    first_row: Ints
+    first_rule: Ints
+    tail_places: Ints
+    head_places: Ints
+
+
+def lay_out(table: RuleTable) -> Layout:
+    """Index a table for the kernels. The layout holds for any weights on the same rules."""
+    widest = int(table.sizes.max())
+    rows = np.flatnonzero(table.row_starts())
+    tails = table.substates[rows, 1:]
+    return Layout(
+        widest,
+        table.sizes.astype(np.uint32),
+        np.searchsorted(table.shape[rows], np.arange(len(table.backbone.shapes) + 1)).astype("u4"),
+        np.append(rows, len(table.shape)).astype(np.uint32),
+        ((tails + widest * np.arange(tails.shape[1])) * LANES).astype(np.uint32, order="C"),
+        (table.substates[:, 0] * LANES).astype(np.uint32),
+    )
+
+
+class Chart(NamedTuple):
+    """Item ``i`` has the inside weights ``values[place[i] : place[i + 1]] * exp(scale[i])``."""
+
+    place: Ints
+    values: Floats
+    scale: Floats
+    edge_scale: Floats
+    edge_factor: Floats
+
+
+class Outside(NamedTuple):
+    """Derivatives of the log-likelihood by a chart's values and by the weights; edge counts."""
+
+    values: Floats
+    gradient: Floats
+    edge_counts: Floats
+
+
+def inside(packs: Packs, layout: Layout, weights: Floats) -> Chart:
+    """Compute all inside weights. For an item of the start symbol, the scale is its log-weight."""
+    forest = packs.forest
+    place = offsets(layout.sizes.take(forest.symbol)).astype(np.uint32)
+    scale = np.full(len(forest.symbol), -np.inf)
+    edges = len(forest.head)
+    chart = Chart(place, np.zeros(place[-1]), scale, np.empty(edges), np.empty(edges))
+    recompute(chart, packs, layout, weights)
+    return chart
+
+
+def recompute(
+    chart: Chart,
+    packs: Packs,
+    layout: Layout,
+    weights: Floats,
+    merge: tuple[int, int, int, float] = _NO_MERGE,
+) -> None:
+    """Redo the heads of some edges in place, as if two substates were merged.
+
+    ``merge`` is a symbol, two of its substates, and the first one's share in the distributor.
+    """
+    below, above = _buffer(layout, layout.tail_places.shape[1]), _buffer(layout, 1)
+    _inside(*packs, layout, weights, chart, below, above, aligned_zeros(1), *merge)
+
+
+def outside(
+    packs: Packs,
+    layout: Layout,
+    weights: Floats,
+    chart: Chart,
+    roots: Ints,
+    counts: Floats,
+    *,
+    with_gradient: bool = True,
+) -> Outside:
+    """Differentiate the summed log-weights of the ``roots``, each taken ``counts`` times."""
+    result = Outside(
+        np.zeros(len(chart.values)),
+        np.zeros(len(weights) if with_gradient else 0),
+        np.empty(len(packs.forest.head)),
+    )
+    np.add.at(result.values, chart.place[roots], counts)
+    rank = layout.tail_places.shape[1]
+    buffers = _buffer(layout, rank), _buffer(layout, rank), _buffer(layout, 1)
+    _outside(*packs, layout, weights, chart, result, *buffers, aligned_zeros(rank + 1))
+    return result
+
+
+def _buffer(layout: Layout, items: int) -> Floats:
+    return aligned_zeros(layout.widest * items)
+
+
+@kernel
+def _gather(
+    forest: Forest, chart: Chart, first: int, size: int, widest: int, below: Floats
+) -> None:
+    """Copy the tails of a pack's edges into ``below``, an edge a lane."""
+    for lane in range(size):
+        start = forest.first_tail[first + lane]
+        for tail in range(start, forest.first_tail[first + lane + 1]):
+            item = forest.tails[tail]
+            to = np.uint64((tail - start) * widest * LANES + lane)
+            for at in range(np.uint64(chart.place[item]), np.uint64(chart.place[item + 1])):
+                below[to] = chart.values[at]
+                to += np.uint64(LANES)
+
+
+@kernel
+def _inside(
+    forest: Forest,
+    bounds: Ints,
+    layout: Layout,
+    weights: Floats,
+    chart: Chart,
+    below: Floats,
+    above: Floats,
+    peaks: Floats,
+    merged_symbol: int,
+    merged_first: int,
+    merged_second: int,
+    share: float,
+) -> None:
+    symbol, head, shape, first_tail, tails, bias = forest
+    widest, sizes, first_row, first_rule, tail_places, head_places = layout
+    place, values, scale, edge_scale, edge_factor = chart
+    for edge in range(len(head)):
+        scale[head[edge]] = -math.inf
+    for pack in range(len(bounds) - 1):
+        first, size = bounds[pack], bounds[pack + 1] - bounds[pack]
+        rank = np.int64(first_tail[first + 1] - first_tail[first])
+        substates = sizes[symbol[head[first]]]
+        _gather(forest, chart, first, size, widest, below)
+        for substate in range(substates):
+            store(above, substate * LANES, splat(0.0))
+        for row in range(first_row[shape[first]], first_row[shape[first] + 1]):
+            if rank == 2:
+                product = load(below, tail_places[row, 0]) * load(below, tail_places[row, 1])
+            else:
+                product = splat(1.0)
+                for column in range(rank):
+                    product = product * load(below, tail_places[row, column])
+            for rule in range(np.uint64(first_rule[row]), np.uint64(first_rule[row + 1])):
+                at = head_places[rule]
+                store(above, at, load(above, at) + splat(weights[rule]) * product)
+        if symbol[head[first]] == merged_symbol:
+            one, other = merged_first * LANES, merged_second * LANES
+            mixed = splat(share) * load(above, one) + splat(1 - share) * load(above, other)
+            store(above, one, mixed)
+            store(above, other, mixed)
+        peak = splat(0.0)
+        for substate in range(substates):
+            peak = larger(peak, load(above, substate * LANES))
+        store(peaks, 0, peak)
+
+        for lane in range(size):
+            edge = first + lane
+            level = bias[edge] + math.log(peaks[lane]) if peaks[lane] > _SMALLEST else -math.inf
+            for tail in range(first_tail[edge], first_tail[edge + 1]):
+                level += scale[tails[tail]]
+            edge_scale[edge] = level
+            if level == -math.inf:
+                edge_factor[edge] = 0.0
+                continue
+            edge_factor[edge] = factor = 1 / peaks[lane]
+            item = head[edge]
+            kept = 0.0
+            if scale[item] == -math.inf:
+                scale[item] = level
+            else:
+                gap = level - scale[item]
+                minor = math.exp(-abs(gap))
+                scale[item] = (level if gap > 0 else scale[item]) + math.log1p(minor)
+                kept = (minor if gap > 0 else 1.0) / (1 + minor)
+                factor *= (1.0 if gap > 0 else minor) / (1 + minor)
+            source = np.uint64(lane)
+            for to in range(np.uint64(place[item]), np.uint64(place[item + 1])):
+                values[to] = kept * values[to] + factor * above[source]
+                source += np.uint64(LANES)
+
+
+@kernel
+def _outside(
+    forest: Forest,
+    bounds: Ints,
+    layout: Layout,
+    weights: Floats,
+    chart: Chart,
+    result: Outside,
+    below: Floats,
+    toward: Floats,
+    above: Floats,
+    partial: Floats,
+) -> None:
+    symbol, head, shape, first_tail, tails, _ = forest
+    widest, sizes, first_row, first_rule, tail_places, head_places = layout
+    place, _, scale, edge_scale, edge_factor = chart
+    outer, gradient, edge_counts = result
+    for pack in range(len(bounds) - 2, -1, -1):
+        first, size = bounds[pack], bounds[pack + 1] - bounds[pack]
+        rank = np.int64(first_tail[first + 1] - first_tail[first])
+        _gather(forest, chart, first, size, widest, below)
+        for substate in range(sizes[symbol[head[first]]]):
+            store(above, substate * LANES, splat(0.0))
+        for lane in range(size):
+            item, factor = head[first + lane], edge_factor[first + lane]
+            if factor > 0 and edge_scale[first + lane] != scale[item]:
+                factor *= math.exp(edge_scale[first + lane] - scale[item])
+            to = np.uint64(lane)
+            for source in range(np.uint64(place[item]), np.uint64(place[item + 1])):
+                value = factor * outer[source]
+                above[to] = value if value < _LARGEST else _LARGEST
+                to += np.uint64(LANES)
+        for column in range(rank):
+            for substate in range(sizes[symbol[tails[first_tail[first] + column]]]):
+                store(toward, (column * widest + substate) * LANES, splat(0.0))
+
+        counts = splat(0.0)
+        for row in range(first_row[shape[first]], first_row[shape[first] + 1]):
+            if rank == 2:
+                product = load(below, tail_places[row, 0]) * load(below, tail_places[row, 1])
+            else:
+                product = splat(1.0)
+                for column in range(rank):
+                    store(partial, column * LANES, product)
+                    product = product * load(below, tail_places[row, column])
+            flow = splat(0.0)
+            for rule in range(np.uint64(first_rule[row]), np.uint64(first_rule[row + 1])):
+                incoming = load(above, head_places[rule])
+                flow = flow + splat(weights[rule]) * incoming
+                if len(gradient):
+                    gradient[rule] += total(incoming * product)
+            counts = counts + flow * product
+            if rank == 2:
+                left, right = tail_places[row, 0], tail_places[row, 1]
+                store(toward, left, load(toward, left) + flow * load(below, right))
+                store(toward, right, load(toward, right) + flow * load(below, left))
+            else:
+                for column in range(rank - 1, -1, -1):
+                    at = tail_places[row, column]
+                    store(toward, at, load(toward, at) + flow * load(partial, column * LANES))
+                    flow = flow * load(below, at)
+        store(partial, 0, counts)
+
+        for lane in range(size):
+            edge_counts[first + lane] = partial[lane]
+            for column in range(rank):
+                item = tails[first_tail[first + lane] + column]
+                source = np.uint64(column * widest * LANES + lane)
+                for to in range(np.uint64(place[item]), np.uint64(place[item + 1])):
+                    outer[to] += toward[source]
+                    source += np.uint64(LANES)

@@ -1,0 +1,72 @@
+"""What each substate of a model has learned."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from dagmata.errors import InputError
+from dagmata.grammars.model import Model
+from dagmata.grammars.table import offsets
+from dagmata.trees.tree import Tree
+
+
+@dataclass(frozen=True)
+class Substate:
+    """One state: its likeliest words and rules, with their probabilities.
+
+    ``branch`` is its way down the split hierarchy, a 0 or a 1 for each split that was kept, and
+    ``count`` how often it is expected in the training trees.
+    """
+
+    symbol: str
+    name: str
+    branch: str
+    count: float
+    words: tuple[tuple[str, float], ...]
+    rules: tuple[tuple[Tree, float], ...]
+
+
+def substates(
+    model: Model, symbols: Collection[str] = (), *, top: int = 5, index: int = 0
+) -> list[Substate]:
+    """Describe the substates of some symbols, or of all, in one of the model's grammars."""
+    grammar = model.member(index)
+    table = grammar.table
+    known = table.backbone.symbols
+    if unknown := sorted(set(symbols) - set(known)):
+        listed = " ".join(known[:150]) + " ..." * (len(known) > 150)
+        raise InputError(f"the model has no symbol {unknown[0]}; it has {listed}")
+    words_of = defaultdict(list)
+    if model.treebank is not None:
+        lexicon = model.treebank.lexicon
+        for word, tag, _, share in sorted(lexicon.shares(), key=lambda entry: -entry[3]):
+            words_of[tag, lexicon.terminals[word]].append((word, share))
+
+    heads, first_state = table.states(), table.first_state
+    order = np.lexsort((-table.weights, heads))
+    first_rule = offsets(np.bincount(heads, minlength=table.state_count))
+    result = []
+    for state, (number, branch) in enumerate(
+        zip(table.symbol_of_state, grammar.branches, strict=True)
+    ):
+        if symbols and known[number] not in symbols:
+            continue
+        words: list[tuple[str, float]] = []
+        rules: list[tuple[Tree, float]] = []
+        for rule in order[first_rule[state] : first_rule[state + 1]]:
+            shape, weight = table.backbone.shapes[table.shape[rule]], float(table.weights[rule])
+            if len(shape.labels) <= 2 and not shape.tails:
+                tag, word = str(shape.labels[0]), str(shape.labels[-1])
+                shares = words_of.get((tag, word), [(word, 1.0)])[:top]
+                words += ((word, weight * share) for word, share in shares)
+            elif len(rules) < top:
+                tails = first_state[shape.tails] + table.substates[rule, 1 : 1 + len(shape.tails)]
+                rules.append((shape.filled([grammar.names[tail] for tail in tails]), weight))
+        words.sort(key=lambda entry: -entry[1])
+        name, count = grammar.names[state], float(grammar.counts[state])
+        result.append(
+            Substate(known[number], name, branch, count, tuple(words[:top]), tuple(rules))
+        )
+    return result

@@ -1,0 +1,100 @@
+"""What merging a pair of states costs in log-likelihood: exactly, or by the usual approximation.
+
+A pair is two neighbouring substates of a symbol, and is given by the number of its second state.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from dagmata.grammars.inside_outside import inside, outside, recompute
+from dagmata.grammars.lanes import Floats, Ints
+from dagmata.grammars.likelihood import Likelihood, Shard
+from dagmata.grammars.projection import distributor_of, merge_table, projection_merging
+from dagmata.grammars.table import RuleTable
+
+# Its position among the pairs, its second substate, and the share of its first.
+_Pair = tuple[int, int, float]
+
+
+def exact_losses(
+    table: RuleTable, likelihood: Likelihood, pairs: Ints, state_counts: Floats
+) -> Floats:
+    """Return how far the log-likelihood falls if one pair is merged, for each pair.
+
+    The merged grammar's insides are those of the split grammar with the pair's two values replaced
+    by their mixture at every node. So only nodes at and above the pair's symbol are redone.
+    """
+    if likelihood.has_chains:
+        return _losses_from_scratch(table, likelihood, pairs, state_counts)
+    layout = likelihood.layout(table)
+    by_symbol = list(_by_symbol(table, pairs, state_counts))
+
+    def work(shard: Shard) -> Floats:
+        losses = np.zeros(len(pairs))
+        chart = inside(shard.packs, layout, table.weights)
+        before = chart.scale[shard.roots]
+        values, scale = chart.values.copy(), chart.scale.copy()
+        for symbol, members in by_symbol:
+            above = shard.above(symbol)
+            for position, second, share in members:
+                recompute(chart, above, layout, table.weights, (symbol, second - 1, second, share))
+                losses[position] = (shard.counts * (before - chart.scale[shard.roots])).sum()
+            chart.values[:], chart.scale[:] = values, scale
+        return losses
+
+    return sum(likelihood.over_shards(work), np.zeros(len(pairs)))
+
+
+def approximate_losses(
+    table: RuleTable, likelihood: Likelihood, pairs: Ints, state_counts: Floats
+) -> Floats:
+    """Return the losses of Petrov et al. (2006), who merge at one node at a time and add up.
+
+    They are exact for trees in which the pair's symbol occurs once. With chain rules a node has no
+    single inside and outside, and the exact losses are returned.
+    """
+    if likelihood.has_chains:
+        return _losses_from_scratch(table, likelihood, pairs, state_counts)
+    layout = likelihood.layout(table)
+    by_symbol = list(_by_symbol(table, pairs, state_counts))
+
+    def work(shared: Shard) -> Floats:
+        shard = shared.unshared
+        losses = np.zeros(len(pairs))
+        chart = inside(shard.packs, layout, table.weights)
+        once = np.ones(len(shard.roots))
+        outer = outside(
+            shard.packs, layout, table.weights, chart, shard.roots, once, with_gradient=False
+        ).values
+        for symbol, members in by_symbol:
+            items = np.flatnonzero(shard.packs.forest.symbol == symbol)
+            counts = shard.counts[np.searchsorted(shard.first_items, items, "right") - 1]
+            for position, second, share in members:
+                other = chart.place[items].astype(np.int64) + second
+                one = other - 1
+                gap = chart.values[other] - chart.values[one]
+                change = gap * ((1 - share) * outer[one] - share * outer[other])
+                losses[position] = -(counts * np.log1p(np.maximum(change, -1 + 1e-16))).sum()
+        return losses
+
+    return sum(likelihood.over_shards(work), np.zeros(len(pairs)))
+
+
+def _losses_from_scratch(
+    table: RuleTable, likelihood: Likelihood, pairs: Ints, state_counts: Floats
+) -> Floats:
+    projections = (projection_merging(pair, table.state_count) for pair in pairs)
+    merged = (merge_table(table, each, distributor_of(each, state_counts)) for each in projections)
+    return likelihood(table) - np.array([likelihood(each) for each in merged], float)
+
+
+def _by_symbol(
+    table: RuleTable, pairs: Ints, state_counts: Floats
+) -> Iterator[tuple[int, list[_Pair]]]:
+    shares = distributor_of(projection_merging(pairs, table.state_count), state_counts)[pairs - 1]
+    symbols = table.symbol_of_state[pairs]
+    seconds = pairs - table.first_state[symbols]
+    for symbol, positions in groupby(range(len(pairs)), lambda position: int(symbols[position])):
+        yield symbol, [(at, int(seconds[at]), float(shares[at])) for at in positions]

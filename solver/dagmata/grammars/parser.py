@@ -1,0 +1,283 @@
+"""Coarse-to-fine parsing with a trained model.
+
+The unsplit grammar's chart is cut down to a forest. The training's inside-outside then runs over
+the forests of many sentences at once, with ever finer grammars, and each pass drops unlikely edges.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from dagmata.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.grammars.coarse import TOP, WORD, CoarseChart, CoarseGrammar
+from dagmata.grammars.decoding import EdgeDecoder, ViterbiDecoder
+from dagmata.grammars.forest import Forest, Packs, pack
+from dagmata.grammars.inside_outside import Layout, inside, lay_out, outside
+from dagmata.grammars.lanes import Floats, Ints
+from dagmata.grammars.model import Model, SplitGrammar
+from dagmata.grammars.settings import BATCH, MAX_LENGTH, THRESHOLD, Decoder
+from dagmata.grammars.table import RuleTable, Shape, runs
+from dagmata.parallel import batches, ordered_map
+from dagmata.trees.sentence import Sentence
+from dagmata.trees.tree import Tree, escape
+from dagmata.trees.treebank import ROOT, protected, unbinarize
+
+_WIDENING = (1, 1e-3, 1e-8, 0)
+_EDGES_AT_ONCE = 1_000_000
+# One grammar of a product may rule an edge out, but the others can then still rank the trees.
+_LEAST_POSTERIOR = 1e-100
+
+
+@dataclass(frozen=True)
+class Parse:
+    """A sentence's best tree, or a flat one if ``problem`` says why there is none.
+
+    ``candidates`` are the best trees with their log-scores. ``log_probability`` sums over the trees
+    that pruning kept. ``refused`` means that a limit was hit, so a parse may yet exist.
+    """
+
+    tree: Tree
+    log_probability: float = -math.inf
+    candidates: tuple[tuple[Tree, float], ...] = ()
+    problem: str | None = None
+    refused: bool = False
+
+
+class _Stage(NamedTuple):
+    table: RuleTable
+    layout: Layout
+
+
+class _Cut(NamedTuple):
+    """A sentence's forest."""
+
+    symbol: Ints
+    head: Ints
+    shape: Ints
+    tails: Ints
+    bias: Floats
+    root: int
+
+
+class Parser:
+    """A model made ready for parsing; keep it for many sentences.
+
+    Edges whose posterior is below ``threshold`` are pruned, and 0 turns pruning off. ``best`` is the
+    number of candidates. Several grammars decode as a product, though Viterbi uses only the first.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        decoder: str = Decoder.MAX_RULE,
+        best: int = 1,
+        threshold: float = THRESHOLD,
+        max_length: int = MAX_LENGTH,
+    ) -> None:
+        if model.treebank is None or model.vocabulary is None:
+            raise UnsupportedError("parsing needs a model that was trained with binarising")
+        if best < 1 or not 0 <= threshold < 1:
+            raise InputError("best must be 1 or more, and the threshold from 0 to below 1")
+        self._model, self._treebank, self._vocabulary = model, model.treebank, model.vocabulary
+        self._decoder, self._best = Decoder(decoder), best
+        self._threshold, self._max_length = threshold, max_length
+        backbone = self._vocabulary.backbone
+        # A chain of unary rules ends in an edge that passes every substate through.
+        self._first_top = len(backbone.shapes)
+        tops = (Shape(symbol, (symbol,), (0,)) for symbol in range(len(backbone.symbols)))
+        self._backbone = replace(backbone, shapes=(*backbone.shapes, *tops))
+
+    def parse(self, sentence: Sentence | Sequence[str] | str) -> Parse:
+        """Parse one sentence; a string is split at white space."""
+        return self.parse_batch([sentence])[0]
+
+    def parse_all(
+        self, sentences: Iterable[Sentence | Sequence[str] | str], *, jobs: int = 1
+    ) -> Iterator[Parse]:
+        """Parse a stream of sentences, in order; several times faster than one at a time."""
+        return chain.from_iterable(
+            ordered_map(self.parse_batch, batches(sentences, BATCH), jobs, 1)
+        )
+
+    def parse_batch(self, batch: Sequence[Sentence | Sequence[str] | str]) -> list[Parse]:
+        """Parse some sentences together."""
+        sentences = [_escaped(sentence) for sentence in batch]
+        parses: dict[int, Parse] = {}
+        for widening in _WIDENING if self._threshold else (0,):
+            threshold = self._threshold * widening
+            cuts: dict[int, _Cut] = {}
+            for number, sentence in enumerate(sentences):
+                if number not in parses:
+                    result = self._cut(sentence, threshold)
+                    if isinstance(result, Parse):
+                        parses[number] = result
+                    else:
+                        cuts[number] = result
+                edges = sum(len(cut.head) for cut in cuts.values())
+                if cuts and (edges > _EDGES_AT_ONCE or number == len(sentences) - 1):
+                    parses.update(self._finish(cuts, sentences, threshold))
+                    cuts = {}
+            if len(parses) == len(sentences):
+                break
+        return [parses.get(n) or self._flat(sentence) for n, sentence in enumerate(sentences)]
+
+    @cached_property
+    def _coarse(self) -> CoarseGrammar:
+        unsplit = self._model.grammars[0].coarsened(0).table
+        return CoarseGrammar.of(unsplit, self._treebank.longest_chain)
+
+    @cached_property
+    def _symbol_counts(self) -> Floats:
+        grammar = self._model.grammars[0]
+        return np.add.reduceat(grammar.counts, grammar.table.first_state[:-1])
+
+    @cached_property
+    def _pruning_stages(self) -> list[_Stage]:
+        cycles = range(self._model.cycle - 2, 0, -2)
+        return [self._stage(self._model.grammars[0].coarsened(c)) for c in reversed(cycles)]
+
+    @cached_property
+    def _final_stages(self) -> list[_Stage]:
+        count = 1 if self._decoder is Decoder.VITERBI else None
+        return [self._stage(grammar) for grammar in self._model.grammars[:count]]
+
+    def _stage(self, grammar: SplitGrammar) -> _Stage:
+        table = self._vocabulary.table(grammar.table, grammar.counts)
+        symbol, substate = runs(table.sizes)
+        tops = np.zeros((len(symbol), table.substates.shape[1]), np.int32)
+        tops[:, :2] = substate[:, None]
+        table = RuleTable(
+            self._backbone,
+            table.sizes,
+            np.concatenate([table.shape, self._first_top + symbol]),
+            np.concatenate([table.substates, tops]),
+            np.concatenate([table.weights, np.ones(len(symbol))]),
+        )
+        return _Stage(table, lay_out(table))
+
+    def _cut(self, sentence: Sentence, threshold: float) -> _Cut | Parse:
+        words, vocabulary = sentence.words, self._vocabulary
+        if not words:
+            return Parse(Tree.of("", ""))
+        if len(words) > self._max_length:
+            problem = f"the sentence has {len(words):,} words (limit {self._max_length:,})"
+            return self._flat(sentence, f"{problem}; split it, or raise max-length", refused=True)
+        counts = np.zeros((len(words), len(self._backbone.symbols)))
+        counts[:, vocabulary.tag_symbols] = self._tag_counts(words)
+        for position, tag in enumerate(sentence.tags or ()):
+            if tag is not None:
+                if tag not in vocabulary.lexicon.tags:
+                    return self._flat(sentence, f"the training trees have no tag {tag}")
+                given = vocabulary.tag_symbols[vocabulary.lexicon.tags[tag]]
+                counts[position] *= np.arange(counts.shape[1]) == given
+        chart = CoarseChart(self._coarse, counts / self._symbol_counts)
+        if not chart.has_parse:
+            return self._flat(sentence)
+        try:
+            symbol, head, tails, shape, root = chart.edges(threshold)
+        except TooCostlyError as error:
+            return self._flat(sentence, str(error), refused=True)
+
+        lexical = np.flatnonzero(shape == WORD)
+        positions, tags = tails[lexical, 1], symbol[head[lexical]]
+        bias = np.zeros(len(head))
+        bias[lexical] = np.log(counts[positions, tags])
+        tails[lexical] = -1
+        shape = np.where(shape == TOP, self._first_top + symbol[head], shape)
+        names = self._backbone.symbols
+        shape[lexical] = [
+            vocabulary.shape(words[position], names[tag])
+            for position, tag in zip(positions.tolist(), tags.tolist(), strict=True)
+        ]
+        return _Cut(symbol, head, shape, tails, bias, root)
+
+    def _tag_counts(self, words: Sequence[str]) -> list[Floats]:
+        lexicon = self._treebank.lexicon
+        return [lexicon.tag_counts(word, position == 0) for position, word in enumerate(words)]
+
+    def _finish(
+        self, cuts: dict[int, _Cut], sentences: list[Sentence], threshold: float
+    ) -> Iterator[tuple[int, Parse]]:
+        """Yield the parses that survive pruning."""
+        forest, roots = _joined(list(cuts.values()))
+        for stage in self._pruning_stages if threshold else ():
+            packs = pack(forest)
+            kept = np.flatnonzero(_posteriors(packs, stage, roots)[0] > threshold)
+            forest, roots = packs.forest.select(kept).renumbered(roots)
+        packs = pack(forest)
+        results = [_posteriors(packs, stage, roots) for stage in self._final_stages]
+        totals = np.logaddexp.reduce([total for _, total in results]) - math.log(len(results))
+        decoder: EdgeDecoder | ViterbiDecoder
+        if self._decoder is Decoder.VITERBI:
+            decoder = ViterbiDecoder(packs.forest, self._final_stages[0].table)
+        else:
+            posteriors = np.array([posterior for posterior, _ in results])
+            scores = np.log(np.maximum(posteriors, _LEAST_POSTERIOR)).mean(axis=0)
+            scores[packs.forest.shape >= self._first_top] = 0
+            scores[~posteriors.any(axis=0)] = -np.inf
+            decoder = EdgeDecoder(packs.forest, scores)
+        for number, root, total in zip(cuts, roots.tolist(), totals.tolist(), strict=True):
+            candidates = tuple(
+                (self._tree(packs.forest.shape[edges].tolist(), sentences[number].words), score)
+                for score, edges in islice(decoder.derivations(root), self._best)
+            )
+            if candidates:
+                yield number, Parse(candidates[0][0], total, candidates)
+
+    def _tree(self, shapes: list[int], words: Sequence[str]) -> Tree:
+        labels: list[str] = []
+        ranks: list[int] = []
+        unread = iter(words)
+        for shape in (self._backbone.shapes[n] for n in shapes if n < self._first_top):
+            labels.append(self._backbone.symbols[shape.head])
+            ranks.append(shape.ranks[0])
+            if isinstance(shape.labels[1], str):
+                labels.append(next(unread))
+                ranks.append(0)
+        return unbinarize(Tree(tuple(labels), tuple(ranks)), self._treebank.wrapper)
+
+    def _flat(
+        self, sentence: Sentence, problem: str = "the grammar has no parse", refused: bool = False
+    ) -> Parse:
+        names = list(self._treebank.lexicon.tags)
+        tags = [names[counts.argmax()] for counts in self._tag_counts(sentence.words)]
+        tagged = (
+            Tree.of(given or guessed, word)
+            for word, guessed, given in zip(
+                sentence.words, tags, sentence.tags or tags, strict=True
+            )
+        )
+        tree = unbinarize(Tree.of(ROOT, Tree.of("X", *tagged)), self._treebank.wrapper)
+        return Parse(tree, problem=problem, refused=refused)
+
+
+def _escaped(sentence: Sentence | Sequence[str] | str) -> Sentence:
+    if not isinstance(sentence, Sentence):
+        sentence = Sentence.of(sentence) if isinstance(sentence, str) else Sentence(sentence)
+    tags = sentence.tags and [tag and protected(escape(tag)) for tag in sentence.tags]
+    return Sentence([escape(word) for word in sentence.words], tags)
+
+
+def _joined(cuts: list[_Cut]) -> tuple[Forest, Ints]:
+    shifts = np.cumsum([0, *(len(cut.symbol) for cut in cuts[:-1])])
+    symbol, head, shape, tails, bias = map(np.concatenate, zip(*(c[:5] for c in cuts), strict=True))
+    shift = np.repeat(shifts, [len(cut.head) for cut in cuts])
+    present = tails >= 0
+    ranks = present[:, 0].astype(np.int64) + present[:, 1]
+    forest = Forest.of(symbol, head + shift, shape, ranks, (tails + shift[:, None])[present], bias)
+    return forest, shifts + [cut.root for cut in cuts]
+
+
+def _posteriors(packs: Packs, stage: _Stage, roots: Ints) -> tuple[Floats, Floats]:
+    """Return each edge's posterior, and each root's log-probability."""
+    layout, weights = stage.layout, stage.table.weights
+    chart = inside(packs, layout, weights)
+    once = np.ones(len(roots))
+    result = outside(packs, layout, weights, chart, roots, once, with_gradient=False)
+    return result.edge_counts, chart.scale[roots]

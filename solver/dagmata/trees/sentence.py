@@ -1,0 +1,38 @@
+"""What a parser is given."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dagmata.errors import InputError
+
+# Not split at a no-break space, which treebanks keep inside words.
+_WORD = re.compile(r"\S+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """Words, and optionally a tag for each; None leaves a word's tag to the parser."""
+
+    words: Sequence[str]
+    tags: Sequence[str | None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.tags is not None and len(self.tags) != len(self.words):
+            raise InputError(f"{len(self.words)} words need as many tags, not {len(self.tags)}")
+        if "" in self.words:
+            raise InputError("a word is empty")
+
+    @staticmethod
+    def of(text: str, *, tagged: bool = False) -> "Sentence":
+        """Split a line at white space. If ``tagged``, what follows a word's last ``/`` is its tag.
+
+        >>> Sentence.of("1/2/CD tide", tagged=True)
+        Sentence(words=('1/2', 'tide'), tags=('CD', None))
+        """
+        tokens = tuple(_WORD.findall(text))
+        if not tagged:
+            return Sentence(tokens)
+        parts = (token.rpartition("/") for token in tokens)
+        pairs = [(w, tag) if w and tag else (w + slash + tag, None) for w, slash, tag in parts]
+        return Sentence(tuple(word for word, _ in pairs), tuple(tag for _, tag in pairs))
