@@ -17,8 +17,9 @@ LARGE = 250
 """The number of rows from which HiGHS repays the time that it takes to load."""
 
 _INFEASIBLE = 2
-_SMALL_POINT = 16
-_WHOLE_SECONDS = 2.0
+_SMALL_POINT = 20
+_MOST_WHOLE = 500
+_WHOLE_SECONDS = 0.5
 
 
 def value_of(row: Row, point: Sequence[int]) -> int:
@@ -68,23 +69,31 @@ def cheap_point(
 ) -> list[int] | None:
     """Return a sparse point without negative coordinates or rows, and with ``strict`` positive."""
     variables = len(costs)
+
+    def checked(point: list[int]) -> list[int] | None:
+        inside = min(point) >= 0 and all(value_of(row, point) >= 0 for row in rows)
+        return point if inside and all(value_of(row, point) > 0 for row in strict) else None
+
+    point, small = None, _SMALL_POINT * 5
     if not exact and variables + len(rows) >= LARGE:
-        signs = [(0, None)] * variables
-        outcome = _highs(rows, strict, costs, signs, deadline)
+        outcome = _highs(rows, strict, costs, [(0, None)] * variables, deadline)
         if outcome.status == _INFEASIBLE:
             return None
-        if outcome.x is not None:
-            point = _rounded(outcome.x)
-            if sum(point) > _SMALL_POINT:
-                # Clearing denominators has made it large, so look briefly for a whole point.
-                whole = _highs(rows, strict, costs, signs, deadline, whole=True).x
-                point = point if whole is None else min(point, list(map(round, whole)), key=sum)
-            inside = min(point) >= 0 and all(value_of(row, point) >= 0 for row in rows)
-            if inside and all(value_of(row, point) > 0 for row in strict):
-                return point
-    solver = SmtSolver(cone(variables, [*({i: 1} for i in range(variables)), *rows]))
-    solver.add("".join(positive([row]) for row in strict))
-    return _integers(decode_point(variables, solver.values())) if solver.check(deadline) else None
+        point, small = None if outcome.x is None else checked(_rounded(outcome.x)), _SMALL_POINT
+    if point is None:
+        solver = SmtSolver(cone(variables, [*({i: 1} for i in range(variables)), *rows]))
+        solver.add("".join(positive([row]) for row in strict))
+        if not solver.check(deadline):
+            return None
+        point = _integers(decode_point(variables, solver.values()))
+    if not exact and sum(point) > small:
+        # Clearing denominators has made it large, so look briefly for a whole point.
+        dear = sorted(costs)[:_MOST_WHOLE][-1]
+        few = [(0, None if cost <= dear or x else 0) for cost, x in zip(costs, point, strict=True)]
+        whole = _highs(rows, strict, costs, few, deadline, whole=True).x
+        if whole is not None:
+            return min(point, checked(list(map(round, whole))) or point, key=sum)
+    return point
 
 
 def _highs(

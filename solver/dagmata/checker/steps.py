@@ -85,7 +85,7 @@ def _reach(phases: Iterable[int], moves: set[Move]) -> set[int]:
 def check_steps(automaton: Automaton, certificate: Certificate) -> None:
     """Check that the steps leave no case open, or raise `Fault`."""
     rules, claim = certificate.rules, certificate.claim
-    covering, listed = covering_rules(automaton), set(rules)
+    covering, listed = automaton.derived(covering_rules), set(rules)
     for rule in covering:
         require(rule in listed, f"the proof leaves out the transition {rule_text(rule)}")
     endless = {r for r, ts in covering.items() if any(may_be_endless(automaton, t) for t in ts)}

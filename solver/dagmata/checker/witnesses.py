@@ -62,7 +62,7 @@ def _check_rules(
     automaton: Automaton, rules: list[Rule], labels: Sequence[str]
 ) -> tuple[bool, bool]:
     """Find each rule. Return whether one has endless labels, and whether one is part of a path."""
-    covering = covering_rules(automaton)
+    covering = automaton.derived(covering_rules)
     repeating = [t for t in automaton.transitions if not t.is_exact]
     inhabited = {automaton.resolve(label) for label in labels}
     infinite = {automaton.resolve(label) for label in labels if can_stretch(automaton, label)}

@@ -1,5 +1,6 @@
 """How verdicts on whole languages are printed."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
@@ -89,6 +90,20 @@ def _weight_text(weight: Fraction) -> str:
     return f"{decimal:g}" if weight.denominator > 1000 and decimal == weight else short_text(weight)
 
 
+def _abridged(line: str) -> str:
+    """Shorten a transition with very many optional edges, keeping what is around its label."""
+    if len(line) <= 160:
+        return line
+    left, arrow, right = re.split(r"( -[\[<].*[\]>]-> )", line, maxsplit=1, flags=re.DOTALL)
+    return _side(left) + arrow + _side(right)
+
+
+def _side(text: str) -> str:
+    return (
+        text if len(text) <= 70 else f"{text[:70].rpartition(', ')[0] or text[:70]}, ...{text[-1]}"
+    )
+
+
 def _capped(lines: list[str]) -> list[str]:
     rest = len(lines) - _MOST_LISTED
     return lines if rest <= 1 else [*lines[:_MOST_LISTED], f"    and {rest:,} more; see --json"]
@@ -97,7 +112,8 @@ def _capped(lines: list[str]) -> list[str]:
 def _blow_up_lines(proof: "WholeProof", blow_up: "BlowUp") -> Iterator[str]:
     yield from _wrapped(blow_up.account)
     transitions = dict(zip(proof.automaton.names, proof.automaton.transitions, strict=True))
-    yield from _capped([f"    {name}: {transitions[name].rule}" for name in blow_up.transitions])
+    rules = (f"    {name}: {transitions[name].rule}" for name in blow_up.transitions)
+    yield from _capped([_abridged(line) for line in rules])
     if blow_up.family:
         marks = f"; * marks the {blow_up.state} edges that can trade targets" * bool(blow_up.state)
         yield f"  The first graphs, as label#node{marks}:"

@@ -42,7 +42,7 @@ def explain(automaton: Automaton, witness: Witness) -> BlowUp:
 
 def _names(catalogue: Catalogue, rules: Iterable[Rule]) -> tuple[str, ...]:
     automaton = catalogue.automaton
-    covering = covering_rules(automaton)
+    covering = automaton.derived(covering_rules)
     positions = {
         (catalogue.positions(rule) or [automaton.transitions.index(covering[rule][0])])[0]
         for rule in set(rules)

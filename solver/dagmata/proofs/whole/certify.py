@@ -1,8 +1,10 @@
 """From an automaton of any variant to a certificate that the checker has accepted."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from dagmata.certificates import Certificate, Claim, Pump, Rule, Witness
@@ -10,6 +12,7 @@ from dagmata.checker.claims import verify
 from dagmata.checker.rules import covering_rules, may_be_endless
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.expand import expand
+from dagmata.dags.transition import Transition
 from dagmata.deadline import Deadline
 from dagmata.errors import OutOfTimeError, TooCostlyError
 from dagmata.proofs.whole.decide import Finding, Question, affirm, decide, find_graph, race, refute
@@ -19,6 +22,7 @@ from dagmata.proofs.whole.potentials import Effort, simplify
 from dagmata.proofs.whole.searches import rewrite
 from dagmata.proofs.whole.specimens import Catalogue, pumped
 
+_LARGE_NET = 2000
 _MOST_INSTANCES = 20_000
 _YES = {Question.EXISTENCE: Claim.NONEMPTY, Question.SIZE: Claim.INFINITE}
 
@@ -34,7 +38,7 @@ def certify(
     automaton: Automaton, roots: Roots, question: Question, deadline: Deadline
 ) -> Certified:
     """Answer a question with a verified certificate, or raise `TooCostlyError` with the reason."""
-    net = Net(covering_rules(automaton))
+    net = Net(automaton.derived(covering_rules))
     catalogue = automaton.derived(Catalogue)
     labels = tuple(catalogue.samples.values()) if not automaton.is_plain else ()
     if automaton.is_plain:
@@ -115,6 +119,9 @@ def _repeating_findings(
     catalogue: Catalogue, net: Net, roots: Roots, question: Question, deadline: Deadline
 ) -> Iterator[Finding]:
     """Propose proofs for repeats and label classes, the most informative first."""
+    for states in (6, 16) if len(net.rules) > _LARGE_NET else ():
+        for rules in islice(_low_degrees(_narrowed(catalogue.automaton, states)), 2):
+            yield from _among(catalogue, rules, roots, question, _share(deadline, 0.25))
     first = None
     with suppress(OutOfTimeError):
         first = decide(net, roots, question, _share(deadline, 0.6))
@@ -125,7 +132,7 @@ def _repeating_findings(
     if question != Question.EXISTENCE:
         for witness in _with_endless_labels(catalogue, net, roots, deadline):
             yield Finding(True, witness)
-    for rules in _low_degrees(catalogue.automaton):
+    for rules in _low_degrees(catalogue.automaton.transitions):
         if first and not first.yes:
             for found in _among(catalogue, rules, roots, Question.EXISTENCE, deadline):
                 yield replace(first, witness=found.witness)
@@ -148,7 +155,7 @@ def _among(
 def _with_endless_labels(
     catalogue: Catalogue, net: Net, roots: Roots, deadline: Deadline
 ) -> Iterator[Witness]:
-    serving = list(covering_rules(catalogue.automaton).values())
+    serving = list(catalogue.automaton.derived(covering_rules).values())
     _, graph = simplify(all_derivations(net, roots), Effort(deadline))
     for rule in graph.rules:
         if any(map(catalogue.is_endless, serving[rule])):
@@ -163,14 +170,33 @@ def _with_endless_labels(
                 yield from [found] if found else ()
 
 
-def _low_degrees(automaton: Automaton) -> Iterator[list[Rule]]:
+def _narrowed(automaton: Automaton, states: int) -> Iterator[Transition]:
+    """Yield what the transitions allow among a few of the states that are most often required."""
+    uses = Counter(q for t in automaton.transitions for q in t.inputs + t.outputs)
+    ranks = uses.copy()
+    for t in automaton.transitions:
+        if len(t.inputs) == len(t.outputs) == 1:
+            # The two sides of a role are of no use without each other.
+            for state in t.inputs + t.outputs:
+                ranks[state] = max(ranks[state], uses[t.inputs[0]] + uses[t.outputs[0]])
+    chosen = {state for state, _ in ranks.most_common(states)}
+    for t in automaton.transitions:
+        if chosen.issuperset(t.inputs + t.outputs):
+            above, below = (
+                tuple(repeat for repeat in side if repeat.state in chosen)
+                for side in (t.more_inputs, t.more_outputs)
+            )
+            yield replace(t, more_inputs=above, more_outputs=below)
+
+
+def _low_degrees(allowed: Iterable[Transition]) -> Iterator[list[Rule]]:
     """Yield the rules of ever larger restrictions to bounded degree, while they stay small."""
-    shapes = Automaton(
-        replace(transition, label=str(position), by_class=False)
-        for position, transition in enumerate(automaton.transitions)
-    )
-    least = max(transition.degree for transition in automaton.transitions)
-    for degree in sorted({3, 4, 5, 6, least, least + 1, least + 2, least + 4}):
+    unlabelled = (replace(t, label="", by_class=False, name=None) for t in allowed)
+    shapes = Automaton({transition.identity: transition for transition in unlabelled}.values())
+    least = max((transition.degree for transition in shapes.transitions), default=0)
+    for degree in sorted(
+        {3, 4, 5, 6, *(least + more for more in (0, 1, 2, 4) if least + more > 6)}
+    ):
         try:
             transitions = expand(shapes, degree).automaton.transitions
         except TooCostlyError:

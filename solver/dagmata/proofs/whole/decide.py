@@ -1,6 +1,7 @@
 """The decisions on a net: searches for a witness and for a proof, under one time limit."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import count
@@ -22,6 +23,7 @@ Found = TypeVar("Found")
 MOST_MOVES = 400_000
 """The most moves in one case of a proof."""
 
+_LARGE_NET = 250
 _TRIED = "the state equation, siphons, traps, Karp-Miller graphs, remainders and case splits"
 
 
@@ -63,6 +65,21 @@ def race(deadline: Deadline, *searches: Iterator[Found | None]) -> Found:
 
 def decide(net: Net, roots: Roots, question: Question, deadline: Deadline) -> Finding:
     """Answer a question, or raise `TooCostlyError` with what was tried."""
+    if len(net.rules) > _LARGE_NET:
+        # A yes among the small rules is found sooner, and is easier to read.
+        for degree in (3, 4):
+            small = Net(rule for rule in net.rules if len(rule.inputs + rule.outputs) <= degree)
+            turn = Deadline(min(5, deadline.remaining() / 5))
+            with suppress(TooCostlyError):
+                if (
+                    len(small.rules) < len(net.rules)
+                    and (found := _decide(small, roots, question, turn)).yes
+                ):
+                    return found
+    return _decide(net, roots, question, deadline)
+
+
+def _decide(net: Net, roots: Roots, question: Question, deadline: Deadline) -> Finding:
     if roots == Roots.SINGLE:
         return _one_root(net, question, Effort(deadline))
     # Rounding can leave both sides of an alternative unproved. Exact arithmetic cannot.

@@ -110,7 +110,7 @@ def trim(
             "a label that loses its transitions would pass to a class"
         )
     mode = automaton.root_mode(roots)
-    serving = covering_rules(automaton)
+    serving = automaton.derived(covering_rules)
     open_rules = set(serving)
     used: set[Transition] = set()
     with suppress(TooCostlyError):

@@ -7,6 +7,7 @@ from functools import cached_property
 from dagmata.certificates import Certificate, Claim
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.deadline import Deadline
+from dagmata.display import Pictured
 from dagmata.errors import TooCostlyError
 from dagmata.proofs.whole.blow_up import BlowUp, explain
 from dagmata.proofs.whole.certify import certify
@@ -23,7 +24,7 @@ WEIGHTS_TIMEOUT = 5.0
 
 
 @dataclass(frozen=True)
-class WholeProof:
+class WholeProof(Pictured):
     """A verdict on the whole language of one root mode. Weights and explanation come on demand."""
 
     automaton: Automaton = field(repr=False)

@@ -19,7 +19,9 @@ class Flows:
     def __init__(self, graph: PhaseGraph, effort: Effort, seed: int = 0) -> None:
         self.net, self.rules, self.effort = graph.net, graph.rules, effort
         self.noise = noise = Random(seed).uniform if seed else min
-        self.costs = {r: (1 + sum(map(len, self.net.rules[r]))) * noise(1, 6) for r in self.rules}
+        self.costs = {
+            r: (1 + sum(map(len, self.net.rules[r]))) ** 2 * noise(1, 8) for r in self.rules
+        }
         self.effects: dict[str, Counts] = defaultdict(dict)
         for rule in self.rules:
             for state, count in self.net.effects[rule].items():

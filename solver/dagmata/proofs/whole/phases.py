@@ -14,9 +14,18 @@ class Net:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.rules = tuple(rules)
-        self.reads = [dict(Counter(rule.inputs)) for rule in self.rules]
-        self.writes = [dict(Counter(rule.outputs)) for rule in self.rules]
-        self.effects = [
+
+    @cached_property
+    def reads(self) -> list[dict[str, int]]:
+        return [dict(Counter(rule.inputs)) for rule in self.rules]
+
+    @cached_property
+    def writes(self) -> list[dict[str, int]]:
+        return [dict(Counter(rule.outputs)) for rule in self.rules]
+
+    @cached_property
+    def effects(self) -> list[dict[str, int]]:
+        return [
             {q: n for q in (*reads, *writes) if (n := writes.get(q, 0) - reads.get(q, 0))}
             for reads, writes in zip(self.reads, self.writes, strict=True)
         ]

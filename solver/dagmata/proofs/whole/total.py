@@ -201,7 +201,7 @@ def _diverges_in_part(automaton: Automaton, roots: Roots, deadline: Deadline) ->
 
 def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Answer:
     """Look for a graph of weight 0 among those that can use a transition of weight 0."""
-    serving = covering_rules(automaton)
+    serving = automaton.derived(covering_rules)
     weightless = {
         t
         for t in automaton.transitions

@@ -12,8 +12,14 @@ from functools import cache
 from itertools import chain, product
 
 from dagmata.proofs.whole.mass.branches import DOWN, UP, Branches, Entries, Node, Shape
-from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, ZERO, Interval, rounded
-from dagmata.proofs.whole.mass.necklaces import Heading, contraction, necklaces, repeated_step
+from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, ZERO, Interval
+from dagmata.proofs.whole.mass.necklaces import (
+    Heading,
+    contraction,
+    longer_rotations,
+    necklaces,
+    step_norms,
+)
 from dagmata.proofs.whole.mass.sums import Budget, Term, evaluate
 
 _MOST_HEADINGS = 100
@@ -143,10 +149,10 @@ class ManyRoots:
         if rate >= 1:
             return Interval(reflected.low, None)
         size, beyond = len(self.ring), len(levels) + 1
-        moment = repeated_step({link: weights[link] for link in shaped}, scale, beyond)
-        moment = rounded(min(moment, rate**beyond), True)
-        # The rotations that were not followed, of necklaces of two or more nodes.
-        total = reflected + Interval(ZERO, size * moment**2 / (4 * (1 - moment) * (1 - rate**2)))
+        by_shape = {link: weights[link] for link in shaped}
+        norms = (step_norms(by_shape, each) for each in (scale, dict.fromkeys(scale, Fraction(1))))
+        tails = (longer_rotations(each, size, beyond) for each in (*norms, [[rate]]))
+        total = reflected + Interval(ZERO, min(tail for tail in tails if tail is not None))
         for turns, (level, linked) in enumerate(zip(levels, links, strict=True), 1):
             self.budget.deadline.check()
             share = Fraction(sum(math.gcd(turns, i) == 1 for i in range(turns)), 2 * turns)

@@ -36,15 +36,23 @@ def contraction(
     return scale, Fraction(math.ceil(max(images.values()) * 2**30), 2**30)
 
 
-def repeated_step(weights: Weights, scale: dict[Heading, Fraction], times: int) -> Fraction:
-    """Bound one step that is taken in several places at once; weights are keyed by shape too."""
+def step_norms(weights: Weights, scale: dict[Heading, Fraction]) -> list[list[Fraction]]:
+    """Return, for each direction, a norm for each kind of step; weights are keyed by shape too."""
     rows: dict[tuple[Any, ...], Fraction] = defaultdict(Fraction)
     for (here, there, shape), weight in weights.items():
         rows[here, there[0], shape] += (weight.high or 0) * scale[there] / scale[here]
     norms: dict[int, dict[object, Fraction]] = defaultdict(lambda: defaultdict(Fraction))
-    for ((direction, _), *letter), row in rows.items():
-        norms[direction][tuple(letter)] = max(norms[direction][tuple(letter)], rounded(row, True))
-    return max(sum((norm**times for norm in each.values()), ZERO) for each in norms.values())
+    for ((direction, _), *kind), row in rows.items():
+        norms[direction][tuple(kind)] = max(norms[direction][tuple(kind)], rounded(row, True))
+    return [list(each.values()) for each in norms.values()]
+
+
+def longer_rotations(norms: list[list[Fraction]], size: int, first: int) -> Fraction | None:
+    """Bound the share of rotations of order ``first`` and up, in necklaces of 2 nodes or more."""
+    step = rounded(max(sum((norm**first for norm in each), ZERO) for each in norms), True)
+    if step >= 1:
+        return None
+    return size * step**2 / (4 * (1 - step) * (1 - max(map(max, norms)) ** 2))
 
 
 def necklaces(

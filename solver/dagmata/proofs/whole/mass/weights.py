@@ -1,6 +1,7 @@
 """Positive weights whose mass is 1, or as near to 1 as can be shown."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,11 +13,12 @@ from dagmata.dags.automaton import Automaton
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.exact import log_of
+from dagmata.proofs.whole.mass.branches import DOWN, Branches
 from dagmata.proofs.whole.mass.crude import by_listing, overcount, small_masses
 from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.proofs.whole.mass.many_roots import ManyRoots
 from dagmata.proofs.whole.mass.measure import ORDERS, TOLERANCE, Measure
-from dagmata.proofs.whole.mass.sums import Budget, DivergesError
+from dagmata.proofs.whole.mass.sums import Budget, DivergesError, evaluate
 
 Weights = list[Fraction]
 
@@ -55,12 +57,7 @@ def find_weights(
             elif trees.high == 0:
                 return _tuned(measure, level, deadline)
             elif trees.low and cycles.middle <= Fraction(1, 2):
-                first, second = _parts(measure, weights, TOLERANCE, deadline)
-                trees, cycles = (
-                    first & Interval(ZERO, trees.high),
-                    second & Interval(ZERO, cycles.high),
-                )
-                return _normalised(measure, weights, trees, cycles)
+                return _sharpened(measure, weights, trees, cycles, deadline)
     return _crude(measure)
 
 
@@ -77,6 +74,44 @@ def _parts(
         return measure.parts(weights, tolerance, deadline)
     except DivergesError:
         return ANYTHING, ANYTHING
+
+
+def _sharpened(
+    measure: Measure, weights: Weights, trees: Interval, cycles: Interval, deadline: Deadline
+) -> Weighting:
+    """Normalise as precisely as time allows, given bounds for higher weights."""
+    first, second = _parts(measure, weights, TOLERANCE, deadline)
+    first, second = first & Interval(ZERO, trees.high), second & Interval(ZERO, cycles.high)
+    if measure.has_one_root and not (first.is_exact or measure.is_planar):
+        with suppress(TooCostlyError, DivergesError):
+            local = _locally_normalised(measure, weights, deadline)
+            if (exact := measure.parts(local, _ROUGH**3, deadline)[0]).is_exact:
+                return _normalised(measure, local, exact, NOTHING)
+    return _normalised(measure, weights, first, second)
+
+
+def _locally_normalised(measure: Measure, weights: Weights, deadline: Deadline) -> Weights:
+    """Return nearly the same distribution, with weights that sum to 1 at each state of a tree.
+
+    Without symmetries the trees then weigh exactly 1, and the whole mass is rational.
+    """
+    budget = Budget(_TERMS, deadline)
+    branches = Branches(measure.nodes(weights), [DOWN], 1, budget)
+    states = sorted(state for _, state in branches.closable)
+    sums = evaluate([(branches.trees, DOWN, (state,)) for state in states], budget)
+    inside = {state: total.middle for state, total in zip(states, sums, strict=True)}
+    local, rivals = weights.copy(), defaultdict(list)
+    for position in measure.live:
+        t = measure.automaton.transitions[position]
+        below, above = (math.prod(inside.get(q, 1) for q in side) for side in (t.outputs, t.inputs))
+        local[position] = _decimal(weights[position] * below / above, 3)
+        if len(t.inputs) == 1 and branches.can_close(DOWN, t.outputs):
+            rivals[t.inputs].append(position)
+    for positions in rivals.values():
+        total = sum(local[position] for position in positions)
+        for position in positions:
+            local[position] /= total
+    return local
 
 
 def _normalised(measure: Measure, weights: Weights, trees: Interval, cycles: Interval) -> Weighting:

@@ -1,0 +1,204 @@
+"""For each condition of the checker, a proof of a false claim that breaks only that condition."""
+
+import subprocess
+import sys
+
+import pytest
+
+from dagmata import Roots, verify
+from dagmata.certificates import (
+    Bound,
+    Branch,
+    Ceiling,
+    Certificate,
+    Claim,
+    Derivation,
+    Discard,
+    Flow,
+    Move,
+    Observe,
+    Potential,
+    Pump,
+    Rank,
+    Rule,
+    Run,
+    Siphon,
+    Track,
+)
+from dagmata.checker.rules import covering_rules
+from tests.proofs.whole.samples import automaton, case
+
+FLAT = Potential({}, {})
+
+
+def fault(subject, claim, witness=None, steps=(), roots="single", labels=(), rules=None):
+    rules = tuple(covering_rules(subject)) if rules is None else rules
+    outcome = verify(
+        subject, Certificate(Roots(roots), Claim(claim), witness, labels, rules, steps)
+    )
+    assert not outcome
+    return outcome.fault
+
+
+def by_label(subject, text):
+    rules = {t.label: Rule(t.inputs, t.outputs) for t in subject.transitions}
+    return tuple(rules[label] for label in text)
+
+
+def pump(name, text, state, mark=1):
+    return Pump(tuple(by_label(case(name), part) for part in text.split("|")), state, mark)
+
+
+@pytest.mark.parametrize(
+    ("name", "parts", "state", "expected"),
+    [
+        # This one fires for n = 1, 2 and 3.
+        ("borrowed_fuel", "a|b|c|j|elll", "q", "loop 1 runs out"),
+        ("chain_sheds_leaves", "a|b||l|e", "q", "does not show"),
+        ("chain_sheds_leaves", "a|b|le", "q", "leave edges open"),
+        ("joins_then_pool", "a|sj|c|b||x|e", "q", "does not show"),
+        ("diamond_chain", "a|sxyj||sxyj|e", "l'", "does not show"),
+        ("in_trees", "a|a||j|e", "p", "holds a root"),
+        ("pump_needs_two_tokens", "aa|b||j|ee", "q", "several roots"),
+        ("pump_needs_two_tokens", "a|b||j|e", "q", "lacks an input"),
+        ("pump_needs_two_tokens", "a||", "q", "leaves edges open"),
+    ],
+)
+def test_pumps(name, parts, state, expected):
+    for mark in range(-2, 4):
+        assert expected in fault(case(name), "infeasible", pump(name, parts, state, mark))
+
+
+def test_witnesses_must_come_from_the_automaton_and_have_a_node():
+    witness = pump("theorem1", "a|b|c|d|e", "q")
+    assert "no transition" in fault(case("chain_sheds_leaves"), "infeasible", witness)
+    assert "no node" in fault(case("empty_no_leaf"), "nonempty", Run(()), roots="multi")
+    assert "needs a witness" in fault(case("empty_no_leaf"), "nonempty")
+
+
+def flow(name, **counts):
+    return tuple(zip(by_label(case(name), counts), counts.values(), strict=True))
+
+
+def test_flows():
+    def forged(name, counts, loop, claim="infeasible", roots="multi"):
+        return fault(case(name), claim, Flow(counts, loop), roots=roots)
+
+    triple = flow("triple_edge", a=1, e=1)
+    assert "many roots" in forged("triple_edge", triple, triple, roots="single")
+    fake, path = flow("fake_rank_cycle", s=1, j=1), flow("chain_sheds_leaves", a=1, e=1)
+    assert "from the roots" in forged("fake_rank_cycle", fake, fake)
+    assert "leaves the flow" in forged("fake_rank_cycle", path, fake)
+    assert "edges open" in forged(
+        "double_edge", flow("double_edge", a=1, e=1), flow("double_edge", a=1)
+    )
+    assert "not positive" in forged(
+        "chain_sheds_leaves", path, flow("chain_sheds_leaves", a=-1, e=-1)
+    )
+    double = flow("double_edge", a=1, e=1)
+    assert "does not show" in forged("double_edge", double, double)
+    pair = flow("needs_two_roots", a=1, b=1, j=1)
+    assert "does not show" in forged("needs_two_roots", pair, pair, "infinite")
+    stuck = flow("empty_no_leaf", a=1, j=1)
+    assert "from the leaves" in forged("empty_no_leaf", stuck, (), "nonempty")
+
+
+ROOT_MOVES = (Move(0, 0, 1),)
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ((), "leave a case open"),
+        ((Siphon(("q",), False),), "fills the siphon"),
+        ((Siphon(("q",), True),), "fills the siphon"),
+        ((Discard(Potential({"q": 1}, {})),), "falls"),
+        ((Branch(Move(1, 9, 1)),), "no such move"),
+        ((Branch(Move(1, 1, 1)), Bound(Potential({}, {1: 1}), ())), "q may pile up|p' may pile up"),
+        ((Track(False, ((0, {}), (1, {"q": 0})), ROOT_MOVES),), "has no move"),
+        (
+            (
+                Track(
+                    False,
+                    ((0, {"q": 1}), (1, {})),
+                    ROOT_MOVES + tuple(Move(1, r, 1) for r in range(5)),
+                ),
+            ),
+            "start has no",
+        ),
+        ((Track(False, ((0, {}),), (Move(0, 0, -1),)),), "out of range"),
+        ((Observe(Potential({"q": 1}, {}), 0, ((0, 0), (1, 0)), ROOT_MOVES),), "falls"),
+        ((Observe(Potential({"q": 1}, {}), 2, ((0, 0), (1, 0)), ROOT_MOVES),), "has no move"),
+        ((Bound(Potential({"q": -1}, {}), ()),), "falls"),
+        ((Bound(FLAT, (Ceiling((0, 1), Potential({"q": 1, "p'": 1}, {}), FLAT),)),), "rises"),
+        ((Bound(FLAT, (Ceiling((0, 1), FLAT, Potential({"q": 1, "p'": 1}, {})),)),), "falls"),
+        ((Rank(0, {}),), "not positive"),
+        ((Rank(1, {}),), "adds edges"),
+    ],
+)
+def test_steps_cannot_bound_theorem_1(steps, expected):
+    witness = Run(by_label(case("theorem1"), "ace"))
+    found = fault(case("theorem1"), "feasible", witness, steps)
+    assert any(option in found for option in expected.split("|"))
+
+
+def test_a_ceiling_cannot_trade_one_state_against_another():
+    twins = automaton("{} -[a]-> {p}; {p} -[b]-> {p, q, r}; {p} -[e]-> {}; {q, r} -[j]-> {}")
+    ceilings = tuple(Ceiling((0, 1), Potential({"q": n, "r": -n}, {}), FLAT) for n in (1, -1))
+    assert "negative" in fault(
+        twins, "feasible", Run(by_label(twins, "ae")), (Bound(FLAT, ceilings),)
+    )
+
+
+def test_bounds_serve_only_their_own_claims():
+    trees, triple = case("binary_trees"), case("triple_edge")
+    assert "not show that a language is empty" in fault(trees, "empty", None, (Bound(FLAT, ()),))
+    assert "any number of times" in fault(trees, "finite", None, (Bound(FLAT, ()),))
+    assert "adds edges" in fault(case("double_edge"), "finite", None, (Rank(1, {}),), "multi")
+    run = Run(by_label(triple, "ae"))
+    assert "needs one root" in fault(triple, "feasible", run, (Bound(FLAT, ()),), "multi")
+    assert "leaves out" in fault(trees, "empty", rules=())
+
+
+def test_one_variant_is_not_taken_for_another():
+    planar = automaton(
+        "() -[a]-> (p); (p) -[b]-> (p, q); (p) -[c]-> (r); (r, q) -[d]-> (r); (r) -[e]-> ()"
+    )
+    witness = Pump(tuple(by_label(planar, part) for part in "abcde"), "q", 1)
+    assert "take a derivation" in fault(planar, "infeasible", witness)
+    start = Derivation(tuple((rule, 0) for rule in by_label(case("theorem1"), "ace")))
+    assert "take a derivation" in fault(case("theorem1"), "feasible", start)
+    crossed = automaton("() -[a]-> (p, q); (q, p) -[e]-> ()")
+    for position in range(-2, 3):
+        derivation = Derivation(tuple(zip(by_label(crossed, "ae"), (0, position), strict=True)))
+        assert "does not match" in fault(crossed, "feasible", derivation)
+
+
+def test_a_pump_cannot_run_along_the_path_of_one_node():
+    star = automaton("{} -[r]-> {p*}; {p, p} -[j]-> {}")
+    root, leave, write, end, join = covering_rules(star)
+    witness = Pump(((root,), (write, write), (leave, end), (join,), ()), "p", 1)
+    assert "does not show" in fault(star, "infeasible", witness)
+    limited = automaton("{} -[r]-> {p{0,40}}; {p, p} -[j]-> {}")
+    assert "no transition" in fault(limited, "infinite", witness)
+
+
+def test_label_classes_need_a_member_and_cannot_be_bounded_if_endless():
+    run, bound = Run((Rule((), ()),)), (Bound(FLAT, ()),)
+    assert "infinitely many labels" in fault(
+        automaton("{} -<*>-> {}"), "feasible", run, bound, labels=("x",)
+    )
+    shadowed = automaton("class all: <*>; {} -<*>-> {}")
+    assert "no transition" in fault(shadowed, "nonempty", run, labels=("xxx",))
+    for members, label in (("<???>", "xxx"), ("[xxxxx]", "xxxxx")):
+        few = automaton(f"class c: {members}; {{}} -<c>-> {{}}")
+        assert "does not show" in fault(few, "infeasible", run, labels=(label,))
+
+
+def test_the_checker_loads_no_solver_and_no_prover():
+    script = (
+        "import sys, dagmata.cli.commands.verify;"
+        "unwanted = ('z3', 'scipy', 'numpy', 'dagmata.proofs');"
+        "print([module for module in sys.modules if module.startswith(unwanted)])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

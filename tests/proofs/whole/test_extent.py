@@ -1,0 +1,85 @@
+import pytest
+
+from benchmarks.random_automata import random_automaton
+from dagmata import (
+    UnsupportedError,
+    count,
+    decide_emptiness,
+    decide_finiteness,
+    recognize,
+    trim,
+    verify,
+)
+from tests.oracles.growth import Frontiers
+from tests.proofs.whole.samples import EXPECTED, MODES, automaton, case
+
+
+@pytest.mark.parametrize("roots", MODES)
+@pytest.mark.parametrize("name", EXPECTED)
+def test_emptiness_and_finiteness_of_every_case(name, roots):
+    expected = EXPECTED[name][roots]
+    emptiness, finiteness = (
+        decide_emptiness(case(name), roots),
+        decide_finiteness(case(name), roots),
+    )
+    assert emptiness.verdict == ("empty" if expected["verdict"] == "empty" else "nonempty")
+    assert finiteness.verdict == ("finite" if expected["finite"] else "infinite")
+    for proof in (emptiness, finiteness):
+        assert proof.certificate.claim == proof.verdict
+        assert verify(case(name), proof.certificate)
+    if emptiness.verdict == "nonempty":
+        assert recognize(case(name), emptiness.graph, roots=roots).verdict == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("name", "roots", "removed"),
+    [
+        ("theorem1", "single", ()),
+        ("dead_end_join", "multi", ("t5",)),
+        ("fake_rank_cycle", "multi", ("t4", "t5", "t6")),
+        ("parity_then_bound", "single", ("t6", "t7")),
+        ("parity_then_bound", "multi", ()),
+        ("pump_needs_two_tokens", "single", ("t2", "t3")),
+        ("parity_odd", "single", ("t1", "t2", "t3")),
+    ],
+)
+def test_trim_removes_the_useless_and_keeps_the_language(name, roots, removed):
+    trimmed = trim(case(name), roots)
+    assert (trimmed.removed, trimmed.undecided) == (removed, ())
+    assert trimmed.automaton.roots == roots
+    assert count(trimmed.automaton, roots, 6) == count(case(name), roots, 6)
+
+
+def test_trim_without_a_mode_keeps_both_languages():
+    trimmed = trim(case("in_trees"))
+    assert (trimmed.automaton, trimmed.removed) == (case("in_trees"), ())
+
+
+def test_trim_keeps_what_it_has_no_time_for():
+    trimmed = trim(case("dead_end_join"), "single", timeout=0)
+    assert (trimmed.removed, trimmed.undecided) == ((), case("dead_end_join").names)
+
+
+@pytest.mark.parametrize("roots", MODES)
+def test_random_automata_agree_with_brute_force(roots):
+    for seed in range(200, 250):
+        sample = random_automaton(seed)
+        seen = Frontiers(sample, roots, 5)
+        trimmed = trim(sample, roots)
+        assert seen.used <= set(trimmed.automaton.transitions), seed
+        assert not trimmed.undecided
+        assert not seen.refutes(decide_finiteness(sample, roots).verdict), seed
+
+
+def test_repeats_are_trimmed_and_can_make_a_language_infinite():
+    star = automaton("{} -[r]-> {p*, dead?}; {p} -[x]-> {}; {dead, never} -[y]-> {}")
+    assert trim(star).removed == ("t3",)
+    assert [decide_finiteness(star, roots).verdict for roots in MODES] == ["infinite"] * 2
+    limited = automaton("{} -[r]-> {p{0,3}}; {p} -[x]-> {}")
+    assert [decide_finiteness(limited, roots).verdict for roots in MODES] == ["finite"] * 2
+
+
+@pytest.mark.parametrize("text", ["() -[a]-> ()", "{} -<*>-> {}"])
+def test_trim_refuses_what_it_could_get_wrong(text):
+    with pytest.raises(UnsupportedError, match=r"planar|classes"):
+        trim(automaton(text))

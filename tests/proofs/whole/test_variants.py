@@ -1,0 +1,128 @@
+import pytest
+
+from dagmata import (
+    Automaton,
+    Repeat,
+    Transition,
+    decide_emptiness,
+    decide_finiteness,
+    load_automaton,
+    recognize,
+    total_mass,
+    verify,
+)
+from dagmata.dags.expand import expand
+from dagmata.proofs.whole import prove_whole
+from tests.oracles.language import brute_language
+from tests.paths import EXAMPLES
+from tests.proofs.whole.samples import MODES, ambiguous_automaton, automaton
+
+
+@pytest.mark.parametrize(
+    ("name", "roots", "verdict"),
+    [
+        ("example1", "single", "infeasible"),
+        ("example1", "multi", "infeasible"),
+        ("unbounded", "single", "infeasible"),
+        ("unbounded", "multi", "infeasible"),
+        ("example6", "single", "feasible"),
+    ],
+)
+def test_the_probabilistic_row_of_the_closing_table(name, roots, verdict):
+    example = load_automaton(EXAMPLES / f"{name}.dga")
+    proof = prove_whole(example, roots)
+    assert proof.verdict == verdict
+    assert verify(example, proof.certificate)
+
+
+def test_example_6_has_mass_one_under_its_weights_and_under_ours():
+    example = load_automaton(EXAMPLES / "example6.dga")
+    total = total_mass(example, "single")
+    assert (total.mass.low, total.mass.high, total.full_support) == (1, 1, "yes")
+    mass = prove_whole(example, "single").mass
+    assert mass.low == mass.high == 1
+
+
+def test_order_can_empty_a_planar_language_and_then_nothing_is_claimed():
+    crossed = automaton("() -[a]-> (p, q); (q, p) -[e]-> ()")
+    proof = prove_whole(crossed, "single", timeout=2)
+    assert proof.verdict == "unknown"
+    assert "undecidable" in proof.reason
+    assert prove_whole(automaton("() -[a]-> (p); (p, p) -[e]-> ()"), "single").verdict == "empty"
+
+
+def test_many_planar_roots_are_feasible_with_a_tree_and_otherwise_summable():
+    assert prove_whole(automaton("() -[a]-> (p); (p, p) -[e]-> ()"), "multi").verdict == "feasible"
+    assert (
+        prove_whole(automaton("() -[a]-> (p, q); (p, q) -[e]-> ()"), "multi").verdict == "summable"
+    )
+
+
+def test_planar_witnesses_agree_with_brute_force():
+    for seed in range(25):
+        sample = ambiguous_automaton(seed, ordered=True)
+        for roots in MODES:
+            proof = decide_emptiness(sample, roots, timeout=0.2)
+            if proof.verdict == "nonempty":
+                assert recognize(sample, proof.graph, roots=roots).verdict == "accepted"
+            else:
+                assert not brute_language(sample, roots, 3)
+
+
+def test_planar_finiteness_is_claimed_only_where_order_does_not_matter():
+    assert (
+        decide_finiteness(automaton("() -[a]-> (p); (p) -[e]-> ()"), "single").verdict == "finite"
+    )
+    example = load_automaton(EXAMPLES / "example6.dga")
+    assert decide_finiteness(example, "single").verdict == "unknown"
+
+
+STAR = "{} -[r]-> {p*, q*}; {p} -[x]-> {}; {q} -[x]-> {}"
+SHED = "{} -[a]-> {p}; {p} -[b]-> {p, q}; {p} -[e]-> {}; "
+
+
+@pytest.mark.parametrize(
+    ("text", "single", "multi"),
+    [
+        (STAR, "feasible", "feasible"),
+        (SHED + "{q+} -[j]-> {}", "infeasible", "infeasible"),
+        (SHED + "{q{7,}} -[j]-> {}", "infeasible", "infeasible"),
+        (SHED + "{q{1,1000000}} -[j]-> {}", "infeasible", "infeasible"),
+        ("{} -[a]-> {p}; {p+} -[j]-> {}", "feasible", "feasible"),
+        ("{} -[a]-> {p, p, p}; {p, p, p?} -[j]-> {}", "feasible", "infeasible"),
+        ("{p*} -[a]-> {p}", "empty", "empty"),
+        ("{q?} -[a]-> {p, p}; {p, p} -[e]-> {}", "summable", "summable"),
+        # Its graphs are only as many as the partitions, but its paths are factorially many.
+        ("{} -[r]-> {p+}; {p, p} -[j]-> {}", "unknown", "infeasible"),
+        ("{} -[a]-> {p}; {p} -<*>-> {}", "infeasible", "infeasible"),
+        ("class frame: <*-[0-9][0-9]>; {} -<frame>-> {}", "infeasible", "infeasible"),
+        ("class c: [x], [y]; {} -<c>-> {}", "feasible", "feasible"),
+        ("class c: [x]; {} -<c>-> {}; {p} -[x]-> {}", "unknown", "unknown"),
+        ("{} -[a]-> {}; {p} -<*>-> {}", "feasible", "feasible"),
+        ("class all: <*>; {} -<*>-> {}", "unknown", "unknown"),
+    ],
+)
+def test_repeats_and_label_classes(text, single, multi):
+    sample = automaton(text)
+    for roots, verdict in zip(MODES, (single, multi), strict=True):
+        proof = prove_whole(sample, roots, timeout=10)
+        assert proof.verdict == verdict, roots
+        assert verdict == "unknown" or verify(sample, proof.certificate)
+        for specimen in proof.blow_up.family if verdict == "infeasible" else ():
+            assert recognize(sample, specimen.graph, roots=roots).verdict == "accepted"
+
+
+@pytest.mark.parametrize("roots", MODES)
+def test_limited_repeats_agree_with_their_expansion(roots):
+    for seed in range(30):
+        first, *middle, last = ambiguous_automaton(seed).transitions
+        state = (Repeat("pq"[seed % 2], 1 + seed % 2),)
+        sample = Automaton(
+            [
+                Transition(first.inputs, "y", first.outputs, more_outputs=state),
+                *middle,
+                Transition(last.inputs, "z", last.outputs, more_inputs=state),
+            ]
+        )
+        verdict = prove_whole(sample, roots).verdict.replace("summable", "feasible")
+        assert verdict == prove_whole(expand(sample, 9).automaton, roots).verdict, seed
