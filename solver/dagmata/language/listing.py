@@ -6,11 +6,15 @@ from math import factorial, prod
 from typing import NamedTuple
 
 from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
 from dagmata.language.frontier import Frontiers, Move
 from dagmata.language.limits import Limits
 from dagmata.language.partial import Builder, Classes, Partial
 from dagmata.language.polynomial import Monomial, Polynomial, Rational
 from dagmata.language.rules import Rules
+
+MAX_LISTED_NODES = 5000
+"""A search keeps every prefix of a graph, which takes memory quadratic in its nodes."""
 
 _PARTIALS_PER_GRAPH = 5
 
@@ -86,7 +90,10 @@ def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) 
 
 def _onward(frontiers: Frontiers, partial: Partial, nodes: int, deadline: Deadline) -> list[Move]:
     left = nodes - len(partial.rules)
-    return frontiers.onward(partial.frontier, left, len(partial.parts), deadline)
+    moves = frontiers.onward(partial.frontier, left, len(partial.parts), deadline)
+    if moves and nodes > MAX_LISTED_NODES:
+        raise TooCostlyError(f"graphs of more than {MAX_LISTED_NODES:,} nodes are not listed")
+    return moves
 
 
 def _is_forced(frontiers: Frontiers, moves: list[Move]) -> bool:

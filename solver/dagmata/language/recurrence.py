@@ -58,20 +58,22 @@ def symmetric_masses(
             require_room(len(following))
         divisor *= first_scale if left == max_nodes else scale
         masses.append(following.pop(CLOSED, 0) * Fraction(1, divisor))
-        level = following
+        if not (level := following):
+            break
+    masses += [Fraction(0)] * (max_nodes + 1 - len(masses))
     return _connected(masses, deadline) if rules.many_roots else masses
 
 
 def _connected(masses: list[Value], deadline: Deadline) -> list[Value]:
     """Take the logarithm of the series, in which a lone node is never one of several parts."""
-    series = [Fraction(1), Fraction(0), *masses[2:]]
-    connected: list[Value] = [Fraction(0), Fraction(0)]
+    series: list[Value] = [Fraction(1), Fraction(0), *masses[2:]]
+    connected: dict[int, Value] = {}
     for size in range(2, len(masses)):
         deadline.check()
         total = series[size]
-        for part in range(2, size - 1):
-            if connected[part] and series[size - part]:
-                total += connected[part] * series[size - part] * Fraction(-part, size)
-        connected.append(total)
-    connected[1] = masses[1]
-    return connected
+        for part, mass in connected.items():
+            if series[size - part]:
+                total += mass * series[size - part] * Fraction(-part, size)
+        if total:
+            connected[size] = total
+    return [*masses[:2], *(connected.get(size, Fraction(0)) for size in range(2, len(masses)))]

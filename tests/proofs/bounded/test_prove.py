@@ -52,8 +52,13 @@ def test_the_smallest_infeasible_bounds_of_theorem_1(floor, nodes):
     assert sum(row.mass for row in count(below.weighted_automaton(), "single", nodes - 1)) == 1
 
 
-@settings(max_examples=15)
-@given(automata(), root_modes, st.sampled_from(["1/3", "1/2"]), st.sampled_from([None, "2/3", 1]))
+@settings(max_examples=25)
+@given(
+    automata() | automata("planar"),
+    root_modes,
+    st.sampled_from(["1/3", "1/2"]),
+    st.sampled_from([None, "2/3", 1]),
+)
 def test_the_search_finds_the_first_infeasible_bound(automaton, roots, floor, ceiling):
     limits = {"min_weight": floor, "max_weight": ceiling}
     verdicts = [prove(automaton, roots, nodes, **limits).verdict for nodes in range(1, 6)]
@@ -247,6 +252,13 @@ def test_past_a_limit_the_verdict_is_unknown():
     assert (listed.verdict, "limit of 5 graphs" in listed.reason) == ("unknown", True)
     timed = prove(THEOREM_1, "single", 9, min_weight="3/4", timeout=0)
     assert (timed.verdict, "time limit" in timed.reason) == ("unknown", True)
+
+
+def test_targets_are_refuted_without_listing_the_larger_graphs():
+    proof = prove(
+        THEOREM_1, "multi", 60, size_targets={3: "1/4", 5: "1/4", 7: "1/4"}, max_graphs=20
+    )
+    assert (proof.verdict, z3_says(proof.smtlib)) == ("infeasible", "unsat")
 
 
 def test_a_lower_bound_refutes_without_listing():

@@ -42,6 +42,11 @@ class Box:
         return Box(leaders, ranges, own)
 
     @property
+    def is_empty(self) -> bool:
+        """Whether some weight has no value left."""
+        return any(high is not None and high < low for low, high in self.ranges.values())
+
+    @property
     def free(self) -> list[int]:
         """The leaders that have more than one value."""
         return [leader for leader, (low, high) in self.ranges.items() if low != high]

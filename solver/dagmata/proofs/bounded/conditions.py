@@ -53,11 +53,6 @@ class Range(NamedTuple):
     low: Fraction = Fraction(0)
     high: Fraction | None = None
 
-    @property
-    def is_empty(self) -> bool:
-        """Whether no value is left."""
-        return self.high is not None and self.high < self.low
-
     def narrowed(self, relation: Relation, value: Fraction) -> "Range":
         """Return the part that meets a floor, a ceiling or a pin."""
         low = self.low if relation == "<=" else max(self.low, value)

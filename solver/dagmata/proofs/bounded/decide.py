@@ -11,7 +11,7 @@ from dagmata.errors import TooCostlyError
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.box import Box, speaks_of_weights
 from dagmata.proofs.bounded.conditions import Refutation, confirmed, script_of, solve
-from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
+from dagmata.proofs.bounded.constraints import Constraint, Target, Tie, WeightLimit
 from dagmata.proofs.bounded.cuts import refute_in_logarithms
 from dagmata.proofs.bounded.monotone import refute_by_ceilings, refute_by_floors, solve_in_box
 from dagmata.proofs.bounded.problem import Problem, weight_conditions
@@ -32,9 +32,10 @@ def decide(
     The searches that may never end stop at ``patience`` and raise `TooCostlyError`.
     """
     box = Box.of(problem, constraints)
-    outcome = _refute_by_box(problem, constraints, box)
-    if outcome is not None:
-        return outcome
+    if refutation := _refute_by_targets(problem, constraints, box, patience):
+        return refutation
+    if refutation := _refute_by_box(problem, constraints, box):
+        return refutation
     weights = solve_in_box(problem, box) if speaks_of_weights(constraints) else None
     if weights is None:
         system = System.of(problem, constraints, box)
@@ -47,11 +48,26 @@ def decide(
     return weights
 
 
+def _refute_by_targets(
+    problem: Problem, constraints: Sequence[Constraint], box: Box, patience: Deadline
+) -> Refutation | None:
+    """Try only the sizes up to the largest target, whose mass is at most 1."""
+    nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=0)
+    if not nodes or problem.max_nodes <= max(nodes, _SMALL) or box.is_empty:
+        return None
+    with suppress(TooCostlyError):
+        system = System.of(replace(problem, max_nodes=nodes, partial=True), constraints, box)
+        script = system.script()
+        if solve(script, (), _within(_SHORT_TRY, patience)) is None:
+            return Refutation(script, f"z3 refutes the conditions on the graphs up to size {nodes}")
+    return None
+
+
 def _refute_by_box(
     problem: Problem, constraints: Sequence[Constraint], box: Box
 ) -> Refutation | None:
     limits = [c for c in constraints if isinstance(c, WeightLimit | Tie)]
-    if any(span.is_empty for span in box.ranges.values()):
+    if box.is_empty:
         conditions = [part for c in limits for part in weight_conditions(c, problem.variables)]
         script = script_of(conditions, dict(enumerate(problem.names)))
         return confirmed(Refutation(script, "they leave some weight no value"), problem.deadline)

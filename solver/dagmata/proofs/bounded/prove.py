@@ -1,17 +1,18 @@
 """Verdicts on bounded languages, minimal conflicts, and the smallest infeasible bound."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Unpack
 
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.deadline import Deadline
 from dagmata.errors import InputError, OutOfTimeError, TooCostlyError
-from dagmata.language.bounded import BoundedLanguage, horizons
+from dagmata.language.bounded import BoundedLanguage, Weights, horizons
 from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.polynomial import Polynomial
 from dagmata.language.rules import with_parameters
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.box import Box, speaks_of_weights
@@ -210,14 +211,25 @@ def _first_doubtful_bound(problem: Problem, constraints: Sequence[Constraint]) -
     give less than 1, some point between the two gives exactly 1.
     """
     language, box = problem.language, Box.of(problem, constraints)
-    if not language.has_recurrence or not all(box.spread({})):
+    if not all(box.spread({})):
         return 1
     weights = language.rules.weights(box.floors)
     sure = 0
     with suppress(TooCostlyError):
-        for horizon in horizons(problem.max_nodes):
-            for nodes, total in enumerate(accumulate(language.most_masses(weights, horizon))):
-                if total >= 1:
-                    return nodes
-            sure = horizon
+        for nodes in _bounds_below_1(language, weights, problem.max_nodes):
+            sure = nodes
     return min(sure + 1, problem.max_nodes)
+
+
+def _bounds_below_1(language: BoundedLanguage, weights: Weights, max_nodes: int) -> Iterator[int]:
+    """Yield ever larger bounds up to which the mass is known to be below 1."""
+    if language.has_recurrence:
+        for horizon in horizons(max_nodes):
+            totals = accumulate(language.most_masses(weights, horizon))
+            yield (sure := sum(total < 1 for total in totals) - 1)
+            if sure < horizon:
+                return
+    else:
+        masses = (language.listed_mass(nodes).at(weights) for nodes in range(max_nodes + 1))
+        totals = accumulate(Polynomial.of(mass).constant for mass in masses)
+        yield from (nodes for nodes, _ in enumerate(takewhile(lambda total: total < 1, totals)))
