@@ -171,6 +171,7 @@ def test_the_seed_fixes_the_sample(cli, tmp_path):
         (("prove", THEOREM_1, "--max-nodes", 3, "--min-weight", "0,5"), "not a number"),
         (("prove", THEOREM_1, "--max-nodes", 3, "--target", "g=1"), "give both"),
         (("prove", THEOREM_1, "--max-nodes", 3, "-o", "unwritten.dga"), "give --roots"),
+        (("prove", *ONE_ROOT, "-o", "-"), "name a file"),
     ],
 )
 def test_a_bad_call_names_its_cause(cli, arguments, message):

@@ -76,8 +76,8 @@ def mass_by_size(
 ) -> dict[int, Polynomial]:
     """Return the exact mass of each size that has a graph, as a polynomial in the weights.
 
-    Variable i is the weight of transition i; the weights of repeats follow, in the order of
-    `weight_names`. Past a limit this raises `TooCostlyError`.
+    Variable i is the weight of transition i. The weights of repeats follow, transition by
+    transition, inputs first. Past a limit this raises `TooCostlyError`.
     """
     require_bound(max_nodes)
     language = BoundedLanguage(automaton, roots, max_degree, Limits(Deadline(timeout), max_graphs))

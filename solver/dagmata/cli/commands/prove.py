@@ -116,6 +116,8 @@ def command(
         )
     if len(automaton_files) > 1 and (certificate or formula or output):
         raise InputError("--certificate, --formula and --output take one automaton at a time")
+    if Path("-") in (certificate, formula, output):
+        raise InputError("the verdict goes to standard output, so name a file instead of -")
 
     def prove_bounded(automaton: Automaton, mode: Roots) -> "BoundedProof":
         from dagmata.cli.bounded_report import bounded_lines, bounded_record
