@@ -17,8 +17,8 @@ Port = tuple[int, int]
 @lru_cache(maxsize=4096)
 def pairwise_form(
     options: tuple[Option, ...], states: tuple[tuple[int, ...], ...], degrees: tuple[int, int]
-) -> tuple[list[tuple[Port, Port]], list[Port]] | None:
-    """Return the pairs of ports that clash and the ports always needed, if the clashes say it all.
+) -> tuple[list[tuple[Port, Port]], list[int]] | None:
+    """Return the pairs of ports that clash and the states always needed, if the clashes say it all.
 
     The options are exact, and ``states`` has those that each side's edges can take.
     """
@@ -32,6 +32,6 @@ def pairwise_form(
         if into + out_of not in allowed and together.issuperset(combinations(into + out_of, 2)):
             return None
     every = ports[0] + ports[1]
-    uses = Counter(port for multiset in allowed for port in set(multiset))
+    uses = Counter(state for multiset in allowed for state in {state for _, state in multiset})
     clashes = [pair for pair in combinations_with_replacement(every, 2) if pair not in together]
-    return clashes, [port for port in every if uses[port] == len(allowed)]
+    return clashes, sorted(state for state in uses if uses[state] == len(allowed))

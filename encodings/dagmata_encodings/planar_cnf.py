@@ -11,11 +11,11 @@ from dagmata_encodings.runs_cnf import RunFormula
 class PlanarFormula(RunFormula):
     """The multiset formula, plus an order of nodes, an order of edges, and each side's sequence.
 
-    Its size is cubic in the number of nodes. ``tick`` is called now and then while it is built.
+    Its size is cubic in the number of nodes. ``tick`` is told the clauses so far as it grows.
     """
 
     def __init__(
-        self, problem: RunProblem, dag: Dag, tick: Callable[[], None], guarded: bool = False
+        self, problem: RunProblem, dag: Dag, tick: Callable[[int], None], guarded: bool = False
     ) -> None:
         nodes = list(problem.nodes)
         super().__init__(RunProblem(problem.domains, nodes), guarded, selecting=True)
@@ -24,10 +24,10 @@ class PlanarFormula(RunFormula):
         self._earlier = self._order(dag.size, self._known_time, tick)
         self._left = self._order(len(dag.edges), self._known_side, tick)
         for node in range(dag.size):
-            tick()
+            tick(len(self.formula.clauses))
             self._keep_together(node)
         for entry in nodes:
-            tick()
+            tick(len(self.formula.clauses))
             self._add_sequences(entry, 0, entry.incoming)
             self._add_sequences(entry, 1, entry.outgoing)
 
@@ -66,7 +66,7 @@ class PlanarFormula(RunFormula):
         return 0 if apart else None
 
     def _order(
-        self, size: int, known: Callable[[int, int], int | None], tick: Callable[[], None]
+        self, size: int, known: Callable[[int, int], int | None], tick: Callable[[int], None]
     ) -> list[list[int]]:
         before = [[0] * size for _ in range(size)]
         open_pairs = []
@@ -78,7 +78,7 @@ class PlanarFormula(RunFormula):
             before[a][b], before[b][a] = literal, -literal
         fixed = {self._true, -self._true}
         for a, b in open_pairs:
-            tick()
+            tick(len(self.formula.clauses))
             ab = before[a][b]
             for c in range(size):
                 bc, ca = before[b][c], before[c][a]

@@ -95,7 +95,8 @@ class RunFormula:
             a, b = holders[first[0]][first[1]], holders[second[0]][second[1]]
             pairs = combinations(a, 2) if first == second else product(a, b)
             self.formula.clauses += [(-x, -y) for x, y in pairs]
-        self.formula.clauses += [holders[side][state] for side, state in needed]
+        for state in needed:
+            self.formula.require_any(holders[0].get(state, []) + holders[1].get(state, []))
         return True
 
     def _select(self, options: Sequence[Option], inputs: Holders, outputs: Holders) -> list[int]:

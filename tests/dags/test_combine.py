@@ -47,6 +47,11 @@ def test_a_label_without_common_transitions_does_not_fall_back():
     assert [bool(dagmata.recognize(common, Graph(label))) for label in "ab"] == [False, True]
 
 
+def test_a_named_fallback_can_serve_several_labels_in_a_union():
+    either = union(parse_automaton("any: {} -<*>-> {}"), parse_automaton("{} -[x]-> {}"))
+    assert [weigh(either, Graph(label), exact=True).weight for label in "xy"] == [2, 1]
+
+
 def test_root_modes_and_planar_sides_are_never_mixed_silently():
     plain, planar = builders.example("example1"), builders.example("example6")
     single = dagmata.Automaton(plain.transitions, "single")

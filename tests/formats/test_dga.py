@@ -71,6 +71,7 @@ def test_an_empty_file_is_an_error_but_an_empty_automaton_reads_back(tmp_path):
         ("{p q} -[a]-> {}", "separate them with commas"),
         ("{p} -[a]-> {} 0.5", "expected @ and a weight"),
         ("{p} -[a]-> {} @ 0,5", "not a number"),
+        ("{p* @ 0,5} -[a]-> {}", "not a number"),
         ("{p} -[a]-> {} @ -1", "negative"),
         ("{p} -[a]-> {} @ 1/0", "divides by zero"),
         ("{p} -[a]-> {} @ 1e999999999", "past the limit"),

@@ -65,6 +65,8 @@ def test_labels_lose_alignments_and_keep_quotes(tmp_path):
         ("(a / b\n  :x)", 3, "has no value"),
         ("(a / b\n  :x (c))", 4, "no concept"),
         ("A line of prose (no comment)", 3, "expected ( to start"),
+        ("# ::id lost", 3, "no graph follows"),
+        ("(a / b :x\n\n# ::snt", 3, "lacks 1 closing"),
         ("()", 3, "no concept"),
     ],
 )
@@ -73,6 +75,18 @@ def test_a_bad_penman_graph_costs_only_itself(tmp_path, bad, line, cause):
     assert (first.labels, last.labels, last.id) == (("fog",), ("gull",), "z")
     assert (error.line, error.source) == (line, str(tmp_path / "a.amr"))
     assert cause in error.cause
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [("a.amr", "(a / b\n :x %s)\n"), ("a.mrp", '\n{"nodes": [{"id": 0, "label": "%s"}]}\n')],
+)
+def test_a_line_that_is_not_utf8_costs_only_its_graph(tmp_path, name, template):
+    words = b"z", b"caf\xe9", b"c"
+    (tmp_path / name).write_bytes(b"".join(b"\xef\xbb\xbf" + template.encode() % w for w in words))
+    first, error, last = dagmata.scan_graphs(tmp_path / name)
+    assert ("z" in first.labels, "c" in last.labels, error.line) == (True, True, 4)
+    assert "UTF-8" in error.cause
 
 
 def test_deep_penman_reads_and_writes(tmp_path):

@@ -96,6 +96,19 @@ def test_root_modes(engine):
 
 
 @every_engine
+def test_a_graph_without_nodes_is_rejected(engine):
+    result = recognize(builders.example("example1"), Graph([]), engine=engine)
+    assert str(result.explain()) == "the graph has no node"
+
+
+@every_engine
+def test_planar_automata_take_trees_of_any_size(engine):
+    automaton = parse_automaton("() -[r]-> (p)\n(p) -[a]-> (p)\n(p) -[e]-> ()")
+    chain = Graph("r" + "a" * 998 + "e", [(node, node + 1) for node in range(999)])
+    assert recognize(automaton, chain, engine=engine)
+
+
+@every_engine
 def test_edge_colourings(engine):
     k33 = builders.oriented(networkx.complete_bipartite_graph(3, 3))
     assert len(list(all_runs(builders.COLOURING, k33, engine=engine))) == 12

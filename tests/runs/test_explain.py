@@ -68,7 +68,7 @@ def test_a_conflict_in_a_long_graph_is_found_near_where_propagation_fails():
 def test_a_conflict_is_never_called_minimal_when_time_runs_out():
     explanation = recognize(builders.COLOURING, builders.flower_snark(5)).explain(timeout=0)
     assert not explanation.minimal
-    assert "time ran out" in str(explanation)
+    assert "limit" in str(explanation)
 
 
 def proof_holds(cnf, drat):

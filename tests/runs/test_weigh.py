@@ -72,6 +72,12 @@ def test_maxsat_finds_the_heaviest_runs(variant, data):
     assert_are_the_heaviest(result.best, brute_runs(automaton, graph, **arguments))
 
 
+def test_maxsat_with_a_pin_that_no_repeat_has_room_for():
+    automaton = parse_automaton("{} -[a]-> {p, q*}\n{p, q*} -[b]-> {}")
+    result = weigh(automaton, Graph("ab", [(0, 1)]), pins={0: "q"}, best=1, max_products=0)
+    assert result.verdict == "rejected"
+
+
 def test_example_4_weighs_an_eighth():
     graph = builders.example_graphs("example4.mrp")["example4"]
     result = weigh(builders.example("example3"), graph, exact=True)

@@ -6,13 +6,13 @@ from time import monotonic
 from types import TracebackType
 from typing import Any, Literal, Self
 
-from pysat.solvers import Cadical195, Gluecard4
+from pysat.solvers import Cadical195, Minicard
 
 from dagmata.deadline import NEVER, Deadline
 from dagmata_encodings.cnf import Clause, Formula
 
 _EASY_CONFLICTS = 5000
-_EASY_ROUNDS = 8
+_EASY_ROUNDS = 12
 _SLICE_SECONDS = 0.25
 _CLAUSES_PER_CHECK = 100_000
 
@@ -20,8 +20,9 @@ _CLAUSES_PER_CHECK = 100_000
 class SatSolver:
     """An incremental solver of one formula, which it takes over.
 
-    Most formulas are easy, and cost only their loading, so they start on Gluecard4, which takes
+    Most formulas are easy, and cost only their loading, so they start on Minicard, which takes
     exclusive groups as they are. One that proves hard, or needs a proof, moves to CaDiCaL.
+    Glucose would not do: it can overrun a budget without end, and then cannot be stopped.
     """
 
     def __init__(self, formula: Formula, deadline: Deadline = NEVER, proof: bool = False) -> None:
@@ -31,7 +32,7 @@ class SatSolver:
         if proof:
             self._load(Cadical195(with_proof=True), formula.plain_clauses())
         else:
-            self._load(Gluecard4(), formula.clauses)
+            self._load(Minicard(), formula.clauses)
             for group in formula.exclusive:
                 self._solver.add_atmost(group, 1)
 

@@ -11,11 +11,11 @@ from dagmata.cli.output import Status, note, say
 from dagmata.errors import DagmataError, TooCostlyError
 
 COMMANDS = {
-    "Graphs": ("stats", "convert", "induce", "recognize", "weigh", "encode", "draw"),
+    "Graphs": ("stats", "convert", "induce", "recognize", "weigh", "encode"),
     "Languages": ("enumerate", "count", "normalize", "sample", "union", "intersect", "trim"),
     "Proofs": ("prove", "mass", "verify"),
     "Tree grammars": ("em", "score", "derive", "train", "inspect", "export", "parse", "evaluate"),
-    "Getting started": ("examples",),
+    "Pictures and examples": ("draw", "plot", "examples"),
 }
 """Each command is the function ``command`` of the module of that name in `dagmata.cli.commands`."""
 
@@ -52,12 +52,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [only] if only in panels else panels:
-        try:
-            module = import_module(f"dagmata.cli.commands.{name}")
-        except ModuleNotFoundError as error:
-            if error.name != f"dagmata.cli.commands.{name}":
-                raise
-            continue
+        module = import_module(f"dagmata.cli.commands.{name}")
         app.command(name, rich_help_panel=panels[name])(module.command)
     return app
 

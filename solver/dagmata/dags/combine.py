@@ -119,7 +119,8 @@ def _assemble(
 def _prefixed(transition: Transition, prefix: str) -> Transition:
     return replace(
         transition,
-        name=transition.name and prefix + transition.name,
+        # A class can be split among several, and each part would need a name of its own.
+        name=prefix + transition.name if transition.name and not transition.by_class else None,
         inputs=tuple(prefix + state for state in transition.inputs),
         outputs=tuple(prefix + state for state in transition.outputs),
         more_inputs=tuple(replace(r, state=prefix + r.state) for r in transition.more_inputs),

@@ -33,7 +33,7 @@ def is_accepting(automaton: Automaton, graph: Graph, run: Sequence[str]) -> bool
     if len(run) != len(graph.edges):
         return False
     others = set(node_rules(graph, run)).difference(automaton.derived(_literal_rules))
-    return all(_matches(automaton, rule) for rule in others)
+    return all(matching_weights(automaton, rule) for rule in others)
 
 
 def node_weights(automaton: Automaton, graph: Graph, run: Sequence[str]) -> Iterator[Fraction]:
@@ -41,7 +41,9 @@ def node_weights(automaton: Automaton, graph: Graph, run: Sequence[str]) -> Iter
     literal = automaton.derived(_literal_rules) if automaton.is_plain else {}
     for rule in node_rules(graph, run):
         yield (
-            literal[rule].weight if rule in literal else sum(_matches(automaton, rule), Fraction(0))
+            literal[rule].weight
+            if rule in literal
+            else sum(matching_weights(automaton, rule), Fraction(0))
         )
 
 
@@ -49,7 +51,8 @@ def _literal_rules(automaton: Automaton) -> dict[Rule, Transition]:
     return {(t.inputs, t.label, t.outputs): t for t in automaton.transitions if not t.by_class}
 
 
-def _matches(automaton: Automaton, rule: Rule) -> list[Fraction]:
+def matching_weights(automaton: Automaton, rule: Rule) -> list[Fraction]:
+    """List what each transition that a node matches, as multisets, adds to its weight."""
     inputs, label, outputs = rule
     positions = automaton.by_label.get(automaton.resolve(label), ())
     weights = (automaton.transitions[position].weight_on(inputs, outputs) for position in positions)

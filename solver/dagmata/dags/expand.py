@@ -63,6 +63,24 @@ def expand(automaton: Automaton, max_degree: int) -> Expansion:
     return Expansion(Automaton(transitions, automaton.roots), origins)
 
 
+def instances(transition: Transition, degrees: tuple[int, int]) -> Iterator[Transition]:
+    """Yield the exact transitions, with weights, that one stands for at an in- and out-degree."""
+    for inputs in _sides_of_size(transition.inputs, transition.more_inputs, degrees[0]):
+        for outputs in _sides_of_size(transition.outputs, transition.more_outputs, degrees[1]):
+            weight = transition.weight_on(inputs, outputs)
+            if weight is not None:
+                yield Transition(inputs, transition.label, outputs, weight)
+
+
+def _sides_of_size(
+    states: tuple[str, ...], repeats: Sequence[Repeat], size: int
+) -> Iterator[tuple[str, ...]]:
+    # The last repeat takes what the others leave, whether or not its limit allows that.
+    room = size - len(states)
+    for counts in _counts(repeats[:-1], room if repeats or not room else -1):
+        yield _with_repeats(states, repeats, (*counts, room - sum(counts))[: len(repeats)])
+
+
 def _with_repeats(
     states: tuple[str, ...], repeats: Sequence[Repeat], counts: Sequence[int]
 ) -> tuple[str, ...]:

@@ -50,7 +50,7 @@ def _scan(
     for filled, block in groupby(lines, key=lambda numbered: bool(numbered[1].strip())):
         rows = []
         for number, line in block if filled else ():
-            line = line.lstrip("\ufeff").strip(" \t")
+            line = line.strip(" \t")
             if not line.startswith("#"):
                 rows.append((number, [cell.strip(" ") for cell in line.split("\t")]))
             elif found := re.match(id_pattern, line):

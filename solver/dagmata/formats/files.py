@@ -37,8 +37,13 @@ def format_suffix(path: FilePath) -> str:
     return Path(str(path).lower().removesuffix(".gz")).suffix
 
 
-def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
-    """Yield the numbered lines, without their ends, of a UTF-8 file, a ``.gz`` or ``-``."""
+def read_lines(
+    path: FilePath, on_bad_bytes: Callable[[InputError], str] | None = None
+) -> Iterator[tuple[int, str]]:
+    """Yield the numbered lines, without their ends, of a UTF-8 file, a ``.gz`` or ``-``.
+
+    A line that is not UTF-8 is an error, unless ``on_bad_bytes`` gives a text to take its place.
+    """
     source = source_name(path)
     number = 0
     try:
@@ -47,8 +52,12 @@ def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
                 if len(line) > MAX_LINE:
                     raise InputError(f"the line has over {MAX_LINE:,} characters", source, number)
                 if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
-                    raise InputError("this is not UTF-8 text; save it as UTF-8", source, number)
-                yield number, line.removesuffix("\n")
+                    fault = InputError("this is not UTF-8 text; save it as UTF-8", source, number)
+                    if on_bad_bytes is None or "\0" in line:
+                        raise fault
+                    line = on_bad_bytes(fault)
+                # Files that were joined can each bring a byte order mark.
+                yield number, line.removeprefix("\ufeff").removesuffix("\n")
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise InputError(f"cannot read the file: {cause}", source, number or None) from error

@@ -42,9 +42,11 @@ _SUFFIXES = {
     ".txt": GraphFormat.PENMAN,
     ".mrp": GraphFormat.MRP,
     ".jsonl": GraphFormat.MRP,
+    ".conll": GraphFormat.CONLLU,
     ".conllu": GraphFormat.CONLLU,
     ".sdp": GraphFormat.SDP,
 }
+_OTHER_KINDS = {".dga", ".dot", ".mrg", ".png", ".ptb", ".rtg", ".svg", ".trees"}
 
 
 def read_graphs(
@@ -75,7 +77,14 @@ def scan_graphs(
     """Like `read_graphs`, but yield each malformed graph's error in its place."""
     chosen = GraphFormat(format) if format else _SUFFIXES.get(format_suffix(path))
     column = LabelColumn(label) if label else None
-    lines = read_lines(path)
+    undecodable: dict[int | None, InputError] = {}
+
+    def spoil(error: InputError) -> str:
+        # A lone quotation mark is a fault in every format, so it costs just the graph around it.
+        undecodable[error.line] = error
+        return '"'
+
+    lines = read_lines(path, spoil)
     if chosen is None:
         first = list(islice(dropwhile(lambda numbered: not numbered[1].strip(), lines), 1))
         is_json = first and first[0][1].lstrip().startswith("{")
@@ -93,10 +102,16 @@ def scan_graphs(
         from dagmata.formats.penman import scan_penman
 
         items = scan_penman(lines)
-    for item in items:
-        if isinstance(item, InputError):
-            item = InputError(item.cause, source_name(path), item.line)
-        yield item
+    try:
+        for item in items:
+            if isinstance(item, InputError):
+                located = InputError(item.cause, source_name(path), item.line)
+                item = undecodable.pop(item.line, located)
+            yield item
+    except InputError as error:
+        if error.line is None:
+            raise
+        yield InputError(f"{error.cause}; reading stopped here", error.source, error.line)
 
 
 def format_graph(graph: Graph, format: GraphFormat | str = GraphFormat.MRP) -> str:
@@ -119,6 +134,8 @@ def write_graphs(
     graphs: Iterable[Graph], path: FilePath, format: GraphFormat | str | None = None
 ) -> None:
     """Write graphs atomically, in the format of the file's ending, else as MRP."""
+    if not format and format_suffix(path) in _OTHER_KINDS:
+        raise InputError("graphs are written as .mrp or .amr, not with this ending", str(path))
     chosen = GraphFormat(format or _SUFFIXES.get(format_suffix(path), GraphFormat.MRP))
     end = "\n" if chosen is GraphFormat.MRP else "\n\n"
     write_text(path, (format_graph(graph, chosen) + end for graph in graphs))

@@ -28,7 +28,7 @@ def scan_mrp(
 
 def _decode(line: str) -> dict[str, Any]:
     try:
-        record = json.loads(line.lstrip("\ufeff"))
+        record = json.loads(line)
     except json.JSONDecodeError as error:
         cause = f"column {error.colno}: {error.msg}; MRP has one whole JSON object on each line"
         raise InputError(cause) from None
@@ -36,6 +36,8 @@ def _decode(line: str) -> dict[str, Any]:
         raise InputError("the JSON nests too deeply or has an overlong number") from None
     if not isinstance(record, dict) or not record.keys() & {"nodes", "framework"}:
         raise InputError('expected a JSON object with "nodes"')
+    if "links" in record and "edges" not in record:
+        raise InputError('MRP calls the edges "edges", not "links"')
     return record
 
 

@@ -44,19 +44,21 @@ class _Item:
     deepest: int = 0
     fault: InputError | None = None
 
-    def ends_before(self, token: str, indent: int | None) -> bool:
+    def ends_before(self, token: str, indent: int | None, after_gap: bool) -> bool:
         """Tell whether a token starts the next item; ``indent`` is None unless it starts a line."""
         if token == "(":
             if self.depth == 0 and self.fault is None:
                 return True
             follows_role = self.tokens[-1].startswith(":") and self.tokens[0] == "("
-            return indent is not None and indent <= self.indent and not follows_role
+            return indent is not None and indent <= self.indent and (after_gap or not follows_role)
         return indent is not None and self.depth <= 0 and token[0] not in ":)"
 
     def add(self, token: str, line: int) -> None:
         if self.depth <= 0 and self.fault is None and (self.tokens or token != "("):
             if not self.tokens:
-                cause = f"expected ( to start a graph or # to start a comment, not {token[:40]!r}"
+                cause = (
+                    f"expected ( to start a PENMAN graph, or # for a comment, not {token[:40]!r}"
+                )
             elif token == ")":
                 cause = "there is one closing bracket too many"
             else:
@@ -84,25 +86,31 @@ def scan_penman(lines: Iterable[tuple[int, str]]) -> Iterator[Graph | InputError
 
 def _items(lines: Iterable[tuple[int, str]]) -> Iterator[_Item]:
     item = None
-    next_id = None
+    announced = None  # An item of which only the ::id was seen so far.
+    after_gap = False
     for number, line in lines:
         indent: int | None = len(line) - len(line.lstrip())
-        for token in _TOKEN.findall(line):
+        for token in _TOKEN.findall(line.replace("\ufeff", " ")):
             if token[0] == "#":
-                if found := _ID.search(token.partition("::snt")[0]):
-                    next_id = found[1]
+                found = _ID.search(token.partition("::snt")[0])
+                if found and not (announced and announced.id == found[1]):
+                    if announced is not None:
+                        yield from filter(None, (item, announced))
+                        item = None
+                    missing = InputError(f"no graph follows the id {found[1]}", line=number)
+                    announced = _Item(found[1], 0, fault=missing)
                 break
             # A new id ends an item too, which matters after a graph that was cut short.
-            fresh = next_id is not None and indent is not None and token == "("
-            if item is None or fresh or item.ends_before(token, indent):
+            fresh = announced is not None and indent is not None and token == "("
+            if item is None or fresh or item.ends_before(token, indent, after_gap):
                 if item is not None:
                     yield item
-                item = _Item(next_id, indent or 0)
-                next_id = None if token == "(" else next_id
+                item = _Item(announced.id if announced else None, indent or 0)
+                announced = None if token == "(" else announced
             item.add(token, number)
             indent = None
-    if item is not None:
-        yield item
+        after_gap = not line.strip()
+    yield from filter(None, (item, announced))
 
 
 @contextmanager

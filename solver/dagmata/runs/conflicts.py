@@ -47,7 +47,7 @@ def _regions(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator
     """Yield growing sets of nodes around where propagation failed, ending with all of them."""
     graph = query.graph
     failed = not (narrowing.narrow() and narrowing.narrow_crowded(deadline))
-    if failed and not query.automaton.is_planar:
+    if failed and not query.order_matters():
         nearest = _by_distance(graph, narrowing.stuck)
         size = 4
         while size < len(nearest):

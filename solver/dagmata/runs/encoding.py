@@ -1,5 +1,7 @@
 """Choosing the encoding that suits a query's automaton."""
 
+from functools import partial
+
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.runs.query import Query
@@ -11,23 +13,31 @@ from dagmata_encodings.runs_cnf import RunFormula
 from dagmata_encodings.runs_smt import RunScript
 
 MAX_PLANAR_EDGES = 500
-"""The planar formula is cubic; at this size it can reach 80 million clauses."""
+MAX_PLANAR_CLAUSES = 4_000_000
 
 
 def to_cnf(
     query: Query, problem: RunProblem, deadline: Deadline, guarded: bool = False
 ) -> RunFormula:
     """Encode a problem about the query's graph, which must be acyclic, as CNF."""
-    if query.automaton.is_planar:
-        return PlanarFormula(problem, _dag(query), deadline.check, guarded)
+    if query.order_matters():
+        return PlanarFormula(problem, _dag(query), partial(_check_size, deadline), guarded)
     return RunFormula(problem, guarded)
 
 
 def to_smt(query: Query, problem: RunProblem, deadline: Deadline) -> RunScript:
     """Encode a problem about the query's graph, which must be acyclic, as SMT-LIB."""
-    if query.automaton.is_planar:
+    if query.order_matters():
         return PlanarScript(problem, _dag(query), deadline.check)
     return RunScript(problem)
+
+
+def _check_size(deadline: Deadline, clauses: int) -> None:
+    deadline.check()
+    if clauses > MAX_PLANAR_CLAUSES:
+        raise TooCostlyError(
+            f"the planar CNF needs over {MAX_PLANAR_CLAUSES:,} clauses; the SMT encoding is smaller"
+        )
 
 
 def _dag(query: Query) -> Dag:

@@ -51,6 +51,7 @@ class Explanation(Pictured):
     nodes: tuple[int, ...] = ()
     misfits: tuple[Misfit, ...] = ()
     minimal: bool = True
+    pins: tuple[tuple[int, str], ...] = ()
 
     def __str__(self) -> str:
         graph = self.graph
@@ -70,9 +71,10 @@ class Explanation(Pictured):
             case Cause.CROSSING:
                 return "every order of the edges makes two of them cross"
         if not self.nodes:
-            return "the nodes conflict, but the time ran out before the culprits were found"
-        doubt = "" if self.minimal else " (time ran out before this set was minimal)"
-        return f"no choice of states suits all of {self._listed(self.nodes)}{doubt}"
+            return "the nodes conflict, but the search for the culprits reached a limit"
+        given = "".join(f", with edge {edge} pinned to {state}" for edge, state in self.pins)
+        doubt = "" if self.minimal else " (a limit was reached before this set was minimal)"
+        return f"no choice of states suits all of {self._listed(self.nodes)}{given}{doubt}"
 
     def _listed(self, nodes: Sequence[int], separator: str = ", ") -> str:
         more = [f"and {len(nodes) - _MOST_NAMED} more"] if len(nodes) > _MOST_NAMED else []
@@ -102,7 +104,8 @@ def explain_rejection(query: Query, deadline: Deadline) -> Explanation:
         return Explanation(graph, Cause.MISFIT, unfit, misfits)
     nodes, minimal = minimal_conflict(query, narrowing, deadline)
     cause = Cause.CROSSING if minimal and not nodes else Cause.CONFLICT
-    return Explanation(graph, cause, tuple(sorted(nodes)), minimal=minimal)
+    pins = tuple(pin for pin in query.pins.items() if set(graph.edges[pin[0]]) & set(nodes))
+    return Explanation(graph, cause, tuple(sorted(nodes)), minimal=minimal, pins=pins)
 
 
 def _misfit(narrowing: Narrowing, node: int) -> Misfit:

@@ -1,26 +1,34 @@
 """The heaviest runs of a graph that is too wide for the dynamic program, by MaxSAT."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from fractions import Fraction
 
 from dagmata.backends.maxsat import cheapest_model
 from dagmata.backends.sat import SatSolver
 from dagmata.dags.automaton import Automaton
-from dagmata.dags.expand import expand
+from dagmata.dags.definition import Rule
+from dagmata.dags.expand import instances
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
 from dagmata.deadline import Deadline
+from dagmata.errors import TooCostlyError
 from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.query import Found, Query
 from dagmata.runs.search import narrowed
 from dagmata_encodings.best_run import soft_literals
 from dagmata_encodings.runs_cnf import RunFormula
 
+MAX_SPELLED_EDGES = 5_000_000
+
 
 def heaviest_runs(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
     """Yield the runs of a multiset automaton, heaviest first."""
     numbers = narrowing.index.numbers
-    exact = narrowed(_spelled_out(query, narrowing), deadline)
+    spelled = _spelled_out(query, narrowing, deadline)
+    if not set(query.pins.values()) <= set(spelled.automaton.states):
+        return
+    exact = narrowed(spelled, deadline)
     if exact is None or not exact.narrow_crowded(deadline):
         return
     index = exact.index
@@ -38,16 +46,24 @@ def heaviest_runs(query: Query, narrowing: Narrowing, deadline: Deadline) -> Ite
             solver.add(encoding.blocking_clause(model))
 
 
-def _spelled_out(query: Query, narrowing: Narrowing) -> Query:
+def _spelled_out(query: Query, narrowing: Narrowing, deadline: Deadline) -> Query:
     """Give each node of the graph exact transitions, since a sum over matches is not linear."""
     if all(shape.is_exact for shape in narrowing.shapes):
         return query
     labels = {shape: str(number) for number, shape in enumerate(narrowing.shapes)}
-    transitions: list[Transition] = []
+    weights: dict[Rule, Fraction] = defaultdict(Fraction)
+    edges = 0
     for shape, label in labels.items():
-        own = (query.automaton.transitions[position] for position in shape.positions)
-        renamed = Automaton(replace(t, label=label, by_class=False, name=None) for t in own)
-        spelled = expand(renamed, sum(shape.degrees)).automaton.transitions
-        transitions += (t for t in spelled if (len(t.inputs), len(t.outputs)) == shape.degrees)
+        for position in shape.positions:
+            for t in instances(query.automaton.transitions[position], shape.degrees):
+                deadline.check()
+                weights[t.inputs, label, t.outputs] += t.weight
+                edges += t.degree
+                if edges > MAX_SPELLED_EDGES:
+                    raise TooCostlyError(
+                        "the graph is too wide for the dynamic program, and its repeats match in "
+                        "too many ways for MaxSAT"
+                    )
+    transitions = (Transition(*rule, weight) for rule, weight in weights.items())
     graph = Graph([labels[shape] for shape in narrowing.shapes], query.graph.edges)
     return query._replace(automaton=Automaton(transitions), graph=graph)

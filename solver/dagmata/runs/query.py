@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
+from dagmata.dags.labels import composed
 from dagmata.dags.networks import as_graph
 from dagmata.errors import InputError
 from dagmata.runs.index import Index
@@ -38,7 +39,8 @@ class Query(NamedTuple):
     ) -> "Query":
         """Check a call's arguments."""
         graph = as_graph(graph)
-        for edge, state in (pins or {}).items():
+        pins = {edge: composed(state) for edge, state in pins.items()} if pins else {}
+        for edge, state in pins.items():
             if edge not in range(len(graph.edges)):
                 raise InputError(
                     f"cannot pin edge {edge!r}: graph {graph.id} has {len(graph.edges)} edges, "
@@ -46,12 +48,12 @@ class Query(NamedTuple):
                 )
             if state not in automaton.derived(Index).numbers:
                 raise InputError(f"cannot pin edge {edge}: the automaton has no state {state!r}")
-        return cls(automaton, graph, automaton.root_mode(roots), dict(pins or {}))
+        return cls(automaton, graph, automaton.root_mode(roots), pins)
 
     def is_well_formed(self) -> bool:
         """Tell whether the graph is a DAG of the kind that the language holds."""
         graph = self.graph
-        if not graph.is_acyclic:
+        if not (graph.labels and graph.is_acyclic):
             return False
         if self.roots is Roots.SINGLE:
             # Everything in a DAG hangs from some root, so one root means connected.

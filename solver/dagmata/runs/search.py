@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from enum import StrEnum
+from math import prod
 from typing import NoReturn
 
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.definition import is_accepting, is_planar_derivation
+from dagmata.dags.definition import is_accepting, is_planar_derivation, matching_weights, node_rules
 from dagmata.dags.graph import Graph
 from dagmata.dags.stats import is_planar
 from dagmata.deadline import Deadline
@@ -23,6 +24,11 @@ _PRODUCTS_PER_NODE = 2000
 
 _MOST_NODES_FOR_SAT_FIRST = 2000
 """Up to here a brief SAT search, which settles most graphs, costs less than finding that price."""
+
+_BRIEF_SEARCHES = 3
+
+_MOST_EDGES_FOR_PLANAR_SAT = 100
+"""The planar CNF is cubic, and the SMT-LIB quadratic."""
 
 
 class Engine(StrEnum):
@@ -54,7 +60,17 @@ def all_runs(
     """
     query = Query.of(automaton, graph, roots, pins)
     found = search(query, Engine(engine), Deadline(timeout))
-    return (checked_run(query, run) for run in found)
+    return (states for run in found for states in _with_each_choice_of_transitions(query, run))
+
+
+def _with_each_choice_of_transitions(query: Query, found: Found) -> Iterator[Run]:
+    run = checked_run(query, found)
+    choices = 1
+    if query.automaton.is_planar and not found.transitions:
+        # In a forest a solver finds states only, and any order of each multiset can be derived.
+        rules = node_rules(query.graph, run)
+        choices = prod(len(matching_weights(query.automaton, rule)) for rule in rules)
+    return (run for _ in range(choices))
 
 
 def narrowed(query: Query, deadline: Deadline) -> Narrowing | None:
@@ -111,7 +127,9 @@ def _by_sat(
         return
     encoding = to_cnf(query, narrowing.problem(deadline), deadline)
     with SatSolver(encoding.formula, deadline) as solver:
-        is_hard = unless_narrow and solver.quick_verdict() == "unknown"
+        is_hard = unless_narrow and all(
+            solver.quick_verdict() == "unknown" for _ in range(_BRIEF_SEARCHES)
+        )
         if is_hard and (circuit := _cheap_circuit(narrowing, deadline)):
             yield from _runs_of(circuit)
             return
@@ -156,7 +174,7 @@ def _by_smt(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[
 def _by_dp(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
     if query.order_matters():
         raise UnsupportedError(
-            f"graph {query.graph.id}: the dp engine takes a planar automaton on trees only; "
+            f"graph {query.graph.id}: dp takes a planar automaton only where no edges join; "
             "use auto, sat or smt"
         )
     return _runs_of(Circuit(narrowing, MAX_PRODUCTS, deadline))
@@ -164,7 +182,8 @@ def _by_dp(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[F
 
 def _by_auto(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
     if query.order_matters():
-        return _by_sat(query, narrowing, deadline) if is_planar(query.graph) else iter(())
+        solve = _by_sat if len(query.graph.edges) <= _MOST_EDGES_FOR_PLANAR_SAT else _by_smt
+        return solve(query, narrowing, deadline) if is_planar(query.graph) else iter(())
     circuit = _cheap_circuit(narrowing, deadline)
     return _runs_of(circuit) if circuit else _by_sat(query, narrowing, deadline)
 

@@ -133,7 +133,7 @@ def _weigh(query: Query, request: _Request, deadline: Deadline) -> Weighing:
     try:
         circuit = Circuit(narrowing, request.max_products, deadline)
     except TooCostlyError as error:
-        if not request.best or isinstance(error, OutOfTimeError):
+        if not request.best or query.automaton.is_planar or isinstance(error, OutOfTimeError):
             raise
         return _best_runs_only(query, narrowing, request, deadline, str(error))
     if not circuit.has_run:

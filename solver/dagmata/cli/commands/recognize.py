@@ -30,7 +30,10 @@ def command(
     engine: Annotated[Engine, typer.Option(help="How to search for a run.")] = Engine.AUTO,
     pin: graph_input.PinTexts = None,
     runs: Annotated[
-        int, typer.Option(min=0, metavar="K", help="List up to K runs of each accepted graph.")
+        int,
+        typer.Option(
+            min=0, max=10**9, metavar="K", help="List up to K runs of each accepted graph."
+        ),
     ] = 0,
     explain: Annotated[
         float,

@@ -24,7 +24,9 @@ def command(
     exact: Annotated[
         bool, typer.Option("--exact", help="Also count the runs and give the weight as a fraction.")
     ] = False,
-    best: Annotated[int, typer.Option(min=0, metavar="K", help="List the K heaviest runs.")] = 0,
+    best: Annotated[
+        int, typer.Option(min=0, max=10**9, metavar="K", help="List the K heaviest runs.")
+    ] = 0,
     marginals: Annotated[
         bool, typer.Option("--marginals", help="Give the posteriors of states and transitions.")
     ] = False,

@@ -16,7 +16,7 @@ from dagmata.runs.narrowing import Narrowing
 from dagmata.semirings import EXACT, LOG, Semiring
 
 MAX_PRODUCTS = 30_000_000
-"""The default limit on a graph's circuit, which needs about 1.5 GB."""
+"""The default limit on a graph's circuit, which needs up to 1.5 GB."""
 
 _PRICE_ERROR = 8
 """A price is an estimate, so a plan within this factor of the limit is tried, join by join."""

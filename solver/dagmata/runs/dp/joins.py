@@ -55,7 +55,7 @@ def join_all(
             larger = zeros(3 * min(2 * used + count, budget))
             larger[: 3 * used] = products[: 3 * used]
             products = larger
-        relations.append(join(a, b, sizes, matches, count, slots, products, 3 * used))
+        relations.append(join(a, b, sizes, matches, count, slots, products, 3 * used, tick))
         relations[pairs[2 * step]] = relations[pairs[2 * step + 1]] = spent
         slots += len(relations[-1][2])
         used += count
@@ -150,6 +150,7 @@ def join(
     first_slot: int,
     products: Block,
     at: int,
+    tick: Callable[[], None],
 ) -> Relation:
     """Write the ``count`` products of matching rows from ``at``, summing shared variables out."""
     keys, b_order, b_starts = matches
@@ -162,6 +163,8 @@ def join(
     from_a, from_b, height = zeros(most), zeros(most), 0
     group, group_start = -1, first_slot
     for a_row in grouped(a_rest, a_bound)[0]:
+        if a_row % 64 == 63:
+            tick()
         if a_rest[a_row] != group:
             group, group_start = a_rest[a_row], first_slot + height
         for position in range(b_starts[keys[a_row]], b_starts[keys[a_row] + 1]):

@@ -1,11 +1,9 @@
 """A graph as a network of tables that share variables: its edges, and tallies inside nodes."""
 
-from array import array
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 
 from dagmata.dags.graph import Graph
-from dagmata.dags.transition import ONE
 from dagmata.deadline import Deadline
 from dagmata.runs.dp.tables import Table, chain_tables, flat_table
 from dagmata.runs.index import Shape
@@ -36,8 +34,8 @@ class Network:
         graph, index, domains = narrowing.graph, narrowing.index, narrowing.domains
         self.domains: list[Sequence[int]] = list(map(index.members.__getitem__, domains))
         self.edge_count = len(domains)
-        self.tables: list[Table] = [] if graph.labels else [Table(array("i"), [ONE], [0.0])]
-        self.scopes: list[Sequence[int]] = [] if graph.labels else [()]
+        self.tables: list[Table] = []
+        self.scopes: list[Sequence[int]] = []
         self.last_tables: list[int] = []
         """For each node, the table that knows its transition."""
         if index.table_rows > _KEPT_ROWS:

@@ -7,6 +7,7 @@ its work, done and foreseen, would have paid for that.
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cache
+from pathlib import Path
 
 from dagmata.deadline import NEVER, Deadline
 from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
@@ -17,6 +18,7 @@ SECONDS_PER_TABLE = 4e-5
 SECONDS_PER_PRODUCT = 5e-7
 
 _WORTH_COMPILING = 0.5
+_LONGEST_LOADING = 1.5
 _LONGEST_COMPILATION = 60.0
 
 
@@ -89,7 +91,15 @@ def kernels_for(seconds: float, deadline: Deadline = NEVER) -> Kernels:
     if compiled.cache_info().currsize:
         return compiled()
     _interpreted_seconds += seconds
-    # Compiling cannot be stopped, so a short time limit must not start it.
-    if _interpreted_seconds < _WORTH_COMPILING or deadline.remaining() < _LONGEST_COMPILATION:
+    if _interpreted_seconds < _WORTH_COMPILING:
         return INTERPRETED
-    return compiled()
+    # Neither loading nor compiling can be stopped, so a time limit must leave room for it.
+    needed = _LONGEST_LOADING if _was_compiled_before() else _LONGEST_COMPILATION
+    return compiled() if deadline.remaining() >= needed else INTERPRETED
+
+
+@cache
+def _was_compiled_before() -> bool:
+    source = Path(__file__).with_name("compiled.py")
+    cached = source.with_name("__pycache__").glob("compiled.*join*.nbc")
+    return any(path.stat().st_mtime >= source.stat().st_mtime for path in cached)
