@@ -1,10 +1,16 @@
 """Measuring CPU time and memory, and printing tables."""
 
 import gc
-import os
 import subprocess
 import sys
 import time
+
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def cpu_seconds(work):
@@ -25,14 +31,10 @@ def best_of(repeats, *works):
 
 def process_cost(*arguments):
     """Run Python with these arguments; return the wall seconds and the peak memory in MiB."""
-    start = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    # A child's peak starts at its parent's size, so a small process stands in between.
+    command = [sys.executable, "-S", "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    seconds, kibibytes = subprocess.check_output(command).split()
+    return float(seconds), int(kibibytes) / 1024
 
 
 def print_header(*names):
