@@ -7,7 +7,7 @@ from dagmata.trees.tree import Tree
 
 
 def from_nltk(tree: Any) -> Tree:
-    """Convert an ``nltk.Tree``. A ``(word, tag)`` leaf, as chunkers give, becomes ``(tag word)``."""
+    """Convert an ``nltk.Tree``. A ``(word, tag)`` leaf from a chunker becomes ``(tag word)``."""
     labels: list[str] = []
     ranks: list[int] = []
     agenda = [tree]

@@ -35,7 +35,9 @@ def _records(lines: Iterable[Line], trust_layout: bool = False) -> Iterator[list
             continue
         indent = len(line) - len(text)
         if record and indent <= margin and text[0] != ")":
-            starts_tree = text[0] == "(" and (trust_layout or _WRAPPER.match(text))
+            # In a file of a tree a line, the next line opens as the unclosed one did.
+            is_one_line = ")" in record[0][1] and text.split()[0] == record[0][1].split()[0]
+            starts_tree = text[0] == "(" and (trust_layout or is_one_line or _WRAPPER.match(text))
             if depth <= 0 or starts_tree:
                 yield record
                 record = []

@@ -175,7 +175,7 @@ def _symbol(token: str) -> str:
 def _spelled(symbol: str) -> str:
     for token in (symbol, f'"{symbol}"'):
         readable = token not in _MARKS and token != '"' and not token.startswith("%")
-        if readable and _TOKEN.findall(token) == [token] and _symbol(token) == symbol:
-            if not re.search("[\r\n]", token):
-                return token
+        is_one_token = _TOKEN.findall(token) == [token] and not re.search("[\r\n]", token)
+        if readable and is_one_token and _symbol(token) == symbol:
+            return token
     raise InputError(f"Tiburon's notation has no way to write the symbol {symbol!r}")

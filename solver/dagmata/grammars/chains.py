@@ -13,7 +13,7 @@ MAX_CHAINED_STATES = 2_000
 
 
 def close_backbone(backbone: Backbone) -> Backbone:
-    """Add a shape for each symbol that a chain of any length, 0 too, leads to from a chain's head."""
+    """Add a step from each chain rule's head to each symbol that 0 or more chain rules reach."""
     targets: dict[int, list[int]] = {}
     for shape in backbone.shapes:
         if shape.is_chain:
@@ -73,7 +73,7 @@ class Closure:
 
 
 def _path_sums(matrix: Floats, can_stop: np.typing.NDArray[np.bool_]) -> Floats:
-    """Return 1 + M + M^2 + ... by Kleene's elimination, which keeps zeros and tiny weights exact."""
+    """Return 1 + M + M^2 + ... by Kleene's elimination, which keeps zeros and tiny weights."""
     # A cycle that nothing leaves derives no tree, so it may weigh anything.
     useful = can_stop.copy()
     pending = np.flatnonzero(useful).tolist()

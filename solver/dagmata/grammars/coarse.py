@@ -15,6 +15,7 @@ from dagmata.grammars.lanes import (
     Floats,
     Ints,
     aligned_zeros,
+    helper,
     kernel,
     larger,
     load,
@@ -212,17 +213,24 @@ def _inside(grammar: CoarseGrammar, chart: _Chart) -> None:
                     store(inside, at, summed * load(spare, 0))
 
 
-@kernel
+@helper("i8(i8[:, ::1], i8, f8[::1], f8, i8, i8, i8, i8)")
 def _keep(
-    found: Ints, count: int, posteriors: Floats, threshold: float, edge: tuple[int, int, int, int]
+    found: Ints,
+    count: int,
+    posteriors: Floats,
+    threshold: float,
+    shape: int,
+    head: int,
+    left: int,
+    right: int,
 ) -> int:
     """Record the lanes that pass. Count on when ``found`` is full, to tell how much is needed."""
     for lane in range(LANES):
         if posteriors[lane] > threshold:
             if count < len(found):
-                found[count, 0], found[count, 1] = edge[0], edge[1] + lane
-                found[count, 2] = edge[2] + lane if edge[2] >= 0 else -1
-                found[count, 3] = edge[3] + lane if edge[3] >= 0 else -1
+                found[count, 0], found[count, 1] = shape, head + lane
+                found[count, 2] = left + lane if left >= 0 else -1
+                found[count, 3] = right + lane if right >= 0 else -1
             count += 1
     return count
 
@@ -241,7 +249,7 @@ def _outside(
     length, row, plane, bottom, inside, _, widest, layers, factors, spare = chart
     size, top = symbols * LANES, (chain + 1) * symbols * plane
     outer[length * row] = 1 / inside[length * row]
-    count, none, word, end = np.int64(0), np.int64(-1), np.int64(WORD), np.int64(TOP)
+    count = 0
     for width in range(length, 0, -1):
         for start in range(0, length - width + 1, LANES):
             span = width * row + start
@@ -261,8 +269,16 @@ def _outside(
                 posterior = load(flows, item * LANES) * load(layers, item * LANES)
                 if total(posterior) > threshold:
                     store(spare, 0, posterior)
-                    edge = (end, top + item % symbols * plane + span, item * plane + span, none)
-                    count = _keep(found, count, spare, threshold, edge)
+                    count = _keep(
+                        found,
+                        count,
+                        spare,
+                        threshold,
+                        TOP,
+                        top + item % symbols * plane + span,
+                        item * plane + span,
+                        -1,
+                    )
             for layer in range(chain, 0, -1):
                 for rule in range(len(unary)):
                     above = layer * symbols + unary[rule, 1]
@@ -272,13 +288,20 @@ def _outside(
                     posterior = flow * load(layers, below * LANES)
                     if total(posterior) > threshold:
                         store(spare, 0, posterior)
-                        shape = np.int64(unary[rule, 0])
-                        edge = (shape, above * plane + span, below * plane + span, none)
-                        count = _keep(found, count, spare, threshold, edge)
+                        shape = unary[rule, 0]
+                        count = _keep(
+                            found,
+                            count,
+                            spare,
+                            threshold,
+                            shape,
+                            above * plane + span,
+                            below * plane + span,
+                            -1,
+                        )
             for symbol in range(symbols if width == 1 else 0):
                 store(spare, 0, load(flows, symbol * LANES) * load(layers, symbol * LANES))
-                edge = (word, symbol * plane + span, none, none)
-                count = _keep(found, count, spare, threshold, edge)
+                count = _keep(found, count, spare, threshold, WORD, symbol * plane + span, -1, -1)
 
             for pair in range(len(first_of_pair) - 1):
                 left, right = binary[first_of_pair[pair], 2], binary[first_of_pair[pair], 3]
@@ -300,12 +323,20 @@ def _outside(
                     if total(flow * product) <= threshold:
                         continue
                     for rule in range(first_of_pair[pair], first_of_pair[pair + 1]):
-                        shape, head = np.int64(binary[rule, 0]), binary[rule, 1]
+                        shape, head = binary[rule, 0], binary[rule, 1]
                         posterior = (
                             splat(binary_weights[rule]) * load(flows, head * LANES) * product
                         )
                         if total(posterior) > threshold:
                             store(spare, 0, posterior)
-                            edge = (shape, head * plane + span, top + one, top + other)
-                            count = _keep(found, count, spare, threshold, edge)
+                            count = _keep(
+                                found,
+                                count,
+                                spare,
+                                threshold,
+                                shape,
+                                head * plane + span,
+                                top + one,
+                                top + other,
+                            )
     return count

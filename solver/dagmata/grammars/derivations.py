@@ -23,7 +23,7 @@ _Edge = tuple[object, int, float, Sequence[object]]
 
 @dataclass(frozen=True)
 class Derivation:
-    """A tree, the rules that derive it from left to right, and the log of their weights' product."""
+    """A tree, the rules that derive it from left to right, and their summed log-weights."""
 
     tree: Tree
     rules: tuple[Rule, ...]
@@ -48,7 +48,7 @@ def best_derivations(grammar: Grammar, k: int = 1, *, of: Tree | None = None) ->
         ]
     else:
         edges = _edges_of_tree(grammar, of)
-    goal = grammar.start if of is None else (grammar.start, 0)
+    goal: object = grammar.start if of is None else (grammar.start, 0)
     options = _sorted_options(_useful(edges, goal), goal)
 
     def option(node: object, choice: int) -> Option[int, object] | None:
@@ -171,7 +171,7 @@ def _useful(edges: list[_Edge], goal: object) -> list[_Edge]:
 
 
 def _sorted_options(edges: list[_Edge], goal: object) -> dict[object, list[Option[int, object]]]:
-    """Find each node's best derivation by Knuth's algorithm, reopening nodes for weights above 1."""
+    """Find each node's best derivation by Knuth's algorithm; weights above 1 reopen nodes."""
     users, nodes = _users(edges), len({edge[0] for edge in edges})
     best: dict[object, float] = {}
     chosen: dict[object, int] = {}
@@ -207,7 +207,7 @@ def _sorted_options(edges: list[_Edge], goal: object) -> dict[object, list[Optio
         raise TooCostlyError(f"a best derivation has more than {MAX_RULES:,} rules")
 
     options: dict[object, list[Option[int, object]]] = {goal: []}
-    for at, edge in sorted(
+    for _, edge in sorted(
         enumerate(edges), key=lambda e: (chosen[e[1][0]] != e[0], -through(e[1]))
     ):
         options.setdefault(edge[0], []).append((through(edge), edge[1], edge[3]))

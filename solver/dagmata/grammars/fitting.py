@@ -46,7 +46,9 @@ class Smoothing:
         return lambda weights: kept * weights + received * sums(run, weights)[run]
 
     def _starts(self, table: RuleTable) -> np.typing.NDArray[np.bool_]:
-        return table.row_starts() | (np.diff(self.families[table.states()], prepend=-1) != 0)
+        starts = table.row_starts()
+        starts[1:] |= np.diff(self.families[table.states()]) != 0
+        return starts
 
 
 def fit(

@@ -172,6 +172,6 @@ def _schedule(
                 packs += 1
                 bounds[packs] = done
         active_count = still_active
-        # When stuck, waste lanes on the shapes with the least still to come: they are the rare ones.
+        # When stuck, waste lanes on the shapes with the least still to come: the rare ones.
         needed = readiest / 2 if done == done_before else 2.0
     return packs

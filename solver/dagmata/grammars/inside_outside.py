@@ -97,7 +97,9 @@ def recompute(
     ``merge`` is a symbol, two of its substates, and the first one's share in the distributor.
     """
     below, above = _buffer(layout, layout.tail_places.shape[1]), _buffer(layout, 1)
-    _inside(*packs, layout, weights, chart, below, above, aligned_zeros(1), *merge)
+    _inside(
+        packs.forest, packs.bounds, layout, weights, chart, below, above, aligned_zeros(1), *merge
+    )
 
 
 def outside(
@@ -282,7 +284,7 @@ def _outside(
             edge_counts[first + lane] = partial[lane]
             for column in range(rank):
                 item = tails[first_tail[first + lane] + column]
-                source = np.uint64(column * widest * LANES + lane)
-                for to in range(np.uint64(place[item]), np.uint64(place[item + 1])):
-                    outer[to] += toward[source]
-                    source += np.uint64(LANES)
+                cell = np.uint64(column * widest * LANES + lane)
+                for target in range(np.uint64(place[item]), np.uint64(place[item + 1])):
+                    outer[target] += toward[cell]
+                    cell += np.uint64(LANES)

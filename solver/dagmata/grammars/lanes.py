@@ -28,6 +28,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def helper(signature: str) -> Callable[[Function], Function]:
+    """Like `kernel`, but compiled once, instead of once for each constant that a caller passes."""
+    return cast(Callable[[Function], Function], numba.njit(signature, cache=True))
+
+
 if TYPE_CHECKING:
 
     class Lanes(Protocol):

@@ -8,8 +8,9 @@ word itself, and for all rare words of one signature together.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -24,9 +25,11 @@ _ENDINGS = ("ing", "ed", "ly", "ion", "er", "est", "al", "ity", "y", "s")
 # Words up to this count teach how spelling predicts tags.
 _GUESS_FROM = 10
 # How many observations each estimate's fallback is worth.
-_COARSER_SPELLING = 4.0
+_COARSER_SPELLING = 3.0
 _SPELLING = 0.5
-_ANY_WORD = 1.0
+_ANY_WORD = 3.0
+
+_Clue = tuple[object, ...]
 
 
 def word_shape(word: str) -> str:
@@ -63,6 +66,7 @@ class Lexicon:
 
     counts: Mapping[tuple[str, str, bool], float]
     rare: float
+    _guesses: dict[_Clue, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @staticmethod
     def of(trees: Iterable[Tree], rare: float) -> "Lexicon":
@@ -133,15 +137,22 @@ class Lexicon:
 
     def tag_counts(self, word: str, first: bool) -> Floats:
         """Return the word's smoothed, positive count under each tag; an unknown word's sum to 1."""
-        guess = np.full(len(self.tags), 1 / len(self.tags))
-        for clue in self._clues(word, first):
-            if clue not in self._tags_by_clue:
-                break
-            seen = self._vector(self._tags_by_clue[clue])
-            guess = (seen + _COARSER_SPELLING * guess) / (seen.sum() + _COARSER_SPELLING)
         seen = self._vector(self.words.get(word, {}))
-        count = float(seen.sum())
+        count = sum(self.words.get(word, {}).values())
+        guess = self._guess(
+            tuple(takewhile(self._tags_by_clue.__contains__, self._clues(word, first)))
+        )
         return (seen + _SPELLING * guess) * ((count or 1) / (count + _SPELLING))
+
+    def _guess(self, clues: tuple[_Clue, ...]) -> Floats:
+        """Return the distribution of tags given the last clue, smoothed by those before it."""
+        if not clues:
+            return np.full(len(self.tags), 1 / len(self.tags))
+        if clues[-1] not in self._guesses:
+            seen = self._vector(self._tags_by_clue[clues[-1]])
+            smoothed = seen + _COARSER_SPELLING * self._guess(clues[:-1])
+            self._guesses[clues[-1]] = smoothed / smoothed.sum()
+        return self._guesses[clues[-1]]
 
     def _vector(self, counts: Mapping[str, float]) -> Floats:
         vector = np.zeros(len(self.tags))
@@ -149,7 +160,7 @@ class Lexicon:
             vector[self.tags[tag]] = count
         return vector
 
-    def _clues(self, word: str, first: bool) -> list[tuple[object, ...]]:
+    def _clues(self, word: str, first: bool) -> list[_Clue]:
         """List ever finer descriptions of a word, for guessing its tag."""
         lower, shape = word.lower(), word_shape(word)
         kind = (shape, first and lower != word)
@@ -159,8 +170,8 @@ class Lexicon:
         return [(), kind, *((*kind, lower[-n:]) for n in range(1, min(len(lower), 5)))]
 
     @cached_property
-    def _tags_by_clue(self) -> dict[tuple[object, ...], dict[str, float]]:
-        table: dict[tuple[object, ...], dict[str, float]] = defaultdict(dict)
+    def _tags_by_clue(self) -> dict[_Clue, dict[str, float]]:
+        table: dict[_Clue, dict[str, float]] = defaultdict(dict)
         for (word, tag, first), count in self.counts.items():
             if (frequency := sum(self.words[word].values())) <= _GUESS_FROM or (
                 first and word.lower() != word and word.lower() in self.words

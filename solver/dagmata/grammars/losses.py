@@ -87,7 +87,8 @@ def _losses_from_scratch(
 ) -> Floats:
     projections = (projection_merging(pair, table.state_count) for pair in pairs)
     merged = (merge_table(table, each, distributor_of(each, state_counts)) for each in projections)
-    return likelihood(table) - np.array([likelihood(each) for each in merged], float)
+    before = likelihood(table)
+    return np.array([before - likelihood(each) for each in merged], float)
 
 
 def _by_symbol(

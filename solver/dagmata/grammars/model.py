@@ -132,7 +132,7 @@ class Model:
     def vocabulary(self) -> OpenVocabulary | None:
         """The backbone for text with unknown words, if the model has a lexicon."""
         backbone = self.grammars[0].table.backbone
-        return self.treebank and OpenVocabulary(backbone, self.treebank.lexicon)
+        return OpenVocabulary(backbone, self.treebank.lexicon) if self.treebank else None
 
     def member(self, index: int = 0) -> SplitGrammar:
         """Return one of the grammars."""

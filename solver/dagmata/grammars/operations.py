@@ -17,7 +17,7 @@ from dagmata.trees.tree import Corpus, counted_trees
 
 
 def binary_splitter(grammar: Grammar) -> dict[str, str]:
-    """Return the splitter of Figure 1, which turns each ``q`` but the start into ``q_1``, ``q_2``."""
+    """Return the splitter of Figure 1: each ``q`` but the start becomes ``q_1`` and ``q_2``."""
     sources = [state for state in grammar.states if state != grammar.start for _ in range(2)]
     wanted = (f"{state}_{1 + position % 2}" for position, state in enumerate(sources))
     names = fresh_names(wanted, _terminals(grammar) | {grammar.start})
@@ -99,8 +99,8 @@ def merge_losses(
 ) -> list[float]:
     """Return how far the corpus's log-likelihood falls if one pair of states is merged, for each.
 
-    The distributor goes by expected counts. Figure 1 merges a pair if ``exp(-loss) >= mu``. No state
-    may be in two pairs. ``exact=False`` gives the approximation of Petrov et al. (2006).
+    The distributor goes by expected counts. Figure 1 merges a pair if ``exp(-loss) >= mu``. No
+    state may be in two pairs. ``exact=False`` gives the approximation of Petrov et al. (2006).
     """
     groups = {state: number for number, pair in enumerate(pairs) for state in pair}
     _require_states(grammar, list(groups))

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from dagmata.grammars.decoding import EdgeDecoder, ViterbiDecoder
 from dagmata.grammars.forest import Forest, Packs, pack
 from dagmata.grammars.inside_outside import Layout, inside, lay_out, outside
 from dagmata.grammars.lanes import Floats, Ints
-from dagmata.grammars.model import Model, SplitGrammar
+from dagmata.grammars.model import Model
 from dagmata.grammars.settings import BATCH, MAX_LENGTH, THRESHOLD, Decoder
 from dagmata.grammars.table import RuleTable, Shape, runs
 from dagmata.parallel import batches, ordered_map
@@ -27,7 +27,9 @@ from dagmata.trees.sentence import Sentence
 from dagmata.trees.tree import Tree, escape
 from dagmata.trees.treebank import ROOT, protected, unbinarize
 
-_WIDENING = (1, 1e-3, 1e-8, 0)
+_WIDENING = (1, 1e-3, 1e-8)
+# Up to this many grammars are joined in the product by their own projections, which overfit less.
+_FEW_GRAMMARS = 2
 _EDGES_AT_ONCE = 1_000_000
 # One grammar of a product may rule an edge out, but the others can then still rank the trees.
 _LEAST_POSTERIOR = 1e-100
@@ -35,7 +37,7 @@ _LEAST_POSTERIOR = 1e-100
 
 @dataclass(frozen=True)
 class Parse:
-    """A sentence's best tree, or a flat one if ``problem`` says why there is none.
+    """A sentence's best tree, or a stopgap if there is a ``problem``; flat without ``candidates``.
 
     ``candidates`` are the best trees with their log-scores. ``log_probability`` sums over the trees
     that pruning kept. ``refused`` means that a limit was hit, so a parse may yet exist.
@@ -67,7 +69,7 @@ class _Cut(NamedTuple):
 class Parser:
     """A model made ready for parsing; keep it for many sentences.
 
-    Edges whose posterior is below ``threshold`` are pruned, and 0 turns pruning off. ``best`` is the
+    Edges whose posterior is below ``threshold`` are pruned; 0 turns pruning off. ``best`` is the
     number of candidates. Several grammars decode as a product, though Viterbi uses only the first.
     """
 
@@ -92,6 +94,7 @@ class Parser:
         self._first_top = len(backbone.shapes)
         tops = (Shape(symbol, (symbol,), (0,)) for symbol in range(len(backbone.symbols)))
         self._backbone = replace(backbone, shapes=(*backbone.shapes, *tops))
+        self._stages: dict[tuple[int, int], _Stage] = {}
 
     def parse(self, sentence: Sentence | Sequence[str] | str) -> Parse:
         """Parse one sentence; a string is split at white space."""
@@ -108,24 +111,28 @@ class Parser:
     def parse_batch(self, batch: Sequence[Sentence | Sequence[str] | str]) -> list[Parse]:
         """Parse some sentences together."""
         sentences = [_escaped(sentence) for sentence in batch]
-        parses: dict[int, Parse] = {}
-        for widening in _WIDENING if self._threshold else (0,):
-            threshold = self._threshold * widening
+        refusals = map(self._refusal, sentences)
+        parses = {number: parse for number, parse in enumerate(refusals) if parse}
+        thresholds = dict.fromkeys(self._threshold * widening for widening in _WIDENING)
+        for unsplit, threshold in product((False, True), thresholds):
+            waiting = [number for number in range(len(sentences)) if number not in parses]
             cuts: dict[int, _Cut] = {}
-            for number, sentence in enumerate(sentences):
-                if number not in parses:
-                    result = self._cut(sentence, threshold)
-                    if isinstance(result, Parse):
-                        parses[number] = result
+            edges = 0
+            for number in waiting:
+                sentence = sentences[number]
+                try:
+                    if cut := self._cut(sentence, threshold):
+                        cuts[number], edges = cut, edges + len(cut.head)
                     else:
-                        cuts[number] = result
-                edges = sum(len(cut.head) for cut in cuts.values())
-                if cuts and (edges > _EDGES_AT_ONCE or number == len(sentences) - 1):
-                    parses.update(self._finish(cuts, sentences, threshold))
-                    cuts = {}
-            if len(parses) == len(sentences):
-                break
-        return [parses.get(n) or self._flat(sentence) for n, sentence in enumerate(sentences)]
+                        parses[number] = self._flat(sentence)
+                except TooCostlyError as error:
+                    if unsplit or threshold == self._threshold:
+                        parses[number] = self._flat(sentence, str(error), refused=True)
+                if cuts and (edges > _EDGES_AT_ONCE or number == waiting[-1]):
+                    parses.update(self._finish(cuts, sentences, threshold, unsplit))
+                    cuts, edges = {}, 0
+        lost = "pruning lost every parse; try threshold 0"
+        return [parses.get(n) or self._flat(s, lost, refused=True) for n, s in enumerate(sentences)]
 
     @cached_property
     def _coarse(self) -> CoarseGrammar:
@@ -137,17 +144,11 @@ class Parser:
         grammar = self._model.grammars[0]
         return np.add.reduceat(grammar.counts, grammar.table.first_state[:-1])
 
-    @cached_property
-    def _pruning_stages(self) -> list[_Stage]:
-        cycles = range(self._model.cycle - 2, 0, -2)
-        return [self._stage(self._model.grammars[0].coarsened(c)) for c in reversed(cycles)]
-
-    @cached_property
-    def _final_stages(self) -> list[_Stage]:
-        count = 1 if self._decoder is Decoder.VITERBI else None
-        return [self._stage(grammar) for grammar in self._model.grammars[:count]]
-
-    def _stage(self, grammar: SplitGrammar) -> _Stage:
+    def _stage(self, index: int, cycle: int) -> _Stage:
+        """Return one of the grammars, projected onto a cycle, for the parser's own backbone."""
+        if (index, cycle) in self._stages:
+            return self._stages[index, cycle]
+        grammar = self._model.grammars[index].coarsened(cycle)
         table = self._vocabulary.table(grammar.table, grammar.counts)
         symbol, substate = runs(table.sizes)
         tops = np.zeros((len(symbol), table.substates.shape[1]), np.int32)
@@ -159,30 +160,33 @@ class Parser:
             np.concatenate([table.substates, tops]),
             np.concatenate([table.weights, np.ones(len(symbol))]),
         )
-        return _Stage(table, lay_out(table))
+        return self._stages.setdefault((index, cycle), _Stage(table, lay_out(table)))
 
-    def _cut(self, sentence: Sentence, threshold: float) -> _Cut | Parse:
-        words, vocabulary = sentence.words, self._vocabulary
-        if not words:
+    def _refusal(self, sentence: Sentence) -> Parse | None:
+        """Answer at once for a sentence that needs no chart."""
+        if not sentence.words:
             return Parse(Tree.of("", ""))
-        if len(words) > self._max_length:
-            problem = f"the sentence has {len(words):,} words (limit {self._max_length:,})"
+        if len(sentence.words) > self._max_length:
+            problem = f"the sentence has {len(sentence.words):,} words (limit {self._max_length:,})"
             return self._flat(sentence, f"{problem}; split it, or raise max-length", refused=True)
+        for tag in sentence.tags or ():
+            if tag is not None and tag not in self._treebank.lexicon.tags:
+                return self._flat(sentence, f"the training trees have no tag {tag}")
+        return None
+
+    def _cut(self, sentence: Sentence, threshold: float) -> _Cut | None:
+        """Return the forest that the unsplit grammar leaves, unless it has no parse."""
+        words, vocabulary = sentence.words, self._vocabulary
         counts = np.zeros((len(words), len(self._backbone.symbols)))
         counts[:, vocabulary.tag_symbols] = self._tag_counts(words)
         for position, tag in enumerate(sentence.tags or ()):
             if tag is not None:
-                if tag not in vocabulary.lexicon.tags:
-                    return self._flat(sentence, f"the training trees have no tag {tag}")
                 given = vocabulary.tag_symbols[vocabulary.lexicon.tags[tag]]
                 counts[position] *= np.arange(counts.shape[1]) == given
         chart = CoarseChart(self._coarse, counts / self._symbol_counts)
         if not chart.has_parse:
-            return self._flat(sentence)
-        try:
-            symbol, head, tails, shape, root = chart.edges(threshold)
-        except TooCostlyError as error:
-            return self._flat(sentence, str(error), refused=True)
+            return None
+        symbol, head, tails, shape, root = chart.edges(threshold)
 
         lexical = np.flatnonzero(shape == WORD)
         positions, tags = tails[lexical, 1], symbol[head[lexical]]
@@ -202,33 +206,38 @@ class Parser:
         return [lexicon.tag_counts(word, position == 0) for position, word in enumerate(words)]
 
     def _finish(
-        self, cuts: dict[int, _Cut], sentences: list[Sentence], threshold: float
+        self, cuts: dict[int, _Cut], sentences: list[Sentence], threshold: float, unsplit: bool
     ) -> Iterator[tuple[int, Parse]]:
         """Yield the parses that survive pruning."""
         forest, roots = _joined(list(cuts.values()))
-        for stage in self._pruning_stages if threshold else ():
+        last = 0 if unsplit else self._model.cycle
+        for cycle in reversed(range(last - 2, 0, -2)) if threshold else ():
             packs = pack(forest)
-            kept = np.flatnonzero(_posteriors(packs, stage, roots)[0] > threshold)
+            kept = np.flatnonzero(_posteriors(packs, self._stage(0, cycle), roots)[0] > threshold)
             forest, roots = packs.forest.select(kept).renumbered(roots)
         packs = pack(forest)
-        results = [_posteriors(packs, stage, roots) for stage in self._final_stages]
+        members = range(1 if self._decoder is Decoder.VITERBI else len(self._model.grammars))
+        results = [_posteriors(packs, self._stage(index, last), roots) for index in members]
         totals = np.logaddexp.reduce([total for _, total in results]) - math.log(len(results))
         decoder: EdgeDecoder | ViterbiDecoder
         if self._decoder is Decoder.VITERBI:
-            decoder = ViterbiDecoder(packs.forest, self._final_stages[0].table)
+            decoder = ViterbiDecoder(packs.forest, self._stage(0, last).table)
         else:
+            if len(members) <= _FEW_GRAMMARS and last > 2:
+                results += [_posteriors(packs, self._stage(i, last - 2), roots) for i in members]
             posteriors = np.array([posterior for posterior, _ in results])
             scores = np.log(np.maximum(posteriors, _LEAST_POSTERIOR)).mean(axis=0)
             scores[packs.forest.shape >= self._first_top] = 0
             scores[~posteriors.any(axis=0)] = -np.inf
             decoder = EdgeDecoder(packs.forest, scores)
+        problem = "only the unsplit grammar found a parse" if unsplit else None
         for number, root, total in zip(cuts, roots.tolist(), totals.tolist(), strict=True):
             candidates = tuple(
                 (self._tree(packs.forest.shape[edges].tolist(), sentences[number].words), score)
                 for score, edges in islice(decoder.derivations(root), self._best)
             )
-            if candidates:
-                yield number, Parse(candidates[0][0], total, candidates)
+            if candidates and total > -math.inf:
+                yield number, Parse(candidates[0][0], total, candidates, problem)
 
     def _tree(self, shapes: list[int], words: Sequence[str]) -> Tree:
         labels: list[str] = []

@@ -9,7 +9,7 @@ from dagmata.errors import InputError
 
 MAX_LENGTH = 300
 """The most words in a sentence to parse, unless the user allows more."""
-THRESHOLD = 1e-5
+THRESHOLD = 1e-4
 """The posterior below which the parser drops an edge."""
 BATCH = 128
 """How many sentences are parsed together."""

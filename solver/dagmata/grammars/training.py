@@ -87,7 +87,7 @@ def train_cycles(
     trainer = _Trainer(likelihood, constant, settings, max_memory, on_iteration)
     unsplit, log_likelihood = trainer.counted(table, ("",) * table.state_count)
     if unseen is not None:
-        vocabulary = treebank and OpenVocabulary(table.backbone, treebank.lexicon)
+        vocabulary = OpenVocabulary(table.backbone, treebank.lexicon) if treebank else None
         scorer = ModelScorer(table.backbone, vocabulary, unseen, jobs)
         trainer.judge = _judge(scorer, unsplit, on_note)
 

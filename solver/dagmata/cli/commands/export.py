@@ -22,7 +22,7 @@ def command(
     ] = None,
     member: Member = 0,
 ) -> None:
-    """Write a model's grammar as an .rtg file or, if the output ends in .dga, as a DAG automaton."""
+    """Write a model's grammar as .rtg or, if the output ends in .dga, as a DAG automaton."""
     from dagmata.formats.model import load_grammar_or_model
 
     source = load_grammar_or_model(model)

@@ -61,7 +61,8 @@ def command(
         parses = chain.from_iterable(ordered_map(parser.parse_batch, work, jobs, 1))
         for line, parse in enumerate(parses, 1):
             if parse.problem:
-                note(f"{source_name(file)}:{line}: {parse.problem}; the tree is flat")
+                flat = "" if parse.candidates else "; the tree is flat"
+                note(f"{source_name(file)}:{line}: {parse.problem}{flat}")
             report.unknown_items += parse.refused
             _show(parse, line, as_json, best > 1, probability)
             sys.stdout.flush()
@@ -95,7 +96,7 @@ def _is_file(path: Path) -> bool:
 def _batches(
     sentences: Iterator[Sentence], can_wait: bool, failures: list[InputError]
 ) -> Iterator[list[Sentence]]:
-    """Batch the input. From a pipe take only what has come, since its writer may await an answer."""
+    """Batch the input. From a pipe take what has come, since its writer may await an answer."""
     arrived: Queue[Sentence | None] = Queue(2 * BATCH)
 
     def read() -> None:

@@ -1,0 +1,137 @@
+import json
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dagmata
+from dagmata import InputError, Tree, format_grammar, parse_grammar, parse_tree, read_trees
+from dagmata.formats.penn import scan_penn
+from dagmata.formats.trees import scan_trees
+from tests.formats.mutations import mutated
+from tests.oracles.grammars import grammars
+from tests.paths import EXAMPLES, INPUTS
+
+EXPECTED = json.loads((INPUTS / "expected.json").read_text())
+MODEL_1 = INPUTS.parent / "models" / "version1.model"
+
+
+def scanned(text):
+    items = scan_penn(enumerate(text.split("\n"), 1), None)
+    return [item.line if isinstance(item, InputError) else str(item) for item in items]
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name.endswith(".mrg")])
+def test_awkward_files(name):
+    errors = []
+    trees = list(read_trees(INPUTS / name, on_error=errors.append))
+    assert [{"tokens": len(tree.tokens)} for tree in trees] == EXPECTED[name]["items"]
+    assert ([error.line for error in errors] or [None]) == [EXPECTED[name]["error_line"]]
+
+
+def test_gum(shared):
+    counts = {
+        "train.mrg": (10_224, 177_410),
+        "dev.mrg": (1_575, 28_119),
+        "raw/GUM_academic_art.ptb": (28, 752),
+        "raw/GUM_news_iodine.ptb": (41, 1_071),
+    }
+    for name, wanted in counts.items():
+        trees = list(scan_trees(shared / "data" / "gum" / name))
+        assert (len(trees), sum(len(tree.tokens) for tree in trees)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("(S\n(A a)\n(B\nb)\n)\n(\nS (A a))", ["(S (A a) (B b))", "(S (A a))"]),
+        ("(A a) (B b)\n# a comment\n(C\n # x)", ["(A a)", "(B b)", "(C # x)"]),
+        ("(S (A a)\n(S (B b))\n(S (C c)", [1, "(S (B b))", 3]),
+        ("(S (A a)))\n  (B b))\n(S (C c))", [1, "(S (C c))"]),
+        ("(S (A a)\n(S (B b))\n(S (C c)))\n(S (D d))", [1, "(S (B b))", 3, "(S (D d))"]),
+        ("(A a)\nstray\n(B b)", ["(A a)", 2, "(B b)"]),
+        ("(S (-LRB- () (A a) (-RRB- )))\n(S (A))", [1, 2]),
+    ],
+)
+def test_a_mistake_spoils_only_its_own_tree(text, items):
+    assert scanned(text) == items
+
+
+@given(mutated("( (S (NP (NN Fog))\n  (VP (VBD fell))) )\n(ROOT (UH Oh))\n"))
+def test_fuzzed_brackets_give_trees_or_lines(text):
+    for item in scanned(text):
+        assert isinstance(item, int) or scanned(item) == [item]
+
+
+@given(mutated('q % start\nq -> A(r "a b") # 1/2 @ 3\nr -> """ # 5e-1\nr -> q\n'))
+def test_fuzzed_grammars_round_trip_or_name_a_line(text):
+    try:
+        grammar = parse_grammar(text)
+    except InputError as error:
+        line = error.line
+    else:
+        line = parse_grammar(format_grammar(grammar)) == grammar
+    assert line
+
+
+@given(grammars(), st.text('ab"%#@()-> ', min_size=1, max_size=4))
+def test_grammars_and_symbols_round_trip(grammar, symbol):
+    assert parse_grammar(format_grammar(grammar)) == grammar
+    tree = Tree.of("A", symbol, symbol)
+    try:
+        text = dagmata.format_tree(tree, "tiburon")
+    except InputError:
+        assert '"' in symbol
+    else:
+        assert parse_tree(text) == tree
+
+
+def test_tiburons_toughest_grammar(shared):
+    folder = shared / "data" / "tiburon"
+    read = dagmata.load_grammar(folder / "tough.rtg")
+    assert set(read.rules) == set(dagmata.load_grammar(folder / "expected/tough.printed.rtg").rules)
+    assert len(read.rules) == 7
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ("q -> a # -1", "negative"),
+        ("q -> a # 0,5", "not a number"),
+        ("q -> a # nan", "not a number"),
+        ("q -> a # 1e-400", "range"),
+        ("q -> A(b", "never closed"),
+        ("q -> a b", "follows a finished tree"),
+        ("q a", "a rule looks like"),
+    ],
+)
+def test_bad_rules(rule, cause):
+    with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+        parse_grammar(f"q\n{rule}")
+
+
+def test_a_model_of_version_1_keeps_opening():
+    model = dagmata.load_model(MODEL_1)
+    tree = next(read_trees(EXAMPLES / "harbour.mrg"))
+    assert dagmata.evaluate([tree], [dagmata.Parser(model).parse(tree.tokens).tree]).f1 == 100
+
+
+@pytest.mark.parametrize("name", ["sizes0", "shape0", "substates0", "weights0", "counts0"])
+@pytest.mark.parametrize("damage", [lambda a: a[1:], lambda a: a.astype(int) - 99, str])
+def test_damaged_arrays_never_reach_the_kernels(tmp_path, name, damage):
+    with np.load(MODEL_1) as archive:
+        np.savez(tmp_path / "m.npz", **{**archive, name: damage(archive[name])})
+    with pytest.raises(InputError, match="damaged"):
+        dagmata.load_model(tmp_path / "m.npz")
+
+
+@given(st.integers(0, MODEL_1.stat().st_size - 1), st.booleans())
+def test_a_corrupt_file_is_an_error_or_the_same_model(tmp_path_factory, at, truncate):
+    data = bytearray(MODEL_1.read_bytes())
+    data[at] ^= 0x55
+    path = tmp_path_factory.getbasetemp() / "corrupt.model"
+    path.write_bytes(data[:at] if truncate else data)
+    with suppress(InputError):
+        assert dagmata.load_model(path).to_grammar() == dagmata.load_model(MODEL_1).to_grammar()

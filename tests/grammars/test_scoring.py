@@ -1,0 +1,111 @@
+import math
+import re
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+
+import dagmata
+from dagmata import InputError, Tree, em, parse_grammar, parse_tree, score, score_all
+from tests.oracles import grammars as oracle
+
+
+@given(oracle.grammars_with_corpora(), oracle.grammars_with_corpora())
+def test_score_sums_every_derivation(case, other):
+    grammar, trees = case[0], [*case[1], *other[1]]
+    weights = [math.exp(log_weight) for log_weight in score_all(grammar, trees)]
+    assert weights == pytest.approx([oracle.weight(grammar, t) for t in trees], rel=1e-11, abs=0)
+
+
+@given(oracle.grammars_with_corpora())
+def test_an_update_equals_counting_over_every_derivation(case):
+    weights = [rule.weight for rule in em(*case, 1).grammar.rules]
+    assert weights == pytest.approx(oracle.em_update(*case))
+
+
+@given(oracle.grammars_with_corpora())
+def test_em_never_lowers_the_likelihood(case):
+    estimate = em(*case, 6)
+    assert estimate.grammar.is_proper
+    assert len(estimate.log_likelihoods) == 7
+    assert all(after >= before - 1e-10 for before, after in pairwise(estimate.log_likelihoods))
+
+
+@given(oracle.grammars_with_corpora())
+def test_the_dag_automaton_gives_the_same_weight(case):
+    grammar, corpus = case
+    automaton = dagmata.grammar_to_automaton(grammar)
+    mirrored = [tree.fold(lambda label, below: Tree.of(label, *below[::-1])) for tree in corpus]
+    for tree in [*corpus, *mirrored][::3]:
+        weight = dagmata.weigh(automaton, dagmata.tree_to_graph(tree), exact=True).weight
+        assert float(weight) == pytest.approx(math.exp(score(grammar, tree)), rel=1e-11, abs=0)
+
+
+def test_cycles_of_chain_rules_are_summed_and_trained():
+    grammar = parse_grammar("q\n q -> r # .5\n q -> a # .5\n r -> q # .5\n r -> b # .5")
+    a, b = Tree.of("a"), Tree.of("b")
+    assert [math.exp(x) for x in score_all(grammar, [a, b])] == pytest.approx([2 / 3, 1 / 3])
+    weighed = dagmata.weigh(dagmata.grammar_to_automaton(grammar), dagmata.Graph(["a"]), exact=True)
+    assert weighed.weight * 3 == 2
+    # A derivation of "a" goes round the cycle 1/3 times on average.
+    weights = [rule.weight for rule in em(grammar, [a], 1).grammar.rules]
+    assert weights == pytest.approx([1 / 4, 3 / 4, 1, 0])
+
+
+def test_a_heavy_cycle_is_refused_only_if_it_derives_something():
+    with pytest.raises(InputError, match="infinitely"):
+        score(parse_grammar("q\n q -> q\n q -> a"), Tree.of("a"))
+    assert score(parse_grammar("q\n q -> a\n q -> r\n r -> r"), Tree.of("a")) == 0
+
+
+def test_deep_and_wide_trees_do_not_underflow():
+    grammar = parse_grammar("q\n q -> A(q) # 1e-9\n q -> b\n r -> A(r)\n r -> b")
+    deep = Tree(("A",) * 5000 + ("b",), (1,) * 5000 + (0,))
+    assert score(grammar, deep) == pytest.approx(5000 * math.log(1e-9))
+    assert em(grammar, [deep], 1).grammar.rules[0].weight == pytest.approx(5000 / 5001)
+    wide = parse_grammar(f"s\n s -> A({'q ' * 1500})\n q -> b # 0.01\n q -> c # 0.99")
+    assert em(wide, [Tree.of("A", *"b" * 1500)], 1).log_likelihoods == pytest.approx(
+        (1500 * math.log(0.01), 0)
+    )
+
+
+def test_a_large_split_grammar_scores_as_its_source():
+    grammar = parse_grammar("s\n s -> S(q q)\n q -> A(q q) # .3\n q -> b # .7")
+    fine = dagmata.split(grammar, {f"q{n}": "q" for n in range(18)}, noise=1)
+    tree = parse_tree("S(A(b A(b b)) b)")
+    assert len(fine.rules) > 5000
+    assert score(fine, tree) == pytest.approx(score(grammar, tree))
+
+
+def test_a_tree_without_a_derivation_is_reported():
+    grammar, trees = parse_grammar("q\n q -> a\n q -> b # 0"), [Tree.of(x) for x in "abc"]
+    with pytest.raises(InputError, match="cannot derive b"):
+        em(grammar, trees, 1)
+    errors = []
+    assert em(grammar, trees, 1, on_error=errors.append).log_likelihoods == (0, 0)
+    assert len(errors) == 2
+
+
+@pytest.mark.parametrize("name", ["three", "wrtg2", "wrtg3"])
+def test_tiburons_answers(shared, name):
+    folder = shared / "data" / "tiburon"
+    grammar = dagmata.load_grammar(folder / f"{name}.rtg")
+    trees = list(dagmata.read_trees(folder / f"{name}.trees"))
+    for path in folder.glob(f"expected/{name}.em?.rtg"):
+        trained = em(grammar, trees, int(path.stem[-1])).grammar.without_zero_rules()
+        got, wanted = (
+            {(rule.state, rule.tree): rule.weight for rule in each.rules}
+            for each in (trained, dagmata.load_grammar(path))
+        )
+        assert got == pytest.approx(wanted, abs=1e-6)
+    table = (folder / "expected" / f"{name}.em5.loglik.tsv").read_text().split()[3::2]
+    assert em(grammar, trees, 4).log_likelihoods == pytest.approx(
+        list(map(float, table)), abs=1e-11
+    )
+
+    (path,) = folder.glob(f"expected/{name}.k*.txt")
+    listed = sorted((str(tree), tree.count) for tree in dagmata.read_trees(path))
+    best = dagmata.best_derivations(grammar, int(re.sub(r"\D", "", path.suffixes[0])))
+    found = sorted((str(each.tree), math.exp(each.log_weight)) for each in best)
+    assert [text for text, _ in found] == [text for text, _ in listed]
+    assert [w for _, w in found] == pytest.approx([w for _, w in listed], abs=1e-6)

@@ -1,0 +1,129 @@
+import math
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import dagmata
+from dagmata import InputError, Settings, Tree, read_trees, train, train_cycles
+from dagmata.grammars import likelihood
+from tests.oracles import grammars as oracle
+from tests.paths import EXAMPLES, INPUTS
+
+TREES = list(read_trees(EXAMPLES / "harbour.mrg"))
+QUICK = {"split_iterations": 12, "merge_iterations": 3}
+
+
+def saved(model, path):
+    dagmata.save_model(model, path)
+    return path.read_bytes()
+
+
+def test_splitting_learns_what_one_state_cannot_say():
+    grammar = dagmata.load_grammar(EXAMPLES / "pairs.rtg")
+    model = train(read_trees(EXAMPLES / "pairs.trees"), 2, Settings.bare(mu=0.5), grammar=grammar)
+    assert [report.states for report in model.reports] == [2, 3, 3]
+    assert model.reports[-1].log_likelihood == pytest.approx(3 * math.log(0.6) + 2 * math.log(0.4))
+
+
+@settings(max_examples=25)
+@given(oracle.grammars_with_corpora())
+def test_figure_one_on_any_grammar(case):
+    grammar, corpus = case
+    model = train(corpus, 1, Settings.bare(noise=0.5, **QUICK), grammar=grammar)
+    before, after = model.reports
+    assert after.iterations["split"][0] == pytest.approx(before.log_likelihood)
+    for trace in after.iterations.values():
+        assert all(b >= a - 1e-9 for a, b in pairwise(trace))
+    result = model.to_grammar()
+    assert result.is_proper
+    scores = dagmata.score_all(result, corpus)
+    assert np.dot(scores, list(corpus.values())) == pytest.approx(after.log_likelihood)
+
+
+def test_the_exported_grammar_has_the_reported_likelihood(tmp_path):
+    model = train(TREES, 3, Settings(rare=2, grammars=2))
+    dagmata.save_grammar(model.to_grammar(1), tmp_path / "g.rtg")
+    grammar = dagmata.load_grammar(tmp_path / "g.rtg")
+    assert grammar.is_proper
+    total = sum(dagmata.score_all(grammar, map(dagmata.binarize, TREES)))
+    assert total == pytest.approx(model.reports[-1].log_likelihood)
+    assert len(model.to_grammar(cycle=1).states) == model.reports[2].states
+
+
+def test_the_model_does_not_depend_on_jobs(tmp_path, monkeypatch):
+    monkeypatch.setattr(likelihood, "_NODES_WORTH_SHARING", 1)
+    whole = train(TREES, 2).reports[-1].log_likelihood
+    monkeypatch.setattr(likelihood, "_NODES_IN_TWO_SHARDS", 100)
+    one, three = (train(TREES, 2, jobs=jobs) for jobs in (1, 3))
+    assert saved(one, tmp_path / "m") == saved(three, tmp_path / "m")
+    assert one.reports[-1].log_likelihood == pytest.approx(whole, rel=0.05)
+    assert one.reports != train(TREES, 2, Settings(seed=1)).reports
+
+
+def test_resuming_gives_the_unbroken_result(tmp_path):
+    path, data = tmp_path / "m", {"corpus": TREES[4:], "held_out": TREES[:4]}
+    unbroken = saved(train(cycles=4, **data), path)
+    dagmata.save_model(train(cycles=3, **data), path)
+    earlier = dagmata.load_model(path)
+    *_, resumed = train_cycles(cycles=4, resume=earlier, **data)
+    assert saved(resumed, path) == unbroken
+    with pytest.raises(InputError, match="other trees"):
+        next(train_cycles(TREES, 4, resume=earlier))
+    with pytest.raises(InputError, match="seed = 0"):
+        next(train_cycles(cycles=4, settings=Settings(seed=5), resume=earlier, **data))
+
+
+def test_held_out_trees_choose_mu_and_the_cycle():
+    def run(cycles, *mu):
+        return train(TREES[4:], cycles, Settings(mu=mu, rare=1), held_out=TREES[:4])
+
+    alone = {mu: run(1, mu).reports[1].held_out_log_likelihood for mu in (0, 0.01, 1)}
+    assert len(set(alone.values())) == 3
+    assert run(1, *alone).reports[1].mu == max(alone, key=alone.get)
+    model = run(5, 1)
+    best = max(model.reports, key=lambda report: report.held_out_log_likelihood)
+    assert model.cycle == best.cycle < model.cycles_done
+
+
+@pytest.mark.parametrize(
+    ("changes", "split_states", "states"),
+    [
+        ({"mu": 0}, 29, 15),
+        ({"merge_fraction": 0}, 29, 29),
+        ({"merge_fraction": 1}, 29, 15),
+        ({"merge_fraction": 0.5, "exact": False}, 29, 22),
+        ({"merge_fraction": 0, "split_fraction": 0.25}, 19, 19),
+    ],
+)
+def test_how_many_states_are_split_and_merged(changes, split_states, states):
+    before, after = train(TREES[:8] + TREES[14:16], 1, Settings(**changes, **QUICK)).reports
+    assert (before.states, after.split_states, after.states) == (15, split_states, states)
+
+
+@pytest.mark.parametrize("path", sorted(INPUTS.glob("*.mrg")), ids=lambda path: path.stem)
+def test_awkward_treebanks_train(path):
+    trees = list(read_trees(path, on_error=lambda error: None))
+    notes = []
+    *_, model = train_cycles(trees, 1, Settings(**QUICK), on_note=notes.append)
+    assert bool(notes) == (path.stem == "empty_parse")
+    assert all(x > -math.inf for x in dagmata.score_all(model, [t for t in trees if t.tokens]))
+
+
+def test_substates_tell_subjects_from_objects():
+    model = train(TREES, 2, Settings(rare=0, merge_fraction=0))
+    likeliest = {state.words[0][0] for state in dagmata.substates(model, ["PRP"])}
+    assert likeliest & {"She", "He", "They"}
+    assert likeliest & {"her", "him", "them"}
+
+
+def test_unusable_input_is_named():
+    with pytest.raises(InputError, match="no tag"):
+        train([Tree.of("NP", "a", "bell")])
+    with pytest.raises(InputError, match="no trees"):
+        train([])
+    with pytest.raises(InputError, match="needs held-out"):
+        train(TREES, 1, Settings(mu=(0.1, 0.5)))
+    with pytest.raises(InputError, match="mu must be"):
+        Settings(mu=math.nan)
