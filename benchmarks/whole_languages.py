@@ -11,6 +11,7 @@ import argparse
 from collections import Counter
 from itertools import count
 from statistics import median
+from time import process_time
 
 import dagmata
 from benchmarks.random_automata import random_automaton
@@ -22,7 +23,9 @@ MODES = ("single", "multi")
 
 
 def timed_proof(automaton, roots, timeout):
-    seconds, proof = cpu_seconds(lambda: dagmata.prove(automaton, roots, timeout=timeout))
+    began = process_time()
+    proof = dagmata.prove(automaton, roots, timeout=timeout)
+    seconds = process_time() - began
     if proof.certificate:
         (certificate,) = parse_certificates(format_certificates([proof.certificate]))
         assert dagmata.verify(automaton, certificate)

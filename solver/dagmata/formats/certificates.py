@@ -47,6 +47,8 @@ def load_certificates(path: FilePath) -> list[Certificate]:
 
 def parse_certificates(text: str) -> list[Certificate]:
     """Read certificates from JSON text."""
+    if text.lstrip().startswith(("(", ";")):
+        raise InputError("this is SMT-LIB, as a bounded proof is; give it to an SMT solver")
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer)
     except json.JSONDecodeError as error:

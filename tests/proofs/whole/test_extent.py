@@ -2,6 +2,7 @@ import pytest
 
 from benchmarks.random_automata import random_automaton
 from dagmata import (
+    Roots,
     UnsupportedError,
     count,
     decide_emptiness,
@@ -10,6 +11,12 @@ from dagmata import (
     trim,
     verify,
 )
+from dagmata.checker.rules import covering_rules
+from dagmata.deadline import Deadline
+from dagmata.proofs.whole import survey
+from dagmata.proofs.whole.decide import find_graph
+from dagmata.proofs.whole.phases import Net, all_derivations
+from dagmata.proofs.whole.potentials import Effort
 from tests.oracles.growth import Frontiers
 from tests.proofs.whole.samples import EXPECTED, MODES, automaton, case
 
@@ -48,6 +55,16 @@ def test_trim_removes_the_useless_and_keeps_the_language(name, roots, removed):
     assert (trimmed.removed, trimmed.undecided) == (removed, ())
     assert trimmed.automaton.roots == roots
     assert count(trimmed.automaton, roots, 6) == count(case(name), roots, 6)
+
+
+def test_the_shortcut_of_trim_agrees_with_the_search():
+    joins = 0
+    for seed in range(400):
+        graph = all_derivations(Net(covering_rules(random_automaton(seed))), Roots.SINGLE)
+        for rule in survey._plainly_used(graph):
+            assert find_graph(graph, rule, Effort(Deadline(30))).yes, seed
+            joins += graph.net.is_join(rule)
+    assert joins
 
 
 def test_trim_without_a_mode_keeps_both_languages():

@@ -125,12 +125,16 @@ def find_graph(graph: PhaseGraph, using: int | None, effort: Effort) -> Finding:
     """Decide whether there is a graph with one root, and with a given rule if there is one."""
     if not graph.moves:
         return Finding(False)
-    cases = graph if using is None else derivations_using(graph, using)
+
+    def refutation() -> Iterator[Finding | None]:
+        cases = graph if using is None else derivations_using(graph, using)
+        yield from refute(cases, Question.EXISTENCE, effort)
+
     try:
         return race(
             effort.deadline,
             affirm(explore_runs(graph, using)),
-            refute(cases, Question.EXISTENCE, effort),
+            refutation(),
             affirm(solve_runs(graph, using, effort)),
         )
     except OutOfTimeError as error:
@@ -148,9 +152,7 @@ def affirm(search: Iterator[Witness | None]) -> Iterator[Finding | None]:
 def refute(graph: PhaseGraph, question: Question, effort: Effort) -> Iterator[Finding | None]:
     """Split cases until all are closed, starting over with more room whenever one is stuck."""
     for attempt in count():
-        limit = 300 * 4**attempt
-        if limit > MOST_MOVES:
-            return
+        limit, hurried = min(300 * 4**attempt, MOST_MOVES), False
         steps: list[Step] = []
         cases, waiting = [graph], 0
         while cases and len(steps) <= limit // 4:
@@ -165,7 +167,12 @@ def refute(graph: PhaseGraph, question: Question, effort: Effort) -> Iterator[Fi
                 waiting = max(waiting, waiting_limit(case, bound))
                 continue
             yield None
-            refined = split(case, limit, effort)
+            try:
+                # A turn of its own keeps one slow split from starving the other searches.
+                turn = Deadline(min(0.5 * 3**attempt, effort.deadline.remaining()))
+                refined = split(case, limit, Effort(turn))
+            except OutOfTimeError:
+                refined, hurried = None, True
             if refined is None:
                 break
             steps.append(refined.step)
@@ -174,3 +181,6 @@ def refute(graph: PhaseGraph, question: Question, effort: Effort) -> Iterator[Fi
         else:
             if not cases:
                 yield Finding(False, None, tuple(steps), waiting)
+        if limit == MOST_MOVES and not hurried:
+            return
+        yield None

@@ -8,6 +8,9 @@ from functools import cached_property
 from dagmata.certificates import Move, Potential, Rule
 from dagmata.dags.automaton import Roots
 
+FAR = 50.0
+"""The estimate for an edge that no few nodes can close."""
+
 
 class Net:
     """Rules, with the edges that each reads and writes and its effect on the frontier."""
@@ -108,6 +111,25 @@ class PhaseGraph:
         graph = networkx.DiGraph((move.source, move.target) for move in self.moves)
         parts = networkx.strongly_connected_components(graph)
         return {phase: number for number, part in enumerate(parts) for phase in part}
+
+    @cached_property
+    def by_first_input(self) -> dict[str | None, list[int]]:
+        rules = defaultdict(list)
+        for rule in self.rules:
+            rules[next(iter(self.net.reads[rule]), None)].append(rule)
+        return rules
+
+    @cached_property
+    def closing_costs(self) -> dict[str, float]:
+        """An estimate of the nodes that it takes to be rid of one open edge in each state."""
+        costs = dict.fromkeys(self.states, FAR)
+        for _ in range(12):
+            for inputs, outputs in (self.net.rules[r] for r in self.rules if self.net.reads[r]):
+                # A join has to wait for its other inputs, which costs something too.
+                share = (len(inputs) + sum(costs[state] for state in outputs)) / len(inputs) ** 0.5
+                for state in inputs:
+                    costs[state] = min(costs[state], share)
+        return costs
 
     def is_on_cycle(self, move: Move) -> bool:
         return self.component[move.source] == self.component[move.target]

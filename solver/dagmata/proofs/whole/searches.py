@@ -15,7 +15,7 @@ from dagmata.dags.automaton import Roots
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.proofs.whole.flows import Counts, Flows
-from dagmata.proofs.whole.phases import Net, PhaseGraph
+from dagmata.proofs.whole.phases import FAR, Net, PhaseGraph
 from dagmata.proofs.whole.potentials import Effort
 from dagmata_encodings import pumps
 
@@ -30,7 +30,6 @@ MOST_NODES = 20_000
 """The largest graph that is spelled out from a solver's counts."""
 
 _MOST_SOLVER_RULES = 300
-_FAR = 50.0
 _PASSAGE = -1
 
 
@@ -62,17 +61,9 @@ def _best_first(
                 yield None
 
 
-def _closing_costs(net: Net, rules: Sequence[int], seed: int) -> dict[str, float]:
-    """Estimate how many nodes it takes to be rid of one open edge in each state."""
-    costs = dict.fromkeys(net.states_of(rules), _FAR)
-    for _ in range(12):
-        for inputs, outputs in (net.rules[rule] for rule in rules if net.reads[rule]):
-            # A join has to wait for its other inputs, which costs something too.
-            share = (len(inputs) + sum(costs[state] for state in outputs)) / len(inputs) ** 0.5
-            for state in inputs:
-                costs[state] = min(costs[state], share)
-    noise = Random(seed).uniform if seed else lambda low, high: 1.0
-    return {state: cost * noise(0.5, 1.5) for state, cost in costs.items()}
+def _noisy(costs: dict[str, float], seed: int) -> dict[str, float]:
+    noise = Random(seed).uniform
+    return {state: cost * noise(0.5, 1.5) for state, cost in costs.items()} if seed else costs
 
 
 def explore(
@@ -82,19 +73,16 @@ def explore(
 
     It is yielded in parts: what comes before the first passage, that passage, and so on.
     """
-    net = graph.net
-    closing, opening = (_closing_costs(side, graph.rules, seed) for side in (net, net.mirror))
+    net, by_first = graph.net, graph.by_first_input
+    closing, opening = (_noisy(side.closing_costs, seed) for side in (graph, graph.mirror))
     needs, effects = zip(*(_summary(net, passage) for passage in passages), ({}, {}), strict=True)
-    by_first = defaultdict(list)
-    for rule in graph.rules:
-        by_first[next(iter(net.reads[rule]), None)].append(rule)
 
     def advance(stage: int, edges: Edges, effect: Edges) -> tuple[tuple[int, Frontier], float]:
         after = edges | {state: edges.get(state, 0) + n for state, n in effect.items()}
         need = needs[stage]
         lacking = sum(opening[q] * max(0, n - after.get(q, 0)) for q, n in need.items())
         spare = sum(closing[q] * max(0, n - need.get(q, 0)) for q, n in after.items())
-        distance = _FAR * (len(passages) - stage) + (2 * lacking + spare / 2 if need else spare)
+        distance = FAR * (len(passages) - stage) + (2 * lacking + spare / 2 if need else spare)
         return (stage, tuple(sorted(item for item in after.items() if item[1]))), distance
 
     def successors(

@@ -6,6 +6,7 @@ Each returns nothing unless it gains some knowledge within the limit on moves.
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from operator import le
 from typing import NamedTuple, TypeVar
 
@@ -38,7 +39,7 @@ def split(graph: PhaseGraph, limit: int, effort: Effort) -> Split | None:
             informative.append(tracked[0])
     if informative and not graph.counts:
         return informative[0]
-    return _levels(graph, limit, effort) or _branch(graph) or next(iter(informative), None)
+    return _levels(graph, limit, effort) or _branch(graph, effort) or next(iter(informative), None)
 
 
 def _unfold(
@@ -60,8 +61,8 @@ def _unfold(
 
     moves = []
     for index, (old, note) in enumerate(phases):
-        effort.deadline.check()
         for move in graph.leaving[old]:
+            effort.deadline.check()
             if (following := advance(note, move, path(index))) is not None:
                 phase = move.target, following
                 if number.setdefault(phase, len(phases)) == len(phases):
@@ -96,15 +97,18 @@ def _track(
     """Build the Karp-Miller graph, in which a count that a loop can raise is forgotten."""
     graph = whole.mirror if backward else whole
     states = graph.states
-    needs, effects = (
-        {rule: [side[rule].get(state, 0) for state in states] for rule in graph.rules}
-        for side in (graph.net.reads, graph.net.effects)
-    )
+
+    @cache
+    def vectors(rule: int) -> list[list[int]]:
+        return [
+            [side[rule].get(q, 0) for q in states] for side in (graph.net.reads, graph.net.effects)
+        ]
 
     def advance(now: Marking, move: Move, path: Iterator[tuple[int, Marking]]) -> Marking | None:
-        if not all(map(le, needs[move.rule], now)):
+        needs, effect = vectors(move.rule)
+        if not all(map(le, needs, now)):
             return None
-        then = tuple(a + b for a, b in zip(now, effects[move.rule], strict=True))
+        then = tuple(a + b for a, b in zip(now, effect, strict=True))
         for phase, earlier in path:
             if phase == move.target and all(map(le, earlier, then)):
                 then = tuple(b if a == b else math.inf for a, b in zip(earlier, then, strict=True))
@@ -213,9 +217,10 @@ def _torsion(rows: list[list[int]], size: int, effort: Effort) -> Iterator[tuple
             yield [row[j] for row in record], abs(pivot[j])
 
 
-def _branch(graph: PhaseGraph) -> Split | None:
+def _branch(graph: PhaseGraph, effort: Effort) -> Split | None:
     """Separate two ways through the components, so that each gets potentials of its own."""
     for move in graph.moves:
+        effort.deadline.check()
         if not graph.is_on_cycle(move):
             early, late = graph.ancestors([move.source]), graph.descendants([move.target])
             ends = replace(graph, starts=graph.starts & early, finals=graph.finals & late)

@@ -31,8 +31,10 @@ def survey(net: Net, roots: Roots, deadline: Deadline) -> Iterator[tuple[Rule, b
 
 def _survey_one_root(graph: PhaseGraph, deadline: Deadline) -> Iterator[tuple[Rule, bool]]:
     rules = graph.net.rules
-    pending = {rules[index]: index for index in graph.rules}
-    seconds = 0.5
+    easy = _plainly_used(graph)
+    yield from ((rules[index], True) for index in easy)
+    pending = {rules[index]: index for index in graph.rules if index not in easy}
+    seconds = 0.25
     while pending:
         for rule, index in list(pending.items()):
             deadline.check()
@@ -44,3 +46,30 @@ def _survey_one_root(graph: PhaseGraph, deadline: Deadline) -> Iterator[tuple[Ru
                         if pending.pop(settled, None) is not None:
                             yield settled, run is not None
         seconds *= 4
+
+
+def _plainly_used(graph: PhaseGraph) -> set[int]:
+    """Return rules whose inputs a tree can supply and whose outputs trees can close.
+
+    A state that can lead to two of itself supplies any number of every state below it.
+    """
+    import networkx
+
+    net = graph.net
+    closable = set(net.mirror.first_writers(r for r in graph.rules if not net.is_join(r)))
+    ending = [r for r in graph.rules if closable.issuperset(net.writes[r])]
+    forks = [r for r in ending if not net.is_join(r)]
+    reached = set(net.first_writers(forks))
+    used = {r for r in forks if reached.issuperset(net.reads[r])}
+    below = networkx.DiGraph((p, q) for r in used for p in net.reads[r] for q in net.writes[r])
+    part = {q: i for i, qs in enumerate(networkx.strongly_connected_components(below)) for q in qs}
+    hubs = {
+        part[p]: p
+        for inputs, outputs in (net.rules[r] for r in used)
+        for p in inputs
+        if sum(part[q] == part[p] for q in outputs) > 1
+    }
+    for hub in hubs.values():
+        plenty = networkx.descendants(below, hub) | {hub}
+        used.update(r for r in ending if plenty.issuperset(net.reads[r]))
+    return used

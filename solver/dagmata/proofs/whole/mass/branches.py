@@ -10,7 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from dagmata.certificates import Rule
 from dagmata.proofs.whole.mass.sums import UNSURE, Budget, Sum, Term
+from dagmata.proofs.whole.phases import Net
 
 States = tuple[str, ...]
 Bundles = tuple[States, ...]
@@ -103,8 +105,11 @@ class Branches:
     ):
         self.order, self.budget = order, budget
         self.closable = _closable(nodes, directions)
-        usable = [node for node in nodes if len(_needy(node, self.closable)) < 2]
+        usable = [node for node in nodes if self._unclosable(node) < 2]
         self.entries = [Entries(usable, direction) for direction in (UP, DOWN)]
+
+    def _unclosable(self, node: Node) -> int:
+        return sum((side, q) not in self.closable for side in (UP, DOWN) for q in node.sides[side])
 
     def can_close(self, direction: int, states: States) -> bool:
         return all((direction, state) in self.closable for state in states)
@@ -161,18 +166,13 @@ class Branches:
             yield Fraction(ways, len(bundles[0])), [(self.trees, direction, cycle), *others]
 
 
-def _needy(node: Node, closable: set[tuple[int, str]]) -> list[tuple[int, str]]:
-    return [(side, q) for side in (UP, DOWN) for q in node.sides[side] if (side, q) not in closable]
-
-
 def _closable(nodes: Sequence[Node], directions: Sequence[int]) -> set[tuple[int, str]]:
     """Return the ends of edges, as a direction and a state, on which some tree can hang."""
-    found: set[tuple[int, str]] = set()
-    size = -1
-    while size < len(found):
-        size = len(found)
-        for node in nodes:
-            needy = _needy(node, found)
-            parents = (needy or _needy(node, set())) if len(needy) < 2 else ()
-            found.update((1 - side, state) for side, state in parents if 1 - side in directions)
-    return found
+    rules = []
+    for sides in {node.sides for node in nodes}:
+        ends = tuple(f"{side}{state}" for side in (UP, DOWN) for state in sides[side])
+        for direction in directions:
+            for state in set(sides[1 - direction]):
+                others = without(ends, f"{1 - direction}{state}")
+                rules.append(Rule(others, (f"{direction}{state}",)))
+    return {(int(end[0]), end[1:]) for end in Net(rules).first_writers(range(len(rules)))}

@@ -11,10 +11,12 @@ from fractions import Fraction
 from functools import cache
 from itertools import chain, product
 
+from dagmata.certificates import Rule
 from dagmata.errors import TooCostlyError
 from dagmata.proofs.whole.mass.branches import DOWN, UP, Branches, Bundles, Entries, Node, States
 from dagmata.proofs.whole.mass.interval import Interval
 from dagmata.proofs.whole.mass.sums import Budget, Sum, Term, evaluate
+from dagmata.proofs.whole.phases import Net
 
 Orbits = tuple[States, ...]
 Firing = tuple[Fraction, Orbits, list[Sum]]
@@ -37,14 +39,9 @@ class _Core:
             self.reading[node.sides[UP]].setdefault(outward, []).append(node)
         self.joins = [Counter(inputs) for inputs in self.reading if len(inputs) > 1]
         self.joined = set(chain(*self.joins))
-        self.core = set(self.joined)
-        while (
-            fresh := {
-                q for n in nodes if self.core.intersection(n.sides[DOWN]) for q in n.sides[UP]
-            }
-            - self.core
-        ):
-            self.core |= fresh
+        upward = [Rule((q,), node.sides[UP]) for node in nodes for q in set(node.sides[DOWN])]
+        upward.append(Rule((), tuple(self.joined)))
+        self.core = set(Net(upward).first_writers(range(len(upward))))
         self.entries = Entries(nodes, DOWN)
         self.firings = cache(self._firings)
         self.orbits = cache(self._orbits)

@@ -1,0 +1,75 @@
+from fractions import Fraction
+
+from dagmata import load_automaton
+from tests.paths import CASES, EXAMPLES
+
+THEOREM = CASES / "theorem1.dga"
+
+
+def test_a_proof_verifies_for_its_automaton_and_no_other(cli, tmp_path):
+    path = tmp_path / "proof.json"
+    proved = cli("prove", THEOREM, "--certificate", path, "--json")
+    assert [(r["roots"], r["verdict"], r["weights"]) for r in proved.records] == [
+        ("single", "infeasible", None),
+        ("multi", "infeasible", None),
+    ]
+    assert proved.records[0]["blow_up"]["transitions"] == ["t2", "t4"]
+    assert (
+        cli("verify", THEOREM, path).out
+        == "single: infeasible, verified\nmulti: infeasible, verified\n"
+    )
+    other = cli("verify", CASES / "binary_trees.dga", path, "--json")
+    assert (other.status, [record["holds"] for record in other.records]) == (1, [False, False])
+    assert (
+        cli("verify", THEOREM, THEOREM).status
+        == cli("verify", THEOREM, tmp_path / "no").status
+        == 2
+    )
+
+
+def test_the_weights_that_prove_writes_have_the_mass_that_it_says(cli, tmp_path):
+    path = tmp_path / "weighted.dga"
+    (proof,) = cli(
+        "prove", CASES / "diamond_chain.dga", "--roots", "single", "-o", path, "--json"
+    ).records
+    assert proof["mass"] == {"low": "1", "high": "1"}
+    assert [t.weight for t in load_automaton(path).transitions] == list(
+        map(Fraction, proof["weights"].values())
+    )
+    total = cli("mass", path, "--json")
+    assert (total.status, total.records[0]["full_support"]) == (0, "yes")
+
+
+def test_mass_is_printed_with_outward_rounding(cli):
+    out = cli("mass", EXAMPLES / "binary-trees.dga").out
+    assert out.startswith("single: the mass is between 0.6834654184")
+    assert cli("mass", EXAMPLES / "binary-trees.dga", "--timeout", 0).status == 3
+
+
+def test_unknown_has_status_3(cli):
+    outcome = cli("prove", THEOREM, "--timeout", 0)
+    assert (outcome.status, outcome.out.count(": unknown")) == (3, 2)
+
+
+def test_trim_writes_the_automaton_and_a_certificate(cli, tmp_path):
+    source, out, proof = CASES / "pump_never_marked.dga", tmp_path / "a.dga", tmp_path / "c.json"
+    (record,) = cli("trim", source, "-o", out, "--certificate", proof, "--json").records
+    assert (record["kept"], record["removed"], record["language"]) == (
+        2,
+        ["t3", "t4", "t5"],
+        "finite",
+    )
+    assert load_automaton(out).transitions == load_automaton(source).transitions[:2]
+    assert cli("verify", source, proof).out == "multi: finite, verified\n"
+    piped = cli("trim", CASES / "parity_odd.dga", "--roots", "single", "-o", "-")
+    assert (piped.out, piped.status) == ("roots: single\n", 0)
+    assert "language: empty" in piped.err
+    assert cli("trim", EXAMPLES / "example6.dga").status == 2
+
+
+def test_labels_stay_text_in_an_explanation(cli, tmp_path):
+    path = tmp_path / "a.dga"
+    path.write_text(THEOREM.read_text().replace("[b]", "[\x1b[2J" + "b" * 200 + "]"))
+    out = cli("prove", path, "--roots", "single").out
+    assert "\x1b" not in out
+    assert "t2: {p} -[\\x1b[2Jb" in out

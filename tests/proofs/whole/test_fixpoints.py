@@ -1,0 +1,49 @@
+from fractions import Fraction
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dagmata.deadline import NEVER
+from dagmata.proofs.whole.mass.sums import Budget, DivergesError, evaluate
+
+TERMS = st.tuples(
+    st.integers(1, 12).map(lambda n: Fraction(n, 16)), st.lists(st.integers(0, 2), max_size=3)
+)
+
+
+def iterated(system, rounds):
+    values = [0.0] * len(system)
+    for _ in range(rounds):
+        for index, terms in enumerate(system):
+            total = 0.0
+            for factor, unknowns in terms:
+                for unknown in unknowns:
+                    factor = factor * values[unknown]
+                total += factor
+            values[index] = min(total, 1e50)
+    return values[0]
+
+
+@given(st.lists(st.lists(TERMS, max_size=4), min_size=3, max_size=3))
+def test_bounds_agree_with_plain_iteration(system):
+    def unknown(index):
+        return ((factor, [(unknown, i) for i in unknowns]) for factor, unknowns in system[index])
+
+    early, late = iterated(system, 1500), iterated(system, 3000)
+    try:
+        (bounds,) = evaluate([(unknown, 0)], Budget(1000, NEVER))
+    except DivergesError:
+        assert late > 1e20 or late > early + 1e-3
+        return
+    assert late <= bounds.high * (1 + 1e-12)
+    assert bounds.low <= late + 2 * (late - early) + 1e-9
+    assert bounds.is_within(1e-9)
+
+
+def test_what_the_budget_leaves_out_has_no_upper_bound():
+    def halves(n):
+        return [(Fraction(1, 2), []), (Fraction(1, 2), [(halves, n + 1)])]
+
+    (bounds,) = evaluate([(halves, 0)], Budget(60, NEVER))
+    assert 0.999 < bounds.low < 1
+    assert bounds.high is None

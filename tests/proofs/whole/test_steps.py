@@ -1,0 +1,69 @@
+"""The prover and the checker apply each kind of step alike, though they share no code."""
+
+from collections import Counter
+
+import pytest
+
+from benchmarks.random_automata import random_automaton
+from dagmata import Roots, prove, verify
+from dagmata.certificates import Certificate, Claim, Potential
+from dagmata.checker.rules import covering_rules
+from dagmata.deadline import Deadline
+from dagmata.proofs.whole import splits
+from dagmata.proofs.whole.decide import Question, race, refute
+from dagmata.proofs.whole.phases import Net, all_derivations
+from dagmata.proofs.whole.potentials import Effort
+
+EFFORT = Effort(Deadline())
+REFINEMENTS = {
+    "forward": lambda graph: (splits._track(graph, False, 300, EFFORT) or [None])[0],
+    "backward": lambda graph: (splits._track(graph, True, 300, EFFORT) or [None])[0],
+    "remainder": lambda graph: splits._observe(
+        graph, Potential(dict.fromkeys(graph.states[:2], 1), {}), 3, 9999, EFFORT
+    )[0],
+    "levels": lambda graph: splits._levels(graph, 300, EFFORT),
+    "branch": lambda graph: splits._branch(graph, EFFORT),
+}
+
+
+def proof_through(automaton, witness, kinds):
+    """Return a certificate that starts with the given refinements, as far as they apply."""
+    net = Net(covering_rules(automaton))
+    question = Question.GROWTH if witness else Question.EXISTENCE
+    steps, cases = [], [(all_derivations(net, Roots.SINGLE), kinds)]
+    while cases:
+        case, left = cases.pop()
+        if case.moves and not left:
+            steps += race(Deadline(20), refute(case, question, EFFORT)).steps
+        elif case.moves:
+            found = REFINEMENTS[left[0]](case)
+            steps += [found.step] if found else []
+            cases += ((part, left[1:]) for part in (found.cases if found else [case]))
+    claim = Claim.FEASIBLE if witness else Claim.EMPTY
+    return Certificate(Roots.SINGLE, claim, witness, (), net.rules, tuple(steps))
+
+
+@pytest.mark.parametrize(
+    "kinds",
+    [("forward", "branch", "backward"), ("levels", "branch", "remainder"), ("remainder", "branch")],
+)
+def test_refinements_in_any_order_verify(kinds):
+    used = Counter()
+    for seed in range(300, 360):
+        automaton = random_automaton(seed)
+        proof = prove(automaton, "single")
+        if proof.verdict != "infeasible":
+            certificate = proof_through(automaton, proof.certificate.witness, kinds)
+            assert verify(automaton, certificate), seed
+            used.update(type(step).__name__ for step in certificate.steps)
+    assert used["Branch"]
+    assert used["Track" if "forward" in kinds else "Observe"]
+
+
+def test_torsion_finds_the_remainders_that_no_cycle_changes():
+    found = list(splits._torsion([[2, 4, 0], [0, 6, 6]], 3, EFFORT))
+    assert sorted(modulus for _, modulus in found) == [2, 6]
+    for numbers, modulus in found:
+        assert any(number % modulus for number in numbers)
+        for row in ([2, 4, 0], [0, 6, 6]):
+            assert sum(a * b for a, b in zip(row, numbers, strict=True)) % modulus == 0
