@@ -15,6 +15,9 @@ from dagmata.formats.files import FilePath, read_lines, source_name, write_text
 MAX_DEGREE = 1_000_000
 """The most edges that one side of a transition may require."""
 
+MAX_EDGES = 20_000_000
+"""The most edges that all the transitions of a file may require together."""
+
 _SIDE = r"\{(?:[^{}#]++|\{[^{}#]*+\})*+\}|\([^()#]*+\)"
 _LABEL = r"(?:[^\]\\]++|\\[\]\\])*+"
 _CLASS_NAME = r"[\w.&-]+"
@@ -84,6 +87,7 @@ def _parse_lines(lines: Iterable[tuple[int, str]], source: str | None) -> Automa
     numbers: list[int] = []
     classes: dict[str, LabelClass] = {}
     roots = None
+    edges = 0
     is_blank = True
     for number, line in lines:
         is_blank = is_blank and not line.strip()
@@ -107,6 +111,9 @@ def _parse_lines(lines: Iterable[tuple[int, str]], source: str | None) -> Automa
                     )
                 )
                 numbers.append(number)
+                edges += len(inputs) + len(outputs)
+                if edges > MAX_EDGES:
+                    raise InputError(f"the transitions need more than {MAX_EDGES:,} edges in all")
             elif match := _DIRECTIVE.fullmatch(line):
                 mode = Roots(match[1].lower())
                 if roots not in (None, mode):

@@ -110,10 +110,11 @@ def _replacement(target: Path) -> Iterator[IO[bytes]]:
     try:
         with draft.open("xb") as stream:
             yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
+            # Waiting for the disk takes milliseconds, and matters only with an old file at stake.
+            if target.exists():
+                stream.flush()
+                os.fsync(stream.fileno())
+                draft.chmod(target.stat().st_mode)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

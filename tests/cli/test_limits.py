@@ -1,0 +1,64 @@
+"""Inputs past the stated limits, and failing outputs, in a process with capped resources."""
+
+import gzip
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.paths import EXAMPLES
+
+resource = pytest.importorskip("resource")
+
+
+def capped(*arguments, file_size=resource.RLIM_INFINITY):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+
+    command = [sys.executable, "-B", "-m", "dagmata", *arguments]
+    return subprocess.run(command, preexec_fn=cap, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("exponent.dga", "{} -[a]-> {} @ 1e999999999"),
+        ("digits.dga", "{} -[a]-> {} @ " + "9" * 200_000),
+        ("degree.dga", "{} -[a]-> {p{999999999}}"),
+        ("degrees.dga", "".join(f"{{}} -[a]-> {{p{n}{{999999}}}}\n" for n in range(500))),
+        ("braces.dga", "{" * 1_000_000),
+        ("nesting.amr", "(a / b :c " * 200_001 + "d" + ")" * 200_001),
+        ("nesting.mrp", '{"nodes": ' + "[" * 1_000_000),
+        ("long.amr.gz", "x" * 65_000_000),
+    ],
+    ids=lambda value: value if len(value) < 20 else "",
+)
+def test_input_past_a_limit_is_refused_with_its_line(tmp_path, name, text):
+    path = tmp_path / name
+    path.write_bytes(gzip.compress(text.encode(), 1) if name.endswith(".gz") else text.encode())
+    done = capped("union", path, path) if name.endswith(".dga") else capped("stats", path)
+    assert done.returncode == 2
+    assert done.stderr.startswith(f"error: {path}:")
+    assert len(done.stderr) < 400
+
+
+def test_a_full_disk_leaves_the_old_output_whole(tmp_path):
+    (tmp_path / "out.mrp").write_text("old")
+    done = capped("convert", EXAMPLES / "harbour.amr", "-o", tmp_path / "out.mrp", file_size=100)
+    assert (done.returncode, "cannot write" in done.stderr) == (2, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_kill_leaves_the_old_output_whole(tmp_path):
+    (tmp_path / "out.mrp").write_text("old")
+    command = [sys.executable, "-m", "dagmata", "convert", "-", "-o", tmp_path / "out.mrp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        # More than a pipe holds, so the command is writing by the time this returns.
+        process.stdin.write((EXAMPLES / "example2.mrp").read_bytes() * 200)
+        process.stdin.flush()
+        process.kill()
+    assert (tmp_path / "out.mrp").read_text() == "old"
