@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import HealthCheck, settings
 
-from dagmata.cli.app import main
+from dagmata.cli.app import run as run_command
 from tests.paths import SHARED
 
 settings.register_profile(
@@ -43,7 +43,7 @@ def cli(capsys):
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
+            run_command([str(argument) for argument in arguments])
         return Outcome(int(stop.value.code or 0), *capsys.readouterr())
 
     return run

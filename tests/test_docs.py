@@ -11,7 +11,7 @@ import pytest
 import typer
 
 import dagmata
-from dagmata.cli.app import COMMANDS, build_app, main
+from dagmata.cli.app import COMMANDS, build_app, run
 from tests.paths import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,7 +22,7 @@ FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 def terminal_output(arguments):
     screen = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
     with redirect_stdout(screen), redirect_stderr(screen), suppress(SystemExit):
-        main(arguments)
+        run(arguments)
     return screen.buffer.getvalue().decode()
 
 

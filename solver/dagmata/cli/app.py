@@ -1,9 +1,11 @@
 """The ``dagmata`` command: its list of subcommands, and errors as messages and statuses."""
 
 import gc
+import io
+import os
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -57,17 +59,33 @@ def build_app(only: str | None = None) -> typer.Typer:
     return app
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Run the command line and exit with its status."""
-    if arguments is None:
-        arguments = sys.argv[1:]
-        # Loading makes many objects and no cycles; collecting less often saves a fifth of it.
-        gc.set_threshold(50_000)
+def run(arguments: list[str]) -> NoReturn:
+    """Run one command, and exit with its status."""
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="dagmata")
-    except TooCostlyError as error:
-        note(f"unknown: {error}")
+    except (TooCostlyError, MemoryError) as error:
+        note(f"unknown: {str(error) or 'the memory ran out'}")
         sys.exit(Status.UNKNOWN)
     except DagmataError as error:
         note(f"error: {error}")
+        sys.exit(Status.BAD_INPUT)
+    sys.exit(Status.ANSWERED)
+
+
+def main() -> None:
+    """Be the ``dagmata`` process."""
+    # Loading makes many objects and no cycles; collecting less often saves a fifth of it.
+    gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        try:
+            run(sys.argv[1:])
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        # Python would try to flush the lost output again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            note(f"error: {error}")
         sys.exit(Status.BAD_INPUT)
