@@ -1,5 +1,6 @@
 """Conditions on weights, as polynomials over the reals in SMT-LIB."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -59,6 +60,15 @@ def assertions(clauses: Iterable[Sequence[Atom]], new_variables: Iterable[int] =
         note = clause[0].note
         lines.append(f"(assert {any_of(map(_comparison, clause))})")
     return "".join(f"{line}\n" for line in lines)
+
+
+def highest_power(script: str) -> int:
+    """Return the highest exponent that a script names, or 0 if all are low enough to write out.
+
+    >>> highest_power(real_script([[Atom({(0,) * 600: 1}, "=", 2)]], {}))
+    600
+    """
+    return max(map(int, re.findall(r"\(x\d+_(\d+) \(\*", script)), default=0)
 
 
 def _declaration(variable: int) -> str:

@@ -78,7 +78,7 @@ def test_prove_writes_smtlib_for_each_root_mode(cli, tmp_path):
 def test_expect_sets_the_status_over_many_automata(cli, tmp_path):
     question = "--roots", "single", "--max-nodes", 25, "--min-weight", "1/2", "--expect", "feasible"
     assert cli("prove", EXAMPLE_6, *question).status == 0
-    assert cli("prove", EXAMPLE_6, *question, "--timeout", 0).status == 1
+    assert cli("prove", EXAMPLE_6, *question, "--timeout", 0).status == 3
     failed = cli("prove", THEOREM_1, EXAMPLE_6, *question)
     assert (failed.status, "is infeasible, not feasible" in failed.err) == (1, True)
     (tmp_path / "bad.dga").write_text("{} -[a]-> {p}\n{p} -> {}\n")
@@ -189,3 +189,24 @@ def test_each_command_takes_a_variant_or_says_why_not(cli, tmp_path, command):
     (tmp_path / "classes.dga").write_text("{} -<*>-> {}\n")
     by_class = cli(command, tmp_path / "classes.dga", *bound)
     assert (by_class.status, "label classes" in by_class.err) == (2, True)
+
+
+def test_an_irrational_weight_beyond_floating_point_is_reported(cli, tmp_path):
+    (tmp_path / "a.dga").write_text("{} -[a]-> {p, p} @ 1\n{p} -[e]-> {}\n")
+    question = (
+        "prove",
+        tmp_path / "a.dga",
+        "--roots",
+        "single",
+        "--max-nodes",
+        3,
+        "--pin",
+        "t1=2e-700",
+    )
+    assert "7.07106781187e+349" in cli(*question).out
+    assert cli(*question, "--json").records[0]["weights"]["t2"]["approximately"] is None
+
+
+def test_long_counts_do_not_widen_the_other_rows(cli):
+    lines = cli("count", *ONE_ROOT, "--max-nodes", 403).out.splitlines()
+    assert len(lines[1]) < 140 < len(lines[-1])

@@ -120,3 +120,16 @@ def test_progress_hears_of_the_graphs_listed():
 def test_a_senseless_bound_is_refused(max_nodes):
     with pytest.raises(InputError, match="bound on nodes"):
         count(case("theorem1"), "single", max_nodes)
+
+
+def test_an_ambiguous_automaton_is_seen_to_have_too_many_graphs_without_listing():
+    row = count(case("binary_counter"), "single", 783)[-1]
+    assert 10**100 < row.graphs.least <= factorial(255)
+    assert "limit of 200,000 graphs" in row.reason
+
+
+def test_large_graphs_count_against_the_limit_by_their_nodes(monkeypatch):
+    monkeypatch.setattr("dagmata.language.listing.MAX_GRAPHS", 0)
+    monkeypatch.setattr("dagmata.language.listing._NODES_PER_GRAPH", 1)
+    with pytest.raises(TooCostlyError, match="in memory"):
+        mass_by_size(case("diamond_tree"), "single", 10, max_graphs=60)

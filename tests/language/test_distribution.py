@@ -127,3 +127,26 @@ def test_the_rescaled_automaton_weighs_graphs_by_their_probability():
 def test_what_is_no_distribution_is_refused(max_nodes, sizes, message):
     with pytest.raises(InputError, match=message):
         normalize(case("theorem1"), "single", max_nodes, sizes=sizes)
+
+
+@pytest.mark.parametrize(
+    ("text", "nodes"),
+    [
+        pytest.param(CHOICES.replace("{p, q} @", "{p, q, q} @"), 6, id="twins"),
+        pytest.param(
+            "{} -[a]-> {p, p, q}\n{p} -[b]-> {p, q} @ 1/2\n{q} -[b]-> {p} @ 3\n"
+            "{p, p} -[e]-> {}\n{p, q} -[e]-> {} @ 2\n{p} -[e]-> {}",
+            4,
+            id="parallel-and-ambiguous",
+        ),
+    ],
+)
+def test_draws_are_exact_where_symmetric_graphs_are_too_many_to_list(text, nodes):
+    automaton = parse_automaton(text)
+    language = brute_language(automaton, "single", nodes)
+    weights = {form(graph): w for graph, _, w in language if len(graph.labels) == nodes}
+    unlisted = normalize(automaton, "single", sizes={nodes: 1}, max_graphs=0)
+    drawn = Counter(map(form, unlisted.sample(2000, seed=1)))
+    assert drawn.keys() <= weights.keys()
+    expected = [float(2000 * weight / sum(weights.values())) for weight in weights.values()]
+    assert chisquare([drawn[key] for key in weights], expected).pvalue > 0.001

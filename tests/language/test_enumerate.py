@@ -5,7 +5,15 @@ from itertools import islice
 import pytest
 from hypothesis import given, settings
 
-from dagmata import Graph, InputError, OutOfTimeError, UnsupportedError, parse_automaton, recognize
+from dagmata import (
+    Graph,
+    InputError,
+    OutOfTimeError,
+    UnsupportedError,
+    load_automaton,
+    parse_automaton,
+    recognize,
+)
 from dagmata.language.canonical import Coloured
 from dagmata.language.enumerate import enumerate_graphs
 from tests.language.strategies import EXAMPLE_6, EXPECTED, automata, case, root_modes
@@ -107,3 +115,14 @@ def test_canonical_forms_tell_exactly_the_isomorphic_multigraphs():
         new = rng.sample(range(5), 5)
         labels = [graph.labels[new.index(node)] for node in range(5)]
         assert Coloured(labels, [(new[s], new[t], 0) for s, t in graph.edges]).form() == form
+
+
+def test_an_empty_range_of_sizes_is_refused():
+    with pytest.raises(InputError, match="at least 5 and at most 3"):
+        enumerate_graphs(case("theorem1"), "single", 3, min_nodes=5)
+
+
+def test_the_first_large_graph_of_a_real_automaton_comes_at_once(shared):
+    automaton = load_automaton(shared / "workloads" / "prince-k1.dga")
+    graph = next(enumerate_graphs(automaton, "single", min_nodes=15, timeout=20))
+    assert (len(graph.labels), recognize(automaton, graph).verdict) == (15, "accepted")

@@ -1,5 +1,9 @@
 """z3 on polynomials over the reals, whose solutions may be algebraic numbers."""
 
+import os
+import pickle
+import subprocess
+import sys
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
@@ -9,7 +13,14 @@ import z3
 
 from dagmata.backends.smt import SmtSolver
 from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
+from dagmata.errors import OutOfTimeError, TooCostlyError
+from dagmata_encodings.weights_smt import highest_power
+
+_HIGH_POWER = 128
+"""From this degree on, z3 can factor for seconds without looking at the clock or at Ctrl-C."""
+
+_LONGEST_WAIT = 10**6
+"""Waiting for a process overflows at a few times as many seconds."""
 
 
 class Root(NamedTuple):
@@ -29,6 +40,41 @@ def solve_reals(
     >>> [int(coefficient) for coefficient in root.coefficients]
     [-2, 0, 1]
     """
+    solve = _solve if highest_power(script) < _HIGH_POWER else _solve_in_child
+    return solve(script, list(names), deadline)
+
+
+def _solve_in_child(
+    script: str, names: list[str], deadline: Deadline
+) -> list[Fraction | Root] | None:
+    """Solve in a process of its own, which can be ended at any moment."""
+    deadline.check()
+    seconds = deadline.remaining() if deadline.remaining() < _LONGEST_WAIT else None
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
+            input=pickle.dumps((script, names, seconds)),
+            capture_output=True,
+            timeout=seconds,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise OutOfTimeError(f"the time limit of {deadline.seconds:g} s ran out") from None
+    if child.returncode:
+        cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise TooCostlyError(f"z3 stopped with status {child.returncode}: {cause}")
+    values: list[Fraction | Root] | None = pickle.loads(child.stdout)
+    return values
+
+
+def _serve() -> None:
+    script, names, seconds = pickle.load(sys.stdin.buffer)
+    # The limit ends this process even if its parent is gone.
+    pickle.dump(_solve(script, names, Deadline(seconds)), sys.stdout.buffer)
+
+
+def _solve(script: str, names: list[str], deadline: Deadline) -> list[Fraction | Root] | None:
     solver = SmtSolver(script, "QF_LRA" if "\n(set-logic QF_LRA)" in "\n" + script else "QF_NRA")
     if not solver.check(deadline):
         return None

@@ -1,5 +1,6 @@
 """A bounded proof, as lines of text and as a JSON record."""
 
+import sys
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -53,5 +54,5 @@ def _exact(weight: Real) -> object:
     return {
         "polynomial": [exact_text(coefficient) for coefficient in weight.coefficients],
         "between": [weight.low, weight.high],
-        "approximately": float(weight),
+        "approximately": float(weight) if weight.high < sys.float_info.max else None,
     }

@@ -105,8 +105,11 @@ def short_text(number: Fraction | int, up: bool | None = None) -> str:
 
 
 def table_lines(rows: list[tuple[str, ...]]) -> list[str]:
-    """Set rows in right-aligned columns."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    """Set rows in right-aligned columns. A very long cell sticks out instead of widening one."""
+    widths = [
+        max(len(cell) for cell in column if len(cell) <= _LONGEST_EXACT)
+        for column in zip(*rows, strict=True)
+    ]
     return ["  ".join(map(str.rjust, row, widths)) for row in rows]
 
 

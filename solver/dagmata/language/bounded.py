@@ -73,7 +73,7 @@ class BoundedLanguage:
 
     def may_have(self, nodes: int) -> bool:
         """Return False only if there is no graph of the size; with one root, True is sure too."""
-        return bool(self.frontiers.onward(START, nodes, 0, self.limits.deadline))
+        return any(self.frontiers.onward(START, nodes, 0, self.limits.deadline))
 
     def walk(self, nodes: int) -> Iterator[Partial]:
         """Lazily yield the graphs of one size, without their weights."""
@@ -151,8 +151,7 @@ class BoundedLanguage:
         """Return an upper bound on the mass of each size from 0, under numbers as weights."""
         if self.is_recurrence_exact:
             return self.least_masses(weights, max_nodes)
-        factors = map(self.symmetry.most_symmetries, range(len(weights)))
-        raised = [weight * factor for weight, factor in zip(weights, factors, strict=True)]
+        raised = self.raised(weights)
         masses = self.least_masses(raised, max_nodes)
         if not self.rules.many_roots:
             return masses
@@ -162,6 +161,10 @@ class BoundedLanguage:
         tilted = [weight if rule.inputs else weight * (1 + step) for weight, rule in pairs]
         more = self.least_masses(tilted, max_nodes)
         return [(high - low) / step for low, high in zip(masses, more, strict=True)]
+
+    def raised(self, weights: Weights) -> list[Value]:
+        """Return each rule's weight times its bound on the symmetries."""
+        return [weight * self.symmetry.most_symmetries(rule) for rule, weight in enumerate(weights)]
 
     def fewest_graphs(self, max_nodes: int) -> list[int]:
         """Return a lower bound on the graphs of each size from 0."""

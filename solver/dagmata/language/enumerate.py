@@ -6,6 +6,7 @@ from itertools import groupby
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.deadline import Deadline
+from dagmata.errors import InputError
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.limits import Limits, require_bound
 
@@ -32,6 +33,8 @@ def enumerate_graphs(
     require_bound(min_nodes)
     if max_nodes is not None:
         require_bound(max_nodes)
+        if min_nodes > max_nodes:
+            raise InputError(f"no graph has at least {min_nodes} and at most {max_nodes} nodes")
     language = BoundedLanguage(automaton, roots, max_degree, Limits(Deadline(timeout)))
     by_size = groupby(language.graphs(min_nodes, max_nodes), lambda graph: len(graph.rules))
     return (

@@ -83,16 +83,22 @@ class Frontiers(ABC):
                 return
             yield move
 
-    def onward(self, frontier: int, left: int, parts: int, deadline: Deadline) -> list[Move]:
-        """Return the moves that start a way to close the frontier with exactly ``left`` nodes.
+    def onward(self, frontier: int, left: int, parts: int, deadline: Deadline) -> Iterator[Move]:
+        """Lazily yield the moves that start a way to close the frontier with ``left`` nodes.
 
         The way must have enough joins to connect the ``parts`` pieces of the graph so far.
         """
         task = frontier, left, parts
-        if task not in self._onward:
-            steps = self._steps(*task)
-            self._onward[task] = [move for move, after in steps if self._can_close(after, deadline)]
-        return self._onward[task]
+        known = self._onward.get(task)
+        return self._find_onward(task, deadline) if known is None else iter(known)
+
+    def _find_onward(self, task: tuple[int, int, int], deadline: Deadline) -> Iterator[Move]:
+        found = []
+        for move, after in self._steps(*task):
+            if self._can_close(after, deadline):
+                found.append(move)
+                yield move
+        self._onward[task] = found
 
     def is_exhausted(self, nodes: int, deadline: Deadline) -> bool:
         """Return whether every derivation ends, closed or stuck, within so many nodes."""

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from itertools import chain, islice
 from math import factorial, prod
 from typing import NamedTuple
 
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.language.frontier import Frontiers, Move
-from dagmata.language.limits import Limits
+from dagmata.language.limits import MAX_GRAPHS, Limits
 from dagmata.language.partial import Builder, Classes, Partial
 from dagmata.language.polynomial import Monomial, Polynomial, Rational
 from dagmata.language.rules import Rules
@@ -18,8 +19,11 @@ MAX_LISTED_NODES = 5000
 
 _PARTIALS_PER_GRAPH = 5
 
-_Entry = tuple[Partial, list[Move], dict[Monomial, int]]
-"""A partial graph, its next moves, and the number of its derivations by the rules they use."""
+_NODES_PER_GRAPH = 64
+"""Larger graphs count against the limit by their nodes, since memory does."""
+
+_Entry = tuple[Partial, dict[Monomial, int]]
+"""A partial graph, and the number of its derivations by the rules they use."""
 
 
 class Listed(NamedTuple):
@@ -39,7 +43,9 @@ def walk(
     while stack:
         for partial, _ in stack[-1]:
             deadline.check()
-            moves = _onward(frontiers, partial, nodes, deadline)
+            # Ruling out a move can take far longer than finding the first graphs.
+            later = _onward(frontiers, partial, nodes, deadline)
+            moves = list(islice(later, 2))
             if (
                 may_repeat
                 and not _is_forced(frontiers, moves)
@@ -47,7 +53,7 @@ def walk(
             ):
                 continue
             if moves:
-                stack.append(builder.children(partial, moves))
+                stack.append(builder.children(partial, chain(moves, later)))
                 break
             if len(partial.rules) == nodes:
                 yield partial
@@ -59,24 +65,32 @@ def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) 
     """Return each graph of the size once, with its weight; give up past ``room`` graphs."""
     rules, deadline = frontiers.rules, limits.deadline
     builder = Builder(rules, by_run=rules.is_planar)
-    level: list[_Entry] = [(Partial(), _onward(frontiers, Partial(), nodes, deadline), {(): 1})]
+    level: list[_Entry] = [(Partial(), {(): 1})]
+    most_held = max(MAX_GRAPHS, limits.max_graphs) * _NODES_PER_GRAPH // nodes
     for left in reversed(range(nodes)):
         classes = Classes(builder)
         merged: list[_Entry] = []
         forced: list[_Entry] = []
-        for partial, moves, derivations in level:
-            for child, ways in builder.children(partial, moves):
+        for partial, derivations in level:
+            for child, ways in builder.children(
+                partial, _onward(frontiers, partial, nodes, deadline)
+            ):
                 deadline.check()
-                onward = _onward(frontiers, child, nodes, deadline)
+                onward = list(islice(_onward(frontiers, child, nodes, deadline), 2))
                 if left and not onward:
                     continue
                 entries = forced if _is_forced(frontiers, onward) else merged
                 number = len(forced) if entries is forced else classes.number(child)
                 if number == len(entries):
-                    entries.append((child, onward, {}))
+                    entries.append((child, {}))
                     if number > max(10_000, _PARTIALS_PER_GRAPH * room):
                         limits.too_many_graphs(nodes)
-                total, rule = entries[number][2], child.rules[-1]
+                    if number > most_held:
+                        raise TooCostlyError(
+                            f"listing the graphs of {nodes} nodes holds over {most_held:,} partial "
+                            "graphs in memory; a higher limit on graphs allows more"
+                        )
+                total, rule = entries[number][1], child.rules[-1]
                 for monomial, count in derivations.items():
                     longer = tuple(sorted((*monomial, rule)))
                     total[longer] = total.get(longer, 0) + count * ways
@@ -88,10 +102,12 @@ def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) 
     return listed
 
 
-def _onward(frontiers: Frontiers, partial: Partial, nodes: int, deadline: Deadline) -> list[Move]:
+def _onward(
+    frontiers: Frontiers, partial: Partial, nodes: int, deadline: Deadline
+) -> Iterator[Move]:
     left = nodes - len(partial.rules)
     moves = frontiers.onward(partial.frontier, left, len(partial.parts), deadline)
-    if moves and nodes > MAX_LISTED_NODES:
+    if nodes > MAX_LISTED_NODES and any(moves):
         raise TooCostlyError(f"graphs of more than {MAX_LISTED_NODES:,} nodes are not listed")
     return moves
 
@@ -109,7 +125,7 @@ def _from_derivations(
     """Runs are derivations times the graph's symmetries, over the orders of twins and roots."""
     orders: dict[Monomial, int] = {}
     listed = []
-    for graph, _, derivations in level:
+    for graph, derivations in level:
         deadline.check()
         symmetries = builder.coloured(graph).symmetries()
         runs: dict[Monomial, Rational] = {}
@@ -129,7 +145,7 @@ def _from_planar_runs(
 ) -> list[Listed]:
     """Each entry is a run up to symmetry, and stands for its orbit under the graph's symmetries."""
     graphs: dict[Hashable, tuple[Partial, int, dict[Monomial, Rational]]] = {}
-    for run, _, (monomial,) in level:
+    for run, (monomial,) in level:
         deadline.check()
         bare = builder.coloured_graph(builder.graph(run))
         form = bare.form()

@@ -1,7 +1,7 @@
 """Partly derived graphs: the moves between frontiers, carried out on actual edges."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import product
 from math import comb
 from typing import NamedTuple
@@ -104,7 +104,7 @@ class Builder:
             partial.digest + own,
         )
 
-    def children(self, partial: Partial, moves: Sequence[Move]) -> Iterator[tuple[Partial, int]]:
+    def children(self, partial: Partial, moves: Iterable[Move]) -> Iterator[tuple[Partial, int]]:
         """Yield each graph with one more node, and the choices of edges that give it."""
         for move in moves:
             rules = self._rules.shapes[move.shape].rules

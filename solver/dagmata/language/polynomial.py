@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import groupby
-from math import lcm
+from math import gcd, lcm
 from typing import Union
 
 from dagmata.errors import TooCostlyError
@@ -96,7 +96,13 @@ class Polynomial:
                 numbers[bottom] = numbers.get(bottom, 0) + top
             else:
                 rest.append(symbolic * Fraction(top, bottom))
-        number = sum((Fraction(top, bottom) for bottom, top in numbers.items()), Fraction(0))
+        # In ascending order one denominator mostly divides the next, which makes each step cheap.
+        total, scale = 0, 1
+        for bottom in sorted(numbers):
+            shared = gcd(scale, bottom)
+            total = total * (bottom // shared) + numbers[bottom] * (scale // shared)
+            scale *= bottom // shared
+        number = Fraction(total, scale)
         return Polynomial.sum([number, *rest]) if rest else number
 
     def text(self, names: Sequence[str] | Mapping[int, str]) -> str:

@@ -6,11 +6,11 @@ from fractions import Fraction
 _MODES = {True: ROUND_CEILING, False: ROUND_FLOOR, None: ROUND_HALF_EVEN}
 
 
-def rounded_text(number: Fraction | int, up: bool | None = None) -> str:
-    """Write six digits of a number of any size: the nearest, or rounded up or down.
+def rounded_text(number: Fraction | int, up: bool | None = None, digits: int = 6) -> str:
+    """Write a few digits of a number of any size: the nearest, or rounded up or down.
 
     >>> rounded_text(Fraction(2, 3)), rounded_text(Fraction(2, 3), up=False), rounded_text(7**999)
     ('0.666667', '0.666666', '1.79037e+844')
     """
-    context = Context(6, _MODES[up], MIN_EMIN, MAX_EMAX)
+    context = Context(digits, _MODES[up], MIN_EMIN, MAX_EMAX)
     return f"{context.divide(number.numerator, number.denominator):g}"

@@ -3,10 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from fractions import Fraction
-from itertools import accumulate, islice
-from math import lcm
+from functools import cached_property
+from itertools import accumulate
+from math import lcm, prod
 from random import Random
 
+from dagmata.errors import OutOfTimeError, TooCostlyError
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.frontier import CLOSED, START, Move, require_room
 from dagmata.language.partial import Partial
@@ -31,30 +33,50 @@ class Die:
 
 
 class ListSampler:
-    """Draws from the listed graphs, which is right whatever their symmetries."""
+    """Draws from the listed graphs or, with one root and too many of them, move by move."""
 
     def __init__(self, language: BoundedLanguage) -> None:
         self._language = language
         self._dice: dict[int, Die] = {}
+        self._unlisted: set[int] = set()
 
     def draw(self, nodes: int, random: Random) -> Partial:
         """Return a graph of a size that has some mass."""
-        graphs = self._language.listed(nodes)
+        language = self._language
+        if nodes in self._unlisted:
+            return self._by_moves.draw(nodes, random)
+        try:
+            graphs = language.listed(nodes)
+        except TooCostlyError as error:
+            is_late = isinstance(error, OutOfTimeError)
+            if is_late or not language.has_recurrence or language.rules.many_roots:
+                raise
+            self._unlisted.add(nodes)
+            return self._by_moves.draw(nodes, random)
         if nodes not in self._dice:
-            weights = self._language.rules.weights()
+            weights = language.rules.weights()
             distinct = {graph.weight for graph in graphs}
             values = {weight: Polynomial.of(weight.at(weights)).constant for weight in distinct}
             self._dice[nodes] = Die(values[graph.weight] for graph in graphs)
         return graphs[self._dice[nodes].roll(random)].graph
 
+    @cached_property
+    def _by_moves(self) -> "MoveSampler":
+        return MoveSampler(self._language)
+
 
 class MoveSampler:
-    """Draws one move after another, without listing. No graph may have a symmetry."""
+    """Draws one move after another, for one root, without listing.
+
+    The moves give a run its weight over its graph's symmetries. So the weights are raised by a
+    bound on those, and a graph is kept with the chance of its symmetries over that bound.
+    """
 
     def __init__(self, language: BoundedLanguage) -> None:
         self._language = language
         rules = language.rules
-        self._factors, *_ = whole_shape_weights(rules, rules.weights())
+        self._factors, *_ = whole_shape_weights(rules, language.raised(rules.weights()))
+        self._bounds = list(map(language.symmetry.most_symmetries, range(len(rules.labels))))
         self._rule_dice = [Die(rules.transitions[r].weight for r in s.rules) for s in rules.shapes]
         self._closing: dict[tuple[int, int], int] = {(CLOSED, 0): 1}
         self._move_dice: dict[tuple[int, int], tuple[list[Move], Die]] = {}
@@ -63,6 +85,18 @@ class MoveSampler:
         """Return a graph of a size that has some mass."""
         language = self._language
         self._fill(nodes)
+        while True:
+            language.limits.deadline.check()
+            graph = self._derive(nodes, random)
+            bound = prod(map(self._bounds.__getitem__, graph.rules))
+            if (
+                bound == 1
+                or random.randrange(bound) < language.builder.coloured(graph).symmetries()
+            ):
+                return graph
+
+    def _derive(self, nodes: int, random: Random) -> Partial:
+        language = self._language
         partial = Partial()
         for left in range(nodes, 0, -1):
             task = partial.frontier, left
@@ -73,8 +107,10 @@ class MoveSampler:
             move = moves[die.roll(random)]
             rule = language.rules.shapes[move.shape].rules[self._rule_dice[move.shape].roll(random)]
             skipped = random.randrange(move.ways) if move.ways > 1 else 0
-            *edges, _ = next(islice(language.builder.choices(partial, move), skipped, None))
-            grown = language.builder.grow(partial, move, rule, *edges)
+            for choice in language.builder.choices(partial, move):
+                if (skipped := skipped - choice[-1]) < 0:
+                    break
+            grown = language.builder.grow(partial, move, rule, *choice[:3])
             assert grown is not None
             partial = grown
         return partial

@@ -4,6 +4,7 @@ Both come down to the pairs of states that one edge can have in two runs on one 
 turns a run into another run. We find a superset of those pairs, so every "no" here is a proof.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
@@ -13,6 +14,8 @@ from dagmata.language.rules import Counts, Rules
 
 Pair = tuple[int, int]
 Sides = tuple[Counts, Counts]
+Look = tuple[str, int, int]
+"""What a graph shows of a node: its label, in-degree and out-degree."""
 
 _MAX_WORK = 500_000
 
@@ -22,7 +25,7 @@ class Symmetry:
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
-        self._rivals: dict[tuple[str, int, int], list[int]] = {}
+        self._rivals: dict[Look, list[int]] = {}
         for number, shape in enumerate(rules.shapes):
             for rule in shape.rules:
                 self._rivals.setdefault(self._look(rule), []).append(number)
@@ -48,19 +51,23 @@ class Symmetry:
         )
 
     def most_runs(self, rule: int) -> int:
-        """Return a factor whose product over a run bounds the number of runs on its graph."""
-        return 1 if self.is_unambiguous else self._output_choices[self._look(rule)]
+        """Return the ways in which a run can go on at a node whose inputs are the rule's.
+
+        A run guessed from the roots down has a chance of one over the product of these, and the
+        chances of one graph's runs sum to at most 1.
+        """
+        if self.is_unambiguous:
+            return 1
+        return self._output_choices[self._look(rule), self._rules.shape_of[rule].inputs]
 
     @cached_property
-    def _output_choices(self) -> dict[tuple[str, int, int], int]:
-        shapes = self._rules.shapes
-        choices = {}
-        for look, rivals in self._rivals.items():
-            twins = {shapes[number].outputs: shapes[number].twins for number in rivals}
-            choices[look] = sum(factorial(look[2]) // count for count in twins.values())
+    def _output_choices(self) -> Counter[tuple[Look, tuple[int, ...]]]:
+        choices: Counter[tuple[Look, tuple[int, ...]]] = Counter()
+        for rule, shape in self._rules.shape_of.items():
+            choices[self._look(rule), shape.inputs] += factorial(len(shape.outputs)) // shape.twins
         return choices
 
-    def _look(self, rule: int) -> tuple[str, int, int]:
+    def _look(self, rule: int) -> Look:
         shape = self._rules.shape_of[rule]
         return self._rules.labels[rule], len(shape.inputs), len(shape.outputs)
 

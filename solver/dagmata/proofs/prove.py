@@ -1,22 +1,44 @@
 """The front door to proofs: the whole language, or a bounded one with side constraints."""
 
-from typing import TYPE_CHECKING, Unpack, overload
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, Unpack, overload
 
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.errors import InputError
 from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Progress
-from dagmata.language.rules import required_root_mode
 from dagmata.proofs.bounded.constraints import Constraints, require_known
+from dagmata.verdicts import Feasibility
 
 if TYPE_CHECKING:
     from dagmata.proofs.bounded.prove import BoundedProof
     from dagmata.proofs.whole import WholeProof
 
+Proof = TypeVar("Proof", bound="WholeProof | BoundedProof", covariant=True)
+
+
+class BothModes(NamedTuple, Generic[Proof]):
+    """A proof for each root mode, where neither the call nor the automaton names one."""
+
+    single: Proof
+    multi: Proof
+
+    @property
+    def verdict(self) -> Feasibility:
+        """The verdict that holds for both. If they are decided and differ, raise `InputError`."""
+        single, multi = self.single.verdict, self.multi.verdict
+        if Feasibility.UNKNOWN in (single, multi):
+            return Feasibility.UNKNOWN
+        if single != multi:
+            raise InputError(
+                f"the language is {single} with one root and {multi} with many; "
+                "take .single or .multi, or give roots="
+            )
+        return single
+
 
 @overload
 def prove(
     automaton: Automaton,
-    roots: Roots | str | None = None,
+    roots: Roots | str,
     max_nodes: None = None,
     *,
     timeout: float | None = DEFAULT_TIMEOUT,
@@ -26,8 +48,8 @@ def prove(
 @overload
 def prove(
     automaton: Automaton,
-    roots: Roots | str | None = None,
-    max_nodes: int = ...,
+    roots: Roots | str,
+    max_nodes: int,
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
@@ -35,6 +57,20 @@ def prove(
     progress: Progress = None,
     **constraints: Unpack[Constraints],
 ) -> "BoundedProof": ...
+
+
+@overload
+def prove(
+    automaton: Automaton,
+    roots: Roots | str | None = None,
+    max_nodes: int | None = None,
+    *,
+    max_degree: int | None = None,
+    max_graphs: int = MAX_GRAPHS,
+    timeout: float | None = DEFAULT_TIMEOUT,
+    progress: Progress = None,
+    **constraints: Unpack[Constraints],
+) -> "WholeProof | BoundedProof | BothModes[WholeProof | BoundedProof]": ...
 
 
 def prove(
@@ -47,23 +83,41 @@ def prove(
     timeout: float | None = DEFAULT_TIMEOUT,
     progress: Progress = None,
     **constraints: Unpack[Constraints],
-) -> "WholeProof | BoundedProof":
+) -> "WholeProof | BoundedProof | BothModes[WholeProof | BoundedProof]":
     """Decide whether some weights make the language a distribution with full support.
 
     With ``max_nodes`` the question is about the graphs up to that size alone, and takes any of
     the `Constraints`. Past ``timeout`` seconds, or ``max_graphs`` listed, it is ``unknown``.
+    With no root mode in the call or the automaton, the answer is `BothModes`, and the limits hold
+    for each.
 
     >>> from dagmata import parse_automaton
     >>> paths = parse_automaton("{} -[a]-> {p}\\n{p} -[b]-> {p}\\n{p} -[e]-> {}")
     >>> [prove(paths, "single", n, min_weight="2/3").verdict.value for n in (1, 4, 5)]
     ['empty', 'feasible', 'infeasible']
+    >>> [proof.verdict.value for proof in prove(paths)]
+    ['feasible', 'feasible']
     """
-    if max_nodes is not None:
+    require_known(constraints)
+    if max_nodes is None:
+        for name, value in {"max_degree": max_degree, **constraints}.items():
+            if value is not None and value is not False and value not in ({}, [], ()):
+                raise InputError(f"{name} applies to a bounded language only; give max_nodes too")
+    else:
+        # These may be iterators, which each root mode has to see in full.
+        constraints["ties"] = list(constraints.get("ties") or ())
+        constraints["graph_targets"] = list(constraints.get("graph_targets") or ())
+
+    def in_mode(mode: Roots) -> "WholeProof | BoundedProof":
+        if max_nodes is None:
+            from dagmata.proofs.whole import prove_whole
+
+            return prove_whole(automaton, mode, timeout=timeout)
         from dagmata.proofs.bounded.prove import prove_bounded
 
         return prove_bounded(
             automaton,
-            roots,
+            mode,
             max_nodes,
             max_degree=max_degree,
             max_graphs=max_graphs,
@@ -71,10 +125,6 @@ def prove(
             progress=progress,
             **constraints,
         )
-    require_known(constraints)
-    for name, value in {"max_degree": max_degree, **constraints}.items():
-        if value is not None and value is not False and value not in ({}, [], ()):
-            raise InputError(f"{name} applies to a bounded language only; give max_nodes too")
-    from dagmata.proofs.whole import prove_whole
 
-    return prove_whole(automaton, required_root_mode(automaton, roots), timeout=timeout)
+    mode = automaton.root_mode(roots)
+    return in_mode(mode) if mode else BothModes(in_mode(Roots.SINGLE), in_mode(Roots.MULTI))

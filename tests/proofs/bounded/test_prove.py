@@ -2,6 +2,7 @@ import random
 from collections import Counter
 from fractions import Fraction
 from math import factorial, isclose
+from time import monotonic
 
 import pytest
 import z3
@@ -9,9 +10,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from dagmata import Graph, InputError, UnsupportedError, parse_automaton
+from dagmata.deadline import Deadline
+from dagmata.errors import OutOfTimeError
 from dagmata.language.count import count
 from dagmata.language.enumerate import enumerate_graphs
+from dagmata.language.polynomial import Polynomial
 from dagmata.proofs.bounded.algebraic import Algebraic
+from dagmata.proofs.bounded.conditions import Condition, script_of, solve
 from dagmata.proofs.bounded.prove import smallest_infeasible_bound
 from dagmata.proofs.prove import prove
 from tests.language.strategies import EXAMPLE_6, WEIGHTS, automata, case, root_modes
@@ -283,3 +288,58 @@ def test_no_constraint_is_dropped_in_silence(max_nodes, asked, message):
         prove(THEOREM_1, "single", max_nodes, **asked)
     with pytest.raises(TypeError, match="min_wieght"):
         prove(THEOREM_1, "single", max_nodes, min_wieght=1)
+
+
+def test_without_a_root_mode_both_are_answered():
+    both = prove(THEOREM_1, max_nodes=8, min_weight="3/4")
+    assert [(p.roots, p.verdict) for p in both] == [("single", "feasible"), ("multi", "infeasible")]
+    with pytest.raises(InputError, match="feasible with one root and infeasible with many"):
+        _ = both.verdict
+    assert prove(THEOREM_1).verdict == "infeasible"
+    assert prove(THEOREM_1, max_nodes=14, max_graphs=5).verdict == "unknown"
+    assert (
+        prove(EXAMPLE_6, max_nodes=3, ties=iter([("t1", "t3")]), pins={"t1": 2, "t3": 1}).verdict
+        == "infeasible"
+    )
+
+
+def test_local_sums_hold_the_transitions_past_a_degree_limit():
+    trees = parse_automaton("{} -[a]-> {p}\n{p} -[e]-> {}\n{p} -[f]-> {p, p}")
+    asked = {"max_degree": 2, "local": True}
+    assert prove(trees, "single", 4, **asked).weights == {"t1": 1, "t2": 1, "t3": 0}
+    assert prove(trees, "single", 4, min_weight="1/10", **asked).verdict == "infeasible"
+
+
+def test_a_root_of_high_degree_is_found_without_factoring():
+    proof = prove(THEOREM_1, "single", 135, ties=[THEOREM_1.names])
+    [weight] = set(proof.weights.values())
+    below, above = (
+        sum(factorial(n) * end ** (2 * n + 3) for n in range(67))
+        for end in (weight.low, weight.high)
+    )
+    assert below < 1 < above
+    paths = parse_automaton("{} -[a]-> {p}\n{p} -[b]-> {p} @ 5\n{p} -[e]-> {}")
+    first = 1 / sum(Fraction(2, 3) ** n for n in range(39))
+    assert prove(paths, "single", 40, pins={"t1": first, "t3": 1}).weights["t2"] == Fraction(2, 3)
+
+
+def test_substitution_rejects_the_root_of_another_equation():
+    x = Polynomial.variable(0)
+    root = {0: Algebraic.root([-2, 0, 1], Fraction(1), Fraction(2))}
+    assert Condition(x**2 * 3, "=", 6).is_surely_true(root)
+    assert not Condition(x, "=", (root[0].low + root[0].high) / 2).is_surely_true(root)
+
+
+def test_z3_is_stopped_on_time_while_it_factors():
+    x = Polynomial.variable(0)
+    assert solve(script_of([Condition(x**129, "=", 2**129)]), [0], Deadline()) == {0: 2}
+    mass = Polynomial.sum(x**n * factorial(n) for n in range(1, 900))
+    script, began = script_of([Condition(mass, "=", 1)]), monotonic()
+    with pytest.raises(OutOfTimeError):
+        solve(script, [0], Deadline(1))
+    assert monotonic() - began < 4
+
+
+def test_an_unknown_without_constraints_says_that_weights_exist():
+    assert "weights exist" in prove(THEOREM_1, "multi", 14, max_graphs=5).reason
+    assert "weights exist" not in prove(THEOREM_1, "multi", 14, max_graphs=5, local=True).reason

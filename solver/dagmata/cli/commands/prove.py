@@ -80,7 +80,7 @@ def command(
         Path | None, _file("--output", "-o", help="The automaton with the weights found.")
     ] = None,
     expect: Annotated[
-        Feasibility | None, typer.Option(help="Exit with status 1 unless every verdict is this.")
+        Feasibility | None, typer.Option(help="Exit with status 1 on any other decided verdict.")
     ] = None,
     max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
@@ -175,8 +175,11 @@ def command(
             report.bad_item(located or InputError(str(error), source_name(path)))
             continue
         for proof in proofs:
-            report.unknown_items += expect is None and proof.verdict == Feasibility.UNKNOWN
-            if expect is not None and proof.verdict != expect:
+            if proof.verdict == expect:
+                continue
+            if proof.verdict == Feasibility.UNKNOWN:
+                report.unknown_items += 1
+            elif expect is not None:
                 failed = True
                 note(f"{source_name(path)}: {proof.roots} is {proof.verdict}, not {expect}")
     if failed and not report.bad_items:

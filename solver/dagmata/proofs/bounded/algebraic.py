@@ -6,6 +6,7 @@ from fractions import Fraction
 from math import gcd, lcm
 
 from dagmata.language.polynomial import Polynomial
+from dagmata.language.rounding import rounded_text
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,38 @@ class Algebraic:
         text = self.polynomial().text(["x"])
         if len(text) > 80:
             text = f"a polynomial of degree {len(self.coefficients) - 1}"
-        return f"{float(self):.12g} (a root of {text})"
+        return f"{rounded_text(self.low, digits=12)} (a root of {text})"
 
 
 Real = Fraction | Algebraic
+
+
+def rising_root(polynomial: Polynomial, low: Fraction, high: Fraction | None) -> Real | None:
+    """Return the positive root from ``low`` to ``high``, if any, without factoring.
+
+    The polynomial has one variable, and no negative coefficient but its constant.
+
+    >>> x = Polynomial.variable(0)
+    >>> rising_root(x**2 * 9 + -4, Fraction(0), None), rising_root(x + -2, Fraction(0), Fraction(1))
+    (Fraction(2, 3), None)
+    """
+    coefficients: list[Fraction | int] = [0] * (polynomial.degree + 1)
+    for monomial, coefficient in polynomial.terms.items():
+        coefficients[len(monomial)] = coefficient
+    [variable] = polynomial.degrees
+
+    def value(point: Fraction) -> Fraction:
+        return Polynomial.of(polynomial.at({variable: point})).constant
+
+    if high is None:
+        high = low + 1
+        while value(high) < 0:
+            high *= 2
+    if value(low) >= 0 or value(high) <= 0:
+        return next((end for end in (low, high) if end and not value(end)), None)
+    root = Algebraic.root(coefficients, low, high)
+    fractions = root.low, root.low.limit_denominator(10**12)
+    return next((x for x in fractions if root.low <= x < root.high and not value(x)), root)
 
 
 def _is_positive(coefficients: Sequence[int], point: Fraction) -> bool:

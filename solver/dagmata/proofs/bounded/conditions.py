@@ -33,18 +33,26 @@ class Condition(NamedTuple):
         return not self.left.degree and bool(_HOLDS[self.relation](self.left.constant, self.bound))
 
     def is_surely_true(self, values: Mapping[int, Real]) -> bool:
-        """Return whether the intervals around the values alone show that it holds."""
+        """Return whether it holds by the values' intervals alone, or is the equation of one."""
         if any(coefficient < 0 for coefficient in self.left.terms.values()):
             return False
-        ends = (
-            {v: end(x) if isinstance(x, Algebraic) else x for v, x in values.items()}
+        low, high = (
+            self.at({v: end(x) if isinstance(x, Algebraic) else x for v, x in values.items()})
             for end in (operator.attrgetter("low"), operator.attrgetter("high"))
         )
-        return all(self.at(end).is_plainly_true for end in ends)
+        if self.relation == "=" and low.left.constant < self.bound < high.left.constant:
+            roots = (x.polynomial(v) for v, x in values.items() if isinstance(x, Algebraic))
+            return any(_are_proportional(self.left + -self.bound, root) for root in roots)
+        return low.is_plainly_true and high.is_plainly_true
 
     def at(self, values: Sequence[Value] | Mapping[int, Value]) -> "Condition":
         """Substitute a value for each variable."""
         return self._replace(left=Polynomial.of(self.left.at(values)))
+
+
+def _are_proportional(first: Polynomial, second: Polynomial) -> bool:
+    monomial, coefficient = next(iter(first.terms.items()))
+    return first * second.terms.get(monomial, 0) == second * coefficient
 
 
 class Range(NamedTuple):

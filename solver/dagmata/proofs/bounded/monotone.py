@@ -11,12 +11,15 @@ from dagmata.errors import OutOfTimeError, TooCostlyError
 from dagmata.language.bounded import horizons
 from dagmata.language.polynomial import Polynomial, Value
 from dagmata.language.rounding import rounded_text
-from dagmata.proofs.bounded.algebraic import Real
+from dagmata.proofs.bounded.algebraic import Real, rising_root
 from dagmata.proofs.bounded.box import Box
 from dagmata.proofs.bounded.conditions import Condition, Refutation, confirmed, script_of, solve
 from dagmata.proofs.bounded.problem import Problem
 
 _LINEAR_TRIES = 12
+
+_HIGH_DEGREE = 32
+"""From here on, bisection finds a root much sooner than z3, which factors the polynomial."""
 
 
 def refute_by_floors(problem: Problem, box: Box) -> tuple[int, Refutation] | None:
@@ -179,7 +182,13 @@ def _solve_for(
     problem: Problem, box: Box, point: dict[int, Fraction], movers: Sequence[int]
 ) -> list[Real] | None:
     line = _line(box, point, movers)
-    conditions = [Condition(problem.total(box.spread(line)), "=", 1)]
+    mass = problem.total(box.spread(line))
+    if mass.degree >= _HIGH_DEGREE:
+        [mover] = movers
+        root = rising_root(mass + -1, *box.ranges[mover])
+        moved: dict[int, Real] = {**point, mover: root} if root else {}
+        return box.spread(moved) if moved else None
+    conditions = [Condition(mass, "=", 1)]
     for leader in movers:
         conditions += (part.at(line) for part in box.ranges[leader].conditions(leader, True))
     solution = solve(script_of(conditions), [0], problem.deadline)

@@ -133,7 +133,7 @@ class Problem:
         last: list[Value] = [variables[w] if isinstance(w, Algebraic) else w for w in late]
         roots = {number: w for number, w in enumerate(late) if isinstance(w, Algebraic)}
         rest = [c for c in (c.at(last) for c in conditions) if not c.is_surely_true(roots)]
-        if least < 0 or not roots:
+        if least < 0 or not (roots and rest):
             return least >= 0 and not rest
         definitions = [part for number, root in roots.items() for part in defining(number, root)]
         return solve(script_of(definitions + rest), (), self.deadline) is not None
@@ -185,9 +185,15 @@ class Problem:
 
     def _sums(self, values: Sequence[Value]) -> list[Polynomial]:
         """Return the total weight of each left side, counting rules that no graph uses too."""
+        rules = self.language.rules
         sides: dict[tuple[str, ...], list[Value]] = {}
-        for transition, formula in self.language.rules.spelt_out:
+        for transition, formula in rules.spelt_out:
             sides.setdefault(transition.inputs, []).append(formula.at(values))
+        if rules.max_degree is not None:
+            # A degree limit leaves out graphs, but the transitions past it stay in the automaton.
+            for transition, value in zip(rules.automaton.transitions, values, strict=False):
+                if transition.is_exact and transition.degree > rules.max_degree:
+                    sides.setdefault(transition.inputs, []).append(value)
         return [Polynomial.sum(side) for side in sides.values()]
 
 

@@ -152,14 +152,18 @@ def _prove(problem: Problem, constraints: Sequence[Constraint]) -> BoundedProof:
         "the automaton accepts no graph within the bound",
         _question=(problem, constraints),
     )
+    has_graph = False
     try:
-        if next(problem.language.graphs(1, problem.max_nodes), None) is None:
+        has_graph = next(problem.language.graphs(1, problem.max_nodes), None) is not None
+        if not has_graph:
             return proof
         outcome = decide(problem, constraints, problem.deadline)
     except TooCostlyError as error:
         reason = str(error)
         if isinstance(error, OutOfTimeError):
             reason = f"the time limit of {problem.deadline.seconds:g} s ran out"
+        if has_graph and not constraints:
+            reason += "; weights exist, as for any finite language, but no exact ones were found"
         return replace(proof, verdict=Feasibility.UNKNOWN, reason=reason)
     if not isinstance(outcome, Refutation):
         mass = "at most 1" if problem.partial else "exactly 1"
