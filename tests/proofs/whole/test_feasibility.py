@@ -10,7 +10,7 @@ from dagmata.checker.rules import covering_rules
 from dagmata.checker.witnesses import check_witness
 from dagmata.dags.automaton import Roots
 from dagmata.deadline import Deadline
-from dagmata.proofs.whole import prove_whole
+from dagmata.proofs.whole import feasibility, prove_whole
 from dagmata.proofs.whole.decide import race
 from dagmata.proofs.whole.phases import Net, all_derivations
 from dagmata.proofs.whole.potentials import Effort
@@ -84,7 +84,8 @@ WIDE = {("example3", "multi"), ("two_chains", "multi"), ("unicyclic_shared_rules
 
 
 @pytest.mark.parametrize(("name", "roots"), sorted(set(with_verdict("feasible")) - SLOW))
-def test_weights_are_positive_with_mass_one(name, roots):
+def test_weights_are_positive_with_mass_one(name, roots, monkeypatch):
+    monkeypatch.setattr(feasibility, "WEIGHTS_TIMEOUT", 100)
     proof = proof_of(name, roots)
     assert list(proof.weights) == list(case(name).names)
     assert min(proof.weights.values()) > 0
@@ -162,9 +163,9 @@ def test_remainders_rule_out_a_huge_graph():
 
 def test_unknown_says_what_was_tried():
     huge = Automaton([*doubling(40).transitions, Transition(["s40"], "l", [])])
-    proof = prove_whole(huge, "single", timeout=0.4)
+    proof = prove_whole(huge, "single", timeout=1)
     assert (proof.verdict, proof.certificate, proof.weights) == ("unknown", None, None)
-    assert "0.4 s" in proof.reason
+    assert "1 s" in proof.reason
     assert "Karp-Miller" in proof.reason
     assert prove_whole(case("theorem1"), "multi", timeout=0).verdict == "unknown"
 

@@ -15,8 +15,15 @@ from dagmata.dags.expand import expand
 from dagmata.dags.transition import Transition
 from dagmata.deadline import Deadline
 from dagmata.errors import OutOfTimeError, TooCostlyError
-from dagmata.proofs.whole.decide import Finding, Question, affirm, decide, find_graph, race, refute
-from dagmata.proofs.whole.flows import flow_using
+from dagmata.proofs.whole.decide import (
+    Finding,
+    Question,
+    affirm,
+    decide,
+    race,
+    refute,
+    witness_using,
+)
 from dagmata.proofs.whole.phases import Net, all_derivations
 from dagmata.proofs.whole.potentials import Effort, simplify
 from dagmata.proofs.whole.searches import rewrite
@@ -40,7 +47,7 @@ def certify(
     """Answer a question with a verified certificate, or raise `TooCostlyError` with the reason."""
     net = Net(automaton.derived(covering_rules))
     catalogue = automaton.derived(Catalogue)
-    labels = tuple(catalogue.samples.values()) if not automaton.is_plain else ()
+    has_classes = any(transition.by_class for transition in automaton.transitions)
     if automaton.is_plain:
         findings = iter([decide(net, roots, question, deadline)])
     else:
@@ -50,12 +57,13 @@ def certify(
         rules = net.rules if finding.steps or finding.witness is None else ()
         for claim in _claims(finding, question):
             witness = None if claim == Claim.FINITE else finding.witness
-            classes = labels if witness and any(t.by_class for t in automaton.transitions) else ()
-            certificate = Certificate(roots, claim, witness, classes, rules, finding.steps)
+            labels = tuple(catalogue.samples.values()) if witness and has_classes else ()
+            certificate = Certificate(roots, claim, witness, labels, rules, finding.steps)
             if outcome := verify(automaton, certificate):
                 return Certified(certificate, finding.waiting)
     if automaton.is_plain:
         raise AssertionError(f"the checker rejects a proof, so there is a bug: {outcome.fault}")
+    deadline.check()
     raise TooCostlyError(_why_unknown(automaton, question))
 
 
@@ -161,12 +169,7 @@ def _with_endless_labels(
         if any(map(catalogue.is_endless, serving[rule])):
             effort = Effort(_share(deadline, 0.2))
             with suppress(TooCostlyError):
-                single = roots == Roots.SINGLE
-                found = (
-                    find_graph(graph, rule, effort).witness
-                    if single
-                    else flow_using(graph, rule, effort)
-                )
+                found = witness_using(graph, roots, rule, effort)
                 yield from [found] if found else ()
 
 
@@ -194,9 +197,7 @@ def _low_degrees(allowed: Iterable[Transition]) -> Iterator[list[Rule]]:
     unlabelled = (replace(t, label="", by_class=False, name=None) for t in allowed)
     shapes = Automaton({transition.identity: transition for transition in unlabelled}.values())
     least = max((transition.degree for transition in shapes.transitions), default=0)
-    for degree in sorted(
-        {3, 4, 5, 6, *(least + more for more in (0, 1, 2, 4) if least + more > 6)}
-    ):
+    for degree in (3, 4, 5, 6, *(least + more for more in (0, 1, 2, 4) if least + more > 6)):
         try:
             transitions = expand(shapes, degree).automaton.transitions
         except TooCostlyError:

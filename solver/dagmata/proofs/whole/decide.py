@@ -12,7 +12,7 @@ from dagmata.certificates import Step, Witness
 from dagmata.dags.automaton import Roots
 from dagmata.deadline import Deadline
 from dagmata.errors import OutOfTimeError, TooCostlyError
-from dagmata.proofs.whole.flows import endless_flow, growing_flow, some_flow
+from dagmata.proofs.whole.flows import endless_flow, flow_using, growing_flow, some_flow
 from dagmata.proofs.whole.phases import Net, PhaseGraph, all_derivations, derivations_using
 from dagmata.proofs.whole.potentials import Effort, find_bound, find_rank, simplify, waiting_limit
 from dagmata.proofs.whole.searches import explore_pumps, explore_runs, solve_pumps, solve_runs
@@ -142,6 +142,13 @@ def find_graph(graph: PhaseGraph, using: int | None, effort: Effort) -> Finding:
             f"{error}: neither a search of frontiers nor z3 found a graph, "
             f"and no proof that there is none came from {_TRIED}"
         ) from None
+
+
+def witness_using(graph: PhaseGraph, roots: Roots, rule: int, effort: Effort) -> Witness | None:
+    """Return a witness in which a rule of a simplified graph fires, if there is one."""
+    if roots == Roots.SINGLE:
+        return find_graph(graph, rule, effort).witness
+    return flow_using(graph, rule, effort)
 
 
 def affirm(search: Iterator[Witness | None]) -> Iterator[Finding | None]:

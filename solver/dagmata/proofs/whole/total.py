@@ -12,9 +12,8 @@ from dagmata.dags.transition import Repeat, Transition
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError, UnsupportedError
 from dagmata.proofs.whole.certify import certify
-from dagmata.proofs.whole.decide import Question, find_graph
+from dagmata.proofs.whole.decide import Question, witness_using
 from dagmata.proofs.whole.feasibility import DEFAULT_TIMEOUT
-from dagmata.proofs.whole.flows import flow_using
 from dagmata.proofs.whole.mass.crude import by_listing
 from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, Interval
 from dagmata.proofs.whole.mass.measure import TOLERANCE, Measure
@@ -139,7 +138,7 @@ def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
             if settled := _by_growth(certify(automaton, roots, Question.GROWTH, deadline)[0]):
                 return settled
     if classes:
-        kind = "infinitely many" if may_be_endless(automaton, classes[0]) else "uncounted"
+        kind = "infinitely many" if may_be_endless(automaton, classes[0]) else "wildcard"
         raise UnsupportedError(
             f"the mass cannot be summed over the {kind} labels of {classes[0].rule}"
         )
@@ -215,20 +214,14 @@ def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Ans
     for index in graph.rules:
         rule = graph.net.rules[index]
         if suspects := weightless.intersection(serving[rule]):
-            single = roots == Roots.SINGLE
-            witness = (
-                find_graph(graph, index, effort).witness
-                if single
-                else flow_using(graph, index, effort)
-            )
-            if witness is not None or not single:
+            witness = witness_using(graph, roots, index, effort)
+            if witness is not None or roots == Roots.MULTI:
                 answer = Answer.UNKNOWN
             for sketch in pieces(witness) if witness else ():
                 if all(map(catalogue.positions, sketch.nodes)):
                     found = catalogue.specimen(sketch, "weightless", suspects).graph
-                    weighed = weigh(
-                        automaton, found, exact=True, timeout=min(deadline.remaining(), 60)
-                    )
+                    seconds = min(deadline.remaining(), DEFAULT_TIMEOUT)
+                    weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)
                     if weighed.runs and weighed.weight == 0:
                         return Answer.NO
     return answer

@@ -129,7 +129,7 @@ def _bracket(equations: Equations, unit: Point, deadline: Deadline) -> tuple[Poi
                 matrix[index, list(row)] -= list(row.values())
             sides = numpy.array([_apply(scaled, point.tolist()) - point, point])
             step, direction = numpy.linalg.solve(matrix, sides.T).T
-            if not ((direction > 0) & (direction < 1e100)).all():
+            if not ((direction > 0) & (direction < 1e100) & (abs(step) < 1e100)).all():
                 return None
             point = point + step
             if (abs(step) <= 1e-15 * direction).all():

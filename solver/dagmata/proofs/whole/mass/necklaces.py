@@ -29,6 +29,7 @@ def contraction(
     radius = max(abs(numpy.linalg.eigvals(matrix)))
     shift = radius + max(min(radius, 1 - radius) / 50, 1e-30 + radius * 1e-9)
     vector = numpy.linalg.solve(numpy.identity(len(level)) - matrix / shift, numpy.ones(len(level)))
+    vector = numpy.nan_to_num(vector)
     scale = {heading: Fraction(max(vector[index], 1.0)) for heading, index in level.items()}
     images: dict[Heading, Fraction] = defaultdict(Fraction)
     for (here, there), weight in weights.items():
