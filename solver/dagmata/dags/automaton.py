@@ -2,27 +2,23 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cached_property
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
+from dagmata.choices import Choice
 from dagmata.dags.labels import FALLBACK, LabelClass
 from dagmata.dags.transition import Transition
-from dagmata.errors import InputError, UnsupportedError
+from dagmata.errors import InputError
 from dagmata.exact import Number, to_fraction
 
 Derived = TypeVar("Derived")
 
 
-class Roots(StrEnum):
+class Roots(Choice):
     """Which language is meant: connected DAGs with one root, or with any number."""
 
     SINGLE = "single"
     MULTI = "multi"
-
-    @classmethod
-    def _missing_(cls, value: object) -> NoReturn:
-        raise InputError(f"roots is 'single' or 'multi', not {value!r}")
 
 
 class ConflictError(InputError):
@@ -122,12 +118,6 @@ class Automaton:
     def is_plain(self) -> bool:
         """Whether this is an automaton of Definition 2: exact multisets and literal labels."""
         return not self.is_planar and all(t.is_exact and not t.by_class for t in self.transitions)
-
-    def require_plain(self, operation: str) -> None:
-        """Refuse a variant that ``operation`` would otherwise mistake for a plain automaton."""
-        if not self.is_plain:
-            variant = "planar sides" if self.is_planar else "repeated states or label classes"
-            raise UnsupportedError(f"{operation} cannot take an automaton with {variant}")
 
     def root_mode(self, roots: Roots | str | None) -> Roots | None:
         """Return the root mode of a call: the one it gives, else the automaton's own."""

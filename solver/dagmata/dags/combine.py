@@ -7,8 +7,8 @@ from itertools import product
 
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import FALLBACK, LabelClass
-from dagmata.dags.side_products import Pair, Range, side_products
-from dagmata.dags.transition import Repeat, Transition, as_name
+from dagmata.dags.side_products import Pair, side_products
+from dagmata.dags.transition import Range, Repeat, Transition, as_name, side_ranges
 from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 
 MAX_TRANSITIONS = 1_000_000
@@ -135,14 +135,7 @@ def _side(transition: Transition, side: int) -> tuple[tuple[str, ...], tuple[Rep
 
 
 def _ranges(transition: Transition, side: int) -> dict[str, Range]:
-    states, repeats = _side(transition, side)
-    ranges: dict[str, Range] = {
-        state: (states.count(state),) * 2 for state in dict.fromkeys(states)
-    }
-    for repeat in repeats:
-        least = states.count(repeat.state)
-        ranges[repeat.state] = least, None if repeat.limit is None else least + repeat.limit
-    return ranges
+    return side_ranges(*_side(transition, side))
 
 
 def _pairs(cells: Sequence[Cell], side: int) -> set[Pair]:

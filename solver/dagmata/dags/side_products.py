@@ -3,9 +3,9 @@
 from collections.abc import Container, Iterator, Mapping
 from itertools import product
 
+from dagmata.dags.transition import Range
+
 Pair = tuple[str, str]
-Range = tuple[int, int | None]
-"""The least and the most edges, or None for no most."""
 
 
 def side_products(

@@ -12,6 +12,9 @@ from dagmata.exact import Number, exact_text, to_fraction
 
 ONE = Fraction(1)
 
+Range = tuple[int, int | None]
+"""The least and the most edges, or None for no most."""
+
 _RESERVED = r"\s,{}()\[\]*+?@#"
 NAME = f"[^{_RESERVED}]+"
 """What a state or a transition may be called."""
@@ -153,6 +156,21 @@ class Transition:
         items = [state for state in states if state not in repeated]
         items += (_repeat_text(repeat, states.count(repeat.state)) for repeat in repeats)
         return f"{{{', '.join(items)}}}"
+
+
+def side_ranges(states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> dict[str, Range]:
+    """Return the range of edges that a side allows in each state.
+
+    >>> side_ranges(("p", "p", "q"), (Repeat("q"), Repeat("r", 1)))
+    {'p': (2, 2), 'q': (1, None), 'r': (0, 1)}
+    """
+    ranges: dict[str, Range] = dict.fromkeys(states, (1, 1))
+    if len(ranges) < len(states):
+        ranges = {state: (count, count) for state, count in Counter(states).items()}
+    for repeat in repeats:
+        least = ranges.get(repeat.state, (0, 0))[0]
+        ranges[repeat.state] = least, None if repeat.limit is None else least + repeat.limit
+    return ranges
 
 
 def _sorted_repeats(repeats: Iterable[Repeat]) -> tuple[Repeat, ...]:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from enum import StrEnum
 from itertools import groupby
-from typing import NoReturn
 
+from dagmata.choices import Choice
 from dagmata.dags.graph import Graph
 from dagmata.dags.roles import Link, LinkedGraph, unfold
 from dagmata.errors import InputError
@@ -13,17 +12,13 @@ from dagmata.errors import InputError
 Row = tuple[int, list[str]]
 
 
-class LabelColumn(StrEnum):
+class LabelColumn(Choice):
     """The column that labels a word's node. SDP has one tag column, which both tag names mean."""
 
     FORM = "form"
     LEMMA = "lemma"
     UPOS = "upos"
     XPOS = "xpos"
-
-    @classmethod
-    def _missing_(cls, value: object) -> NoReturn:
-        raise InputError(f"the label column is one of {', '.join(cls)}, not {value!r}")
 
 
 def scan_conllu(

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from itertools import chain, dropwhile, islice
 
+from dagmata.choices import Choice
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.errors import InputError, UnsupportedError
@@ -21,19 +21,13 @@ from dagmata.formats.files import (
 from dagmata.formats.mrp import mrp_record, scan_mrp
 
 
-class GraphFormat(StrEnum):
+class GraphFormat(Choice):
     """The formats of graphs."""
 
     PENMAN = "penman"
     MRP = "mrp"
     CONLLU = "conllu"
     SDP = "sdp"
-
-    @classmethod
-    def _missing_(cls, value: object) -> "GraphFormat":
-        if f".{value}" in _SUFFIXES:
-            return _SUFFIXES[f".{value}"]
-        raise InputError(f"the graph format is one of {', '.join(cls)}, not {value!r}")
 
 
 _SUFFIXES = {
@@ -75,7 +69,7 @@ def scan_graphs(
     properties: bool = True,
 ) -> Iterator[Graph | InputError]:
     """Like `read_graphs`, but yield each malformed graph's error in its place."""
-    chosen = GraphFormat(format) if format else _SUFFIXES.get(format_suffix(path))
+    chosen = _named(format) if format else _SUFFIXES.get(format_suffix(path))
     column = LabelColumn(label) if label else None
     undecodable: dict[int | None, InputError] = {}
 
@@ -120,7 +114,7 @@ def format_graph(graph: Graph, format: GraphFormat | str = GraphFormat.MRP) -> s
     >>> print(format_graph(Graph(["a"], id="g")))
     {"id": "g", "nodes": [{"id": 0, "label": "a"}], "edges": []}
     """
-    chosen = GraphFormat(format)
+    chosen = _named(format)
     if chosen is GraphFormat.MRP:
         return json.dumps(mrp_record(as_graph(graph)))
     if chosen is GraphFormat.PENMAN:
@@ -136,6 +130,11 @@ def write_graphs(
     """Write graphs atomically, in the format of the file's ending, else as MRP."""
     if not format and format_suffix(path) in _OTHER_KINDS:
         raise InputError("graphs are written as .mrp or .amr, not with this ending", str(path))
-    chosen = GraphFormat(format or _SUFFIXES.get(format_suffix(path), GraphFormat.MRP))
+    chosen = _named(format or _SUFFIXES.get(format_suffix(path), GraphFormat.MRP))
     end = "\n" if chosen is GraphFormat.MRP else "\n\n"
     write_text(path, (format_graph(graph, chosen) + end for graph in graphs))
+
+
+def _named(format: str) -> GraphFormat:
+    """Take a format by its name, or by an ending such as ``amr``."""
+    return _SUFFIXES.get(f".{format}") or GraphFormat(format)

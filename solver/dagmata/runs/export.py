@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from enum import StrEnum
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
+from dagmata.choices import Choice
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.deadline import NEVER, Deadline
-from dagmata.errors import InputError
 from dagmata.runs.encoding import to_cnf, to_smt
 from dagmata.runs.explain import explain_rejection
 from dagmata.runs.narrowing import Narrowing
@@ -23,15 +22,11 @@ Legend = Mapping[int | str, tuple[int, str]]
 _IMPOSSIBLE = RunProblem([], [Node(0, (), (), ())])
 
 
-class FormulaFormat(StrEnum):
+class FormulaFormat(Choice):
     """The languages that a query can be written in."""
 
     DIMACS = "dimacs"
     SMTLIB = "smtlib"
-
-    @classmethod
-    def _missing_(cls, value: object) -> NoReturn:
-        raise InputError(f"a formula is written as 'dimacs' or 'smtlib', not {value!r}")
 
 
 class Encoded(NamedTuple):

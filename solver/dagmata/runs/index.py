@@ -3,7 +3,6 @@
 A set of states is an integer with a bit per state, and so is a set of a shape's options.
 """
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -176,18 +175,8 @@ class Index:
         return Option(self._exact_sides[t.inputs], self._exact_sides[t.outputs], True, sequences)
 
     def _side(self, states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> Side:
-        numbers = self.numbers
-        bounds = {state: (numbers[state], 1, 1) for state in states}
-        if len(bounds) < len(states):
-            bounds = {state: (numbers[state], n, n) for state, n in Counter(states).items()}
-        for repeat in repeats:
-            least = bounds[repeat.state][1] if repeat.state in bounds else 0
-            bounds[repeat.state] = (
-                numbers[repeat.state],
-                least,
-                least + (repeat.limit or _UNBOUNDED),
-            )
-        return tuple(bounds.values())
+        numbers, ranges = self.numbers, side_ranges(states, repeats).items()
+        return tuple([(numbers[q], least, most or _UNBOUNDED) for q, (least, most) in ranges])
 
     def _shape_of_label(self, key: tuple[str, int, int]) -> Shape:
         label, by_class = self.automaton.resolve(key[0])

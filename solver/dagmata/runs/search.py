@@ -1,16 +1,15 @@
 """The engines that search for runs. Each yields every run once, and raises where it gives up."""
 
 from collections.abc import Callable, Iterator
-from enum import StrEnum
 from math import prod
-from typing import NoReturn
 
+from dagmata.choices import Choice
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import is_accepting, is_planar_derivation, matching_weights, node_rules
 from dagmata.dags.graph import Graph
 from dagmata.dags.stats import is_planar
 from dagmata.deadline import Deadline
-from dagmata.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.errors import TooCostlyError, UnsupportedError
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.encoding import to_cnf, to_smt
 from dagmata.runs.narrowing import Narrowing
@@ -31,17 +30,13 @@ _MOST_EDGES_FOR_PLANAR_SAT = 100
 """The planar CNF is cubic, and the SMT-LIB quadratic."""
 
 
-class Engine(StrEnum):
+class Engine(Choice):
     """How runs are searched for."""
 
     AUTO = "auto"
     SAT = "sat"
     SMT = "smt"
     DP = "dp"
-
-    @classmethod
-    def _missing_(cls, value: object) -> NoReturn:
-        raise InputError(f"the engine is one of {', '.join(cls)}, not {value!r}")
 
 
 def all_runs(
