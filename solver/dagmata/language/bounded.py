@@ -10,6 +10,7 @@ from math import ceil
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.deadline import Deadline
+from dagmata.language.extent import most_nodes
 from dagmata.language.frontier import START, frontiers_of
 from dagmata.language.limits import Limits
 from dagmata.language.listing import Listed, walk, weighed_graphs
@@ -36,8 +37,9 @@ class BoundedLanguage:
         roots: Roots | str | None,
         max_degree: int | None = None,
         limits: Limits | None = None,
+        max_nodes: int | None = None,
     ) -> None:
-        self.rules = Rules(automaton, roots, max_degree)
+        self.rules = Rules(automaton, roots, max_degree, max_nodes)
         self.limits = limits or Limits()
         self.frontiers = frontiers_of(self.rules)
         self.builder = Builder(self.rules)
@@ -49,6 +51,14 @@ class BoundedLanguage:
     def symmetry(self) -> Symmetry:
         """What is known of ambiguity and symmetries before any graph is seen."""
         return Symmetry(self.rules)
+
+    @cached_property
+    def _most_nodes(self) -> int | None:
+        """A size that no graph passes. Frontiers cannot show one while roots may still be added."""
+        return most_nodes(self.rules.transitions) if self.rules.many_roots else None
+
+    def _is_too_large(self, nodes: int) -> bool:
+        return self._most_nodes is not None and nodes > self._most_nodes
 
     @property
     def has_recurrence(self) -> bool:
@@ -73,6 +83,8 @@ class BoundedLanguage:
 
     def may_have(self, nodes: int) -> bool:
         """Return False only if there is no graph of the size; with one root, True is sure too."""
+        if self._is_too_large(nodes):
+            return False
         return any(self.frontiers.onward(START, nodes, 0, self.limits.deadline))
 
     def walk(self, nodes: int) -> Iterator[Partial]:
@@ -84,6 +96,8 @@ class BoundedLanguage:
         """Lazily yield the graphs of a range of sizes. Stop early where none can be larger."""
         empty_sizes = 0
         for nodes in count(min_nodes) if max_nodes is None else range(min_nodes, max_nodes + 1):
+            if self._is_too_large(nodes):
+                return
             empty_sizes += 1
             for graph in self.walk(nodes):
                 empty_sizes = 0
@@ -141,7 +155,9 @@ class BoundedLanguage:
         """Return a lower bound on the mass of each size from 0, without listing graphs."""
         if self.is_recurrence_exact and not self.symmetry.is_rigid:
             return Forests(self.rules, weights, max_nodes, self.limits.deadline).masses()
-        return symmetric_masses(self.frontiers, weights, max_nodes, self.limits.deadline)
+        nodes = min(max_nodes, self._most_nodes or max_nodes)
+        masses = symmetric_masses(self.frontiers, weights, nodes, self.limits.deadline)
+        return masses + [Fraction(0)] * (max_nodes - nodes)
 
     def least_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:
         """Return a lower bound on the mass of each size from 0, under numbers as weights."""

@@ -62,7 +62,9 @@ def count(
     """
     require_bound(max_nodes)
     limits = Limits(Deadline(timeout), max_graphs, progress)
-    return list(_counts(BoundedLanguage(automaton, roots, max_degree, limits), max_nodes))
+    return list(
+        _counts(BoundedLanguage(automaton, roots, max_degree, limits, max_nodes), max_nodes)
+    )
 
 
 def mass_by_size(
@@ -80,7 +82,8 @@ def mass_by_size(
     transition, inputs first. Past a limit this raises `TooCostlyError`.
     """
     require_bound(max_nodes)
-    language = BoundedLanguage(automaton, roots, max_degree, Limits(Deadline(timeout), max_graphs))
+    limits = Limits(Deadline(timeout), max_graphs)
+    language = BoundedLanguage(automaton, roots, max_degree, limits, max_nodes)
     masses = language.masses(language.rules.formulas, max_nodes)
     return {nodes: Polynomial.of(mass) for nodes, mass in enumerate(masses) if mass}
 

@@ -219,4 +219,4 @@ def normalize(
     if max_nodes is not None:
         require_bound(max_nodes)
     limits = Limits(Deadline(timeout), max_graphs, progress)
-    return Distribution(Rules(automaton, roots, max_degree), max_nodes, sizes, limits)
+    return Distribution(Rules(automaton, roots, max_degree, max_nodes), max_nodes, sizes, limits)

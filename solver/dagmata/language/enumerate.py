@@ -35,7 +35,7 @@ def enumerate_graphs(
         require_bound(max_nodes)
         if min_nodes > max_nodes:
             raise InputError(f"no graph has at least {min_nodes} and at most {max_nodes} nodes")
-    language = BoundedLanguage(automaton, roots, max_degree, Limits(Deadline(timeout)))
+    language = BoundedLanguage(automaton, roots, max_degree, Limits(Deadline(timeout)), max_nodes)
     by_size = groupby(language.graphs(min_nodes, max_nodes), lambda graph: len(graph.rules))
     return (
         language.builder.graph(graph, f"{nodes}.{number}")

@@ -11,6 +11,7 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.expand import Origin, expand
 from dagmata.dags.transition import Repeat, Transition
 from dagmata.errors import InputError, UnsupportedError
+from dagmata.language.extent import useful_degree
 from dagmata.language.polynomial import Polynomial, Value
 
 Counts = tuple[tuple[int, int], ...]
@@ -46,16 +47,21 @@ class Rules:
 
     ``plain`` is the automaton of just those rules. The weights that a user can set are the
     *parameters*: one for each transition, then one for each repeat, named like ``t2.out.q``.
+    With ``max_nodes``, repeats go only as far as the graphs up to that size can use them.
     """
 
     def __init__(
-        self, automaton: Automaton, roots: Roots | str | None, max_degree: int | None = None
+        self,
+        automaton: Automaton,
+        roots: Roots | str | None,
+        max_degree: int | None = None,
+        max_nodes: int | None = None,
     ) -> None:
         self.automaton = automaton
         self.roots = required_root_mode(automaton, roots)
         self.max_degree = max_degree
         self.is_planar = automaton.is_planar
-        self._all_rules, self._origins = _spelt_out(automaton, max_degree)
+        self._all_rules, self._origins = _spelt_out(automaton, max_degree, max_nodes)
         self._kept = _connectable(self._all_rules)
         self.transitions = [self._all_rules[rule] for rule in self._kept]
         self.labels = [transition.label for transition in self.transitions]
@@ -150,7 +156,7 @@ def required_root_mode(automaton: Automaton, roots: Roots | str | None) -> Roots
 
 
 def _spelt_out(
-    automaton: Automaton, max_degree: int | None
+    automaton: Automaton, max_degree: int | None, max_nodes: int | None
 ) -> tuple[Sequence[Transition], Sequence[tuple[Origin, ...]]]:
     transitions = automaton.transitions
     if any(transition.by_class for transition in transitions):
@@ -158,10 +164,13 @@ def _spelt_out(
             "an automaton with label classes accepts labels that it does not name, "
             "so its graphs cannot be listed, counted or given a distribution"
         )
+    is_exact = all(transition.is_exact for transition in transitions)
     if max_degree is None:
-        if all(transition.is_exact for transition in transitions):
+        if is_exact:
             return transitions, [(Origin(rule, ()),) for rule in range(len(transitions))]
         max_degree = max(map(_largest_degree, transitions))
+    if max_nodes is not None and not is_exact:
+        max_degree = useful_degree(transitions, max_degree, max_nodes)
     expansion = expand(automaton, max_degree)
     return expansion.automaton.transitions, expansion.origins
 

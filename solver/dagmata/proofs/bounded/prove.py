@@ -133,7 +133,9 @@ def _question(
     given: Constraints,
 ) -> tuple[Problem, list[Constraint]]:
     require_bound(max_nodes)
-    language = BoundedLanguage(automaton, roots, max_degree, limits)
+    # Local sums run over every repeat up to the degree limit, whether or not a graph has it.
+    reach = None if given.get("local") else max_nodes
+    language = BoundedLanguage(automaton, roots, max_degree, limits, reach)
     problem = Problem(language, max_nodes, bool(given.get("partial")))
     constraints = read_constraints(given, problem.names)
     for target in constraints:

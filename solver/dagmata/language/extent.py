@@ -1,0 +1,53 @@
+"""Limits that the rules put on the size and the degree of a connected graph."""
+
+from collections import Counter
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from dagmata.dags.transition import Repeat, Transition
+
+_End = tuple[str, bool]
+"""One end of an edge: its state, and whether the node there is its target."""
+
+
+def most_nodes(transitions: Sequence[Transition]) -> int | None:
+    """Bound the nodes of a connected graph, if no walk that never turns back can go on for ever.
+
+    A graph has at most as many nodes as there are such walks from one of them.
+
+    >>> most_nodes([Transition([], "a", ["p"]), Transition(["p", "p"], "j", [])])
+    3
+    """
+    nodes = [
+        Counter([(q, True) for q in t.inputs] + [(q, False) for q in t.outputs])
+        for t in transitions
+    ]
+    onward: dict[_End, list[Counter[_End]]] = {}
+    for ends in nodes:
+        for state, is_target in ends:
+            onward.setdefault((state, not is_target), []).append(
+                ends - Counter([(state, is_target)])
+            )
+    beyond: dict[_End, int] = {}
+
+    def size(ends: Counter[_End]) -> int:
+        return 1 + sum(beyond.get(end, 0) * count for end, count in ends.items())
+
+    order = TopologicalSorter({end: set().union(*ways) for end, ways in onward.items()})
+    try:
+        for end in order.static_order():
+            beyond[end] = max(map(size, onward.get(end, ())), default=0)
+    except CycleError:
+        return None
+    return max(map(size, nodes), default=0)
+
+
+def useful_degree(transitions: Sequence[Transition], max_degree: int, max_nodes: int) -> int:
+    """Lower a degree limit to the edges that so many nodes can send, or can receive."""
+
+    def width(states: Sequence[str], repeats: Sequence[Repeat]) -> int:
+        return len(states) + sum(repeat.limit or max_degree for repeat in repeats)
+
+    most_in = max((width(t.inputs, t.more_inputs) for t in transitions), default=0)
+    most_out = max((width(t.outputs, t.more_outputs) for t in transitions), default=0)
+    return min(max_degree, min(most_in, most_out) * max_nodes)
