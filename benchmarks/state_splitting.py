@@ -14,6 +14,8 @@ VARIANTS = {
     "seed 1": {"seed": 1},
     "seed 2": {"seed": 2},
     "approximate": {"exact": False},
+    "approximate, seed 1": {"exact": False, "seed": 1},
+    "approximate, seed 2": {"exact": False, "seed": 2},
     "mu 1e-10": {"mu": 1e-10},
     "mu 1e-30": {"mu": 1e-30},
     "mu 1e-100": {"mu": 1e-100},

@@ -1,5 +1,6 @@
 import math
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Parser, Sentence, Settings, Tree, parse_tree, read_trees, train
+from dagmata.grammars import parser as parsing
+from dagmata.grammars.forest import pack
 from tests.paths import EXAMPLES
 
 TREES = list(read_trees(EXAMPLES / "harbour.mrg"))
@@ -31,9 +34,9 @@ def harbour(grammars=1):
 
 
 @cache
-def tiny(grammars):
-    few = {"split_iterations": 2, "merge_iterations": 1, "smooth_iterations": 1}
-    return train(TINY, 1, Settings(rare=0, noise=1, prune=0, grammars=grammars, **few))
+def tiny(grammars, cycles=1):
+    few = {"split_iterations": 1, "merge_iterations": 0, "smooth_iterations": 1}
+    return train(TINY, cycles, Settings(rare=0, noise=1, prune=0, grammars=grammars, **few))
 
 
 def every_tree(model, words):
@@ -73,31 +76,33 @@ def every_tree(model, words):
     }
 
 
-def probabilities(model, index, trees):
-    alone = dagmata.Model(model.grammars[index:][:1], (), model.treebank, model.settings, (), "")
-    return np.exp(dagmata.score_all(alone, trees))
+def probabilities(model, grammar, trees):
+    return np.exp(dagmata.score_all(replace(model, grammars=(grammar,)), trees))
 
 
 WORDS = st.lists(st.sampled_from(["a", "b", "new"]), min_size=2, max_size=4)
 
 
 @settings(max_examples=25)
-@given(WORDS, st.sampled_from([1, 2]))
-def test_without_pruning_max_rule_agrees_with_brute_force(words, grammars):
-    model = tiny(grammars)
+@given(WORDS, st.sampled_from([(1, 1), (2, 1), (1, 3), (3, 3)]))
+def test_without_pruning_max_rule_agrees_with_brute_force(words, sizes):
+    model = tiny(*sizes)
+    voters = (
+        [*model.grammars, model.grammars[0].coarsened(1)] if sizes == (1, 3) else model.grammars
+    )
     trees = every_tree(model, words)
     scores, totals = dict.fromkeys(trees, 0.0), []
-    for index in range(grammars):
-        weights = probabilities(model, index, list(trees))
+    for grammar in voters:
+        weights = probabilities(model, grammar, list(trees))
         totals.append(weights.sum())
         posteriors = defaultdict(float)
         for parts, weight in zip(trees.values(), weights, strict=True):
             for part in parts:
                 posteriors[part] += weight / totals[-1]
         for tree, parts in trees.items():
-            scores[tree] += sum(math.log(posteriors[part]) for part in parts) / grammars
+            scores[tree] += sum(math.log(posteriors[part]) for part in parts) / len(voters)
     parse = Parser(model, threshold=0, best=10**6).parse(words)
-    assert parse.log_probability == pytest.approx(math.log(np.mean(totals)))
+    assert parse.log_probability == pytest.approx(math.log(np.mean(totals[: sizes[0]])))
     assert dict(parse.candidates) == pytest.approx(scores)
     assert [x for _, x in parse.candidates] == pytest.approx(sorted(scores.values(), reverse=True))
 
@@ -112,7 +117,7 @@ def test_viterbi_lists_every_derivation_in_order(words):
     for tree, score in candidates:
         summed[tree] += math.exp(score)
     trees = list(every_tree(model, words.split()))
-    wanted = dict(zip(trees, probabilities(model, 0, trees), strict=True))
+    wanted = dict(zip(trees, probabilities(model, model.grammars[0], trees), strict=True))
     assert summed == pytest.approx(wanted, rel=1e-9, abs=0)
 
 
@@ -172,3 +177,19 @@ def test_given_tags_are_kept_and_impossible_ones_give_a_flat_tree():
 def test_trees_have_the_treebanks_own_shape(text):
     tree = parse_tree(text)
     assert Parser(train([tree], 0, Settings(rare=0))).parse(tree.tokens).tree == tree
+
+
+@pytest.mark.parametrize("length", [16, 17, 35])
+def test_every_binary_bracketing_is_summed(length):
+    model = train([parse_tree("(S (S (N a)) (S (N a)))")], 0, Settings(rare=0))
+    catalan = math.comb(2 * length - 2, length - 1) // length
+    wanted = math.log(catalan * (1 / 3) ** (length - 1) * (2 / 3) ** length)
+    assert Parser(model, threshold=0).parse("a " * length).log_probability == pytest.approx(wanted)
+
+
+def test_the_chart_keeps_the_edges_that_the_forests_posteriors_would():
+    parser, sentence = Parser(harbour()), Sentence.of("She saw him " + "on the new pier " * 4 + ".")
+    forest, roots = parsing._joined([parser._cut(sentence, 0)])
+    posteriors, _ = parsing._posteriors(pack(forest), parser._stage(0, 0), roots)
+    for threshold in (1e-2, 1e-4, 1e-7):
+        assert len(parser._cut(sentence, threshold).head) == (posteriors > threshold).sum()

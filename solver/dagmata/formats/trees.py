@@ -1,10 +1,9 @@
 """Files of trees, in Penn brackets or in Tiburon's notation."""
 
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from itertools import chain
-from typing import NoReturn
 
+from dagmata.choices import Choice
 from dagmata.errors import InputError
 from dagmata.formats.files import (
     FilePath,
@@ -20,15 +19,11 @@ from dagmata.formats.tiburon import format_term, scan_tiburon
 from dagmata.trees.tree import Tree
 
 
-class TreeFormat(StrEnum):
+class TreeFormat(Choice):
     """``(A b c)`` or ``A(b c)``."""
 
     PENN = "penn"
     TIBURON = "tiburon"
-
-    @classmethod
-    def _missing_(cls, value: object) -> NoReturn:
-        raise InputError(f"the format of trees is 'penn' or 'tiburon', not {value!r}")
 
 
 TREE_SUFFIXES = {".mrg": TreeFormat.PENN, ".ptb": TreeFormat.PENN, ".trees": TreeFormat.TIBURON}

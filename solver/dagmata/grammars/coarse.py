@@ -154,6 +154,13 @@ def _split_factors(chart: _Chart, width: int, start: int, rescale: bool) -> None
 
 
 @kernel
+def _cuts(width: int, widest_left: int, widest_right: int) -> tuple[int, int]:
+    """Return the range of cuts that two symbols can fill. Tags, one word wide, rule out most."""
+    low = width - widest_right if widest_right < width else 1
+    return low, widest_left + 1 if widest_left < width else width
+
+
+@kernel
 def _climb(grammar: CoarseGrammar, layers: Floats) -> None:
     """Fill each layer from the one below by one more unary rule."""
     size = grammar.symbols * LANES
@@ -179,9 +186,7 @@ def _inside(grammar: CoarseGrammar, chart: _Chart) -> None:
                 store(layers, symbol * LANES, words)
             for pair in range(len(first_of_pair) - 1):
                 left, right = binary[first_of_pair[pair], 2], binary[first_of_pair[pair], 3]
-                # Tags are never wider than a word, which rules out most cuts of most pairs.
-                low = width - widest[right] if widest[right] < width else 1
-                high = widest[left] + 1 if widest[left] < width else width
+                low, high = _cuts(width, widest[left], widest[right])
                 if low >= high:
                     continue
                 product = splat(0.0)
@@ -305,8 +310,7 @@ def _outside(
 
             for pair in range(len(first_of_pair) - 1):
                 left, right = binary[first_of_pair[pair], 2], binary[first_of_pair[pair], 3]
-                low = width - widest[right] if widest[right] < width else 1
-                high = widest[left] + 1 if widest[left] < width else width
+                low, high = _cuts(width, widest[left], widest[right])
                 if low >= high:
                     continue
                 flow = splat(0.0)

@@ -27,7 +27,7 @@ _GUESS_FROM = 10
 # How many observations each estimate's fallback is worth.
 _COARSER_SPELLING = 3.0
 _SPELLING = 0.5
-_ANY_WORD = 3.0
+_ANY_WORD = 8.0
 
 _Clue = tuple[object, ...]
 

@@ -89,7 +89,7 @@ def _require_room(log_splits: Floats | int, columns: int, max_memory: float | No
     if max_memory is None:
         max_memory = _physical_memory() / 2 / _GIB
     rules = float(np.exp2(np.minimum(log_splits, 900)).sum())
-    # Measured over a cycle: the table, its sorted copy, the layout, and the counts of each thread.
+    # Room for the table, its sorted copy, the layout, and the counts of each thread.
     needed = rules * (120 + 16 * columns) / _GIB
     if needed > max_memory or rules >= 2**31:
         raise TooCostlyError(

@@ -19,8 +19,10 @@ from dagmata.trees.treebank import binarize
 
 OnError = Callable[[InputError], object] | None
 
-# With more states than this on one label, an item for each state and node makes too large a forest.
-_CROWD = 8
+# With more rules, an edge for each rule and node makes too large a forest; with a larger group, a
+# value for each of its states and each node makes too large a chart.
+_MANY_RULES = 5_000
+_LARGEST_GROUP = 512
 
 
 @dataclass(frozen=True)
@@ -135,5 +137,7 @@ def _tabulate_compactly(grammar: Grammar) -> Tabulated:
     for rule in grammar.rules:
         labels[rule.state].add(rule.tree.label)
     groups = {state: frozenset(roots) for state, roots in labels.items()}
-    crowded = max(Counter(groups.values()).values()) > _CROWD and len(grammar.rules) > 5_000
-    return tabulate(grammar, groups if crowded else None)
+    sizes = Counter(groups.values())
+    if len(grammar.rules) <= _MANY_RULES:
+        return tabulate(grammar)
+    return tabulate(grammar, {q: key for q, key in groups.items() if sizes[key] <= _LARGEST_GROUP})

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass, replace
-from enum import StrEnum
-from typing import Any, NoReturn
+from typing import Any
 
+from dagmata.choices import Choice
 from dagmata.errors import InputError
 
 MAX_LENGTH = 300
@@ -15,15 +15,11 @@ BATCH = 128
 """How many sentences are parsed together."""
 
 
-class Decoder(StrEnum):
+class Decoder(Choice):
     """What the best tree is best at: the product of its rules' posteriors, or one derivation."""
 
     MAX_RULE = "max-rule"
     VITERBI = "viterbi"
-
-    @classmethod
-    def _missing_(cls, value: object) -> NoReturn:
-        raise InputError(f"the decoder is 'max-rule' or 'viterbi', not {value!r}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +31,14 @@ class Settings:
     """How many grammars to train, from different seeds, for parsing as a product."""
     binarize: bool = True
     """Whether to normalise and binarise the trees and learn a lexicon, as parsing needs."""
-    rare: float = 20
+    rare: float = 5
     """Words seen at most this often are trained as their signatures."""
     split_fraction: float = 1.0
     """The part of the states that is split, the most frequent first."""
     noise: float = 0.01
     """How far a split's shares stray from equal ones."""
     split_iterations: int = 50
-    merge_fraction: float = 0.5
+    merge_fraction: float = 0.49
     """The part of the new pairs that is merged again, the cheapest first, unless `mu` is given."""
     mu: tuple[float, ...] = ()
     """Merge a pair if the likelihood keeps this ratio. Held-out trees choose among several."""

@@ -82,6 +82,8 @@ def train_cycles(
     if len(worded) < len(trees):
         on_note(f"{len(trees) - len(worded)} of {len(trees)} trees have no words to learn from")
     table, trees, treebank = _starting_point(worded, settings, grammar, on_error)
+    if resume is not None and resume.latest[0].table.backbone.shapes != table.backbone.shapes:
+        raise InputError("cannot resume: the model's rules are not those of these trees")
     likelihood = derivable_likelihood(table, trees, jobs, on_error)
     constant = treebank.lexicon.rare_log_likelihood if treebank else 0.0
     trainer = _Trainer(likelihood, constant, settings, max_memory, on_iteration)
@@ -249,11 +251,10 @@ def _starting_point(
         try:
             binary.append(binarize(tree))
         except InputError as error:
+            untagged = tree.error(f"{error.cause}; bare training takes any trees")
             if on_error is None:
-                raise tree.error(
-                    f"{error.cause}; or train on the trees as they are: bare"
-                ) from None
-            on_error(error)
+                raise untagged from None
+            on_error(untagged)
     lexicon = Lexicon.of(binary, settings.rare)
     binary = [lexicon.with_terminals(tree) for tree in binary]
     table = tabulate(treebank_grammar(binary)).table

@@ -1,13 +1,9 @@
 """What a parser is given."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dagmata.errors import InputError
-
-# Not split at a no-break space, which treebanks keep inside words.
-_WORD = re.compile(r"\S+", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -30,7 +26,7 @@ class Sentence:
         >>> Sentence.of("1/2/CD tide", tagged=True)
         Sentence(words=('1/2', 'tide'), tags=('CD', None))
         """
-        tokens = tuple(_WORD.findall(text))
+        tokens = tuple(text.split())
         if not tagged:
             return Sentence(tokens)
         parts = (token.rpartition("/") for token in tokens)

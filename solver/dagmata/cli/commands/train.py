@@ -97,6 +97,8 @@ def command(
             raise InputError("the model would overwrite this input", str(path))
     if mu and merge_fraction is not None:
         raise InputError("give --mu or --merge-fraction, not both")
+    if start and binarize:
+        raise InputError("--start takes the trees as they are, so it does not go with --binarize")
     earlier = load_model(output) if resume and output.exists() else None
     given = {field.name: context.params[field.name] for field in fields(Settings)}
     defaults = Settings.bare() if bare else earlier.settings if earlier else Settings()
