@@ -79,6 +79,7 @@ from .language.polynomial import Polynomial as Polynomial
 from .proofs.bounded.algebraic import Algebraic as Algebraic
 from .proofs.bounded.prove import BoundedProof as BoundedProof
 from .proofs.bounded.prove import smallest_infeasible_bound as smallest_infeasible_bound
+from .proofs.prove import BothModes as BothModes
 from .proofs.prove import prove as prove
 from .proofs.whole.extent import decide_emptiness as decide_emptiness
 from .proofs.whole.extent import decide_finiteness as decide_finiteness

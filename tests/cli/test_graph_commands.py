@@ -4,7 +4,7 @@ import sys
 import dratify
 import pytest
 
-from tests.paths import EXAMPLES, INPUTS
+from tests.paths import CASES, EXAMPLES, INPUTS
 
 EXAMPLE1, GRAPHS = EXAMPLES / "example1.dga", EXAMPLES / "example2.mrp"
 
@@ -129,6 +129,13 @@ def test_a_small_query_loads_no_heavy_library():
     for command in "recognize", "weigh":
         output = subprocess.check_output([sys.executable, "-c", script, command, EXAMPLE1, GRAPHS])
         assert output.splitlines()[-1] == b"loaded set()"
+
+
+def test_listing_symmetric_graphs_does_not_wait_for_matplotlib():
+    command = [sys.executable, "-X", "importtime", "-m", "dagmata", "enumerate"]
+    command += [CASES / "triple_edge.dga", "--roots", "multi", "--max-nodes", "6"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert ("igraph.drawing" in imported, "matplotlib.colors" in imported) == (True, False)
 
 
 def test_standard_input_works_and_a_closed_pipe_is_quiet():

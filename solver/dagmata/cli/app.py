@@ -76,6 +76,9 @@ def main() -> None:
     """Be the ``dagmata`` process."""
     # Loading makes many objects and no cycles; collecting less often saves a fifth of it.
     gc.set_threshold(50_000)
+    if "plot" not in sys.argv[1:2]:
+        # igraph imports matplotlib wherever it can, which takes longer than most commands.
+        sys.modules["matplotlib"] = None  # type: ignore[assignment]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

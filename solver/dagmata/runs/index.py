@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
-from dagmata.dags.transition import Repeat
+from dagmata.dags.transition import Repeat, side_ranges
 from dagmata.exact import log_of
 from dagmata_encodings.run_problem import Option, Side
 
