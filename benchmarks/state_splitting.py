@@ -18,6 +18,8 @@ VARIANTS = {
     "approximate, seed 2": {"exact": False, "seed": 2},
     "mu 1e-10": {"mu": 1e-10},
     "mu 1e-30": {"mu": 1e-30},
+    "mu 1e-30, seed 1": {"mu": 1e-30, "seed": 1},
+    "mu 1e-30, seed 2": {"mu": 1e-30, "seed": 2},
     "mu 1e-100": {"mu": 1e-100},
     "merge 75%": {"merge_fraction": 0.75},
     "noise 0.001": {"noise": 0.001},

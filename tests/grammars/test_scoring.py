@@ -58,6 +58,12 @@ def test_a_heavy_cycle_is_refused_only_if_it_derives_something():
     assert score(parse_grammar("q\n q -> a\n q -> r\n r -> r"), Tree.of("a")) == 0
 
 
+def test_chains_too_light_for_floats_do_not_read_as_no_derivation():
+    grammar = parse_grammar("q\n q -> r # 1e-200\n r -> s # 1e-200\n s -> a")
+    with pytest.raises(dagmata.TooCostlyError):
+        score(grammar, Tree.of("a"))
+
+
 def test_deep_and_wide_trees_do_not_underflow():
     grammar = parse_grammar("q\n q -> A(q) # 1e-9\n q -> b\n r -> A(r)\n r -> b")
     deep = Tree(("A",) * 5000 + ("b",), (1,) * 5000 + (0,))

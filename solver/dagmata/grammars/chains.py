@@ -48,6 +48,12 @@ class Closure:
         np.add.at(matrix, self._chain_cells, table.weights[chained])
         self._sums = _path_sums(matrix, table.per_state(table.weights * ~chained)[involved] > 0)
 
+        # A path too light for a float leaves a gap: a reaches b, and b reaches c, but a not c.
+        reaches = (self._sums > 1e-300).astype(np.float32)
+        self.underflows = bool(self._sums[self._sums > 0].min(initial=1) < 1e-150) and bool(
+            ((reaches @ reaches > 0) > reaches).any()
+        )
+
         step, position = runs(table.sizes[heads] * table.sizes[tails])
         substates = np.zeros((len(step), table.substates.shape[1]), np.int32)
         substates[:, 1], substates[:, 0] = np.divmod(position, table.sizes[heads][step])

@@ -180,7 +180,7 @@ def _inside(grammar: CoarseGrammar, chart: _Chart) -> None:
     for width in range(1, length + 1):
         for start in range(0, length - width + 1, LANES):
             span = width * row + start
-            _split_factors(chart, width, start, width > 0)
+            _split_factors(chart, width, start, True)
             for symbol in range(symbols):
                 words = load(bottom, symbol * plane + span) if width == 1 else splat(0.0)
                 store(layers, symbol * LANES, words)
@@ -258,32 +258,21 @@ def _outside(
     for width in range(length, 0, -1):
         for start in range(0, length - width + 1, LANES):
             span = width * row + start
-            _split_factors(chart, width, start, width < 0)
+            _split_factors(chart, width, start, False)
             for symbol in range(symbols):
                 used = widest[symbol] >= width
                 at = symbol * plane + span
                 store(layers, symbol * LANES, load(bottom, at) if used else splat(0.0))
+                flow = load(outer, at) if used else splat(0.0)
                 for layer in range(chain + 1):
-                    store(
-                        flows,
-                        layer * size + symbol * LANES,
-                        load(outer, at) if used else splat(0.0),
-                    )
+                    store(flows, layer * size + symbol * LANES, flow)
             _climb(grammar, layers)
             for item in range((chain + 1) * symbols):
                 posterior = load(flows, item * LANES) * load(layers, item * LANES)
                 if total(posterior) > threshold:
                     store(spare, 0, posterior)
-                    count = _keep(
-                        found,
-                        count,
-                        spare,
-                        threshold,
-                        TOP,
-                        top + item % symbols * plane + span,
-                        item * plane + span,
-                        -1,
-                    )
+                    edge = TOP, top + item % symbols * plane + span, item * plane + span, -1
+                    count = _keep(found, count, spare, threshold, *edge)
             for layer in range(chain, 0, -1):
                 for rule in range(len(unary)):
                     above = layer * symbols + unary[rule, 1]
@@ -294,16 +283,8 @@ def _outside(
                     if total(posterior) > threshold:
                         store(spare, 0, posterior)
                         shape = unary[rule, 0]
-                        count = _keep(
-                            found,
-                            count,
-                            spare,
-                            threshold,
-                            shape,
-                            above * plane + span,
-                            below * plane + span,
-                            -1,
-                        )
+                        edge = shape, above * plane + span, below * plane + span, -1
+                        count = _keep(found, count, spare, threshold, *edge)
             for symbol in range(symbols if width == 1 else 0):
                 store(spare, 0, load(flows, symbol * LANES) * load(layers, symbol * LANES))
                 count = _keep(found, count, spare, threshold, WORD, symbol * plane + span, -1, -1)
@@ -333,14 +314,6 @@ def _outside(
                         )
                         if total(posterior) > threshold:
                             store(spare, 0, posterior)
-                            count = _keep(
-                                found,
-                                count,
-                                spare,
-                                threshold,
-                                shape,
-                                head * plane + span,
-                                top + one,
-                                top + other,
-                            )
+                            edge = shape, head * plane + span, top + one, top + other
+                            count = _keep(found, count, spare, threshold, *edge)
     return count

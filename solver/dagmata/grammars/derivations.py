@@ -40,6 +40,8 @@ def best_derivations(grammar: Grammar, k: int = 1, *, of: Tree | None = None) ->
     >>> [str(derivation.tree) for derivation in best_derivations(grammar, 3)]
     ['b', '(A b)', '(A (A b))']
     """
+    if k < 0:
+        raise InputError(f"k must be 0 or more, not {k}")
     if of is None:
         edges: list[_Edge] = [
             (rule.state, number, math.log(rule.weight), grammar.tails(rule))

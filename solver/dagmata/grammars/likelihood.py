@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dagmata.errors import InputError
+from dagmata.errors import InputError, TooCostlyError
 from dagmata.grammars.chains import Closure
 from dagmata.grammars.forest import Packs, edges_above, pack
 from dagmata.grammars.inside_outside import Layout, inside, lay_out, outside
@@ -85,13 +85,19 @@ class Likelihood:
 
     def log_weights(self, table: RuleTable) -> Floats:
         """Return each tree's log-weight, which is -inf if it has no derivation."""
-        if self.has_chains:
-            table = Closure(table, self._closed).table
+        closure = Closure(table, self._closed) if self.has_chains else None
+        table = closure.table if closure else table
         layout = self.layout(table)
         parts = self.over_shards(lambda s: inside(s.packs, layout, table.weights).scale[s.roots])
         result = np.empty(len(self.trees))
         for first, part in enumerate(parts):
             result[first :: len(self._shards)] = part
+        lost = closure is not None and closure.underflows and (result == -np.inf).any()
+        if lost or not (result < np.inf).all():
+            raise TooCostlyError(
+                "the weights of chain rules, or of equal rules, combine to a number outside "
+                "1e-300 to 1e308; rescale them"
+            )
         return result
 
     def __call__(self, table: RuleTable) -> float:
