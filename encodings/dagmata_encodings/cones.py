@@ -20,9 +20,24 @@ def linear_form(row: Row, prefix: str = "x") -> str:
 
 
 def cone(variables: int, rows: Iterable[Row]) -> str:
-    """Return a script that says that no row is negative."""
-    declarations = (f"(declare-const x{variable} Real)" for variable in range(variables))
-    return "\n".join([*declarations, *(f"(assert (>= {linear_form(row)} 0))" for row in rows)])
+    """Return a script that says that no row is negative.
+
+    Opposite rows become one equation, which solvers eliminate far more quickly.
+
+    >>> print(cone(1, [{0: 2}, {0: -2}]))
+    (declare-const x0 Real)
+    (assert (= (* 2 x0) 0))
+    """
+    relations: dict[str, str] = {}
+    for row in rows:
+        opposite = linear_form({variable: -factor for variable, factor in row.items()})
+        if opposite in relations:
+            relations[opposite] = "="
+        else:
+            relations.setdefault(linear_form(row), ">=")
+    lines = [f"(declare-const x{variable} Real)" for variable in range(variables)]
+    lines += (f"(assert ({relation} {form} 0))" for form, relation in relations.items())
+    return "\n".join(lines)
 
 
 def positive(rows: Iterable[Row]) -> str:

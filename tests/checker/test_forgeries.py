@@ -202,3 +202,8 @@ def test_the_checker_loads_no_solver_and_no_prover():
         "print([module for module in sys.modules if module.startswith(unwanted)])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_a_label_that_no_graph_can_hold_is_no_member_of_a_class():
+    empty = automaton("class c: <e[\u0301]>; {} -<c>-> {}")
+    assert "no transition" in fault(empty, "nonempty", Run((Rule((), ()),)), labels=("e\u0301",))

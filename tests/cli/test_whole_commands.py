@@ -1,6 +1,10 @@
+from contextlib import redirect_stdout
 from fractions import Fraction
+from types import SimpleNamespace
 
 from dagmata import load_automaton
+from dagmata.cli.whole_report import whole_lines
+from dagmata.proofs.whole import feasibility
 from tests.paths import CASES, EXAMPLES
 
 THEOREM = CASES / "theorem1.dga"
@@ -65,6 +69,18 @@ def test_trim_writes_the_automaton_and_a_certificate(cli, tmp_path):
     assert (piped.out, piped.status) == ("roots: single\n", 0)
     assert "language: empty" in piped.err
     assert cli("trim", EXAMPLES / "example6.dga").status == 2
+    assert cli("trim", source, "-o", "-", "--certificate", "-").status == 2
+
+
+def test_the_verdict_is_sent_before_the_weights_are_sought(monkeypatch):
+    events = []
+    monkeypatch.setattr(feasibility, "find_weights", lambda *_: events.append("weights"))
+    proof = feasibility.prove_whole(load_automaton(CASES / "example3.dga"), "single")
+    with redirect_stdout(SimpleNamespace(flush=lambda: events.append("flush"))):
+        for line in whole_lines(proof):
+            events.append(line)
+    assert events[:2] == ["single: feasible", "flush"]
+    assert "weights" in events
 
 
 def test_labels_stay_text_in_an_explanation(cli, tmp_path):

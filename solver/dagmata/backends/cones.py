@@ -75,13 +75,16 @@ def cheap_point(
         return point if inside and all(value_of(row, point) > 0 for row in strict) else None
 
     point, small = None, _SMALL_POINT * 5
-    if not exact and variables + len(rows) >= LARGE:
+    is_large = variables + len(rows) >= LARGE
+    if is_large and not exact:
         outcome = _highs(rows, strict, costs, [(0, None)] * variables, deadline)
         if outcome.status == _INFEASIBLE:
             return None
         point, small = None if outcome.x is None else checked(_rounded(outcome.x)), _SMALL_POINT
     if point is None:
-        solver = SmtSolver(cone(variables, [*({i: 1} for i in range(variables)), *rows]))
+        script = cone(variables, [*({i: 1} for i in range(variables)), *rows])
+        # Under this logic z3 eliminates the equations first, which pays once they are many.
+        solver = SmtSolver(script, "LRA" if is_large else None)
         solver.add("".join(positive([row]) for row in strict))
         if not solver.check(deadline):
             return None

@@ -14,6 +14,7 @@ from dagmata.checker.rules import (
     rule_text,
 )
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.labels import composed
 
 Counts = Sequence[tuple[Rule, int]]
 
@@ -64,6 +65,8 @@ def _check_rules(
     """Find each rule. Return whether one has endless labels, and whether one is part of a path."""
     covering = automaton.derived(covering_rules)
     repeating = [t for t in automaton.transitions if not t.is_exact]
+    # Graphs hold their labels in this form, so no other spelling shows that a class has a member.
+    labels = [composed(label) for label in labels]
     inhabited = {automaton.resolve(label) for label in labels}
     infinite = {automaton.resolve(label) for label in labels if can_stretch(automaton, label)}
     endless = on_paths = False

@@ -1,13 +1,15 @@
 """How verdicts on whole languages are printed."""
 
 import re
+import sys
 import textwrap
 from collections.abc import Iterator
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import Context
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from dagmata.cli.language_options import short_text
+from dagmata.language.rounding import rounded_text
 
 if TYPE_CHECKING:
     from dagmata.proofs.whole import WholeProof
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from dagmata.proofs.whole.mass.interval import Interval
     from dagmata.proofs.whole.specimens import Specimen
 
+_DIGITS = 12
 _MOST_LISTED = 40
 _MOST_EDGES = 36
 
@@ -51,14 +54,10 @@ def interval_text(interval: "Interval") -> str:
     if interval.is_exact:
         text = short_text(interval.low)
         return f"about {text[1:]}" if text.startswith("~") else f"exactly {text}"
-    low = _digits(interval.low, ROUND_FLOOR)
+    low = rounded_text(interval.low, False, _DIGITS)
     if interval.high is None:
         return f"at least {low}"
-    return f"between {low} and {_digits(interval.high, ROUND_CEILING)}"
-
-
-def _digits(number: Fraction, rounding: str) -> str:
-    return f"{Context(12, rounding, MIN_EMIN, MAX_EMAX).divide(*number.as_integer_ratio()):g}"
+    return f"between {low} and {rounded_text(interval.high, True, _DIGITS)}"
 
 
 def sentence(reason: str) -> list[str]:
@@ -74,6 +73,8 @@ def _wrapped(text: str) -> list[str]:
 def whole_lines(proof: "WholeProof") -> Iterator[str]:
     """Yield the verdict first, and then what takes longer: the weights or the explanation."""
     yield f"{proof.roots}: {proof.verdict}"
+    # A pipe would otherwise hold the verdict back until the rest is done.
+    sys.stdout.flush()
     if blow_up := proof.blow_up:
         yield from _blow_up_lines(proof, blow_up)
         return

@@ -15,7 +15,7 @@ from dagmata.checker.rules import covering_rules
 from dagmata.deadline import Deadline
 from dagmata.proofs.whole import survey
 from dagmata.proofs.whole.decide import find_graph
-from dagmata.proofs.whole.phases import Net, all_derivations
+from dagmata.proofs.whole.phases import Net, all_derivations, rooted_above
 from dagmata.proofs.whole.potentials import Effort
 from tests.oracles.growth import Frontiers
 from tests.proofs.whole.samples import EXPECTED, MODES, automaton, case
@@ -61,7 +61,7 @@ def test_the_shortcut_of_trim_agrees_with_the_search():
     joins = 0
     for seed in range(400):
         graph = all_derivations(Net(covering_rules(random_automaton(seed))), Roots.SINGLE)
-        for rule in survey._plainly_used(graph):
+        for rule in map(graph.net.rules.index, set(survey._plainly_used(graph, Deadline()))):
             assert find_graph(graph, rule, Effort(Deadline(30))).yes, seed
             joins += graph.net.is_join(rule)
     assert joins
@@ -100,3 +100,20 @@ def test_repeats_are_trimmed_and_can_make_a_language_infinite():
 def test_trim_refuses_what_it_could_get_wrong(text):
     with pytest.raises(UnsupportedError, match=r"planar|classes"):
         trim(automaton(text))
+
+
+def test_what_a_forking_state_supplies_can_feed_joins_without_a_search():
+    fed = automaton(
+        "{} -[a]-> {p}; {p} -[f]-> {p, p}; {p} -[x]-> {}; {p, p} -[j]-> {q}; {q, q, p} -[k]-> {}"
+    )
+    graph = all_derivations(Net(covering_rules(fed)), Roots.SINGLE)
+    assert set(survey._plainly_used(graph, Deadline())) == set(graph.net.rules)
+
+
+def test_only_roots_above_every_input_are_tried():
+    net = Net(
+        covering_rules(
+            automaton("{} -[a]-> {p}; {} -[b]-> {p, r}; {r} -[c]-> {q}; {p, q} -[j]-> {}")
+        )
+    )
+    assert rooted_above(all_derivations(net, Roots.SINGLE), 3).rules == [1, 2, 3]

@@ -155,6 +155,7 @@ def test_a_huge_smallest_graph_stays_symbolic(levels):
     assert isinstance(proof.certificate.witness, Flow)
     assert proof.blow_up.family == ()
     assert "too large" in proof.blow_up.account
+    assert f"t10 and {levels - 8} more" in proof.blow_up.account
 
 
 def test_remainders_rule_out_a_huge_graph():
@@ -180,3 +181,44 @@ def test_the_automaton_of_a_real_bank_is_infeasible(shared, roots):
     proof = prove_whole(prince, roots)
     assert proof.verdict == "infeasible"
     assert_family_is_accepted(prince, proof)
+
+
+def test_a_long_chain_of_equations_is_solved_exactly():
+    forks = doubling(400).transitions[:-1]
+    trees = Automaton([*forks, Transition(["s400"], "x", [])])
+    assert prove_whole(trees, "multi", timeout=20).verdict == "feasible"
+
+
+def test_levels_come_before_a_large_karp_miller_graph():
+    tangled = automaton(
+        "{} -[a]-> {q, s}; {} -[a]-> {s, s}; {p, s} -[a]-> {}; {q, r} -[a]-> {q, s};"
+        "{r} -[a]-> {p, p}; {r} -[a]-> {}; {p} -[a]-> {p, p, q}; {r} -[a]-> {p, q, s};"
+        "{s} -[a]-> {p, r, r}; {r, s} -[a]-> {s}; {p, r} -[a]-> {p}; {q, q} -[a]-> {p}"
+    )
+    assert prove_whole(tangled, "single", timeout=10).verdict == "feasible"
+
+
+@pytest.mark.parametrize(
+    ("text", "roots", "width"),
+    [
+        ("{} -[a]-> {p}; {p} -[f]-> {p, p}; {p} -[x]-> {}", "single", 1e-9),
+        ("{} -[a]-> {p}; {p} -[f]-> {p, p}; {p} -[x]-> {}; {p} -[y]-> {}", "single", 1e-9),
+        ("() -[a]-> (p, p); (p, p) -[e]-> ()", "single", 0),
+        (
+            "{} -[a]-> {p, p, q, r}; {q} -[a]-> {}; {p} -[a]-> {}; {q, r, r} -[a]-> {p}",
+            "multi",
+            0.01,
+        ),
+    ],
+)
+def test_the_interval_of_the_weights_lies_around_one(text, roots, width, monkeypatch):
+    monkeypatch.setattr(feasibility, "WEIGHTS_TIMEOUT", 100)
+    mass = prove_whole(automaton(text), roots).mass
+    assert 1 in mass
+    assert mass.width <= width
+
+
+def test_the_weights_keep_to_a_short_time_limit(monkeypatch):
+    monkeypatch.setattr(feasibility, "find_weights", lambda *arguments: arguments[-1])
+    seconds = [prove_whole(case("example3"), "single", timeout=t).weighting for t in (3, 60, None)]
+    assert seconds == [3, feasibility.WEIGHTS_TIMEOUT, feasibility.WEIGHTS_TIMEOUT]

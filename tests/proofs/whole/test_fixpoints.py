@@ -47,3 +47,15 @@ def test_what_the_budget_leaves_out_has_no_upper_bound():
     (bounds,) = evaluate([(halves, 0)], Budget(60, NEVER))
     assert 0.999 < bounds.low < 1
     assert bounds.high is None
+
+
+def test_a_system_too_large_for_dense_algebra_is_still_bounded():
+    size = 2600
+
+    def trees(state):
+        yield Fraction(1, 4), [(trees, (state + 1) % size), (trees, state * 7 % size)]
+        yield Fraction(3, 4), []
+
+    (bounds,) = evaluate([(trees, 0)], Budget(10**6, NEVER))
+    assert 1 in bounds
+    assert bounds.is_within(1e-9)

@@ -52,6 +52,8 @@ FORKS = (
         ("{} -[a]-> {p} @ 0; {p} -[e]-> {}", 0),
         ("{} -[r]-> {p{0,2} @ 1/2}; {p} -[x]-> {}", Fraction(7, 4)),
         ("class c: [x], [y], [z]; {} -<c>-> {} @ 1/4; {} -[z]-> {} @ 1/2", 1),
+        ("{} -[a]-> {}; {q*, never} -[x]-> {}", 1),
+        ("{} -[a]-> {}; {never} -<*>-> {}", 1),
     ],
 )
 def test_sums_in_closed_form(text, mass, roots):
@@ -83,7 +85,11 @@ def test_a_weight_of_zero_costs_support_only_if_some_graph_needs_it():
     useless = automaton("{} -[a]-> {}; {q} -[b]-> {} @ 0")
     assert total_mass(useless, "single").full_support == "yes"
     covered = automaton("{} -[a]-> {p}; {} -[a]-> {q} @ 0; {p} -[e]-> {}; {q} -[e]-> {}")
-    assert total_mass(covered, "single").full_support == "unknown"
+    assert total_mass(covered, "single").full_support == "yes"
+    endless = automaton(
+        "{} -[a]-> {p}; {} -[a]-> {q} @ 0; {p} -[e]-> {} @ 1/2; {q} -[e]-> {}; {p} -[b]-> {p} @ 1/2"
+    )
+    assert total_mass(endless, "single").full_support == "unknown"
 
 
 def assert_matches_small_graphs(mass, masses):
@@ -146,6 +152,21 @@ def test_unbounded_degree_gives_a_bound_or_says_why_not():
     assert total_mass(automaton("{} -<*>-> {}"), "single").verdict == "diverges"
     with pytest.raises(UnsupportedError, match="labels"):
         total_mass(automaton("class c: <x?>; {} -<c>-> {}"), "single")
+
+
+def test_a_certificate_of_divergence_holds_beside_useless_repeats():
+    sample = automaton("{never*, no} -[x]-> {}; {} -[a]-> {p, p, p}; {p, p, p?} -[j]-> {}")
+    assert verify(sample, total_mass(sample, "multi").certificate)
+
+
+def test_a_huge_limit_is_not_spelled_out():
+    total = total_mass(automaton("{} -[r]-> {p{0,100000} @ 1/2}; {p} -[x]-> {}"), "single")
+    assert (total.verdict, total.probabilistic) == ("unknown", "no")
+
+
+def test_a_small_planar_language_is_summed_exactly():
+    total = total_mass(automaton("() -[a]-> (p, p); (p, p) -[e]-> ()"), "single")
+    assert (total.mass.low, total.mass.high, total.full_support) == (1, 1, "yes")
 
 
 def test_out_of_time_is_unknown():

@@ -99,6 +99,8 @@ SHED = "{} -[a]-> {p}; {p} -[b]-> {p, q}; {p} -[e]-> {}; "
         ("class c: [x], [y]; {} -<c>-> {}", "feasible", "feasible"),
         ("class c: [x]; {} -<c>-> {}; {p} -[x]-> {}", "unknown", "unknown"),
         ("{} -[a]-> {}; {p} -<*>-> {}", "feasible", "feasible"),
+        # No label holds this accent apart from its letter, so the class is empty.
+        ("class c: <e[\u0301]>; {} -<c>-> {}", "unknown", "unknown"),
         ("class all: <*>; {} -<*>-> {}", "unknown", "unknown"),
     ],
 )

@@ -8,6 +8,7 @@ import typer
 from dagmata.cli import options
 from dagmata.cli.output import Report, note, say, say_json
 from dagmata.dags.automaton import Roots
+from dagmata.deadline import Deadline
 from dagmata.errors import InputError
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.language.limits import DEFAULT_TIMEOUT
@@ -35,16 +36,20 @@ def command(
     from dagmata.formats.certificates import save_certificates
     from dagmata.proofs.whole.extent import decide_emptiness, decide_finiteness, trim
 
-    piped = "-" in (str(output), str(certificate))
-    if piped and as_json:
-        raise InputError("--json and a file called - would both print; name the file")
+    piped = [str(output), str(certificate)].count("-")
+    if piped + as_json > 1:
+        raise InputError(
+            "only one of --json, --output - and --certificate - can print; name a file"
+        )
     automaton = load_automaton(automaton_file)
-    trimmed = trim(automaton, roots, timeout=timeout)
+    deadline = Deadline(timeout)
+    # Some of the time is kept for the question about the language as a whole.
+    trimmed = trim(automaton, roots, timeout=timeout and timeout * 0.75)
     if output:
         save_automaton(trimmed.automaton, output)
     mode = automaton.root_mode(roots) or Roots.MULTI
     decide = decide_finiteness if trimmed.automaton.transitions else decide_emptiness
-    extent = decide(automaton, mode, timeout=timeout)
+    extent = decide(automaton, mode, timeout=timeout and deadline.remaining())
     if certificate and extent.certificate:
         save_certificates([extent.certificate], certificate)
     elif certificate:

@@ -11,6 +11,7 @@ from dagmata.dags.automaton import Automaton
 from dagmata.proofs.whole.specimens import Catalogue, Specimen, cover, pieces, pumped
 
 _FIRST = (1, 2, 3)
+_MOST_NAMED = 10
 _NO_WEIGHTS = "Positive weights shrink only exponentially with size, so their sum is infinite."
 
 
@@ -51,6 +52,8 @@ def _names(catalogue: Catalogue, rules: Iterable[Rule]) -> tuple[str, ...]:
 
 
 def _listed(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED + 1:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED:,} more"]
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 

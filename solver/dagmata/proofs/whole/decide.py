@@ -8,12 +8,18 @@ from itertools import count
 from time import monotonic
 from typing import TypeVar
 
-from dagmata.certificates import Step, Witness
+from dagmata.certificates import Bound, Potential, Step, Witness
 from dagmata.dags.automaton import Roots
 from dagmata.deadline import Deadline
 from dagmata.errors import OutOfTimeError, TooCostlyError
 from dagmata.proofs.whole.flows import endless_flow, flow_using, growing_flow, some_flow
-from dagmata.proofs.whole.phases import Net, PhaseGraph, all_derivations, derivations_using
+from dagmata.proofs.whole.phases import (
+    Net,
+    PhaseGraph,
+    all_derivations,
+    derivations_using,
+    rooted_above,
+)
 from dagmata.proofs.whole.potentials import Effort, find_bound, find_rank, simplify, waiting_limit
 from dagmata.proofs.whole.searches import explore_pumps, explore_runs, solve_pumps, solve_runs
 from dagmata.proofs.whole.splits import split
@@ -106,7 +112,9 @@ def _many_roots(net: Net, question: Question, effort: Effort) -> Finding | None:
 def _one_root(net: Net, question: Question, effort: Effort) -> Finding:
     steps, graph = simplify(all_derivations(net, Roots.SINGLE), effort)
     finding = find_graph(graph, None, effort)
-    if finding.yes and question != Question.EXISTENCE:
+    if finding.yes and question == Question.GROWTH and not any(map(net.is_join, graph.rules)):
+        finding = Finding(False, finding.witness, (Bound(Potential({}, {}), ()),))
+    elif finding.yes and question != Question.EXISTENCE:
         witness = finding.witness
         growth = question == Question.GROWTH
         pumps = (affirm(find(graph, growth, effort)) for find in (explore_pumps, solve_pumps))
@@ -123,6 +131,8 @@ def _one_root(net: Net, question: Question, effort: Effort) -> Finding:
 
 def find_graph(graph: PhaseGraph, using: int | None, effort: Effort) -> Finding:
     """Decide whether there is a graph with one root, and with a given rule if there is one."""
+    if using is not None:
+        graph = rooted_above(graph, using)
     if not graph.moves:
         return Finding(False)
 

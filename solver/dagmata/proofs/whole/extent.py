@@ -10,9 +10,9 @@ from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError, UnsupportedError
+from dagmata.language.limits import DEFAULT_TIMEOUT
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
-from dagmata.proofs.whole.feasibility import DEFAULT_TIMEOUT
 from dagmata.proofs.whole.phases import Net
 from dagmata.proofs.whole.specimens import Catalogue, pieces
 from dagmata.proofs.whole.survey import survey

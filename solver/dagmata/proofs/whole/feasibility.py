@@ -9,6 +9,7 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.deadline import Deadline
 from dagmata.display import Pictured
 from dagmata.errors import TooCostlyError
+from dagmata.language.limits import DEFAULT_TIMEOUT
 from dagmata.proofs.whole.blow_up import BlowUp, explain
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
@@ -16,11 +17,8 @@ from dagmata.proofs.whole.mass.interval import Interval
 from dagmata.proofs.whole.mass.weights import Weighting, find_weights
 from dagmata.verdicts import Feasibility
 
-DEFAULT_TIMEOUT = 60.0
-"""The seconds after which a question about a whole language is answered with ``unknown``."""
-
 WEIGHTS_TIMEOUT = 5.0
-"""The most seconds spent, after the verdict, on narrowing the mass of the weights."""
+"""The most seconds spent, after the verdict, on spreading the mass; a lower time limit holds."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class WholeProof(Pictured):
     reason: str
     certificate: Certificate | None = field(default=None, repr=False)
     waiting: int = field(default=0, repr=False)
+    timeout: float | None = field(default=None, repr=False)
     max_nodes: None = None
 
     @cached_property
@@ -49,9 +48,10 @@ class WholeProof(Pictured):
 
         None for an automaton with repeats or label classes, whose mass is not bounded here.
         """
-        if self.verdict not in (Feasibility.FEASIBLE, Feasibility.SUMMABLE) or not self.certificate:
+        if self.verdict not in (Feasibility.FEASIBLE, Feasibility.SUMMABLE):
             return None
-        return find_weights(self.automaton, self.certificate, self.waiting, WEIGHTS_TIMEOUT)
+        seconds = WEIGHTS_TIMEOUT if self.timeout is None else min(self.timeout, WEIGHTS_TIMEOUT)
+        return find_weights(self.automaton, self.roots, self.waiting, seconds)
 
     @property
     def weights(self) -> dict[str, Fraction] | None:
@@ -84,10 +84,8 @@ def prove_whole(
         certificate, waiting = certify(automaton, roots, Question.GROWTH, Deadline(timeout))
     except TooCostlyError as error:
         return WholeProof(automaton, roots, Feasibility.UNKNOWN, str(error))
-    reason = _reason(automaton, certificate)
-    return WholeProof(
-        automaton, roots, Feasibility(certificate.claim), reason, certificate, waiting
-    )
+    verdict, reason = Feasibility(certificate.claim), _reason(automaton, certificate)
+    return WholeProof(automaton, roots, verdict, reason, certificate, waiting, timeout)
 
 
 def _reason(automaton: Automaton, certificate: Certificate) -> str:

@@ -174,6 +174,17 @@ def all_derivations(net: Net, roots: Roots) -> PhaseGraph:
     return PhaseGraph(net, frozenset([0]), frozenset([last]), ()).keeping(moves)
 
 
+def rooted_above(graph: PhaseGraph, needed: int) -> PhaseGraph:
+    """Drop the roots from which no path leads to some input of a rule; there is only one root."""
+    net = graph.net
+    upward = [Rule((q,), net.rules[rule].inputs) for rule in graph.rules for q in net.writes[rule]]
+    roots = {rule for rule in graph.rules if not net.reads[rule]}
+    for state in net.reads[needed]:
+        above = Net([Rule((), (state,)), *upward]).first_writers(range(len(upward) + 1))
+        roots = {rule for rule in roots if not above.keys().isdisjoint(net.writes[rule])}
+    return graph.keeping(m for m in graph.moves if net.reads[m.rule] or m.rule in roots)
+
+
 def derivations_using(graph: PhaseGraph, needed: int) -> PhaseGraph:
     """Return the derivations that fire a given rule: odd phases come after it."""
     moves = (

@@ -12,6 +12,7 @@ from dagmata.certificates import Derivation, Flow, Pump, Rule, Witness
 from dagmata.checker.rules import can_stretch, is_instance, longest_wildcard
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
+from dagmata.dags.labels import composed
 from dagmata.dags.transition import Transition
 from dagmata.proofs.whole.searches import realize
 
@@ -63,7 +64,7 @@ class Catalogue:
     def samples(self) -> dict[str, str]:
         """A label for each class in which one was found, if possible one that can stretch."""
         samples: dict[str, str] = {}
-        for label in _likely_labels(self.automaton):
+        for label in map(composed, _likely_labels(self.automaton)):
             name, by_class = self.automaton.resolve(label)
             if by_class:
                 samples.setdefault(name, label)

@@ -31,6 +31,10 @@ def split(graph: PhaseGraph, limit: int, effort: Effort) -> Split | None:
     """Return the first refinement that helps, trying those that remove moves first."""
     if found := _remainders(graph, limit, effort):
         return found
+    # Levels are few, and each rule that they remove shrinks the Karp-Miller graphs that follow.
+    levels = _levels(graph, limit, effort)
+    if levels and len(levels.cases[0].rules) < len(graph.rules):
+        return levels
     informative = []
     for backward in (False, True):
         if tracked := _track(graph, backward, limit, effort):
@@ -39,7 +43,7 @@ def split(graph: PhaseGraph, limit: int, effort: Effort) -> Split | None:
             informative.append(tracked[0])
     if informative and not graph.counts:
         return informative[0]
-    return _levels(graph, limit, effort) or _branch(graph, effort) or next(iter(informative), None)
+    return levels or _branch(graph, effort) or next(iter(informative), None)
 
 
 def _unfold(

@@ -31,9 +31,11 @@ def survey(net: Net, roots: Roots, deadline: Deadline) -> Iterator[tuple[Rule, b
 
 def _survey_one_root(graph: PhaseGraph, deadline: Deadline) -> Iterator[tuple[Rule, bool]]:
     rules = graph.net.rules
-    easy = _plainly_used(graph)
-    yield from ((rules[index], True) for index in easy)
-    pending = {rules[index]: index for index in graph.rules if index not in easy}
+    # A useless join takes the rules that feed it along, so joins come first.
+    pending = {rules[i]: i for i in sorted(graph.rules, key=lambda i: -len(rules[i].inputs))}
+    for rule in _plainly_used(graph, deadline):
+        if pending.pop(rule, None) is not None:
+            yield rule, True
     seconds = 0.25
     while pending:
         for rule, index in list(pending.items()):
@@ -42,25 +44,32 @@ def _survey_one_root(graph: PhaseGraph, deadline: Deadline) -> Iterator[tuple[Ru
                 with suppress(TooCostlyError):
                     turn = Effort(Deadline(min(seconds, deadline.remaining())))
                     run = find_graph(graph, index, turn).witness
-                    for settled in set(run.rules) if isinstance(run, Run) else [rule]:
-                        if pending.pop(settled, None) is not None:
-                            yield settled, run is not None
+                    if isinstance(run, Run):
+                        settled = set(run.rules)
+                    else:
+                        others = graph.keeping(move for move in graph.moves if move.rule != index)
+                        graph = simplify(others, Effort(deadline))[1]
+                        settled = pending.keys() - {rules[live] for live in graph.rules}
+                    for rule in settled & pending.keys():
+                        del pending[rule]
+                        yield rule, run is not None
         seconds *= 4
 
 
-def _plainly_used(graph: PhaseGraph) -> set[int]:
-    """Return rules whose inputs a tree can supply and whose outputs trees can close.
+def _plainly_used(graph: PhaseGraph, deadline: Deadline) -> Iterator[Rule]:
+    """Yield rules that trees use, and then those that can be used with what trees supply.
 
-    A state that can lead to two of itself supplies any number of every state below it.
+    A state that can lead to two of itself supplies any number of every state below it. Those
+    states then act as roots, of which there can be many, and that question is polynomial.
     """
     import networkx
 
     net = graph.net
     closable = set(net.mirror.first_writers(r for r in graph.rules if not net.is_join(r)))
-    ending = [r for r in graph.rules if closable.issuperset(net.writes[r])]
-    forks = [r for r in ending if not net.is_join(r)]
+    forks = [r for r in graph.rules if closable.issuperset(net.writes[r]) and not net.is_join(r)]
     reached = set(net.first_writers(forks))
     used = {r for r in forks if reached.issuperset(net.reads[r])}
+    yield from (net.rules[r] for r in used)
     below = networkx.DiGraph((p, q) for r in used for p in net.reads[r] for q in net.writes[r])
     part = {q: i for i, qs in enumerate(networkx.strongly_connected_components(below)) for q in qs}
     hubs = {
@@ -69,7 +78,12 @@ def _plainly_used(graph: PhaseGraph) -> set[int]:
         for p in inputs
         if sum(part[q] == part[p] for q in outputs) > 1
     }
-    for hub in hubs.values():
-        plenty = networkx.descendants(below, hub) | {hub}
-        used.update(r for r in ending if plenty.issuperset(net.reads[r]))
-    return used
+    inner = [net.rules[r] for r in graph.rules if net.reads[r]]
+    supplied: set[str] = set()
+    for hub in hubs.values() if len(used) < len(graph.rules) else ():
+        if hub not in supplied:
+            plenty = networkx.descendants(below, hub) | {hub}
+            supplied |= plenty
+            fed = Net([*(Rule((), (state,)) for state in sorted(plenty)), *inner])
+            found = survey(fed, Roots.MULTI, deadline)
+            yield from (rule for rule, is_used in found if is_used and rule.inputs)

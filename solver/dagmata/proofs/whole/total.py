@@ -11,11 +11,12 @@ from dagmata.dags.labels import LabelClass
 from dagmata.dags.transition import Repeat, Transition
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError, UnsupportedError
+from dagmata.language.limits import DEFAULT_TIMEOUT
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question, witness_using
-from dagmata.proofs.whole.feasibility import DEFAULT_TIMEOUT
 from dagmata.proofs.whole.mass.crude import by_listing
-from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, Interval
+from dagmata.proofs.whole.mass.finite import graph_weights
+from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.proofs.whole.mass.measure import TOLERANCE, Measure
 from dagmata.proofs.whole.mass.sums import DivergesError
 from dagmata.proofs.whole.phases import Net, all_derivations
@@ -26,6 +27,7 @@ from dagmata.verdicts import Verdict
 
 _TERMS = 400_000
 _LOWER_DEGREE = 8
+_MOST_SPELLED = 256
 
 
 class Convergence(Verdict):
@@ -129,14 +131,24 @@ def _spelled_labels(automaton: Automaton) -> Automaton:
     return Automaton(transitions, classes=automaton.classes)
 
 
+def _without_idle(automaton: Automaton, roots: Roots, deadline: Deadline) -> Automaton:
+    """Drop the transitions that linear programs show useless; the classes stay declared."""
+    serving = automaton.derived(covering_rules)
+    _, graph = simplify(all_derivations(Net(serving), roots), Effort(deadline))
+    live = {t for rule in graph.rules for t in serving[graph.net.rules[rule]]}
+    return Automaton((t for t in automaton.transitions if t in live), classes=automaton.classes)
+
+
 def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
+    if any(t.by_class or not t.is_exact for t in automaton.transitions):
+        turn = Deadline(deadline.remaining() * 0.75)
+        with suppress(TooCostlyError):
+            if settled := _by_growth(certify(automaton, roots, Question.GROWTH, turn)[0]):
+                return settled
+        automaton = _without_idle(automaton, roots, deadline)
     repeats = [r for t in automaton.transitions for r in t.more_inputs + t.more_outputs]
     classes = [t for t in automaton.transitions if t.by_class]
-    unlimited = any(repeat.limit is None for repeat in repeats)
-    if classes or unlimited:
-        with suppress(TooCostlyError):
-            if settled := _by_growth(certify(automaton, roots, Question.GROWTH, deadline)[0]):
-                return settled
+    unlimited = any(repeat.limit is None or repeat.limit > _MOST_SPELLED for repeat in repeats)
     if classes:
         kind = "infinitely many" if may_be_endless(automaton, classes[0]) else "wildcard"
         raise UnsupportedError(
@@ -150,7 +162,7 @@ def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
         automaton = expand(automaton, degree).automaton
     total = _plain_total(automaton, roots, deadline)
     if unlimited and total.mass is not None:
-        reason = f"with unbounded degree, only the graphs of degree up to {degree} are summed"
+        reason = f"with so many repeated edges, only the graphs of degree up to {degree} are summed"
         return TotalMass(roots, Convergence.UNKNOWN, Interval(total.mass.low, None), reason)
     return total
 
@@ -177,6 +189,8 @@ def _plain_total(automaton: Automaton, roots: Roots, deadline: Deadline) -> Tota
         reason = "the weights are too high: a lower bound on their sum is infinite"
         return TotalMass(roots, Convergence.DIVERGES, None, reason)
     mass = trees + cycles
+    if not mass.is_exact and (listed := graph_weights(automaton, roots, deadline)):
+        mass = Interval(exact := sum(listed, ZERO), exact)
     if mass.high is None:
         mass &= by_listing(measure, weights, deadline)[0]
     if mass.high is not None:
@@ -224,4 +238,6 @@ def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Ans
                     weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)
                     if weighed.runs and weighed.weight == 0:
                         return Answer.NO
+    if answer == Answer.UNKNOWN and (listed := graph_weights(automaton, roots, deadline)):
+        return Answer.YES if all(listed) else Answer.NO
     return answer

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from math import prod
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dagmata.deadline import Deadline
 from dagmata.proofs.whole.mass.interval import ZERO, rounded
@@ -19,7 +19,8 @@ Equations = tuple[Polynomial[Fraction], ...]
 Point = list[Fraction]
 
 _MOST_EXACT = 80
-_MOST_DENSE = 2500
+_MOST_DENSE = 500
+_SERIES_TERMS = 2000
 
 
 def least_solution(equations: Equations, deadline: Deadline) -> tuple[Point | None, Point | None]:
@@ -108,27 +109,46 @@ def _climb(equations: Equations, low: Point, deadline: Deadline) -> Point | None
     return low
 
 
+def _resolve(rows: list[dict[int, float]], constants: Any) -> Any:
+    """Return roughly the x with x = Mx + c; for a large M, from the first terms of its series."""
+    import numpy
+
+    size = len(rows)
+    if size <= _MOST_DENSE:
+        matrix = numpy.identity(size)
+        for index, row in enumerate(rows):
+            matrix[index, list(row)] -= list(row.values())
+        return numpy.linalg.solve(matrix, constants)
+    from scipy.sparse import coo_array
+
+    lines, columns, entries = zip(
+        *((i, j, entry) for i, row in enumerate(rows) for j, entry in row.items()), strict=True
+    )
+    sparse = coo_array((entries, (lines, columns)), shape=(size, size)).tocsr()
+    total = term = constants
+    for _ in range(_SERIES_TERMS):
+        term = sparse @ term
+        total = total + term
+        if not 1e-17 < abs(term).max() < 1e100:
+            break
+    return total
+
+
 def _bracket(equations: Equations, unit: Point, deadline: Deadline) -> tuple[Point, Point] | None:
     """Find l <= F(l) and F(u) < u with l <= u, between which the least solution must lie."""
     import numpy
 
-    size = len(equations)
-    if size > _MOST_DENSE:
-        return None
     try:
         # Measured in a lower bound, unknowns far outside the range of floats come out near 1.
         scaled = [
             tuple((float(_value(((c, unknowns),), unit) / own), unknowns) for c, unknowns in terms)
             for terms, own in zip(equations, unit, strict=True)
         ]
-        point = numpy.ones(size)
+        point = numpy.ones(len(equations))
         for _ in range(60):
             deadline.check()
-            matrix = numpy.identity(size)
-            for index, row in enumerate(_jacobian(scaled, point.tolist())):
-                matrix[index, list(row)] -= list(row.values())
             sides = numpy.array([_apply(scaled, point.tolist()) - point, point])
-            step, direction = numpy.linalg.solve(matrix, sides.T).T
+            step, direction = _resolve(_jacobian(scaled, point.tolist()), sides.T).T
             if not ((direction > 0) & (direction < 1e100) & (abs(step) < 1e100)).all():
                 return None
             point = point + step

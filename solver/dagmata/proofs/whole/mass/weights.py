@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
 
-from dagmata.certificates import Certificate
-from dagmata.dags.automaton import Automaton
+from dagmata.dags.automaton import Automaton, Roots
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.exact import log_of
 from dagmata.proofs.whole.mass.branches import DOWN, Branches
 from dagmata.proofs.whole.mass.crude import by_listing, overcount, small_masses
+from dagmata.proofs.whole.mass.finite import graph_weights
 from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.proofs.whole.mass.many_roots import ManyRoots
 from dagmata.proofs.whole.mass.measure import ORDERS, TOLERANCE, Measure
@@ -25,6 +25,7 @@ Weights = list[Fraction]
 _TERMS = 60_000
 _ROUGH = Fraction(1, 10)
 _HEADROOM = Fraction(9, 8)
+_LOWEST = Fraction(1, 1000)
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Weighting:
 
 
 def find_weights(
-    automaton: Automaton, certificate: Certificate, waiting: int, seconds: float
+    automaton: Automaton, roots: Roots, waiting: int, seconds: float
 ) -> Weighting | None:
     """Give all transitions one weight, nearly as high as a finite mass allows, and normalise.
 
@@ -44,21 +45,33 @@ def find_weights(
     """
     if any(t.by_class or not t.is_exact for t in automaton.transitions):
         return None
-    measure = Measure(automaton, certificate.roots, waiting, _TERMS)
+    measure = Measure(automaton, roots, waiting, _TERMS)
     deadline = Deadline(seconds)
+    if measure.is_planar:
+        ones = [Fraction(1)] * len(automaton.transitions)
+        if listed := graph_weights(automaton.with_weights(ones), roots, deadline):
+            return _normalised(measure, ones, Interval(total := sum(listed, ZERO), total), NOTHING)
+        if not _has_short_stack(measure, deadline):
+            return _crude(measure)
     with suppress(TooCostlyError):
         for level in _levels():
             deadline.check()
             weights = [level] * len(automaton.transitions)
             trees, cycles = _parts(measure, [w * _HEADROOM for w in weights], _ROUGH, deadline)
             if (trees + cycles).high is None:
-                if level < Fraction(1, 1000):
+                if level < _LOWEST:
                     break
             elif trees.high == 0:
                 return _tuned(measure, level, deadline)
             elif trees.low and cycles.middle <= Fraction(1, 2):
                 return _sharpened(measure, weights, trees, cycles, deadline)
     return _crude(measure)
+
+
+def _has_short_stack(measure: Measure, deadline: Deadline) -> bool:
+    """Return whether the planar sums bound the mass at all; if not, no level is worth trying."""
+    weights = [_LOWEST] * len(measure.automaton.transitions)
+    return measure.has_one_root and _parts(measure, weights, _ROUGH, deadline)[0].high is not None
 
 
 def _levels() -> Iterator[Fraction]:
@@ -118,7 +131,9 @@ def _normalised(measure: Measure, weights: Weights, trees: Interval, cycles: Int
     """Scale the first part of the mass, and leave the second as it is."""
     factor = (1 - cycles.middle) / trees.middle
     if not (trees.is_exact and cycles.is_exact):
-        factor = _decimal(factor, 12 if (trees + cycles).is_within(1e-6) else 6)
+        # Rounding must not move the interval off 1.
+        shorter = (_decimal(factor, digits) for digits in range(6, 19, 3))
+        factor = next((x for x in shorter if 1 in trees.times(x) + cycles), factor)
     mass = trees.times(factor) + cycles
     return Weighting(_scaled(measure, weights, factor), mass.shortened())
 
@@ -181,7 +196,11 @@ def _search(
             secant = value + gap / slope if slope and mass.high is not None else low
             ceiling = high or 2 * low
             if ceiling - low < ceiling / (200 if mass.high is None else 10**12):
-                return
+                if last is None or mass.high is not None:
+                    return
+                # The bounds at this order end here, but those at a higher one may reach further.
+                value = last[0]
+                break
             value = _decimal(secant if low < secant < ceiling else (low + ceiling) / 2, 14)
         if mass.is_within(TOLERANCE) or mass.width > 0.9 * width:
             return
@@ -204,7 +223,8 @@ def _crude(measure: Measure) -> Weighting:
         factor = _decimal(factor / mass.middle, 14)
         scaled = _scaled(measure, weights, factor)
         masses = small_masses(measure, scaled, listed, Deadline())
-        if len(masses) < listed:
+        # A factor below 1 would raise planar graphs that have several cycles, without a limit.
+        if len(masses) < listed or (factor < 1 and measure.is_planar):
             break
         low = sum(masses, ZERO)
         mass = Interval(low, low) + tail.times(max(factor, Fraction(1)))
