@@ -1,7 +1,11 @@
 """Mapping a function over a stream, on joblib, in input order."""
 
 import pickle
+import signal
+import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
 from typing import TypeVar
@@ -58,8 +62,17 @@ def _on_workers(
                 # The caller takes the last answers, and the next items are read, while workers run.
                 yield from chain.from_iterable(done)
                 window = next(windows, None)
-            finally:
                 done = list(running)
+            except (GeneratorExit, Exception):
+                # Workers that are stopped midway can print tracebacks, and a window ends soon.
+                with suppress(Exception):
+                    list(running)
+                raise
+            finally:
+                # After Ctrl-C, joblib would warn of the work that it drops.
+                with warnings.catch_warnings(action="ignore"):
+                    if streams:
+                        running.close()
         yield from chain.from_iterable(done)
 
 
@@ -67,4 +80,9 @@ _unpack = lru_cache(maxsize=1)(pickle.loads)
 
 
 def _map_batch(packed: bytes, batch: list[Item]) -> list[object]:
+    from multiprocessing import parent_process
+
+    if parent_process() and threading.current_thread() is threading.main_thread():
+        # Ctrl-C reaches workers too. They end at once and in silence, and the caller reports it.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     return list(map(_unpack(packed), batch))

@@ -1,9 +1,11 @@
 """Inputs past the stated limits, and failing outputs, in a process with capped resources."""
 
 import gzip
+import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -53,6 +55,27 @@ def test_a_full_disk_leaves_the_old_output_whole(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+@contextmanager
+def weighing_on_workers(tmp_path):
+    (tmp_path / "many.mrp").write_bytes((EXAMPLES / "example2.mrp").read_bytes() * 5000)
+    command = [sys.executable, "-m", "dagmata", "weigh", EXAMPLES / "example1.dga"]
+    with subprocess.Popen(
+        [*command, tmp_path / "many.mrp", "--jobs", "2"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert process.stdout.readline().startswith(b"nested")
+        yield process
+
+
+def test_ctrl_c_on_workers_is_quiet(tmp_path):
+    with weighing_on_workers(tmp_path) as process:
+        os.killpg(process.pid, signal.SIGINT)
+        assert (process.communicate(timeout=30)[1], process.returncode) == (b"", 130)
+
+
 def test_a_kill_leaves_the_old_output_whole(tmp_path):
     (tmp_path / "out.mrp").write_text("old")
     command = [sys.executable, "-m", "dagmata", "convert", "-", "-o", tmp_path / "out.mrp"]
@@ -62,3 +85,9 @@ def test_a_kill_leaves_the_old_output_whole(tmp_path):
         process.stdin.flush()
         process.kill()
     assert (tmp_path / "out.mrp").read_text() == "old"
+
+
+def test_a_closed_pipe_is_quiet_on_workers(tmp_path):
+    with weighing_on_workers(tmp_path) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""

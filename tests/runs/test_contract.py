@@ -1,8 +1,10 @@
 """What every engine must do, for every variant of automaton."""
 
+import gc
 import os
 import signal
 import threading
+from functools import partial
 from itertools import islice
 
 import networkx
@@ -138,7 +140,12 @@ def test_a_graph_too_wide_for_dp_is_unknown_there_and_decided_by_default():
 
 
 @pytest.mark.parametrize("engine", ["sat", "smt"])
-def test_ctrl_c_interrupts_a_search_every_time(engine):
+def test_ctrl_c_interrupts_a_search_every_time(engine, request):
+    # Hypothesis times garbage collection in a callback, which would swallow the interrupt.
+    request.addfinalizer(partial(gc.callbacks.extend, gc.callbacks.copy()))
+    gc.callbacks.clear()
+    # A shell starts background jobs with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     graph = builders.flower_snark(601)
     for delay in 0.8, 0.3:
         threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()

@@ -3,7 +3,10 @@
 import gc
 import io
 import os
+import signal
 import sys
+import threading
+from _thread import interrupt_main
 from importlib import import_module
 from typing import Annotated, NoReturn
 
@@ -72,10 +75,25 @@ def run(arguments: list[str]) -> NoReturn:
     sys.exit(Status.ANSWERED)
 
 
+def _interrupt(*_: object) -> NoReturn:
+    # joblib's threads can trip over workers that Ctrl-C has ended, which is no news to the user.
+    threading.excepthook = lambda failure: None
+    # numba's compiler can swallow the exception in a callback, and then it must come again.
+    sys.unraisablehook = _interrupt_again
+    raise KeyboardInterrupt
+
+
+def _interrupt_again(failure: "sys.UnraisableHookArgs") -> None:
+    if failure.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, interrupt_main).start()
+
+
 def main() -> None:
     """Be the ``dagmata`` process."""
     # Loading makes many objects and no cycles; collecting less often saves a fifth of it.
     gc.set_threshold(50_000)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     if "plot" not in sys.argv[1:2]:
         # igraph imports matplotlib wherever it can, which takes longer than most commands.
         sys.modules["matplotlib"] = None  # type: ignore[assignment]
@@ -85,7 +103,11 @@ def main() -> None:
         try:
             run(sys.argv[1:])
         finally:
+            # A last collection of everything, on the way out, would only delay the exit.
+            gc.freeze()
             sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except OSError as error:
         # Python would try to flush the lost output again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
