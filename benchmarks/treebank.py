@@ -43,6 +43,12 @@ def run(folder, name, *command, stdin=os.devnull):
     return Run(cpu, time.perf_counter() - began, usage.ru_maxrss / 1024, output)
 
 
+def middle(repeats, *arguments, **options):
+    """Run a command several times, and return the run of median wall time."""
+    runs = sorted((run(*arguments, **options) for _ in range(repeats)), key=lambda each: each.wall)
+    return runs[repeats // 2]
+
+
 def tenfold(source, target):
     """Write ten copies with the words shuffled within each tag, so that they share few subtrees."""
     trees = list(dagmata.read_trees(source))
@@ -73,15 +79,15 @@ def compare(arguments, folder):
         ]
         scores = ["", ""]
         if parse_command:
-            parsing = run(folder, "parse", *parse_command, stdin=sentences)
+            parsing = middle(arguments.repeats, folder, "parse", *parse_command, stdin=sentences)
             f1 = dagmata.evaluate(gold, dagmata.read_trees(parsing.output)).f1
             scores = [f"{len(gold) / parsing.cpu:.1f}", f"{f1:.2f}"]
         print_row(*cells, states, *scores)
 
-    def ours(name, *options, trees=arguments.train, parse=False):
+    def ours(name, *options, trees=arguments.train, parse=False, repeats=arguments.repeats):
         model = folder / f"{name}.model"
         command = [*DAGMATA, "train", trees, "-o", model, "--cycles", arguments.cycles, "--json"]
-        training = run(folder, name, *command, *options)
+        training = middle(repeats, folder, name, *command, *options)
         states = json.loads(training.output.read_text().splitlines()[-1])["states"]
         row(name, training, states, parse and [*DAGMATA, "parse", model])
 
@@ -99,10 +105,10 @@ def compare(arguments, folder):
     if "approximate" in arguments.parts:
         ours("approximate", "--approximate")
     if "product" in arguments.parts:
-        ours("product", "--grammars", arguments.grammars, parse=True)
+        ours("product", "--grammars", arguments.grammars, parse=True, repeats=1)
     if "tenfold" in arguments.parts:
         tenfold(arguments.train, folder / "tenfold.mrg")
-        ours("tenfold", trees=folder / "tenfold.mrg")
+        ours("tenfold", trees=folder / "tenfold.mrg", repeats=1)
     if arguments.peer:
         trainer = [*JAVA, "-cp", arguments.peer, "edu.berkeley.nlp.PCFGLA.GrammarTrainer"]
         options = ["-path", arguments.train, "-treebank", "SINGLEFILE", "-out", folder / "peer"]
@@ -117,6 +123,7 @@ def main():
     parser.add_argument("--peer", type=Path, help="the Berkeley Parser's jar")
     parser.add_argument("--cycles", type=int, default=5)
     parser.add_argument("--grammars", type=int, default=8)
+    parser.add_argument("--repeats", type=int, default=3, help="of the short runs")
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
     with tempfile.TemporaryDirectory() as folder:
         compare(parser.parse_args(), Path(folder))

@@ -48,6 +48,33 @@ def test_a_refused_split_leaves_the_last_model(cli, tmp_path):
     assert (outcome.status, dagmata.load_model(tmp_path / "m").cycle) == (3, 0)
 
 
+def test_a_failed_run_keeps_the_earlier_model(cli, tmp_path):
+    (tmp_path / "m").write_bytes(MODEL.read_bytes())
+    assert cli("train", HARBOUR, "-o", tmp_path / "m", "--max-memory", 1e-7).status == 3
+    assert cli("train", HARBOUR, "-o", tmp_path / "m", "--mu", "1e-400").status == 2
+    assert (tmp_path / "m").read_bytes() == MODEL.read_bytes()
+
+
+def test_a_line_that_is_not_text_costs_only_its_item(cli, tmp_path):
+    text, trees = tmp_path / "s", tmp_path / "t"
+    text.write_bytes(b"She waited .\ncaf\xe9\nHe waited .\n")
+    trees.write_bytes(b"; ok\n(NP (NN Fog))\n(NP\n  (NN caf\xe9))\n(NP (NN Fog))\n")
+    assert cli("parse", MODEL, text).out.splitlines()[1] == "(())"
+    for command, path in (("parse", text), ("score", trees)):
+        outcome = cli(command, MODEL, path, "--json")
+        assert ["UTF-8" in r.get("error", "") for r in outcome.records] == [False, True, False]
+        assert outcome.status == 2
+    outcome = cli("evaluate", trees, trees, "--json")
+    assert (outcome.status, outcome.records[-1]["sentences"]) == (2, 2)
+
+
+def test_skip_bad_covers_untagged_held_out_trees(cli, tmp_path):
+    (tmp_path / "u.mrg").write_text("(NP (NN Fog))\n(NP a (NN b))\n")
+    options = ["--cycles", 0, "--held-out", tmp_path / "u.mrg", "--skip-bad"]
+    outcome = cli("train", HARBOUR, "-o", tmp_path / "m", *options)
+    assert (outcome.status, "u.mrg:2" in outcome.err) == (0, True)
+
+
 def test_parse_answers_every_line(cli, tmp_path):
     lines = ["She saw him .", "", "( :-) a\u00adb", "a " * 9]
     (tmp_path / "s").write_text("\r\n".join(lines), encoding="utf-8-sig")

@@ -193,3 +193,9 @@ def test_the_chart_keeps_the_edges_that_the_forests_posteriors_would():
     posteriors, _ = parsing._posteriors(pack(forest), parser._stage(0, 0), roots)
     for threshold in (1e-2, 1e-4, 1e-7):
         assert len(parser._cut(sentence, threshold).head) == (posteriors > threshold).sum()
+
+
+@pytest.mark.parametrize("count", [1 / 256, 20])
+def test_unknown_words_are_guessed_at_any_scale_of_counts(count):
+    lexicon = train(dict.fromkeys(TREES, count), 0).treebank.lexicon
+    assert list(lexicon.tags)[lexicon.tag_counts("moored", False).argmax()] == "VBD"

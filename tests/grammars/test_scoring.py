@@ -55,7 +55,28 @@ def test_cycles_of_chain_rules_are_summed_and_trained():
 def test_a_heavy_cycle_is_refused_only_if_it_derives_something():
     with pytest.raises(InputError, match="infinitely"):
         score(parse_grammar("q\n q -> q\n q -> a"), Tree.of("a"))
-    assert score(parse_grammar("q\n q -> a\n q -> r\n r -> r"), Tree.of("a")) == 0
+    for rest in ("q -> r\n r -> r", "r -> r\n r -> b"):
+        grammar = parse_grammar(f"q\n q -> a\n {rest}")
+        assert score(grammar, Tree.of("a")) == 0
+        automaton = dagmata.grammar_to_automaton(grammar)
+        assert dagmata.weigh(automaton, dagmata.Graph(["a"]), exact=True).weight == 1
+
+
+def test_a_shared_scale_loses_no_tree():
+    rules = "s\n s -> S(q)\n p -> A(p)\n p -> a\n q -> A(q) # 1e-9\n q -> a\n"
+    large = parse_grammar(rules + "".join(f"z -> w{n}\n" for n in range(5000)))
+    tree = Tree(("S", *"A" * 50, "a"), (1,) * 51 + (0,))
+    assert score(large, tree) == pytest.approx(50 * math.log(1e-9))
+    with pytest.raises(dagmata.TooCostlyError, match="share a scale"):
+        dagmata.merge_losses(parse_grammar(rules), [("p", "q")], [tree])
+
+
+def test_em_at_the_edge_of_floats_is_right_or_refused():
+    a, b = Tree.of("a"), Tree.of("b")
+    with pytest.raises(dagmata.TooCostlyError):
+        em(parse_grammar("q\n q -> a # 1e-300\n q -> b"), [a, b], 1)
+    history = em(parse_grammar("q\n q -> a\n q -> b"), {a: 1e-260, b: 1}, 2).log_likelihoods
+    assert history[1:] == pytest.approx((0, 0))
 
 
 def test_chains_too_light_for_floats_do_not_read_as_no_derivation():

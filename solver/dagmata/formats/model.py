@@ -2,6 +2,7 @@
 
 import json
 import math
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -44,6 +45,7 @@ def save_model(model: Model, path: FilePath) -> None:
         and {
             "wrapper": treebank.wrapper,
             "longest_chain": treebank.longest_chain,
+            "unit": treebank.lexicon.unit,
             "words": [(*key, count) for key, count in treebank.lexicon.counts.items()],
         },
     }
@@ -70,7 +72,7 @@ def load_model(path: FilePath) -> Model:
         raise InputError(error.cause, str(path)) from None
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror or error}", str(path)) from error
-    except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+    except (*_DAMAGE, zipfile.BadZipFile, zlib.error, tokenize.TokenError, SyntaxError) as error:
         raise InputError(f"the model is damaged: {error}", str(path)) from error
 
 
@@ -89,6 +91,7 @@ def _is_archive(path: FilePath) -> bool:
 
 def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
     _check(header["format"] == FORMAT, "its header")
+    _check(header["version"] >= 1, "its version")
     if header["version"] != VERSION:
         raise InputError(f"the model has format version {header['version']}; upgrade dagmata")
     settings = Settings(**header["settings"])
@@ -102,12 +105,14 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
         for index, paths in enumerate(header["paths"])
     )
     _check(len(stored) in (settings.grammars, 2 * settings.grammars), "the number of grammars")
+    reports = tuple(CycleReport(**report) for report in header["reports"])
+    _check(all(report.summary() for report in reports), "a report")
     return Model(
         stored[: settings.grammars],
         stored[-settings.grammars :],
         header["treebank"] and _treebank(header["treebank"], backbone, settings),
         settings,
-        tuple(CycleReport(**report) for report in header["reports"]),
+        reports,
         header["fingerprint"],
     )
 
@@ -115,7 +120,9 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
 def _treebank(fields: Mapping[str, Any], backbone: Backbone, settings: Settings) -> Treebank:
     counts = {(str(w), str(tag), bool(first)): float(n) for w, tag, first, n in fields["words"]}
     _check(all(0 < count < math.inf for count in counts.values()), "a word's count")
-    lexicon = Lexicon(counts, settings.rare)
+    _check(0 < fields["unit"] <= 1, "the unit of counts")
+    _check(isinstance(fields["wrapper"], str | None), "the wrapper")
+    lexicon = Lexicon(counts, settings.rare, fields["unit"])
     lexical = {shape.labels for shape in backbone.shapes if not shape.tails}
     _check(bool(lexical) and lexical == lexicon.terminal_counts.keys(), "the lexicon")
     for shape in backbone.shapes:

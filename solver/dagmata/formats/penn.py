@@ -13,7 +13,9 @@ Line = tuple[int, str]
 # An opening bracket with its label, and with its word if that is all it holds; ")"; or a word.
 _TOKEN = re.compile(r"(\()\s*([^\s()]*)(?:\s+([^\s()]+)\s*\))?|(\)+)|([^\s()]+)", re.ASCII)
 _WRAPPER = re.compile(rf"\(\s*(?:{'|'.join(sorted(WRAPPERS))})\s*\(|\((?:ROOT|TOP)\s*$")
-_COMMENTS = ("#", "%", ";", "*x*")
+COMMENTS = ("#", "%", ";", "*x*")
+UNREADABLE = '"\0'
+"""Stands for a line that is not text. It is a fault in either notation of trees."""
 
 
 def scan_penn(lines: Iterable[Line], source: str | None) -> Iterator[Tree | InputError]:
@@ -31,7 +33,7 @@ def _records(lines: Iterable[Line], trust_layout: bool = False) -> Iterator[list
     depth = margin = 0
     for number, line in lines:
         text = line.lstrip()
-        if not text or (depth <= 0 and text.startswith(_COMMENTS)):
+        if not text or (depth <= 0 and text.startswith(COMMENTS)):
             continue
         indent = len(line) - len(text)
         if record and indent <= margin and text[0] != ")":
@@ -58,6 +60,9 @@ def _trees(record: list[Line], source: str | None) -> list[Tree]:
     ranks: list[int] = []
     open_nodes: list[int] = []
     first_line = record[0][0]
+    for number, line in record:
+        if line == UNREADABLE:
+            raise InputError("the line is not text", source, number)
     for number, line in record:
         for opening, label, word, closing, bare in _TOKEN.findall(line):
             if closing:

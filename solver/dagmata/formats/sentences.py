@@ -2,10 +2,23 @@
 
 from collections.abc import Iterator
 
-from dagmata.formats.files import FilePath, read_lines
+from dagmata.errors import InputError
+from dagmata.formats.files import FilePath, OnError, read_lines
 from dagmata.trees.sentence import Sentence
 
 
-def read_sentences(path: FilePath, *, tagged: bool = False) -> Iterator[Sentence]:
-    """Yield a sentence for every line, even a blank one. See `Sentence.of` for ``tagged``."""
-    return (Sentence.of(line, tagged=tagged) for _, line in read_lines(path))
+def read_sentences(
+    path: FilePath, *, tagged: bool = False, on_error: OnError = None
+) -> Iterator[Sentence]:
+    """Yield a sentence for every line, even a blank one. See `Sentence.of` for ``tagged``.
+
+    A line that is not UTF-8 is raised as an error, or passed to ``on_error`` and read as blank.
+    """
+
+    def blank(error: InputError) -> str:
+        if on_error is None:
+            raise error
+        on_error(error)
+        return ""
+
+    return (Sentence.of(line, tagged=tagged) for _, line in read_lines(path, blank))

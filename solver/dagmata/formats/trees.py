@@ -14,7 +14,7 @@ from dagmata.formats.files import (
     source_name,
     write_text,
 )
-from dagmata.formats.penn import scan_penn
+from dagmata.formats.penn import COMMENTS, UNREADABLE, scan_penn
 from dagmata.formats.tiburon import format_term, scan_tiburon
 from dagmata.trees.tree import Tree
 
@@ -44,7 +44,14 @@ def scan_trees(path: FilePath, *, format: str | None = None) -> Iterator[Tree | 
     """Yield the trees of a file, with an error in the place of each malformed one."""
     if format is None and TREE_SUFFIXES.get(format_suffix(path)) is TreeFormat.PENN:
         format = TreeFormat.PENN
-    return _scan(read_lines(path), source_name(path), format)
+    undecodable: dict[int | None, InputError] = {}
+
+    def spoil(error: InputError) -> str:
+        undecodable[error.line] = error
+        return UNREADABLE
+
+    for item in _scan(read_lines(path, spoil), source_name(path), format):
+        yield undecodable.pop(item.line, item) if isinstance(item, InputError) else item
 
 
 def parse_tree(text: str) -> Tree:
@@ -83,7 +90,7 @@ def _scan(
     if format is None:
         for number, line in lines:
             opening.append((number, line))
-            if (text := line.lstrip()) and not text.startswith(("%", "#", "*x*")):
+            if (text := line.lstrip()) and not text.startswith((*COMMENTS, UNREADABLE)):
                 format = TreeFormat.PENN if text[0] == "(" else TreeFormat.TIBURON
                 break
     scan = scan_tiburon if format and TreeFormat(format) is TreeFormat.TIBURON else scan_penn

@@ -8,6 +8,7 @@ from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
 from dagmata.errors import UnsupportedError
 from dagmata.exact import to_fraction
+from dagmata.grammars.derivations import without_idle_chains
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 
@@ -52,9 +53,9 @@ def grammar_to_automaton(grammar: Grammar) -> Automaton:
             return names[label]
         return inner.setdefault((label, outputs(children)), f"n{len(inner)}")
 
-    for rule in grammar.rules:
+    for rule in without_idle_chains(grammar).rules:
         head, label, weight = names[rule.state], rule.tree.label, to_fraction(rule.weight)
-        if not rule.tree.ranks[0] and label in names:
+        if grammar.is_chain(rule):
             chains[head][names[label]] = chains[head].get(names[label], 0) + weight
         else:
             key = label, outputs([child.fold(state_of) for child in rule.tree.children])

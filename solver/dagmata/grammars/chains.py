@@ -78,6 +78,7 @@ class Closure:
         return result
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _path_sums(matrix: Floats, can_stop: np.typing.NDArray[np.bool_]) -> Floats:
     """Return 1 + M + M^2 + ... by Kleene's elimination, which keeps zeros and tiny weights."""
     # A cycle that nothing leaves derives no tree, so it may weigh anything.

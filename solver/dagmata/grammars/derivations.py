@@ -42,14 +42,7 @@ def best_derivations(grammar: Grammar, k: int = 1, *, of: Tree | None = None) ->
     """
     if k < 0:
         raise InputError(f"k must be 0 or more, not {k}")
-    if of is None:
-        edges: list[_Edge] = [
-            (rule.state, number, math.log(rule.weight), grammar.tails(rule))
-            for number, rule in enumerate(grammar.rules)
-            if rule.weight
-        ]
-    else:
-        edges = _edges_of_tree(grammar, of)
+    edges = _edges(grammar) if of is None else _edges_of_tree(grammar, of)
     goal: object = grammar.start if of is None else (grammar.start, 0)
     options = _sorted_options(_useful(edges, goal), goal)
 
@@ -66,17 +59,15 @@ def sample_derivations(
 
     Rules that lead to no tree are never chosen, and the others' weights need not sum to 1.
     """
-    edges: list[_Edge] = [
-        (rule.state, number, rule.weight, grammar.tails(rule))
-        for number, rule in enumerate(grammar.rules)
-        if rule.weight
-    ]
     choices = defaultdict(list)
-    for edge in _useful(edges, grammar.start):
+    for edge in _useful(_edges(grammar), grammar.start):
         choices[edge[0]].append(edge)
     if not choices:
         raise InputError("the grammar derives no tree")
-    totals = {state: list(accumulate(edge[2] for edge in own)) for state, own in choices.items()}
+    totals = {
+        state: list(accumulate(grammar.rules[edge[1]].weight for edge in own))
+        for state, own in choices.items()
+    }
     draw = random.Random(seed).random
     while True:
         agenda: list[object] = [grammar.start]
@@ -94,6 +85,23 @@ def sample_derivations(
                     f"a sample grew past {max_rules:,} rules; the grammar's recursion may never end"
                 )
         yield _derivation(grammar, steps)
+
+
+def without_idle_chains(grammar: Grammar) -> Grammar:
+    """Give weight 0 to chain rules that no derivation uses, whose cycles may weigh anything."""
+    chains = {n for n, rule in enumerate(grammar.rules) if grammar.is_chain(rule)}
+    if not chains:
+        return grammar
+    idle = chains.difference(edge[1] for edge in _useful(_edges(grammar), grammar.start))
+    return grammar.with_weights([r.weight * (n not in idle) for n, r in enumerate(grammar.rules)])
+
+
+def _edges(grammar: Grammar) -> list[_Edge]:
+    return [
+        (rule.state, number, math.log(rule.weight), grammar.tails(rule))
+        for number, rule in enumerate(grammar.rules)
+        if rule.weight
+    ]
 
 
 def _derivation(grammar: Grammar, steps: list[int]) -> Derivation:
@@ -121,9 +129,10 @@ def _edges_of_tree(grammar: Grammar, tree: Tree) -> list[_Edge]:
             ends[node] = ends[ends[node]]
     by_root = defaultdict(list)
     for number, rule in enumerate(grammar.rules):
-        is_chain = not rule.tree.ranks[0] and rule.tree.label in grammar.totals
         if rule.weight:
-            by_root[rule.state, None if is_chain else rule.tree.label].append((number, rule))
+            by_root[rule.state, None if grammar.is_chain(rule) else rule.tree.label].append(
+                (number, rule)
+            )
     edges: list[_Edge] = []
     reached = [(grammar.start, 0)]
     seen = set(reached)

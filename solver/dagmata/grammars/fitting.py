@@ -81,7 +81,7 @@ def fit(
             totals[totals == 0] = 1
         weights = counts / totals[heads]
         if not prune:
-            weights *= weights >= _SMALLEST_WEIGHT
+            weights *= (weights >= _SMALLEST_WEIGHT) | (counts >= 1e-9 * likelihood.counts.min())
         table = replace(table, weights=smooth(weights) if smooth else weights)
         # Closing the gaps costs as much as skipping this many zeros a few times.
         if prune and np.count_nonzero(table.weights) < 0.9 * len(weights):

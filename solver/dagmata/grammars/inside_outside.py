@@ -5,6 +5,7 @@ underflows. The outside pass is the inside pass differentiated.
 """
 
 import math
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -74,13 +75,31 @@ class Outside(NamedTuple):
     edge_counts: Floats
 
 
-def inside(packs: Packs, layout: Layout, weights: Floats) -> Chart:
+class Room(threading.local):
+    """Each thread's memory for results that it only needs until its next pass.
+
+    Fresh pages for every pass cost a twentieth of training, and threads wait for each other's.
+    """
+
+    def __init__(self) -> None:
+        self._arrays: dict[str, Floats] = {}
+
+    def zeros(self, name: str, size: int) -> Floats:
+        """Return zeros in the place of the last array of this name."""
+        if name in self._arrays and len(self._arrays[name]) >= size:
+            self._arrays[name][:size] = 0
+        else:
+            self._arrays[name] = np.zeros(size)
+        return self._arrays[name][:size]
+
+
+def inside(packs: Packs, layout: Layout, weights: Floats, room: Room | None = None) -> Chart:
     """Compute all inside weights. For an item of the start symbol, the scale is its log-weight."""
-    forest = packs.forest
+    forest, room = packs.forest, room or Room()
     place = offsets(layout.sizes.take(forest.symbol)).astype(np.uint32)
     scale = np.full(len(forest.symbol), -np.inf)
-    edges = len(forest.head)
-    chart = Chart(place, np.zeros(place[-1]), scale, np.empty(edges), np.empty(edges))
+    per_edge = (room.zeros(name, len(forest.head)) for name in ("edge_scale", "edge_factor"))
+    chart = Chart(place, room.zeros("inside", place[-1]), scale, *per_edge)
     recompute(chart, packs, layout, weights)
     return chart
 
@@ -109,14 +128,16 @@ def outside(
     chart: Chart,
     roots: Ints,
     counts: Floats,
+    room: Room | None = None,
     *,
     with_gradient: bool = True,
 ) -> Outside:
     """Differentiate the summed log-weights of the ``roots``, each taken ``counts`` times."""
+    room = room or Room()
     result = Outside(
-        np.zeros(len(chart.values)),
+        room.zeros("outside", len(chart.values)),
         np.zeros(len(weights) if with_gradient else 0),
-        np.empty(len(packs.forest.head)),
+        room.zeros("edge_counts", len(packs.forest.head)),
     )
     np.add.at(result.values, chart.place[roots], counts)
     rank = layout.tail_places.shape[1]

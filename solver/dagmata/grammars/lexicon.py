@@ -7,10 +7,11 @@ word itself, and for all rare words of one signature together.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
+from statistics import median
 
 import numpy as np
 
@@ -22,7 +23,7 @@ ANY_WORD = "<any word>"
 """The terminal for a word under a tag that neither it nor its signature was seen with."""
 
 _ENDINGS = ("ing", "ed", "ly", "ion", "er", "est", "al", "ity", "y", "s")
-# Words up to this count teach how spelling predicts tags.
+# Words up to this many times as frequent as the rarest teach how spelling predicts tags.
 _GUESS_FROM = 10
 # How many observations each estimate's fallback is worth.
 _COARSER_SPELLING = 3.0
@@ -61,15 +62,17 @@ def signature(word: str) -> str:
 class Lexicon:
     """The count of each word with each tag, at the start of a sentence or not.
 
-    A word seen at most ``rare`` times is trained as its signature.
+    A word seen at most ``rare`` times is trained as its signature. ``unit`` is the count that
+    stands for once, which is below 1 in a corpus of fractional counts.
     """
 
     counts: Mapping[tuple[str, str, bool], float]
     rare: float
+    unit: float = 1.0
     _guesses: dict[_Clue, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @staticmethod
-    def of(trees: Iterable[Tree], rare: float) -> "Lexicon":
+    def of(trees: Sequence[Tree], rare: float) -> "Lexicon":
         """Count the words of some trees."""
         counts: dict[tuple[str, str, bool], float] = defaultdict(float)
         for tree in trees:
@@ -78,7 +81,9 @@ class Lexicon:
                 if not rank:
                     counts[labels[node], labels[node - 1], first] += tree.count
                     first = False
-        return Lexicon(dict(counts), rare)
+        return Lexicon(
+            dict(counts), rare, min(1.0, median([tree.count for tree in trees] or [1.0]))
+        )
 
     @cached_property
     def tags(self) -> dict[str, int]:
@@ -98,7 +103,7 @@ class Lexicon:
     def terminals(self) -> dict[str, str]:
         """What each known word is trained as."""
         return {
-            word: word if sum(tags.values()) > self.rare else signature(word)
+            word: word if sum(tags.values()) > self.rare * self.unit else signature(word)
             for word, tags in self.words.items()
         }
 
@@ -136,13 +141,14 @@ class Lexicon:
         return rare if (tag, rare) in self.terminal_counts else ANY_WORD
 
     def tag_counts(self, word: str, first: bool) -> Floats:
-        """Return the word's smoothed, positive count under each tag; an unknown word's sum to 1."""
+        """Return the word's smoothed, positive count under each tag; an unknown one counts once."""
         seen = self._vector(self.words.get(word, {}))
         count = sum(self.words.get(word, {}).values())
         guess = self._guess(
             tuple(takewhile(self._tags_by_clue.__contains__, self._clues(word, first)))
         )
-        return (seen + _SPELLING * guess) * ((count or 1) / (count + _SPELLING))
+        prior = _SPELLING * self.unit
+        return (seen + prior * guess) * ((count or self.unit) / (count + prior))
 
     def _guess(self, clues: tuple[_Clue, ...]) -> Floats:
         """Return the distribution of tags given the last clue, smoothed by those before it."""
@@ -172,8 +178,9 @@ class Lexicon:
     @cached_property
     def _tags_by_clue(self) -> dict[_Clue, dict[str, float]]:
         table: dict[_Clue, dict[str, float]] = defaultdict(dict)
+        rarest = max(self.unit, min(sum(tags.values()) for tags in self.words.values()))
         for (word, tag, first), count in self.counts.items():
-            if (frequency := sum(self.words[word].values())) <= _GUESS_FROM or (
+            if (frequency := sum(self.words[word].values())) <= _GUESS_FROM * rarest or (
                 first and word.lower() != word and word.lower() in self.words
             ):
                 for clue in self._clues(word, first):
@@ -222,7 +229,7 @@ class OpenVocabulary:
         # The small constant serves tags that have no rare word.
         fallback = sums(state, weights * is_rare[owner], table.state_count)[state] + 1e-9
         seen = np.array([self.lexicon.terminal_counts.get(key, 0) for key in self.shapes])
-        trust = (seen / (seen + _ANY_WORD))[owner]
+        trust = (seen / (seen + _ANY_WORD * self.lexicon.unit))[owner]
         weights = trust * per_occurrence(weights) + (1 - trust) * per_occurrence(fallback)
 
         substates = np.zeros((len(owner), table.substates.shape[1]), np.int32)

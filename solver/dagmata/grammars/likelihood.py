@@ -11,7 +11,7 @@ import numpy as np
 from dagmata.errors import InputError, TooCostlyError
 from dagmata.grammars.chains import Closure
 from dagmata.grammars.forest import Packs, edges_above, pack
-from dagmata.grammars.inside_outside import Layout, inside, lay_out, outside
+from dagmata.grammars.inside_outside import Layout, Room, inside, lay_out, outside
 from dagmata.grammars.lanes import Floats, Ints
 from dagmata.grammars.matching import Matcher
 from dagmata.grammars.table import Backbone, RuleTable
@@ -71,6 +71,7 @@ class Likelihood:
         self._shards = [Shard(matcher, trees[first::count]) for first in range(count)]
         threads = min(thread_count(jobs), count)
         self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
+        self._room = Room()
         self._laid_out: tuple[Ints, Layout] | None = None
 
     def over_shards(self, work: Callable[[Shard], Result]) -> Iterator[Result]:
@@ -111,8 +112,9 @@ class Likelihood:
         layout = self.layout(closed)
 
         def work(shard: Shard) -> tuple[float, Floats]:
-            chart = inside(shard.packs, layout, closed.weights)
-            result = outside(shard.packs, layout, closed.weights, chart, shard.roots, shard.counts)
+            given = shard.packs, layout, closed.weights
+            chart = inside(*given, self._room)
+            result = outside(*given, chart, shard.roots, shard.counts, self._room)
             return float((shard.counts * chart.scale[shard.roots]).sum()), result.gradient
 
         parts = self.over_shards(work)
@@ -120,6 +122,8 @@ class Likelihood:
         for part, slope in parts:
             log_likelihood += part
             gradient += slope
+        if gradient.max(initial=0) > 1e280 and closed.weights[gradient > 1e280].any():
+            raise TooCostlyError("the trees need a rule of weight below 1e-280; give it more")
         return log_likelihood, table.weights * (
             closure.pull_back(gradient) if closure else gradient
         )

@@ -146,7 +146,9 @@ class Model:
         Signatures are replaced by their rare words, so the grammar derives the training trees as
         they are after `binarize`.
         """
-        split = self.member(index).coarsened(self.cycle if cycle is None else max(cycle, 0))
+        if cycle is not None and not 0 <= cycle <= self.cycle:
+            raise InputError(f"the model has cycles 0 to {self.cycle}, not {cycle}")
+        split = self.member(index).coarsened(self.cycle if cycle is None else cycle)
         leaves = {
             label
             for shape in split.table.backbone.shapes

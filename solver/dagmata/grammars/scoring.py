@@ -6,18 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagmata.errors import InputError
+from dagmata.errors import InputError, TooCostlyError
+from dagmata.grammars.derivations import without_idle_chains
 from dagmata.grammars.fitting import fit
 from dagmata.grammars.lanes import Floats
 from dagmata.grammars.lexicon import OpenVocabulary
 from dagmata.grammars.likelihood import Likelihood
 from dagmata.grammars.model import Model, SplitGrammar
 from dagmata.grammars.table import Backbone, RuleTable, Tabulated, tabulate
-from dagmata.trees.grammar import Grammar
-from dagmata.trees.tree import Corpus, Tree, counted_trees
+from dagmata.trees.grammar import Grammar, fresh_names
+from dagmata.trees.tree import Corpus, OnError, Tree, counted_trees
 from dagmata.trees.treebank import binarize
-
-OnError = Callable[[InputError], object] | None
 
 # With more rules, an edge for each rule and node makes too large a forest; with a larger group, a
 # value for each of its states and each node makes too large a chart.
@@ -50,8 +49,9 @@ def score_all(grammar: Grammar | Model, trees: Iterable[Tree], *, jobs: int = 1)
     A model takes trees as the treebank has them, and averages the probabilities of its grammars.
     """
     if isinstance(grammar, Grammar):
-        table = _tabulate_compactly(grammar).table
-        log_weights = Likelihood(table.backbone, list(trees), jobs).log_weights(table)
+        table = _tabulate_compactly(without_idle_chains(grammar)).table
+        likelihood = Likelihood(table.backbone, list(trees), jobs)
+        log_weights = _rescued(likelihood.log_weights(table), table, likelihood)
     else:
         backbone = grammar.grammars[0].table.backbone
         scorer = ModelScorer(backbone, grammar.vocabulary, list(trees), jobs)
@@ -94,8 +94,11 @@ def derivable_likelihood(
 ) -> Likelihood:
     """Return the likelihood of the trees that have a derivation, reporting each of the others."""
     likelihood = Likelihood(table.backbone, trees, jobs)
+    log_weights = likelihood.log_weights(table)
+    if (_rescued(log_weights, table, likelihood) > log_weights).any():
+        raise TooCostlyError("in a deep tree, states that share a scale differ by over 1e308")
     kept = []
-    for tree, log_weight in zip(trees, likelihood.log_weights(table), strict=True):
+    for tree, log_weight in zip(trees, log_weights, strict=True):
         if log_weight > -np.inf:
             kept.append(tree)
             continue
@@ -107,6 +110,20 @@ def derivable_likelihood(
     if not kept:
         raise InputError("there are no trees to learn from")
     return likelihood if len(kept) == len(trees) else Likelihood(table.backbone, kept, jobs)
+
+
+def _rescued(log_weights: Floats, table: RuleTable, likelihood: Likelihood) -> Floats:
+    """Score again, with a scale for each state, the trees that a shared scale may have lost."""
+    lost = np.flatnonzero(log_weights == -np.inf)
+    if not len(lost) or table.sizes.max() == 1:
+        return log_weights
+    labels = {str(label) for shape in table.backbone.shapes for label in shape.labels}
+    names = fresh_names((f"q{state}" for state in range(table.state_count)), labels)
+    apart = tabulate(table.to_grammar(names)).table
+    rescued = log_weights.copy()
+    trees = [likelihood.trees[number] for number in lost.tolist()]
+    rescued[lost] = Likelihood(apart.backbone, trees).log_weights(apart)
+    return rescued
 
 
 class ModelScorer:

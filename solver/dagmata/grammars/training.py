@@ -16,12 +16,12 @@ from dagmata.grammars.likelihood import Likelihood
 from dagmata.grammars.losses import approximate_losses, exact_losses
 from dagmata.grammars.model import UNSPLIT, CycleReport, Model, SplitGrammar, Treebank
 from dagmata.grammars.projection import split_table
-from dagmata.grammars.scoring import ModelScorer, OnError, derivable_likelihood
+from dagmata.grammars.scoring import ModelScorer, derivable_likelihood
 from dagmata.grammars.settings import Settings
 from dagmata.grammars.table import RuleTable, runs, tabulate
 from dagmata.trees.grammar import Grammar, treebank_grammar
-from dagmata.trees.tree import TRACE, Corpus, Tree, counted_trees
-from dagmata.trees.treebank import binarize, wrapper_of
+from dagmata.trees.tree import TRACE, Corpus, OnError, Tree, counted_trees
+from dagmata.trees.treebank import taggable, wrapper_of
 
 # The unsplit grammar's part in a held-out tree's probability. Without it, one tree that needs a
 # pruned rule would outweigh all the others.
@@ -90,6 +90,8 @@ def train_cycles(
     unsplit, log_likelihood = trainer.counted(table, ("",) * table.state_count)
     if unseen is not None:
         vocabulary = OpenVocabulary(table.backbone, treebank.lexicon) if treebank else None
+        if treebank is not None:
+            unseen = [tree for tree, _ in taggable(unseen, on_error)]
         scorer = ModelScorer(table.backbone, vocabulary, unseen, jobs)
         trainer.judge = _judge(scorer, unsplit, on_note)
 
@@ -246,15 +248,7 @@ def _starting_point(
 ) -> tuple[RuleTable, list[Tree], Treebank | None]:
     if not settings.binarize:
         return tabulate((grammar or treebank_grammar(trees)).normalized()).table, trees, None
-    binary = []
-    for tree in trees:
-        try:
-            binary.append(binarize(tree))
-        except InputError as error:
-            untagged = tree.error(f"{error.cause}; bare training takes any trees")
-            if on_error is None:
-                raise untagged from None
-            on_error(untagged)
+    binary = [tree for _, tree in taggable(trees, on_error)]
     lexicon = Lexicon.of(binary, settings.rare)
     binary = [lexicon.with_terminals(tree) for tree in binary]
     table = tabulate(treebank_grammar(binary)).table

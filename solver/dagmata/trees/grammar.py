@@ -73,6 +73,10 @@ class Grammar:
         """Return the states on the right of a rule, in order."""
         return tuple(leaf for leaf in rule.tree.leaves if leaf in self.totals)
 
+    def is_chain(self, rule: Rule) -> bool:
+        """Whether the right side of a rule is a lone state."""
+        return not rule.tree.ranks[0] and rule.tree.label in self.totals
+
     def with_weights(self, weights: Sequence[float]) -> "Grammar":
         """Return the same grammar with a new weight for each rule."""
         pairs = zip(self.rules, weights, strict=True)

@@ -1,9 +1,13 @@
 """What a parser is given."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dagmata.errors import InputError
+
+# Treebanks keep a no-break space inside a number; elsewhere it is a pasted separator.
+_WORD = re.compile(r"(?:\S|(?<=\d)[\xa0\u202f](?=\d))+")
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Sentence:
         >>> Sentence.of("1/2/CD tide", tagged=True)
         Sentence(words=('1/2', 'tide'), tags=('CD', None))
         """
-        tokens = tuple(text.split())
+        tokens = tuple(_WORD.findall(text))
         if not tagged:
             return Sentence(tokens)
         parts = (token.rpartition("/") for token in tokens)

@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
+from os import PathLike
 from typing import TypeVar
 
 from dagmata.display import Pictured
 from dagmata.errors import InputError
 
 Value = TypeVar("Value")
+OnError = Callable[[InputError], object] | None
 
 TRACE = "-NONE-"
 """The tag of a treebank's empty elements, whose leaves are not words."""
@@ -148,6 +150,8 @@ Corpus = Iterable[Tree] | Mapping[Tree, float]
 
 def counted_trees(corpus: Corpus) -> list[Tree]:
     """List the trees of a corpus that have a positive count."""
+    if isinstance(corpus, str | PathLike | Tree):
+        raise InputError("a corpus is a collection of trees, such as read_trees(path) gives")
     if isinstance(corpus, Mapping):
         corpus = [Tree(t.labels, t.ranks, count, t.source, t.line) for t, count in corpus.items()]
     return [tree for tree in corpus if tree.count]

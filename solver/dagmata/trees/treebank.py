@@ -1,9 +1,11 @@
 """Between a treebank's trees and the binary trees that a parsing grammar is trained on."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from dagmata.trees.tree import TRACE, Tree
+from dagmata.errors import InputError
+from dagmata.trees.tree import TRACE, OnError, Tree
 
 ROOT = "ROOT"
 WRAPPERS = frozenset({"", ROOT, "TOP", "VROOT", "S1"})
@@ -56,7 +58,8 @@ def binarize(tree: Tree) -> Tree:
                 node -= 1
                 continue
             if node < 2 or ranks[node - 1] != 1:
-                raise tree.error(f"the word {label} has no tag of its own, as in (NN {label})")
+                cause = f"the word {label} has no tag of its own, as in (NN {label})"
+                raise tree.error(f"{cause}; only bare training takes such trees")
             tag = labels[node - 1]
             if tag != TRACE:
                 new_labels += label, protected(tag)
@@ -78,6 +81,19 @@ def binarize(tree: Tree) -> Tree:
     if not new_labels:
         return tree.reshaped(("", ""), (1, 0))
     return tree.reshaped(reversed(new_labels), reversed(new_ranks))
+
+
+def taggable(trees: Iterable[Tree], on_error: OnError) -> Iterator[tuple[Tree, Tree]]:
+    """Yield each tree with its binarised form; an error is raised or goes to ``on_error``."""
+    for tree in trees:
+        try:
+            binary = binarize(tree)
+        except InputError as error:
+            if on_error is None:
+                raise
+            on_error(error)
+        else:
+            yield tree, binary
 
 
 def protected(label: str) -> str:

@@ -42,6 +42,9 @@ def command(
     if sample is None:
         target = None if of is None else parse_tree(of)
         target = binarize(target) if target and treebank else target
+        for word in target.tokens if target and treebank else ():
+            if treebank and word not in treebank.lexicon.words:
+                raise InputError(f"{word} is not a training word; `score` takes unknown words")
         derivations = iter(found := best_derivations(spelled, best or 1, of=target))
         if len(found) < (best or 1):
             note(f"derivations in all: {len(found)}")

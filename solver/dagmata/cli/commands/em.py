@@ -11,7 +11,7 @@ from dagmata.cli.tree_options import Binarized, TreeNotation, TreesFile, skippin
 from dagmata.errors import InputError
 from dagmata.formats.tiburon import load_grammar, save_grammar
 from dagmata.formats.trees import read_trees
-from dagmata.trees.treebank import binarize
+from dagmata.trees.treebank import taggable
 
 
 def command(
@@ -36,7 +36,7 @@ def command(
     with progress("EM", iterations) as advance:
         estimate = em(
             load_grammar(grammar),
-            map(binarize, corpus) if binarized else corpus,
+            (tree for _, tree in taggable(corpus, on_error)) if binarized else corpus,
             iterations,
             jobs=jobs,
             on_error=on_error,

@@ -1,15 +1,17 @@
 """``dagmata evaluate``."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dagmata.cli.options import AsJson
-from dagmata.cli.output import say, say_json
+from dagmata.cli.output import Report, say, say_json
 from dagmata.errors import InputError
-from dagmata.formats.trees import read_trees
-from dagmata.trees.evaluation import BracketScore, evaluate
+from dagmata.formats.trees import scan_trees
+from dagmata.trees.evaluation import BracketScore, Evaluation, evaluate
+from dagmata.trees.tree import Tree
 
 
 def command(
@@ -24,7 +26,23 @@ def command(
     """Score parses by labelled brackets, with evalb's conventions."""
     if str(gold) == str(predicted) == "-":
         raise InputError("only one of the two files can be standard input")
-    result = evaluate(read_trees(gold), read_trees(predicted), max_length=max_length)
+    report = Report(as_json)
+    truths, guesses = list(scan_trees(gold)), list(scan_trees(predicted))
+    items = (*enumerate(truths), *enumerate(guesses))
+    spoiled = {number for number, item in items if isinstance(item, InputError)}
+
+    def aligned(trees: list[Tree | InputError]) -> Iterator[Tree]:
+        for number, tree in enumerate(trees):
+            if isinstance(tree, InputError):
+                report.bad_item(tree)
+            # A pair of trees without words keeps its place and is not scored.
+            yield tree if isinstance(tree, Tree) and number not in spoiled else Tree.of("", "")
+
+    _show(evaluate(aligned(truths), aligned(guesses), max_length=max_length), by_label, as_json)
+    report.finish()
+
+
+def _show(result: Evaluation, by_label: bool, as_json: bool) -> None:
     if as_json:
         labels = {label: _fields(score) for label, score in result.by_label.items()}
         say_json({**_fields(result), "by_label": labels})

@@ -7,6 +7,7 @@ import typer
 
 from dagmata.cli.options import Output
 from dagmata.cli.tree_options import GrammarFile, Member
+from dagmata.errors import InputError
 from dagmata.formats.dga import save_automaton
 from dagmata.formats.files import format_suffix
 from dagmata.formats.tiburon import save_grammar
@@ -26,6 +27,8 @@ def command(
     from dagmata.formats.model import load_grammar_or_model
 
     source = load_grammar_or_model(model)
+    if isinstance(source, Grammar) and (member or cycle is not None):
+        raise InputError("--cycle and --member need a model, not a grammar", str(model))
     grammar = source if isinstance(source, Grammar) else source.to_grammar(member, cycle=cycle)
     if format_suffix(output) == ".dga":
         save_automaton(grammar_to_automaton(grammar), output)

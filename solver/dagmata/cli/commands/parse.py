@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -55,11 +56,16 @@ def command(
     parser = Parser(
         load_model(model), decoder=decoder, best=best, threshold=threshold, max_length=max_length
     )
-    report, failures = Report(as_json), list[InputError]()
-    work = _batches(read_sentences(file, tagged=tagged), _is_file(file), failures)
+    report, failures = Report(as_json), deque[InputError]()
+    sentences = read_sentences(file, tagged=tagged, on_error=failures.append)
+    work = _batches(sentences, _is_file(file), failures)
     with progress("Parsing") as advance:
         parses = chain.from_iterable(ordered_map(parser.parse_batch, work, jobs, 1))
         for line, parse in enumerate(parses, 1):
+            if failures and failures[0].line == line and not parse.tree.tokens:
+                report.bad_item(failures.popleft())
+                if as_json:
+                    continue
             if parse.problem:
                 flat = "" if parse.candidates else "; the tree is flat"
                 note(f"{source_name(file)}:{line}: {parse.problem}{flat}")
@@ -94,7 +100,7 @@ def _is_file(path: Path) -> bool:
 
 
 def _batches(
-    sentences: Iterator[Sentence], can_wait: bool, failures: list[InputError]
+    sentences: Iterator[Sentence], can_wait: bool, failures: deque[InputError]
 ) -> Iterator[list[Sentence]]:
     """Batch the input. From a pipe take what has come, since its writer may await an answer."""
     arrived: Queue[Sentence | None] = Queue(2 * BATCH)

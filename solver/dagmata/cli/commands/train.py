@@ -12,6 +12,7 @@ from dagmata.cli.options import AsJson, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json
 from dagmata.cli.tree_options import TreeNotation, TreesFile, skipping
 from dagmata.errors import InputError
+from dagmata.exact import to_fraction
 from dagmata.formats.tiburon import load_grammar
 from dagmata.formats.trees import read_trees
 from dagmata.grammars.settings import Settings
@@ -21,6 +22,13 @@ def _setting(name: str, help: str, *flags: str) -> Any:
     default = getattr(Settings(), name)
     shown = False if default == () else str(default).lower()
     return typer.Option(*flags, help=help, show_default=shown, rich_help_panel="Algorithm")
+
+
+def _ratio(text: str) -> float:
+    ratio = to_fraction(text)
+    if not (ratio == 0 or sys.float_info.min <= ratio <= 1):
+        raise InputError(f"mu must be 0, or from 1e-307 to 1, not {text}")
+    return float(ratio)
 
 
 def command(
@@ -59,7 +67,7 @@ def command(
         float | None, _setting("merge_fraction", "Merge this cheapest part of the new pairs.")
     ] = None,
     mu: Annotated[
-        list[float] | None,
+        list[str] | None,
         _setting("mu", "Instead, merge if the likelihood keeps this ratio. Repeat to try several."),
     ] = None,
     exact: Annotated[
@@ -101,6 +109,7 @@ def command(
         raise InputError("--start takes the trees as they are, so it does not go with --binarize")
     earlier = load_model(output) if resume and output.exists() else None
     given = {field.name: context.params[field.name] for field in fields(Settings)}
+    given["mu"] = tuple(map(_ratio, mu or ()))
     defaults = Settings.bare() if bare else earlier.settings if earlier else Settings()
     settings = replace(defaults, **{k: v for k, v in given.items() if v not in (None, (), [])})
 
@@ -121,7 +130,11 @@ def command(
             on_note=note,
             on_iteration=lambda _: advance(1),
         ):
-            save_model(model, output)
+            # The starting grammar is not worth an earlier model.
+            if model.cycles_done or not cycles or not output.exists():
+                save_model(model, output)
+            elif not resume and output.is_file():
+                note(f"{output} will be replaced after cycle 1; --resume would go on from it")
             for report in model.reports[shown:]:
                 if as_json:
                     say_json({**asdict(report), "seconds": round(time.monotonic() - began, 2)})
