@@ -49,8 +49,8 @@ def middle(repeats, *arguments, **options):
     return runs[repeats // 2]
 
 
-def tenfold(source, target):
-    """Write ten copies with the words shuffled within each tag, so that they share few subtrees."""
+def shuffled(source, target, copies):
+    """Write copies with the words shuffled within each tag, so that they share few subtrees."""
     trees = list(dagmata.read_trees(source))
     words = defaultdict(list)
     for tree in trees:
@@ -63,7 +63,7 @@ def tenfold(source, target):
         labels = [x if rank else choose(words.get(tag, [x])) for (x, rank), tag in nodes]
         return tree.reshaped(labels, tree.ranks)
 
-    dagmata.write_trees((reworded(tree) for _ in range(10) for tree in trees), target)
+    dagmata.write_trees((reworded(tree) for _ in range(copies) for tree in trees), target)
 
 
 def compare(arguments, folder):
@@ -107,8 +107,12 @@ def compare(arguments, folder):
     if "product" in arguments.parts:
         ours("product", "--grammars", arguments.grammars, parse=True, repeats=1)
     if "tenfold" in arguments.parts:
-        tenfold(arguments.train, folder / "tenfold.mrg")
-        ours("tenfold", trees=folder / "tenfold.mrg", repeats=1)
+        scaled = folder / "scaled.mrg"
+        scaled.write_bytes((arguments.train.read_bytes() + b"\n") * 10)
+        ours("repeated, 10 copies", trees=scaled, repeats=1)
+        for copies in 1, 10:
+            shuffled(arguments.train, scaled, copies)
+            ours(f"shuffled, {copies} copies", trees=scaled, repeats=1)
     if arguments.peer:
         trainer = [*JAVA, "-cp", arguments.peer, "edu.berkeley.nlp.PCFGLA.GrammarTrainer"]
         options = ["-path", arguments.train, "-treebank", "SINGLEFILE", "-out", folder / "peer"]

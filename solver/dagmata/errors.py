@@ -1,5 +1,7 @@
 """The exceptions that dagmata raises on purpose."""
 
+from collections.abc import Callable
+
 
 class DagmataError(Exception):
     """The base of every error that is the caller's to handle."""
@@ -23,6 +25,10 @@ class InputError(DagmataError, ValueError):
             return f"{self.source}: {self.cause}" if self.source else self.cause
         place = f"{self.source}:{self.line}" if self.source else f"line {self.line}"
         return f"{place}: {self.cause}"
+
+
+OnError = Callable[[InputError], object] | None
+"""What takes the error for each bad item of a corpus; without it, the first is raised."""
 
 
 class UnsupportedError(DagmataError):

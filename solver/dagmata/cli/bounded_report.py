@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from fractions import Fraction
 
-from dagmata.cli.language_options import short_text
+from dagmata.cli.number_text import short_text
 from dagmata.exact import exact_text
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.prove import BoundedProof

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from dagmata.cli.output import Report, note, progress
+from dagmata.cli.output import Report, progress
 from dagmata.dags.graph import Graph
 from dagmata.errors import InputError
 from dagmata.formats.dependencies import LabelColumn
@@ -128,16 +128,3 @@ def answered(
         for graph in report.good_items(behind):
             yield graph, next(answers)
             advance(1)
-
-
-def usable_graphs(items: Iterable[Item], skip_bad: bool) -> Iterator[Graph]:
-    """Yield graphs for a command that writes a file: a bad one stops it, unless skipped."""
-    for item in items:
-        if isinstance(item, Graph):
-            yield item
-        elif skip_bad:
-            note(f"skipped: {item}")
-        else:
-            raise InputError(
-                f"{item.cause} (--skip-bad goes on without it)", item.source, item.line
-            )

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dagmata.errors import InputError
-from dagmata.exact import exact_text, to_fraction
-from dagmata.language.rounding import rounded_text
+from dagmata.exact import to_fraction
 
 if TYPE_CHECKING:
     from dagmata.language.distribution import Geometric
@@ -45,8 +44,6 @@ GraphsFormat = Annotated[
         "--format", metavar="FORMAT", help="mrp or penman. By default the ending tells, else mrp."
     ),
 ]
-
-_LONGEST_EXACT = 40
 
 
 def parse_assignments(
@@ -93,24 +90,6 @@ def parse_sizes(text: str | None) -> "dict[int, Fraction] | Geometric | None":
             f"write --sizes like geometric, geometric:1/3 or 3=1/2,5=1/2, not {text!r}"
         )
     return parse_size_chances([text], "--sizes")
-
-
-def short_text(number: Fraction | int, up: bool | None = None) -> str:
-    """Write a number exactly if that is short, else rounded; ``~`` marks the nearest rounding."""
-    if max(number.numerator, number.denominator).bit_length() < 4 * _LONGEST_EXACT:
-        text = exact_text(number)
-        if len(text) <= _LONGEST_EXACT:
-            return text
-    return "~" * (up is None) + rounded_text(number, up)
-
-
-def table_lines(rows: list[tuple[str, ...]]) -> list[str]:
-    """Set rows in right-aligned columns. A very long cell sticks out instead of widening one."""
-    widths = [
-        max(len(cell) for cell in column if len(cell) <= _LONGEST_EXACT)
-        for column in zip(*rows, strict=True)
-    ]
-    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
 
 
 def graphs_format(format: str | None, as_json: bool) -> str | None:

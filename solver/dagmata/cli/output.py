@@ -12,7 +12,7 @@ from typing import TypeVar
 import typer
 
 from dagmata.display import printable
-from dagmata.errors import InputError
+from dagmata.errors import InputError, OnError
 from dagmata.exact import exact_text
 
 Item = TypeVar("Item")
@@ -30,6 +30,11 @@ class Status(IntEnum):
 def say(text: str = "") -> None:
     """Print a line of the answer."""
     print(printable(text))
+
+
+def say_data(text: str) -> None:
+    """Print a line for a program to read: only a terminal gets its odd characters spelled out."""
+    (say if sys.stdout.isatty() else print)(text)
 
 
 def note(text: str) -> None:
@@ -82,6 +87,18 @@ class Report:
             raise typer.Exit(Status.BAD_INPUT)
         if self.unknown_items:
             raise typer.Exit(Status.UNKNOWN)
+
+
+def skipping(skip_bad: bool) -> OnError:
+    """Return what a command that writes a file does about an item that it cannot use."""
+
+    def on_error(error: InputError) -> None:
+        if not skip_bad:
+            cause = f"{error.cause} (--skip-bad goes on without it)"
+            raise InputError(cause, error.source, error.line)
+        note(f"skipped: {error}")
+
+    return on_error
 
 
 @contextmanager

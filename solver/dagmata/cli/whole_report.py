@@ -8,7 +8,7 @@ from decimal import Context
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from dagmata.cli.language_options import short_text
+from dagmata.cli.number_text import short_text
 from dagmata.language.rounding import rounded_text
 
 if TYPE_CHECKING:

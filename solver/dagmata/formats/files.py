@@ -11,11 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
 
-from dagmata.errors import InputError
+from dagmata.errors import InputError, OnError
 
 Item = TypeVar("Item")
 FilePath = str | os.PathLike[str]
-OnError = Callable[[InputError], object] | None
 
 MAX_LINE = 64_000_000
 """The most characters in one line of any file."""

@@ -7,11 +7,10 @@ from itertools import chain, dropwhile, islice
 from dagmata.choices import Choice
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.errors import InputError, UnsupportedError
+from dagmata.errors import InputError, OnError, UnsupportedError
 from dagmata.formats.dependencies import LabelColumn, scan_conllu, scan_sdp
 from dagmata.formats.files import (
     FilePath,
-    OnError,
     format_suffix,
     good_items,
     read_lines,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from dagmata.errors import InputError
-from dagmata.formats.files import FilePath, OnError, read_lines
+from dagmata.errors import InputError, OnError
+from dagmata.formats.files import FilePath, read_lines
 from dagmata.trees.sentence import Sentence
 
 

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from dagmata.choices import Choice
-from dagmata.errors import InputError
+from dagmata.errors import InputError, OnError
 from dagmata.formats.files import (
     FilePath,
-    OnError,
     format_suffix,
     good_items,
     read_lines,

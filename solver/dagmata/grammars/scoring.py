@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagmata.errors import InputError, TooCostlyError
+from dagmata.errors import InputError, OnError, TooCostlyError
 from dagmata.grammars.derivations import without_idle_chains
 from dagmata.grammars.fitting import fit
 from dagmata.grammars.lanes import Floats
@@ -15,7 +15,7 @@ from dagmata.grammars.likelihood import Likelihood
 from dagmata.grammars.model import Model, SplitGrammar
 from dagmata.grammars.table import Backbone, RuleTable, Tabulated, tabulate
 from dagmata.trees.grammar import Grammar, fresh_names
-from dagmata.trees.tree import Corpus, OnError, Tree, counted_trees
+from dagmata.trees.tree import Corpus, Tree, counted_trees
 from dagmata.trees.treebank import binarize
 
 # With more rules, an edge for each rule and node makes too large a forest; with a larger group, a

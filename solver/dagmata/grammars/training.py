@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from dagmata.errors import InputError
+from dagmata.errors import InputError, OnError
 from dagmata.grammars.fitting import Smoothing, fit
 from dagmata.grammars.lanes import Floats, Ints
 from dagmata.grammars.lexicon import Lexicon, OpenVocabulary
@@ -20,7 +20,7 @@ from dagmata.grammars.scoring import ModelScorer, derivable_likelihood
 from dagmata.grammars.settings import Settings
 from dagmata.grammars.table import RuleTable, runs, tabulate
 from dagmata.trees.grammar import Grammar, treebank_grammar
-from dagmata.trees.tree import TRACE, Corpus, OnError, Tree, counted_trees
+from dagmata.trees.tree import TRACE, Corpus, Tree, counted_trees
 from dagmata.trees.treebank import taggable, wrapper_of
 
 # The unsplit grammar's part in a held-out tree's probability. Without it, one tree that needs a

@@ -11,7 +11,6 @@ from dagmata.display import Pictured
 from dagmata.errors import InputError
 
 Value = TypeVar("Value")
-OnError = Callable[[InputError], object] | None
 
 TRACE = "-NONE-"
 """The tag of a treebank's empty elements, whose leaves are not words."""

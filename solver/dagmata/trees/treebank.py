@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from dagmata.errors import InputError
-from dagmata.trees.tree import TRACE, OnError, Tree
+from dagmata.errors import InputError, OnError
+from dagmata.trees.tree import TRACE, Tree
 
 ROOT = "ROOT"
 WRAPPERS = frozenset({"", ROOT, "TOP", "VROOT", "S1"})

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, options
+from dagmata.cli.output import skipping
+from dagmata.formats.files import good_items
 from dagmata.formats.graphs import write_graphs
 
 
@@ -30,4 +32,4 @@ def command(
     tops and comments are not part of that.
     """
     items = graph_input.selected_graphs(graphs, format, label, properties, ids)
-    write_graphs(graph_input.usable_graphs(items, skip_bad), output, to)
+    write_graphs(good_items(items, skipping(skip_bad)), output, to)

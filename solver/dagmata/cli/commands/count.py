@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from dagmata.cli import language_options, options
-from dagmata.cli.language_options import short_text, table_lines
+from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
 from dagmata.exact import exact_text
 from dagmata.formats.dga import load_automaton

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from dagmata.cli.number_text import weight_text
 from dagmata.cli.options import AsJson, Seed
-from dagmata.cli.output import note, say_json
-from dagmata.cli.tree_options import GrammarFile, Member, say_data, weight_text
+from dagmata.cli.output import note, say_data, say_json
+from dagmata.cli.tree_options import GrammarFile, Member
 from dagmata.errors import InputError
 from dagmata.formats.tiburon import format_rule
 from dagmata.formats.trees import TreeFormat, format_tree, parse_tree

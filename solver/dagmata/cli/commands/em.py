@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from dagmata.cli.options import AsJson, Jobs, Output, SkipBad
-from dagmata.cli.output import note, progress, say, say_json
-from dagmata.cli.tree_options import Binarized, TreeNotation, TreesFile, skipping
+from dagmata.cli.output import note, progress, say, say_json, skipping
+from dagmata.cli.tree_options import Binarized, TreeNotation, TreesFile
 from dagmata.errors import InputError
 from dagmata.formats.tiburon import load_grammar, save_grammar
 from dagmata.formats.trees import read_trees

@@ -8,13 +8,13 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, options
-from dagmata.cli.output import note, say_json
+from dagmata.cli.output import note, say_json, skipping
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.induce import induce
 from dagmata.errors import InputError
 from dagmata.formats.dga import save_automaton
-from dagmata.formats.files import source_name
+from dagmata.formats.files import good_items, source_name
 from dagmata.runs.coverage import Coverage, coverage
 
 _FEWEST_TO_HOLD_OUT = 50
@@ -48,7 +48,7 @@ def command(
 
     def read(path: Path) -> Iterator[Graph]:
         items = graph_input.selected_graphs(path, format, label, properties)
-        return graph_input.usable_graphs(items, skip_bad)
+        return good_items(items, skipping(skip_bad))
 
     bank = read(graphs)
     trial = list(islice(bank, _MOST_TO_TRY)) if generalize and held_out is None else []

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, language_options, options
-from dagmata.cli.language_options import short_text, table_lines
+from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
 from dagmata.dags.graph import Graph
 from dagmata.errors import InputError, TooCostlyError

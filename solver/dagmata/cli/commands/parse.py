@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dagmata.cli.options import AsJson, Jobs
-from dagmata.cli.output import Report, note, progress, say_json
-from dagmata.cli.tree_options import ModelFile, say_data
+from dagmata.cli.output import Report, note, progress, say_data, say_json
+from dagmata.cli.tree_options import ModelFile
 from dagmata.errors import InputError
 from dagmata.formats.files import source_name
 from dagmata.formats.sentences import read_sentences

@@ -2,9 +2,10 @@
 
 import math
 
+from dagmata.cli.number_text import weight_text
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, say, say_json
-from dagmata.cli.tree_options import Binarized, GrammarFile, TreeNotation, TreesFile, weight_text
+from dagmata.cli.tree_options import Binarized, GrammarFile, TreeNotation, TreesFile
 from dagmata.errors import InputError
 from dagmata.formats.trees import scan_trees
 from dagmata.parallel import batches

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from dagmata.cli.options import AsJson, Jobs, SkipBad
-from dagmata.cli.output import note, progress, say, say_json
-from dagmata.cli.tree_options import TreeNotation, TreesFile, skipping
+from dagmata.cli.output import note, progress, say, say_json, skipping
+from dagmata.cli.tree_options import TreeNotation, TreesFile
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
 from dagmata.formats.tiburon import load_grammar

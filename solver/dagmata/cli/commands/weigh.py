@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, options
+from dagmata.cli.number_text import weight_text
 from dagmata.cli.output import Report, say, say_json
-from dagmata.cli.run_text import edge_lines, weight_text
+from dagmata.cli.run_text import edge_lines
 from dagmata.dags.graph import Graph
 from dagmata.exact import exact_text
 from dagmata.formats.dga import load_automaton
