@@ -112,3 +112,9 @@ def test_samples_of_a_model_are_treebank_trees_that_it_scores(cli, tmp_path):
 def test_a_grammar_is_no_model(cli):
     outcome = cli("inspect", ROPES)
     assert (outcome.status, "not a model" in outcome.err) == (2, True)
+
+
+def test_reading_a_model_does_not_wait_for_numba():
+    command = [sys.executable, "-X", "importtime", "-m", "dagmata", "inspect", MODEL]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert ("numpy" in imported, "numba" in imported) == (True, False)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from dagmata.errors import InputError, TooCostlyError
-from dagmata.grammars.lanes import Floats
-from dagmata.grammars.table import Backbone, RuleTable, Shape, runs
+from dagmata.grammars.arrays import Floats, runs
+from dagmata.grammars.table import Backbone, RuleTable, Shape
 
 MAX_CHAINED_STATES = 2_000
 """The most states that chain rules may mention."""

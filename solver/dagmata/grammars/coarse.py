@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dagmata.errors import TooCostlyError
+from dagmata.grammars.arrays import Floats, Ints
 from dagmata.grammars.lanes import (
     LANES,
-    Floats,
-    Ints,
     aligned_zeros,
     helper,
     kernel,

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dagmata.grammars.arrays import Floats, Ints, offsets
 from dagmata.grammars.forest import Forest
-from dagmata.grammars.lanes import Floats, Ints, kernel
+from dagmata.grammars.lanes import kernel
 from dagmata.grammars.ranking import Option, ranked
-from dagmata.grammars.table import RuleTable, offsets
+from dagmata.grammars.table import RuleTable
 
 
 class EdgeDecoder:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dagmata.grammars.lanes import Floats, Ints
+from dagmata.grammars.arrays import Floats, Ints, runs, sums
 from dagmata.grammars.likelihood import Likelihood
-from dagmata.grammars.table import RuleTable, runs, sums
+from dagmata.grammars.table import RuleTable
 
 # Below this a probability is as good as 0, and its reciprocal would soon overflow.
 _SMALLEST_WEIGHT = 1e-250

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.grammars.lanes import LANES, Floats, Ints, kernel
-from dagmata.grammars.table import offsets, runs
+from dagmata.grammars.arrays import Floats, Ints, offsets, runs
+from dagmata.grammars.lanes import LANES, kernel
 
 
 class Forest(NamedTuple):

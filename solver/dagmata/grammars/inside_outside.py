@@ -10,20 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dagmata.grammars.arrays import Floats, Ints, offsets
 from dagmata.grammars.forest import Forest, Packs
-from dagmata.grammars.lanes import (
-    LANES,
-    Floats,
-    Ints,
-    aligned_zeros,
-    kernel,
-    larger,
-    load,
-    splat,
-    store,
-    total,
-)
-from dagmata.grammars.table import RuleTable, offsets
+from dagmata.grammars.lanes import LANES, aligned_zeros, kernel, larger, load, splat, store, total
+from dagmata.grammars.table import RuleTable
 
 _SMALLEST = 2.3e-308
 # An outside value can only be this large where the inside is 0, and inf * 0 would spoil the sums.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dagmata.errors import InputError
+from dagmata.grammars.arrays import offsets
 from dagmata.grammars.model import Model
-from dagmata.grammars.table import offsets
 from dagmata.trees.tree import Tree
 
 

@@ -14,10 +14,9 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.integer[Any]]
+from dagmata.grammars.arrays import Floats
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 LANES = 16

@@ -15,8 +15,8 @@ from statistics import median
 
 import numpy as np
 
-from dagmata.grammars.lanes import Floats
-from dagmata.grammars.table import Backbone, RuleTable, Shape, offsets, runs, sums
+from dagmata.grammars.arrays import Floats, offsets, runs, sums
+from dagmata.grammars.table import Backbone, RuleTable, Shape
 from dagmata.trees.tree import Tree
 
 ANY_WORD = "<any word>"

@@ -9,10 +9,10 @@ from typing import TypeVar
 import numpy as np
 
 from dagmata.errors import InputError, TooCostlyError
+from dagmata.grammars.arrays import Floats, Ints
 from dagmata.grammars.chains import Closure
 from dagmata.grammars.forest import Packs, edges_above, pack
 from dagmata.grammars.inside_outside import Layout, Room, inside, lay_out, outside
-from dagmata.grammars.lanes import Floats, Ints
 from dagmata.grammars.matching import Matcher
 from dagmata.grammars.table import Backbone, RuleTable
 from dagmata.trees.tree import Tree

@@ -8,8 +8,8 @@ from itertools import groupby
 
 import numpy as np
 
+from dagmata.grammars.arrays import Floats, Ints
 from dagmata.grammars.inside_outside import inside, outside, recompute
-from dagmata.grammars.lanes import Floats, Ints
 from dagmata.grammars.likelihood import Likelihood, Shard
 from dagmata.grammars.projection import distributor_of, merge_table, projection_merging
 from dagmata.grammars.table import RuleTable

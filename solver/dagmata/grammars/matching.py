@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from dagmata.errors import TooCostlyError
+from dagmata.grammars.arrays import Ints
 from dagmata.grammars.chains import close_backbone
 from dagmata.grammars.forest import Forest
-from dagmata.grammars.lanes import Ints
 from dagmata.grammars.table import Backbone
 from dagmata.trees.tree import Tree
 

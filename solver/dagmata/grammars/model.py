@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from dagmata.errors import InputError
-from dagmata.grammars.lanes import Floats, Ints
+from dagmata.grammars.arrays import Floats, Ints, sums
 from dagmata.grammars.lexicon import Lexicon, OpenVocabulary
 from dagmata.grammars.projection import distributor_of, merge_table
 from dagmata.grammars.settings import Settings
-from dagmata.grammars.table import RuleTable, sums
+from dagmata.grammars.table import RuleTable
 from dagmata.trees.grammar import Grammar, Rule, fresh_names
 from dagmata.trees.tree import Tree
 

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from dagmata.errors import InputError
-from dagmata.grammars.lanes import Floats
+from dagmata.grammars.arrays import Floats, sums
 from dagmata.grammars.likelihood import Likelihood
 from dagmata.grammars.losses import approximate_losses, exact_losses
 from dagmata.grammars.projection import distributor_of, merge_table, split_table
 from dagmata.grammars.scoring import derivable_likelihood
-from dagmata.grammars.table import RuleTable, sums, tabulate
+from dagmata.grammars.table import RuleTable, tabulate
 from dagmata.trees.grammar import Grammar, fresh_names
 from dagmata.trees.tree import Corpus, counted_trees
 

@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dagmata.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.grammars.arrays import Floats, Ints, runs
 from dagmata.grammars.coarse import TOP, WORD, CoarseChart, CoarseGrammar
 from dagmata.grammars.decoding import EdgeDecoder, ViterbiDecoder
 from dagmata.grammars.forest import Forest, Packs, pack
 from dagmata.grammars.inside_outside import Layout, inside, lay_out, outside
-from dagmata.grammars.lanes import Floats, Ints
 from dagmata.grammars.model import Model
 from dagmata.grammars.settings import BATCH, MAX_LENGTH, THRESHOLD, Decoder
-from dagmata.grammars.table import RuleTable, Shape, runs
+from dagmata.grammars.table import RuleTable, Shape
 from dagmata.parallel import batches, ordered_map
 from dagmata.trees.sentence import Sentence
 from dagmata.trees.tree import Tree, escape

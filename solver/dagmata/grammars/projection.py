@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from dagmata.errors import TooCostlyError
-from dagmata.grammars.lanes import Floats, Ints
-from dagmata.grammars.table import RuleTable, offsets, runs, sums
+from dagmata.grammars.arrays import Floats, Ints, offsets, runs, sums
+from dagmata.grammars.table import RuleTable
 
 _GIB = 2**30
 

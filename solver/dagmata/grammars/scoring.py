@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dagmata.errors import InputError, OnError, TooCostlyError
+from dagmata.grammars.arrays import Floats
 from dagmata.grammars.derivations import without_idle_chains
 from dagmata.grammars.fitting import fit
-from dagmata.grammars.lanes import Floats
 from dagmata.grammars.lexicon import OpenVocabulary
 from dagmata.grammars.likelihood import Likelihood
 from dagmata.grammars.model import Model, SplitGrammar

@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from dagmata.errors import InputError, OnError
+from dagmata.grammars.arrays import Floats, Ints, runs
 from dagmata.grammars.fitting import Smoothing, fit
-from dagmata.grammars.lanes import Floats, Ints
 from dagmata.grammars.lexicon import Lexicon, OpenVocabulary
 from dagmata.grammars.likelihood import Likelihood
 from dagmata.grammars.losses import approximate_losses, exact_losses
@@ -18,7 +18,7 @@ from dagmata.grammars.model import UNSPLIT, CycleReport, Model, SplitGrammar, Tr
 from dagmata.grammars.projection import split_table
 from dagmata.grammars.scoring import ModelScorer, derivable_likelihood
 from dagmata.grammars.settings import Settings
-from dagmata.grammars.table import RuleTable, runs, tabulate
+from dagmata.grammars.table import RuleTable, tabulate
 from dagmata.trees.grammar import Grammar, treebank_grammar
 from dagmata.trees.tree import TRACE, Corpus, Tree, counted_trees
 from dagmata.trees.treebank import taggable, wrapper_of
