@@ -118,3 +118,35 @@ def test_reading_a_model_does_not_wait_for_numba():
     command = [sys.executable, "-X", "importtime", "-m", "dagmata", "inspect", MODEL]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert ("numpy" in imported, "numba" in imported) == (True, False)
+
+
+def test_whole_labels_can_be_trained_parsed_and_scored(cli, tmp_path):
+    gold, other, model = tmp_path / "a.mrg", tmp_path / "b.mrg", tmp_path / "m"
+    gold.write_text("(GET-WEATHER (W weather) (DATE-TIME-1 (W today)))\n")
+    other.write_text("(GET-ALARM (W weather) (DATE-TIME (W today)))\n")
+    (tmp_path / "s").write_text("weather today\n")
+    cli("train", gold, gold, other, "--cycles", 0, "--function-tags", "-o", model)
+    parsed = cli("parse", model, tmp_path / "s").out
+    assert parsed == "(GET-WEATHER (W weather) (DATE-TIME (W today)))\n"
+    scores = [cli("score", model, path, "--json").records[0] for path in (gold, other)]
+    assert scores[0]["log_weight"] - scores[1]["log_weight"] == pytest.approx(math.log(2))
+    for options, f1 in ([], 100), (["--function-tags"], 50):
+        assert cli("evaluate", gold, other, "--json", *options).records[0]["f1"] == f1
+
+
+def test_trees_are_told_from_graphs_under_any_ending(cli, tmp_path):
+    (tmp_path / "bank.txt").write_text("# trees\n(S\n  (NN Fog))\n")
+    assert cli("stats", tmp_path / "bank.txt", "--json").records == [{"line": 2, "tokens": 1}]
+    assert "--format penn" in cli("stats", tmp_path / "bank.txt", "--format", "penman").err
+
+
+def test_models_and_grammars_are_not_mistaken_for_each_other(cli, tmp_path):
+    for command in ("em", MODEL, HARBOUR), ("train", HARBOUR, "-o", tmp_path / "g.rtg"):
+        outcome = cli(*command)
+        assert (outcome.status, "dagmata export" in outcome.err) == (2, True)
+
+
+def test_a_null_byte_costs_only_its_line(cli, tmp_path):
+    (tmp_path / "s").write_bytes(b"She waited .\na\0b\nHe waited .\n")
+    lines = cli("parse", MODEL, tmp_path / "s").out.splitlines()
+    assert [line == "(())" for line in lines] == [False, True, False]

@@ -199,3 +199,10 @@ def test_the_chart_keeps_the_edges_that_the_forests_posteriors_would():
 def test_unknown_words_are_guessed_at_any_scale_of_counts(count):
     lexicon = train(dict.fromkeys(TREES, count), 0).treebank.lexicon
     assert list(lexicon.tags)[lexicon.tag_counts("moored", False).argmax()] == "VBD"
+
+
+def test_words_may_come_from_an_iterator_and_in_either_encoding_of_accents():
+    parser = Parser(train([parse_tree("(S (N caf\xe9) (V fell))")] * 9, 0))
+    plain, other = parser.parse("caf\xe9 fell"), parser.parse(iter(["cafe\u0301", "fell"]))
+    assert other.tree.tokens == ("cafe\u0301", "fell")
+    assert other.log_probability == plain.log_probability

@@ -127,3 +127,20 @@ def test_unusable_input_is_named():
         train(TREES, 1, Settings(mu=(0.1, 0.5)))
     with pytest.raises(InputError, match="mu must be"):
         Settings(mu=math.nan)
+
+
+def test_pruning_rules_out_no_tree():
+    texts = ["(S (X (A a)) (X (B b)))", "(S (X (B b)) (X (A a)))"]
+    seen, unseen = map(dagmata.parse_tree, texts)
+    model = dagmata.train([seen] * 9, 1, Settings(smooth_iterations=0, merge_fraction=0))
+    unsplit = dagmata.train([seen] * 9, 0)
+    assert dagmata.score(model, unseen) >= dagmata.score(unsplit, unseen) + math.log(0.99e-6)
+    assert dagmata.score(model, unseen) < dagmata.score(unsplit, unseen) - 10
+
+
+def test_settings_from_numpy_can_be_saved(tmp_path):
+    settings = Settings(seed=np.int64(3), mu=np.array([0.5]))
+    dagmata.save_model(
+        dagmata.train([dagmata.parse_tree("(S (A a))")], 0, settings), tmp_path / "m"
+    )
+    assert dagmata.load_model(tmp_path / "m").settings == Settings(seed=3, mu=0.5)

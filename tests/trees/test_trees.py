@@ -69,3 +69,11 @@ def test_evaluate_refuses_trees_that_do_not_line_up():
         evaluate([gold], [parse_tree("(S (VB Row))")])
     with pytest.raises(InputError, match="predicted trees end after 1"):
         evaluate([gold, gold], [gold])
+
+
+def test_evaluate_counts_inner_phrases_named_like_wrappers_and_takes_other_punctuation():
+    gold = parse_tree("(TOP (S (TOP (N fog)) (V fell) ($. .)))")
+    guess = parse_tree("(TOP (S (N fog) (V fell)) ($. .))")
+    assert evaluate([gold], [guess]).matched == 0
+    result = evaluate([gold], [guess], punctuation={"$."})
+    assert (result.matched, result.gold, result.predicted) == (1, 2, 1)

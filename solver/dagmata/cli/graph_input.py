@@ -96,10 +96,12 @@ def selected_graphs(
 
 
 def holds_trees(path: Path, format: str | None) -> bool:
-    """Tell a file of trees from one of graphs, by the format given or else by its ending."""
-    from dagmata.formats.trees import TREE_SUFFIXES, TreeFormat
+    """Tell a file of trees from one of graphs, by the format given, its ending or its start."""
+    from dagmata.formats.trees import TREE_SUFFIXES, TreeFormat, starts_as_penn
 
-    return format in list(TreeFormat) if format else format_suffix(path) in TREE_SUFFIXES
+    if format:
+        return format in list(TreeFormat)
+    return format_suffix(path) in TREE_SUFFIXES or (path.is_file() and starts_as_penn(path))
 
 
 def parse_pins(texts: list[str] | None) -> dict[int, str]:

@@ -22,3 +22,6 @@ Binarized = Annotated[
     bool,
     typer.Option("--binarize", help="Binarise the trees as `train` does, for an exported grammar."),
 ]
+FunctionTags = Annotated[
+    bool, typer.Option("--function-tags", help="Keep whole labels such as NP-SBJ, less indices.")
+]

@@ -121,3 +121,5 @@ def tree_statements(tree: Tree) -> Iterator[str]:
         if waiting:
             yield f"n{waiting.pop()} -> n{node}"
         waiting += [node] * rank
+    leaves = (f"n{node}" for node, rank in enumerate(tree.ranks) if not rank)
+    yield f"{{ rank=same; {' '.join(leaves)} }}"

@@ -10,7 +10,7 @@ from dagmata.dags.labels import LabelClass, composed
 from dagmata.dags.transition import NAME, ONE, Repeat, Transition
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
-from dagmata.formats.files import FilePath, read_lines, source_name, write_text
+from dagmata.formats.files import FilePath, numbered_lines, read_lines, source_name, write_text
 
 MAX_DEGREE = 1_000_000
 """The most edges that one side of a transition may require."""
@@ -58,7 +58,7 @@ def parse_automaton(text: str) -> Automaton:
     >>> parse_automaton("{} -[a]-> {p}\\n{p} -[e]-> {} @ 0.5").transitions[1].weight
     Fraction(1, 2)
     """
-    return _parse_lines(enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1), None)
+    return _parse_lines(numbered_lines(text), None)
 
 
 def format_automaton(automaton: Automaton) -> str:

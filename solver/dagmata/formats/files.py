@@ -44,7 +44,7 @@ def read_lines(
     A line that is not UTF-8 is an error, unless ``on_bad_bytes`` gives a text to take its place.
     """
     source = source_name(path)
-    number = 0
+    number, has_text = 0, False
     try:
         with _open_text(path) as stream:
             for number, line in enumerate(iter(partial(stream.readline, MAX_LINE + 1), ""), 1):
@@ -52,14 +52,22 @@ def read_lines(
                     raise InputError(f"the line has over {MAX_LINE:,} characters", source, number)
                 if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
                     fault = InputError("this is not UTF-8 text; save it as UTF-8", source, number)
-                    if on_bad_bytes is None or "\0" in line:
+                    # A file that starts like this is UTF-16 or binary, and one message is enough.
+                    if on_bad_bytes is None or ("\0" in line and not has_text):
                         raise fault
                     line = on_bad_bytes(fault)
+                else:
+                    has_text = True
                 # Files that were joined can each bring a byte order mark.
                 yield number, line.removeprefix("\ufeff").removesuffix("\n")
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise InputError(f"cannot read the file: {cause}", source, number or None) from error
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the lines of a string as `read_lines` does those of a file."""
+    return enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1)
 
 
 def _open_text(path: FilePath) -> IO[str]:

@@ -143,6 +143,8 @@ def _parse(item: _Item) -> Any:
         at = error.lineno - 1
         expected = "a role such as :ARG0" if "ROLE" in error.message else "a name"
         cause = f"expected {expected}, not {item.tokens[at][:40]!r}"
+        if item.tokens[at] == "(" and at <= 2:
+            cause += "; for Penn trees, give --format penn"
         raise InputError(cause, line=item.lines[at]) from None
 
 

@@ -13,7 +13,7 @@ Line = tuple[int, str]
 # An opening bracket with its label, and with its word if that is all it holds; ")"; or a word.
 _TOKEN = re.compile(r"(\()\s*([^\s()]*)(?:\s+([^\s()]+)\s*\))?|(\)+)|([^\s()]+)", re.ASCII)
 _WRAPPER = re.compile(rf"\(\s*(?:{'|'.join(sorted(WRAPPERS))})\s*\(|\((?:ROOT|TOP)\s*$")
-COMMENTS = ("#", "%", ";", "*x*")
+_COMMENTS = ("#", "%", ";", "*x*")
 UNREADABLE = '"\0'
 """Stands for a line that is not text. It is a fault in either notation of trees."""
 
@@ -27,24 +27,36 @@ def scan_penn(lines: Iterable[Line], source: str | None) -> Iterator[Tree | Inpu
             yield error
 
 
+def is_comment(text: str) -> bool:
+    """Whether a line between trees is a comment, or markup such as ``<S ID=1>``."""
+    return text.startswith(_COMMENTS) or (text.startswith("<") and text.rstrip().endswith(">"))
+
+
 def _records(lines: Iterable[Line], trust_layout: bool = False) -> Iterator[list[Line]]:
     """Group lines so that a missing or an extra bracket spoils one tree, not its neighbours."""
     record: list[Line] = []
+    openings: set[str] = set()
     depth = margin = 0
+    # Whether the record began as a tree a line, or an indented tree, does. If not, it says nothing
+    # that a later line starts at the margin.
+    has_layout = False
     for number, line in lines:
         text = line.lstrip()
-        if not text or (depth <= 0 and text.startswith(COMMENTS)):
+        if not text or (depth <= 0 and is_comment(text)):
             continue
         indent = len(line) - len(text)
+        has_layout |= len(record) == 1 and indent > margin
         if record and indent <= margin and text[0] != ")":
-            # In a file of a tree a line, the next line opens as the unclosed one did.
-            is_one_line = ")" in record[0][1] and text.split()[0] == record[0][1].split()[0]
-            starts_tree = text[0] == "(" and (trust_layout or is_one_line or _WRAPPER.match(text))
+            starts_tree = text[0] == "(" and (
+                trust_layout or (has_layout and _opening(text) in openings) or _WRAPPER.match(text)
+            )
             if depth <= 0 or starts_tree:
-                yield record
+                is_open = depth > 0 and has_layout and not trust_layout
+                yield from _records(record, trust_layout=True) if is_open else [record]
                 record = []
         if not record:
-            depth, margin = 0, indent
+            depth, margin, has_layout = 0, indent, ")" in text
+            openings.add(_opening(text))
         record.append((number, line))
         depth += text.count("(") - text.count(")")
     if depth > 0 and not trust_layout:
@@ -52,6 +64,10 @@ def _records(lines: Iterable[Line], trust_layout: bool = False) -> Iterator[list
         yield from _records(record, trust_layout=True)
     elif record:
         yield record
+
+
+def _opening(text: str) -> str:
+    return text.split(maxsplit=1)[0]
 
 
 def _trees(record: list[Line], source: str | None) -> list[Tree]:
@@ -72,6 +88,7 @@ def _trees(record: list[Line], source: str | None) -> list[Tree]:
                     node = open_nodes.pop()
                     if not ranks[node] and labels[node]:
                         cause = f"({labels[node]}) holds no word and no phrase"
+                        cause += "; in a tag or a word, write ( as -LRB-"
                         raise InputError(cause, source, number)
             elif opening:
                 if open_nodes:
@@ -99,6 +116,7 @@ def _trees(record: list[Line], source: str | None) -> list[Tree]:
                 labels, ranks = [], []
     if open_nodes:
         cause = f"the tree that starts here is never closed: it lacks {len(open_nodes)} ')'"
+        cause += ", or a line that continues it is not indented"
         raise InputError(cause, source, first_line)
     return trees
 

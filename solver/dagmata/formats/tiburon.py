@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
-from dagmata.formats.files import FilePath, read_lines, source_name, write_text
+from dagmata.formats.files import FilePath, numbered_lines, read_lines, source_name, write_text
 from dagmata.trees.grammar import Grammar, Rule
 from dagmata.trees.tree import Tree
 
@@ -46,7 +46,7 @@ def parse_grammar(text: str) -> Grammar:
     q -> A(q b) # 0.25
     q -> b # 1.0
     """
-    return _grammar(enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1), None)
+    return _grammar(numbered_lines(text), None)
 
 
 def save_grammar(grammar: Grammar, path: FilePath) -> None:

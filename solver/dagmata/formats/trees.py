@@ -1,7 +1,8 @@
 """Files of trees, in Penn brackets or in Tiburon's notation."""
 
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from dagmata.choices import Choice
 from dagmata.errors import InputError, OnError
@@ -9,11 +10,12 @@ from dagmata.formats.files import (
     FilePath,
     format_suffix,
     good_items,
+    numbered_lines,
     read_lines,
     source_name,
     write_text,
 )
-from dagmata.formats.penn import COMMENTS, UNREADABLE, scan_penn
+from dagmata.formats.penn import UNREADABLE, is_comment, scan_penn
 from dagmata.formats.tiburon import format_term, scan_tiburon
 from dagmata.trees.tree import Tree
 
@@ -53,13 +55,23 @@ def scan_trees(path: FilePath, *, format: str | None = None) -> Iterator[Tree | 
         yield undecodable.pop(item.line, item) if isinstance(item, InputError) else item
 
 
+def starts_as_penn(path: FilePath) -> bool:
+    """Whether a file opens with a bracket in a bracket, which no format of graphs does."""
+    texts = (line.strip() for _, line in read_lines(path, lambda error: ""))
+    try:
+        start = " ".join(islice((text for text in texts if text and not is_comment(text)), 3))
+    except InputError:
+        return False
+    return bool(re.match(r"\(\s*[^\s()/]*\s*\(", start))
+
+
 def parse_tree(text: str) -> Tree:
     """Read one tree in either notation.
 
     >>> parse_tree("(NP (NN fog))") == parse_tree("NP(NN(fog))")
     True
     """
-    trees = list(good_items(_scan(enumerate(text.split("\n"), 1), None, None)))
+    trees = list(good_items(_scan(numbered_lines(text), None, None)))
     if len(trees) != 1:
         raise InputError(f"the text holds {len(trees)} trees, not one")
     return trees[0]
@@ -89,7 +101,7 @@ def _scan(
     if format is None:
         for number, line in lines:
             opening.append((number, line))
-            if (text := line.lstrip()) and not text.startswith((*COMMENTS, UNREADABLE)):
+            if (text := line.lstrip()) and text != UNREADABLE and not is_comment(text):
                 format = TreeFormat.PENN if text[0] == "(" else TreeFormat.TIBURON
                 break
     scan = scan_tiburon if format and TreeFormat(format) is TreeFormat.TIBURON else scan_penn

@@ -32,6 +32,7 @@ def substates(
     model: Model, symbols: Collection[str] = (), *, top: int = 5, index: int = 0
 ) -> list[Substate]:
     """Describe the substates of some symbols, or of all, in one of the model's grammars."""
+    symbols = [symbols] if isinstance(symbols, str) else symbols
     grammar = model.member(index)
     table = grammar.table
     known = table.backbone.symbols

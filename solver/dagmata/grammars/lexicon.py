@@ -15,6 +15,7 @@ from statistics import median
 
 import numpy as np
 
+from dagmata.dags.labels import composed
 from dagmata.grammars.arrays import Floats, offsets, runs, sums
 from dagmata.grammars.table import Backbone, RuleTable, Shape
 from dagmata.trees.tree import Tree
@@ -132,8 +133,19 @@ class Lexicon:
         """The log-likelihood of the training words, given their tags and terminals."""
         return math.fsum(count * math.log(share) for _, _, count, share in self.shares())
 
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {composed(word): word for word in self.words if not word.isascii()}
+
+    def _respelled(self, word: str) -> str:
+        """Return the training word that differs only in how its accents are encoded, if any."""
+        if word.isascii() or word in self.words:
+            return word
+        return self._spellings.get(composed(word), word)
+
     def terminal(self, word: str, tag: str) -> str:
         """Return the terminal that tells the most about the tag's substate for any word."""
+        word = self._respelled(word)
         for spelling in (word, word.lower()):
             if self.terminals.get(spelling) == spelling and tag in self.words[spelling]:
                 return spelling
@@ -142,6 +154,7 @@ class Lexicon:
 
     def tag_counts(self, word: str, first: bool) -> Floats:
         """Return the word's smoothed, positive count under each tag; an unknown one counts once."""
+        word = self._respelled(word)
         seen = self._vector(self.words.get(word, {}))
         count = sum(self.words.get(word, {}).values())
         guess = self._guess(

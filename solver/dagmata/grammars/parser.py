@@ -49,6 +49,9 @@ class Parse:
     problem: str | None = None
     refused: bool = False
 
+    def _repr_svg_(self) -> str | None:
+        return self.tree._repr_svg_()
+
 
 class _Stage(NamedTuple):
     table: RuleTable
@@ -104,6 +107,8 @@ class Parser:
         self, sentences: Iterable[Sentence | Sequence[str] | str], *, jobs: int = 1
     ) -> Iterator[Parse]:
         """Parse a stream of sentences, in order; several times faster than one at a time."""
+        if isinstance(sentences, str):
+            raise InputError("parse_all takes many sentences; parse takes one")
         return chain.from_iterable(
             ordered_map(self.parse_batch, batches(sentences, BATCH), jobs, 1)
         )

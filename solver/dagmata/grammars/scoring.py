@@ -13,6 +13,7 @@ from dagmata.grammars.fitting import fit
 from dagmata.grammars.lexicon import OpenVocabulary
 from dagmata.grammars.likelihood import Likelihood
 from dagmata.grammars.model import Model, SplitGrammar
+from dagmata.grammars.settings import Settings
 from dagmata.grammars.table import Backbone, RuleTable, Tabulated, tabulate
 from dagmata.trees.grammar import Grammar, fresh_names
 from dagmata.trees.tree import Corpus, Tree, counted_trees
@@ -22,6 +23,7 @@ from dagmata.trees.treebank import binarize
 # value for each of its states and each node makes too large a chart.
 _MANY_RULES = 5_000
 _LARGEST_GROUP = 512
+_UNSPLIT_SHARE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def score_all(grammar: Grammar | Model, trees: Iterable[Tree], *, jobs: int = 1)
     """`score` many trees at once, which is much faster.
 
     A model takes trees as the treebank has them, and averages the probabilities of its grammars.
+    If it was pruned, its unsplit grammar has a share of 1e-6.
     """
     if isinstance(grammar, Grammar):
         table = _tabulate_compactly(without_idle_chains(grammar)).table
@@ -54,10 +57,21 @@ def score_all(grammar: Grammar | Model, trees: Iterable[Tree], *, jobs: int = 1)
         log_weights = _rescued(likelihood.log_weights(table), table, likelihood)
     else:
         backbone = grammar.grammars[0].table.backbone
-        scorer = ModelScorer(backbone, grammar.vocabulary, list(trees), jobs)
+        scorer = ModelScorer(backbone, grammar.vocabulary, grammar.settings, list(trees), jobs)
         each = [scorer.log_weights(member) for member in grammar.grammars]
         log_weights = np.logaddexp.reduce(each) - np.log(len(each))
+        if grammar.settings.prune and grammar.cycle:
+            unsplit = grammar.grammars[0].coarsened(0)
+            log_weights = backed_off(log_weights, scorer.log_weights(unsplit))
     return list(log_weights.tolist())
+
+
+def backed_off(log_weights: Floats, unsplit: Floats) -> Floats:
+    """Mix in a little of the unsplit grammar, so that a pruned rule rules out no tree."""
+    mixed: Floats = np.logaddexp(
+        log_weights + np.log1p(-_UNSPLIT_SHARE), unsplit + np.log(_UNSPLIT_SHARE)
+    )
+    return mixed
 
 
 def em(
@@ -130,12 +144,18 @@ class ModelScorer:
     """Some trees, ready to be scored by any grammar that is split from one backbone."""
 
     def __init__(
-        self, backbone: Backbone, vocabulary: OpenVocabulary | None, trees: list[Tree], jobs: int
+        self,
+        backbone: Backbone,
+        vocabulary: OpenVocabulary | None,
+        settings: Settings,
+        trees: list[Tree],
+        jobs: int,
     ) -> None:
         self._vocabulary = vocabulary
         self._word_factors = np.zeros(len(trees))
         if vocabulary is not None:
-            covered = [vocabulary.cover(binarize(tree)) for tree in trees]
+            binary = (binarize(tree, function_tags=settings.function_tags) for tree in trees)
+            covered = list(map(vocabulary.cover, binary))
             backbone, trees = vocabulary.backbone, [tree for tree, _ in covered]
             self._word_factors = np.array([factor for _, factor in covered], float)
         self.likelihood = Likelihood(backbone, trees, jobs)

@@ -1,6 +1,7 @@
 """The choices in state splitting and in parsing."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,6 +32,8 @@ class Settings:
     """How many grammars to train, from different seeds, for parsing as a product."""
     binarize: bool = True
     """Whether to normalise and binarise the trees and learn a lexicon, as parsing needs."""
+    function_tags: bool = False
+    """Whether binarising keeps what follows a ``-`` in a phrase's label."""
     rare: float = 5
     """Words seen at most this often are trained as their signatures."""
     split_fraction: float = 1.0
@@ -52,8 +55,12 @@ class Settings:
     """A rule is dropped when its expected count falls below this."""
 
     def __post_init__(self) -> None:
-        mu = (self.mu,) if isinstance(self.mu, int | float) else self.mu
-        object.__setattr__(self, "mu", tuple(mu))
+        mu = self.mu if isinstance(self.mu, Iterable) else (self.mu,)
+        object.__setattr__(self, "mu", tuple(map(float, mu)))
+        for name, value in vars(self).items():
+            if hasattr(value, "item"):
+                # A model's header is JSON, which has no NumPy numbers.
+                object.__setattr__(self, name, value.item())
         for name, (least, most) in _RANGES.items():
             for value in self.mu if name == "mu" else [getattr(self, name)]:
                 if not least <= value <= most or value == math.inf:

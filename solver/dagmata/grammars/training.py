@@ -16,16 +16,13 @@ from dagmata.grammars.likelihood import Likelihood
 from dagmata.grammars.losses import approximate_losses, exact_losses
 from dagmata.grammars.model import UNSPLIT, CycleReport, Model, SplitGrammar, Treebank
 from dagmata.grammars.projection import split_table
-from dagmata.grammars.scoring import ModelScorer, derivable_likelihood
+from dagmata.grammars.scoring import ModelScorer, backed_off, derivable_likelihood
 from dagmata.grammars.settings import Settings
 from dagmata.grammars.table import RuleTable, tabulate
 from dagmata.trees.grammar import Grammar, treebank_grammar
 from dagmata.trees.tree import TRACE, Corpus, Tree, counted_trees
 from dagmata.trees.treebank import taggable, wrapper_of
 
-# The unsplit grammar's part in a held-out tree's probability. Without it, one tree that needs a
-# pruned rule would outweigh all the others.
-_UNSPLIT_SHARE = 1e-6
 # Losses are sums of logarithms, so a merge that costs nothing may seem to cost this much.
 _ROUNDING = 1e-13
 
@@ -91,8 +88,8 @@ def train_cycles(
     if unseen is not None:
         vocabulary = OpenVocabulary(table.backbone, treebank.lexicon) if treebank else None
         if treebank is not None:
-            unseen = [tree for tree, _ in taggable(unseen, on_error)]
-        scorer = ModelScorer(table.backbone, vocabulary, unseen, jobs)
+            unseen = [tree for tree, _ in taggable(unseen, on_error, settings.function_tags)]
+        scorer = ModelScorer(table.backbone, vocabulary, settings, unseen, jobs)
         trainer.judge = _judge(scorer, unsplit, on_note)
 
     model = resume
@@ -221,7 +218,7 @@ def _held_out(reports: Sequence[CycleReport]) -> float:
 def _judge(
     scorer: ModelScorer, unsplit: SplitGrammar, on_note: Callable[[str], object]
 ) -> Callable[[SplitGrammar], float]:
-    floor = scorer.log_weights(unsplit) + math.log(_UNSPLIT_SHARE)
+    floor = scorer.log_weights(unsplit)
     usable = floor > -np.inf
     if not usable.any():
         raise InputError("the grammar derives none of the held-out trees")
@@ -232,7 +229,7 @@ def _judge(
         )
 
     def judge(grammar: SplitGrammar) -> float:
-        mixed = np.logaddexp(scorer.log_weights(grammar) + math.log1p(-_UNSPLIT_SHARE), floor)
+        mixed = backed_off(scorer.log_weights(grammar), floor)
         return float((scorer.likelihood.counts[usable] * mixed[usable]).sum())
 
     return judge
@@ -248,7 +245,7 @@ def _starting_point(
 ) -> tuple[RuleTable, list[Tree], Treebank | None]:
     if not settings.binarize:
         return tabulate((grammar or treebank_grammar(trees)).normalized()).table, trees, None
-    binary = [tree for _, tree in taggable(trees, on_error)]
+    binary = [tree for _, tree in taggable(trees, on_error, settings.function_tags)]
     lexicon = Lexicon.of(binary, settings.rare)
     binary = [lexicon.with_terminals(tree) for tree in binary]
     table = tabulate(treebank_grammar(binary)).table

@@ -1,7 +1,7 @@
 """Scoring parses against gold trees by labelled brackets, with evalb's conventions."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -51,12 +51,17 @@ class Evaluation(BracketScore):
 
 
 def evaluate(
-    gold: Iterable[Tree], predicted: Iterable[Tree], *, max_length: int | None = None
+    gold: Iterable[Tree],
+    predicted: Iterable[Tree],
+    *,
+    max_length: int | None = None,
+    punctuation: Collection[str] = PUNCTUATION,
+    function_tags: bool = False,
 ) -> Evaluation:
     """Compare trees pair by pair, leaving out sentences of more than ``max_length`` words.
 
-    Wrappers, traces, function tags and punctuation do not count, and PRT is ADVP. Trees with other
-    words than their gold trees are an error.
+    Wrappers, traces, words whose gold tag is in ``punctuation`` and, by default, function tags do
+    not count, and PRT is ADVP. Trees with other words than their gold trees are an error.
 
     >>> from dagmata import parse_tree
     >>> gold = parse_tree("(S (NP-SBJ (NNS Gulls)) (VP (VBP cry)) (. .))")
@@ -76,9 +81,9 @@ def evaluate(
             _require_same_words(truth, guess, number)
         if not true_tokens or (max_length is not None and len(true_tokens) > max_length):
             continue
-        counted = [tag not in PUNCTUATION for _, tag in true_tokens]
-        true_brackets = _brackets(truth, counted)
-        brackets = _brackets(guess, counted) if tokens else Counter()
+        counted = [tag not in punctuation for _, tag in true_tokens]
+        true_brackets = _brackets(truth, counted, function_tags)
+        brackets = _brackets(guess, counted, function_tags) if tokens else Counter()
         for tally, found in (
             (matched, true_brackets & brackets),
             (wanted, true_brackets),
@@ -105,13 +110,20 @@ def evaluate(
     )
 
 
-def _brackets(tree: Tree, counted: list[bool]) -> Counter[tuple[str, int, int]]:
+def _brackets(
+    tree: Tree, counted: list[bool], function_tags: bool
+) -> Counter[tuple[str, int, int]]:
     brackets = Counter[tuple[str, int, int]]()
     unread = list(counted)
     # Going backwards, positions count from the end. Each finished node leaves where it began.
     position = 0
     begins: list[int] = []
-    for node in reversed(range(len(tree.labels))):
+    wrappers = 0
+    while tree.labels[wrappers] in WRAPPERS and tree.ranks[wrappers]:
+        wrappers += 1
+        if tree.ranks[wrappers - 1] > 1:
+            break
+    for node in reversed(range(wrappers, len(tree.labels))):
         label, rank = tree.labels[node], tree.ranks[node]
         if not rank:
             begins.append(position)
@@ -120,8 +132,8 @@ def _brackets(tree: Tree, counted: list[bool]) -> Counter[tuple[str, int, int]]:
             continue
         del begins[len(begins) - rank + 1 :]
         is_tag = rank == 1 and not tree.ranks[node + 1]
-        if position > begins[-1] and not is_tag and label not in WRAPPERS:
-            label = category(label)
+        if position > begins[-1] and not is_tag:
+            label = category(label, function_tags)
             brackets[_SAME_LABEL.get(label, label), begins[-1], position] += 1
     return brackets
 

@@ -18,6 +18,12 @@ class Sentence:
     tags: Sequence[str | None] | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.words, str):
+            raise InputError("words are a list; Sentence.of splits a string")
+        object.__setattr__(self, "words", tuple(self.words))
+        object.__setattr__(self, "tags", None if self.tags is None else tuple(self.tags))
+        if not all(isinstance(word, str) for word in self.words):
+            raise InputError("words are strings; give their tags as Sentence(words, tags)")
         if self.tags is not None and len(self.tags) != len(self.words):
             raise InputError(f"{len(self.words)} words need as many tags, not {len(self.tags)}")
         if "" in self.words:

@@ -16,13 +16,17 @@ PART = "@"
 
 
 @lru_cache(maxsize=4096)
-def category(label: str) -> str:
-    """Strip function tags and indices from a phrase's label.
+def category(label: str, function_tags: bool = False) -> str:
+    """Strip the indices from a phrase's label, and its function tags unless they are to stay.
 
     >>> category("NP-SBJ-1"), category("NP=2"), category("-LRB-")
     ('NP', 'NP', '-LRB-')
+    >>> category("NP-SBJ=2-1", function_tags=True)
+    'NP-SBJ'
     """
-    return label if label.startswith(("-", "=")) else re.split("[-=]", label)[0]
+    if label.startswith(("-", "=")):
+        return label
+    return re.sub(r"[-=][0-9]+(?![^-=])" if function_tags else "[-=].*", "", label)
 
 
 def wrapper_of(tree: Tree) -> str | None:
@@ -30,11 +34,12 @@ def wrapper_of(tree: Tree) -> str | None:
     return tree.label if tree.label in WRAPPERS else None
 
 
-def binarize(tree: Tree) -> Tree:
+def binarize(tree: Tree, *, function_tags: bool = False) -> Tree:
     """Normalise a treebank tree and make it binary, as `train` does.
 
-    Traces, function tags and X over X go; the root becomes ``ROOT``; and a phrase of more than two
-    children branches left through nodes labelled ``@X``. A tree without words becomes ``(())``.
+    Traces, X over X and, by default, function tags go; the root becomes ``ROOT``; and a phrase of
+    more than two children branches left through nodes labelled ``@X``. A tree without words
+    becomes ``(())``.
 
     >>> words = [Tree.of("DT", "a"), Tree.of("JJ", "low"), Tree.of("NN", "tide")]
     >>> print(binarize(Tree.of("NP-SBJ", *words, Tree.of("-NONE-", "*"))))
@@ -58,8 +63,10 @@ def binarize(tree: Tree) -> Tree:
                 node -= 1
                 continue
             if node < 2 or ranks[node - 1] != 1:
-                cause = f"the word {label} has no tag of its own, as in (NN {label})"
-                raise tree.error(f"{cause}; only bare training takes such trees")
+                raise tree.error(
+                    f"the word {label} has no tag of its own, as in (NN {label}); join the parts "
+                    "of one word with _, or use bare training, which takes any trees"
+                )
             tag = labels[node - 1]
             if tag != TRACE:
                 new_labels += label, protected(tag)
@@ -69,7 +76,7 @@ def binarize(tree: Tree) -> Tree:
             continue
         children = sum(kept[-rank:])
         kept[-rank:] = (children > 0,)
-        label = protected(category(label))
+        label = protected(category(label, function_tags))
         if children > 1:
             new_labels += [PART + label] * (children - 2)
             new_labels.append(label)
@@ -83,11 +90,13 @@ def binarize(tree: Tree) -> Tree:
     return tree.reshaped(reversed(new_labels), reversed(new_ranks))
 
 
-def taggable(trees: Iterable[Tree], on_error: OnError) -> Iterator[tuple[Tree, Tree]]:
+def taggable(
+    trees: Iterable[Tree], on_error: OnError, function_tags: bool
+) -> Iterator[tuple[Tree, Tree]]:
     """Yield each tree with its binarised form; an error is raised or goes to ``on_error``."""
     for tree in trees:
         try:
-            binary = binarize(tree)
+            binary = binarize(tree, function_tags=function_tags)
         except InputError as error:
             if on_error is None:
                 raise

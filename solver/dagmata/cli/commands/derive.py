@@ -42,7 +42,8 @@ def command(
     spelled = source if isinstance(source, Grammar) else source.to_grammar(member)
     if sample is None:
         target = None if of is None else parse_tree(of)
-        target = binarize(target) if target and treebank else target
+        if target and treebank and not isinstance(source, Grammar):
+            target = binarize(target, function_tags=source.settings.function_tags)
         for word in target.tokens if target and treebank else ():
             if treebank and word not in treebank.lexicon.words:
                 raise InputError(f"{word} is not a training word; `score` takes unknown words")

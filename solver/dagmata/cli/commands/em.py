@@ -7,10 +7,11 @@ import typer
 
 from dagmata.cli.options import AsJson, Jobs, Output, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
-from dagmata.cli.tree_options import Binarized, TreeNotation, TreesFile
+from dagmata.cli.tree_options import Binarized, FunctionTags, TreeNotation, TreesFile
 from dagmata.errors import InputError
-from dagmata.formats.tiburon import load_grammar, save_grammar
+from dagmata.formats.tiburon import save_grammar
 from dagmata.formats.trees import read_trees
+from dagmata.trees.grammar import Grammar
 from dagmata.trees.treebank import taggable
 
 
@@ -20,23 +21,30 @@ def command(
     output: Output = Path("-"),
     iterations: Annotated[int, typer.Option(min=0, help="How many updates to make.")] = 10,
     binarized: Binarized = False,
+    function_tags: FunctionTags = False,
     format: TreeNotation = None,
     skip_bad: SkipBad = False,
     jobs: Jobs = 1,
     as_json: AsJson = False,
 ) -> None:
     """Fit a tree grammar's weights to trees by EM, and report the likelihood after each update."""
+    from dagmata.formats.model import load_grammar_or_model
     from dagmata.grammars.scoring import em
 
     to_stdout = str(output) == "-"
     if as_json and to_stdout:
         raise InputError("--json needs -o FILE, since the grammar would go to the same stream")
+    start = load_grammar_or_model(grammar)
+    if not isinstance(start, Grammar):
+        raise InputError("this is a model; `dagmata export` makes a grammar of it", str(grammar))
     on_error = skipping(skip_bad)
     corpus = read_trees(trees, format=format, on_error=on_error)
     with progress("EM", iterations) as advance:
         estimate = em(
-            load_grammar(grammar),
-            (tree for _, tree in taggable(corpus, on_error)) if binarized else corpus,
+            start,
+            (tree for _, tree in taggable(corpus, on_error, function_tags))
+            if binarized
+            else corpus,
             iterations,
             jobs=jobs,
             on_error=on_error,

@@ -8,9 +8,10 @@ import typer
 
 from dagmata.cli.options import AsJson
 from dagmata.cli.output import Report, say, say_json
+from dagmata.cli.tree_options import FunctionTags
 from dagmata.errors import InputError
 from dagmata.formats.trees import scan_trees
-from dagmata.trees.evaluation import BracketScore, Evaluation, evaluate
+from dagmata.trees.evaluation import PUNCTUATION, BracketScore, Evaluation, evaluate
 from dagmata.trees.tree import Tree
 
 
@@ -20,6 +21,10 @@ def command(
     max_length: Annotated[
         int | None, typer.Option(min=1, help="Leave out sentences of more words than this.")
     ] = None,
+    punctuation: Annotated[
+        str, typer.Option(metavar="TAGS", help="The gold tags not to count, with spaces between.")
+    ] = " ".join(sorted(PUNCTUATION)),
+    function_tags: FunctionTags = False,
     by_label: Annotated[bool, typer.Option("--by-label", help="Break the scores down.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -38,7 +43,14 @@ def command(
             # A pair of trees without words keeps its place and is not scored.
             yield tree if isinstance(tree, Tree) and number not in spoiled else Tree.of("", "")
 
-    _show(evaluate(aligned(truths), aligned(guesses), max_length=max_length), by_label, as_json)
+    result = evaluate(
+        aligned(truths),
+        aligned(guesses),
+        max_length=max_length,
+        punctuation=punctuation.split(),
+        function_tags=function_tags,
+    )
+    _show(result, by_label, as_json)
     report.finish()
 
 

@@ -5,7 +5,7 @@ import math
 from dagmata.cli.number_text import weight_text
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, say, say_json
-from dagmata.cli.tree_options import Binarized, GrammarFile, TreeNotation, TreesFile
+from dagmata.cli.tree_options import Binarized, FunctionTags, GrammarFile, TreeNotation, TreesFile
 from dagmata.errors import InputError
 from dagmata.formats.trees import scan_trees
 from dagmata.parallel import batches
@@ -20,6 +20,7 @@ def command(
     grammar: GrammarFile,
     trees: TreesFile,
     binarized: Binarized = False,
+    function_tags: FunctionTags = False,
     format: TreeNotation = None,
     jobs: Jobs = 1,
     as_json: AsJson = False,
@@ -36,7 +37,7 @@ def command(
         if isinstance(item, InputError) or not needs_tags:
             return item
         try:
-            binary = binarize(item)
+            binary = binarize(item, function_tags=function_tags)
         except InputError as error:
             return error
         # A model binarises for itself.

@@ -3,6 +3,7 @@
 import sys
 import time
 from dataclasses import asdict, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,9 +11,10 @@ import typer
 
 from dagmata.cli.options import AsJson, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
-from dagmata.cli.tree_options import TreeNotation, TreesFile
+from dagmata.cli.tree_options import TreeNotation
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
+from dagmata.formats.files import format_suffix
 from dagmata.formats.tiburon import load_grammar
 from dagmata.formats.trees import read_trees
 from dagmata.grammars.settings import Settings
@@ -33,7 +35,9 @@ def _ratio(text: str) -> float:
 
 def command(
     context: typer.Context,
-    trees: TreesFile,
+    trees: Annotated[
+        list[Path], typer.Argument(metavar="TREES...", help="Files of trees; - for stdin.")
+    ],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The model, which is saved after every cycle.")
     ],
@@ -56,6 +60,9 @@ def command(
     grammars: Annotated[int | None, _setting("grammars", "How many, for a product.")] = None,
     binarize: Annotated[
         bool | None, _setting("binarize", "Normalise and binarise, as parsing needs.")
+    ] = None,
+    function_tags: Annotated[
+        bool | None, _setting("function_tags", "Keep whole labels such as NP-SBJ, less indices.")
     ] = None,
     rare: Annotated[float | None, _setting("rare", "Pool words up to this count.")] = None,
     split_fraction: Annotated[
@@ -100,7 +107,9 @@ def command(
 
     if str(output) == "-":
         raise InputError("a model is saved after every cycle, so it needs a file, not -")
-    for path in (trees, start, held_out):
+    if format_suffix(output) in (".rtg", ".dga"):
+        raise InputError("a model needs another ending; `dagmata export` makes such a file of it")
+    for path in (*trees, start, held_out):
         if path and path.exists() and output.exists() and path.samefile(output):
             raise InputError("the model would overwrite this input", str(path))
     if mu and merge_fraction is not None:
@@ -114,15 +123,16 @@ def command(
     settings = replace(defaults, **{k: v for k, v in given.items() if v not in (None, (), [])})
 
     on_error = skipping(skip_bad)
+    read = partial(read_trees, format=format, on_error=on_error)
     updates = settings.updates_per_cycle * (cycles - (earlier.cycles_done if earlier else 0))
     began, shown = time.monotonic(), 0
     with progress("Training", updates) as advance:
         for model in train_cycles(
-            read_trees(trees, format=format, on_error=on_error),
+            (tree for path in trees for tree in read(path)),
             cycles,
             settings,
             grammar=load_grammar(start) if start else None,
-            held_out=read_trees(held_out, format=format, on_error=on_error) if held_out else None,
+            held_out=read(held_out) if held_out else None,
             resume=earlier,
             jobs=jobs,
             max_memory=max_memory,
