@@ -32,6 +32,8 @@ def test_a_blow_up_marks_one_more_piling_edge_in_each_graph(cli):
 def test_a_tree_keeps_its_children_in_order():
     dot = picture(dagmata.parse_tree("(S (NP fog) (VP lifts))")).dot
     assert re.findall(r"n(\d) -> n(\d)", dot) == [("0", "1"), ("1", "2"), ("0", "3"), ("3", "4")]
+    fog, lifts = map(float, re.findall(r'pos="([\d.]+),0"', dot))
+    assert fog < lifts
 
 
 @needs_graphviz

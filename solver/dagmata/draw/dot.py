@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from unicodedata import east_asian_width
 
 from dagmata.dags.graph import Graph
 from dagmata.dags.roles import is_role_node
@@ -14,6 +15,7 @@ from dagmata.trees.tree import Tree
 RENDER_SECONDS = 60
 
 _LONGEST_LINE = 160
+_LETTER_POINTS, _LEVEL_POINTS = 8, 40
 _STATE_COLOUR = "#0b5cad"
 _MARKED = 'color="#c2281b", fontcolor="#a01d12", penwidth=2.5'
 
@@ -110,16 +112,38 @@ def graph_statements(
 
 
 def tree_statements(tree: Tree) -> Iterator[str]:
-    """Draw a tree with its children in order."""
-    yield "graph [ordering=out, splines=line]"
+    """Draw a tree with its tagged words in order on one line."""
+    # Graphviz's own layouts cross branches if the leaves share a rank.
+    yield "graph [layout=nop, splines=line]"
     yield "node [shape=plain]"
     yield "edge [arrowhead=none, tailport=s, headport=n]"
-    waiting: list[int] = []
-    for node, (label, rank) in enumerate(zip(tree.labels, tree.ranks, strict=True)):
-        colour = "" if rank else f', fontcolor="{_STATE_COLOUR}"'
-        yield f"n{node} [label={quoted(label)}{colour}]"
-        if waiting:
-            yield f"n{waiting.pop()} -> n{node}"
+    parents: list[int] = []
+    levels: list[int] = []
+    waiting = [-1]
+    for node, rank in enumerate(tree.ranks):
+        parents.append(waiting.pop())
+        levels.append(levels[parents[node]] + 1 if node else 0)
         waiting += [node] * rank
-    leaves = (f"n{node}" for node, rank in enumerate(tree.ranks) if not rank)
-    yield f"{{ rank=same; {' '.join(leaves)} }}"
+    bottom = max(levels)
+    for node, middle in enumerate(_middles(tree, parents)):
+        label, rank = tree.labels[node], tree.ranks[node]
+        colour = "" if rank else f', fontcolor="{_STATE_COLOUR}"'
+        is_word = not rank and tree.ranks[parents[node]] == 1
+        height = 0 if is_word else _LEVEL_POINTS * (bottom - levels[node])
+        yield f'n{node} [label={quoted(label)}, pos="{middle:.1f},{height}"{colour}]'
+        if node:
+            yield f"n{parents[node]} -> n{node}"
+
+
+def _middles(tree: Tree, parents: list[int]) -> list[float]:
+    """Give each leaf a column that fits the labels straight above it, and centre the parents."""
+    middles = [0.0] * len(parents)
+    left = width = 0
+    for node, (label, rank) in enumerate(tree.nodes()):
+        letters = sum(1 + (east_asian_width(letter) in "WF") for letter in label)
+        width = 0 if rank > 1 else max(width, _LETTER_POINTS * (letters + 1))
+        if not rank:
+            middles[node], left, width = left + width / 2, left + width, 0
+    for node in reversed(range(1, len(parents))):
+        middles[parents[node]] += middles[node] / tree.ranks[parents[node]]
+    return middles
