@@ -4,6 +4,7 @@ import sys
 import dratify
 import pytest
 
+import dagmata
 from tests.paths import CASES, EXAMPLES, INPUTS
 
 EXAMPLE1, GRAPHS = EXAMPLES / "example1.dga", EXAMPLES / "example2.mrp"
@@ -147,3 +148,10 @@ def test_standard_input_works_and_a_closed_pipe_is_quiet():
         process.stdin.write(GRAPHS.read_bytes())
         process.stdin.close()
         assert process.stderr.read() == b""
+
+
+def test_induce_can_skip_a_label_that_no_file_could_hold(cli, tmp_path):
+    graphs = dagmata.Graph(["a"], id="good"), dagmata.Graph(["a\nb"], id="broken")
+    dagmata.write_graphs(graphs, tmp_path / "bank.mrp")
+    outcome = cli("induce", tmp_path / "bank.mrp", "--skip-bad")
+    assert (outcome.out, "graph broken" in outcome.err) == ("{} -[a]-> {}\n", True)

@@ -188,7 +188,7 @@ def test_each_command_takes_a_variant_or_says_why_not(cli, tmp_path, command):
     assert (unlimited.status, "--max-degree" in unlimited.err) == (2, True)
     (tmp_path / "classes.dga").write_text("{} -<*>-> {}\n")
     by_class = cli(command, tmp_path / "classes.dga", *bound)
-    assert (by_class.status, "label classes" in by_class.err) == (2, True)
+    assert (by_class.status, "does not name" in by_class.err) == (2, True)
 
 
 def test_an_irrational_weight_beyond_floating_point_is_reported(cli, tmp_path):

@@ -4,6 +4,7 @@ from math import factorial
 import pytest
 from hypothesis import given, settings
 
+import dagmata
 from dagmata import InputError, TooCostlyError, parse_automaton
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.count import Bounds, count, mass_by_size
@@ -133,3 +134,12 @@ def test_large_graphs_count_against_the_limit_by_their_nodes(monkeypatch):
     monkeypatch.setattr("dagmata.language.listing._NODES_PER_GRAPH", 1)
     with pytest.raises(TooCostlyError, match="in memory"):
         mass_by_size(case("diamond_tree"), "single", 10, max_graphs=60)
+
+
+@pytest.mark.parametrize("roots", ["single", "multi"])
+def test_a_listed_class_counts_as_its_labels_spelled_out(roots):
+    rest = "{} -[r]-> {p, p}\n{p, p} -[z]-> {}\n"
+    by_class = dagmata.parse_automaton(f"class a: [x], [y], [z]\n{rest}{{p}} -<a>-> {{}} @ 1/3")
+    spelled = dagmata.parse_automaton(rest + "{p} -[x]-> {} @ 1/3\n{p} -[y]-> {} @ 1/3")
+    assert dagmata.count(by_class, roots, 6) == dagmata.count(spelled, roots, 6)
+    assert dagmata.prove(by_class, roots, 2, local=True).weights["t3"] == Fraction(1, 2)

@@ -93,7 +93,7 @@ def test_a_degree_limit_holds_for_plain_automata_too():
     ("text", "roots", "error", "message"),
     [
         ("{} -[a]-> {p*}", "single", UnsupportedError, "max-degree"),
-        ("{} -<*>-> {}", "single", UnsupportedError, "label classes"),
+        ("{} -<*>-> {}", "single", UnsupportedError, "does not name"),
         ("{} -[a]-> {}", None, InputError, "which language"),
     ],
 )

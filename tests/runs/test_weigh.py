@@ -121,7 +121,7 @@ def test_a_wide_graph_is_refused_with_the_reason_but_has_a_best_run():
     assert (plain.verdict, plain.log_weight) == ("unknown", None)
     assert "too wide" in plain.reason
     assert len({found.run for found in weigh(builders.COLOURING, graph, best=2).best}) == 2
-    hard = weigh(builders.COLOURING.with_weights(weights), graph, best=50, timeout=0.5)
+    hard = weigh(builders.COLOURING.with_weights(weights), graph, best=10_000, timeout=0.2)
     assert (hard.verdict, hard.best) == ("unknown", None)
 
 

@@ -19,6 +19,9 @@ from dagmata_encodings.weights_smt import highest_power
 _HIGH_POWER = 128
 """From this degree on, z3 can factor for seconds without looking at the clock or at Ctrl-C."""
 
+_LONG_SCRIPT = 50_000
+"""It can also do so at any degree, on a nonlinear script of this many characters."""
+
 _LONGEST_WAIT = 10**6
 """Waiting for a process overflows at a few times as many seconds."""
 
@@ -40,8 +43,13 @@ def solve_reals(
     >>> [int(coefficient) for coefficient in root.coefficients]
     [-2, 0, 1]
     """
-    solve = _solve if highest_power(script) < _HIGH_POWER else _solve_in_child
+    is_long = len(script) >= _LONG_SCRIPT and not _is_linear(script)
+    solve = _solve_in_child if is_long or highest_power(script) >= _HIGH_POWER else _solve
     return solve(script, list(names), deadline)
+
+
+def _is_linear(script: str) -> bool:
+    return "\n(set-logic QF_LRA)" in "\n" + script
 
 
 def _solve_in_child(
@@ -75,7 +83,7 @@ def _serve() -> None:
 
 
 def _solve(script: str, names: list[str], deadline: Deadline) -> list[Fraction | Root] | None:
-    solver = SmtSolver(script, "QF_LRA" if "\n(set-logic QF_LRA)" in "\n" + script else "QF_NRA")
+    solver = SmtSolver(script, "QF_LRA" if _is_linear(script) else "QF_NRA")
     if not solver.check(deadline):
         return None
     model = solver.model()

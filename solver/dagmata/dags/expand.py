@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.transition import Repeat, Transition
+from dagmata.deadline import NEVER, Deadline
 from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 
 MAX_TRANSITIONS = 200_000
@@ -26,8 +27,12 @@ class Expansion(NamedTuple):
     origins: tuple[tuple[Origin, ...], ...]
 
 
-def expand(automaton: Automaton, max_degree: int) -> Expansion:
-    """Spell out the repeats, keeping runs and weights on graphs of degree at most ``max_degree``.
+def expand(
+    automaton: Automaton, max_degree: int, most: int = MAX_TRANSITIONS, deadline: Deadline = NEVER
+) -> Expansion:
+    """Spell out repeats and listed classes, keeping runs and weights up to a degree.
+
+    It gives up where that takes over ``most`` new transitions.
 
     >>> star = Transition([], "r", [], more_outputs=(Repeat("p", None, Fraction(1, 2)),))
     >>> [str(t) for t in expand(Automaton([star]), 2).automaton.transitions]
@@ -35,32 +40,55 @@ def expand(automaton: Automaton, max_degree: int) -> Expansion:
     """
     if max_degree < 0:
         raise InputError(f"a degree limit is 0 or more, not {max_degree}")
-    if any(transition.by_class for transition in automaton.transitions):
-        raise UnsupportedError("an automaton with label classes has no plain equivalent")
+    require_listed(automaton)
     ways: dict[tuple[tuple[str, ...], str, tuple[str, ...]], list[tuple[Origin, Fraction]]] = {}
     made = 0
     for position, transition in enumerate(automaton.transitions):
         repeats = transition.more_inputs + transition.more_outputs
         split = len(transition.more_inputs)
-        for counts in _counts(repeats, max_degree - transition.degree):
-            made += 1
-            if made > MAX_TRANSITIONS + len(automaton.transitions):
+        labels = listed_labels(automaton, transition) or []
+        for counts in _counts(repeats, max_degree - transition.degree) if labels else ():
+            deadline.check()
+            made += len(labels)
+            if max(made - MAX_TRANSITIONS, len(ways) - most) > len(automaton.transitions):
                 raise TooCostlyError(
-                    f"degree {max_degree} needs over {MAX_TRANSITIONS:,} transitions; lower it"
+                    f"degree {max_degree} needs over {most:,} transitions; lower it"
                 )
             inputs = _with_repeats(transition.inputs, transition.more_inputs, counts[:split])
             outputs = _with_repeats(transition.outputs, transition.more_outputs, counts[split:])
-            factors = (repeat.weight**count for repeat, count in zip(repeats, counts, strict=True))
+            factors = (r.weight**count for r, count in zip(repeats, counts, strict=True) if count)
             way = Origin(position, counts), prod(factors, start=transition.weight)
-            ways.setdefault((inputs, transition.label, outputs), []).append(way)
+            for label in labels:
+                ways.setdefault((inputs, label, outputs), []).append(way)
     transitions = []
     for sides, found in ways.items():
+        deadline.check()
         first = automaton.transitions[found[0][0].transition]
-        name = first.name if first.is_exact and len(found) == 1 else None
+        name = first.name if first.is_exact and not first.by_class and len(found) == 1 else None
         weight = sum(weight for _, weight in found)
         transitions.append(Transition(*sides, weight, name, ordered=first.ordered))
     origins = tuple(tuple(origin for origin, _ in found) for found in ways.values())
     return Expansion(Automaton(transitions, automaton.roots), origins)
+
+
+def listed_labels(automaton: Automaton, transition: Transition) -> list[str] | None:
+    """Return the labels that a transition serves, or None if they are not given one by one."""
+    if not transition.by_class:
+        return [transition.label]
+    for group in automaton.classes:
+        if group.name == transition.label and not group.patterns:
+            return [x for x in sorted(group.labels) if automaton.resolve(x) == (group.name, True)]
+    return None
+
+
+def require_listed(automaton: Automaton) -> None:
+    """Refuse an automaton that takes labels through wildcards or the fallback."""
+    for name, transition in zip(automaton.names, automaton.transitions, strict=True):
+        if listed_labels(automaton, transition) is None:
+            raise UnsupportedError(
+                f"{name}, for the class <{transition.label}>, takes labels that it does not name, "
+                "so the graphs cannot be listed, counted or given a distribution"
+            )
 
 
 def instances(transition: Transition, degrees: tuple[int, int]) -> Iterator[Transition]:

@@ -61,6 +61,11 @@ def parse_automaton(text: str) -> Automaton:
     return _parse_lines(numbered_lines(text), None)
 
 
+def can_hold(text: str) -> bool:
+    """Whether a line of a ``.dga`` file can hold the text."""
+    return not ("\n" in text or "\r" in text or "\0" in text)
+
+
 def format_automaton(automaton: Automaton) -> str:
     """Return ``.dga`` text that reads back as the same automaton."""
     names = (transition.name for transition in automaton.transitions if transition.name)
@@ -70,7 +75,7 @@ def format_automaton(automaton: Automaton) -> str:
     lines = [f"roots: {automaton.roots}"] if automaton.roots else []
     lines += map(str, (*automaton.classes, *automaton.transitions))
     for line in lines:
-        if "\n" in line or "\r" in line or "\0" in line:
+        if not can_hold(line):
             raise InputError(f"a .dga file cannot hold the control character in {line!r}")
     return "".join(f"{line}\n" for line in lines or ["# No transitions."])
 

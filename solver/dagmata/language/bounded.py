@@ -39,8 +39,8 @@ class BoundedLanguage:
         limits: Limits | None = None,
         max_nodes: int | None = None,
     ) -> None:
-        self.rules = Rules(automaton, roots, max_degree, max_nodes)
         self.limits = limits or Limits()
+        self.rules = Rules(automaton, roots, max_degree, max_nodes, self.limits.deadline)
         self.frontiers = frontiers_of(self.rules)
         self.builder = Builder(self.rules)
         self._listed: dict[int, list[Listed]] = {}

@@ -9,6 +9,7 @@ from random import Random
 
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
+from dagmata.dags.networks import as_graph
 from dagmata.deadline import Deadline
 from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.exact import Number, exact_text, to_fraction
@@ -110,6 +111,7 @@ class Distribution:
         """Return a graph's exact probability, which is 0 outside the language and the bounds."""
         from dagmata.runs.weigh import weigh
 
+        graph = as_graph(graph)
         nodes, language = len(graph.labels), self._language
         if self.max_nodes is not None and nodes > self.max_nodes:
             return Fraction(0)
@@ -219,4 +221,5 @@ def normalize(
     if max_nodes is not None:
         require_bound(max_nodes)
     limits = Limits(Deadline(timeout), max_graphs, progress)
-    return Distribution(Rules(automaton, roots, max_degree, max_nodes), max_nodes, sizes, limits)
+    rules = Rules(automaton, roots, max_degree, max_nodes, limits.deadline)
+    return Distribution(rules, max_nodes, sizes, limits)

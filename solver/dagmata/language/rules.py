@@ -8,8 +8,9 @@ from functools import cached_property
 from math import factorial, prod
 
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.expand import Origin, expand
+from dagmata.dags.expand import Origin, expand, require_listed
 from dagmata.dags.transition import Repeat, Transition
+from dagmata.deadline import NEVER, Deadline
 from dagmata.errors import InputError, UnsupportedError
 from dagmata.language.extent import useful_degree
 from dagmata.language.polynomial import Polynomial, Value
@@ -43,7 +44,7 @@ class Shape:
 
 
 class Rules:
-    """The transitions that may occur in a language, with repeats spelt out.
+    """The transitions that may occur in a language, with repeats and listed classes spelt out.
 
     ``plain`` is the automaton of just those rules. The weights that a user can set are the
     *parameters*: one for each transition, then one for each repeat, named like ``t2.out.q``.
@@ -56,12 +57,13 @@ class Rules:
         roots: Roots | str | None,
         max_degree: int | None = None,
         max_nodes: int | None = None,
+        deadline: Deadline = NEVER,
     ) -> None:
         self.automaton = automaton
         self.roots = required_root_mode(automaton, roots)
         self.max_degree = max_degree
         self.is_planar = automaton.is_planar
-        self._all_rules, self._origins = _spelt_out(automaton, max_degree, max_nodes)
+        self._all_rules, self._origins = _spelt_out(automaton, max_degree, max_nodes, deadline)
         self._kept = _connectable(self._all_rules)
         self.transitions = [self._all_rules[rule] for rule in self._kept]
         self.labels = [transition.label for transition in self.transitions]
@@ -156,22 +158,18 @@ def required_root_mode(automaton: Automaton, roots: Roots | str | None) -> Roots
 
 
 def _spelt_out(
-    automaton: Automaton, max_degree: int | None, max_nodes: int | None
+    automaton: Automaton, max_degree: int | None, max_nodes: int | None, deadline: Deadline
 ) -> tuple[Sequence[Transition], Sequence[tuple[Origin, ...]]]:
     transitions = automaton.transitions
-    if any(transition.by_class for transition in transitions):
-        raise UnsupportedError(
-            "an automaton with label classes accepts labels that it does not name, "
-            "so its graphs cannot be listed, counted or given a distribution"
-        )
+    require_listed(automaton)
     is_exact = all(transition.is_exact for transition in transitions)
     if max_degree is None:
-        if is_exact:
+        if is_exact and not any(transition.by_class for transition in transitions):
             return transitions, [(Origin(rule, ()),) for rule in range(len(transitions))]
         max_degree = max(map(_largest_degree, transitions))
     if max_nodes is not None and not is_exact:
         max_degree = useful_degree(transitions, max_degree, max_nodes)
-    expansion = expand(automaton, max_degree)
+    expansion = expand(automaton, max_degree, deadline=deadline)
     return expansion.automaton.transitions, expansion.origins
 
 

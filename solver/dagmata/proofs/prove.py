@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, Unpack, overload
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.errors import InputError
 from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Progress
-from dagmata.proofs.bounded.constraints import Constraints, require_known
+from dagmata.proofs.bounded.constraints import Constraints, graph_targets, require_known
 from dagmata.verdicts import Feasibility
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def prove(
     else:
         # These may be iterators, which each root mode has to see in full.
         constraints["ties"] = list(constraints.get("ties") or ())
-        constraints["graph_targets"] = list(constraints.get("graph_targets") or ())
+        constraints["graph_targets"] = graph_targets(constraints)
 
     def in_mode(mode: Roots) -> "WholeProof | BoundedProof":
         if max_nodes is None:

@@ -52,6 +52,7 @@ class Explanation(Pictured):
     misfits: tuple[Misfit, ...] = ()
     minimal: bool = True
     pins: tuple[tuple[int, str], ...] = ()
+    is_ordered: bool = False
 
     def __str__(self) -> str:
         graph = self.graph
@@ -74,7 +75,8 @@ class Explanation(Pictured):
             return "the nodes conflict, but the search for the culprits reached a limit"
         given = "".join(f", with edge {edge} pinned to {state}" for edge, state in self.pins)
         doubt = "" if self.minimal else " (a limit was reached before this set was minimal)"
-        return f"no choice of states suits all of {self._listed(self.nodes)}{given}{doubt}"
+        choice = "states and of an order without crossings" if self.is_ordered else "states"
+        return f"no choice of {choice} suits all of {self._listed(self.nodes)}{given}{doubt}"
 
     def _listed(self, nodes: Sequence[int], separator: str = ", ") -> str:
         more = [f"and {len(nodes) - _MOST_NAMED} more"] if len(nodes) > _MOST_NAMED else []
@@ -105,7 +107,7 @@ def explain_rejection(query: Query, deadline: Deadline) -> Explanation:
     nodes, minimal = minimal_conflict(query, narrowing, deadline)
     cause = Cause.CROSSING if minimal and not nodes else Cause.CONFLICT
     pins = tuple(pin for pin in query.pins.items() if set(graph.edges[pin[0]]) & set(nodes))
-    return Explanation(graph, cause, tuple(sorted(nodes)), minimal=minimal, pins=pins)
+    return Explanation(graph, cause, tuple(sorted(nodes)), (), minimal, pins, query.order_matters())
 
 
 def _misfit(narrowing: Narrowing, node: int) -> Misfit:

@@ -9,6 +9,7 @@ import z3
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+import dagmata
 from dagmata import Graph, InputError, UnsupportedError, parse_automaton
 from dagmata.deadline import Deadline
 from dagmata.errors import OutOfTimeError
@@ -343,3 +344,20 @@ def test_z3_is_stopped_on_time_while_it_factors():
 def test_an_unknown_without_constraints_says_that_weights_exist():
     assert "weights exist" in prove(THEOREM_1, "multi", 14, max_graphs=5).reason
     assert "weights exist" not in prove(THEOREM_1, "multi", 14, max_graphs=5, local=True).reason
+
+
+def test_local_weights_are_found_among_many_transitions_that_no_small_graph_uses():
+    lines = ["{} -[r]-> {p}", "{p} -[e]-> {}", "{p} -[f]-> {}", "{q} -[g]-> {}", "{q} -[h]-> {}"]
+    lines += (f"{{p}} -[a{n}]-> {{q, q}}" for n in range(300))
+    proof = dagmata.prove(dagmata.parse_automaton("\n".join(lines)), "single", 2, local=True)
+    t1, t2, t3, t4, t5, *rest = proof.weights.values()
+    assert (t1, t2 + t3, t4 + t5, set(rest)) == (1, 1, 1, {0})
+    assert min(t2, t3) > 0
+
+
+def test_targets_may_be_a_mapping_of_networkx_graphs():
+    leaves = dagmata.parse_automaton("{} -[a]-> {}\n{} -[b]-> {}")
+    graph = dagmata.to_networkx(dagmata.Graph(["a"]))
+    proof = dagmata.prove(leaves, "single", 1, graph_targets={graph: "1/4"})
+    assert list(proof.weights.values()) == [Fraction(1, 4), Fraction(3, 4)]
+    assert dagmata.normalize(leaves, "single", 1).probability(graph) == Fraction(1, 2)

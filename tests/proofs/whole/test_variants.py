@@ -1,5 +1,6 @@
 import pytest
 
+import dagmata
 from dagmata import (
     Automaton,
     Repeat,
@@ -12,6 +13,7 @@ from dagmata import (
     verify,
 )
 from dagmata.dags.expand import expand
+from dagmata.deadline import Deadline
 from dagmata.proofs.whole import prove_whole
 from tests.oracles.language import brute_language
 from tests.paths import EXAMPLES
@@ -128,3 +130,14 @@ def test_limited_repeats_agree_with_their_expansion(roots):
         )
         verdict = prove_whole(sample, roots).verdict.replace("summable", "feasible")
         assert verdict == prove_whole(expand(sample, 9).automaton, roots).verdict, seed
+
+
+def test_the_graph_shown_for_an_endless_class_uses_it():
+    automaton = dagmata.parse_automaton("{} -[r]-> {p}\n{p} -[x]-> {}\n{p} -<*>-> {}")
+    blow_up = dagmata.prove(automaton, "single").blow_up
+    assert (blow_up.transitions, blow_up.family[0].transitions) == (("t3",), ("t1", "t3"))
+
+
+def test_spelling_out_repeats_keeps_to_the_time_limit():
+    with pytest.raises(dagmata.OutOfTimeError):
+        dagmata.expand(dagmata.parse_automaton("{} -[r]-> {p*}"), 3, deadline=Deadline(0))

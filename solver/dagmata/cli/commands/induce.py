@@ -13,7 +13,7 @@ from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.induce import induce
 from dagmata.errors import InputError
-from dagmata.formats.dga import save_automaton
+from dagmata.formats.dga import can_hold, save_automaton
 from dagmata.formats.files import good_items, source_name
 from dagmata.runs.coverage import Coverage, coverage
 
@@ -48,7 +48,7 @@ def command(
 
     def read(path: Path) -> Iterator[Graph]:
         items = graph_input.selected_graphs(path, format, label, properties)
-        return good_items(items, skipping(skip_bad))
+        return good_items((_writable(item, path) for item in items), skipping(skip_bad))
 
     bank = read(graphs)
     trial = list(islice(bank, _MOST_TO_TRY)) if generalize and held_out is None else []
@@ -65,6 +65,13 @@ def command(
         say_json({**sizes, "cyclic": cyclic, "coverage": covered and covered._asdict()})
     else:
         _print_report(automaton, cyclic, covered, len(trial))
+
+
+def _writable(item: graph_input.Item, path: Path) -> graph_input.Item:
+    if isinstance(item, Graph) and not can_hold("".join(item.labels)):
+        cause = f"graph {item.id} has a line break in a label, which a .dga file cannot hold"
+        return InputError(cause, source_name(path))
+    return item
 
 
 def _trial(graphs: list[Graph], seed: int) -> Coverage | None:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import TypedDict
 
 from dagmata.dags.graph import Graph
+from dagmata.dags.networks import as_graph
 from dagmata.errors import InputError
 from dagmata.exact import Number, exact_text, to_fraction
 from dagmata_encodings.weights_smt import Relation
@@ -30,7 +31,7 @@ class Constraints(TypedDict, total=False):
     """The weights of the transitions that share a left side sum to 1."""
     min_probability: Number | None
     """Every graph within the bound has at least this probability."""
-    graph_targets: Iterable[tuple[Graph, Number]]
+    graph_targets: Mapping[Graph, Number] | Iterable[tuple[Graph, Number]]
     size_targets: Mapping[int, Number]
     """The total probability of the graphs with so many nodes."""
     partial: bool
@@ -89,6 +90,13 @@ def require_known(given: Constraints) -> None:
         raise TypeError(f"unexpected keyword argument {keyword!r}")
 
 
+def graph_targets(given: Constraints) -> list[tuple[Graph, Number]]:
+    """List the graphs that are given a probability, each with it."""
+    targets = given.get("graph_targets") or ()
+    pairs = targets.items() if isinstance(targets, Mapping) else targets
+    return [(as_graph(graph), number) for graph, number in pairs]
+
+
 def read_constraints(given: Constraints, names: Sequence[str]) -> list[Constraint]:
     """Check the constraints, and list them one by one."""
     require_known(given)
@@ -126,7 +134,7 @@ def read_constraints(given: Constraints, names: Sequence[str]) -> list[Constrain
         found.append(
             MinProbability(f"every graph has probability at least {exact_text(value)}", value)
         )
-    for position, (graph, number) in enumerate(given.get("graph_targets") or (), 1):
+    for position, (graph, number) in enumerate(graph_targets(given), 1):
         value = _probability(number)
         text = f"graph {graph.id or position} has probability {exact_text(value)}"
         found.append(Target(text, len(graph.labels), value, graph))

@@ -88,6 +88,11 @@ def _solve_system(system: System, patience: Deadline) -> dict[int, Real] | Refut
             if solve(relaxation.script, (), _within(seconds, patience)) is None:
                 return relaxation
         patience.check()
+    if len(idle := system.idle()) > _SMALL:
+        with suppress(TooCostlyError):
+            rest = _solve_system(system.fixing(idle), _within(patience.remaining() / 2, patience))
+            if not isinstance(rest, Refutation):
+                return {**idle, **rest}
     script = system.script()
     refutation = Refutation(script, "z3 refutes the conditions over the reals")
     fallback = None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
+from dagmata.dags.expand import listed_labels
 from dagmata.dags.graph import Graph
 from dagmata.deadline import Deadline
 from dagmata.language.bounded import BoundedLanguage
@@ -193,7 +194,8 @@ class Problem:
             # A degree limit leaves out graphs, but the transitions past it stay in the automaton.
             for transition, value in zip(rules.automaton.transitions, values, strict=False):
                 if transition.is_exact and transition.degree > rules.max_degree:
-                    sides.setdefault(transition.inputs, []).append(value)
+                    for _ in listed_labels(rules.automaton, transition) or ():
+                        sides.setdefault(transition.inputs, []).append(value)
         return [Polynomial.sum(side) for side in sides.values()]
 
 

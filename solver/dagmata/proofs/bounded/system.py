@@ -1,5 +1,6 @@
 """The conditions of a question in as few variables as exact reductions allow."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -104,6 +105,19 @@ class System:
         return replace(
             self, conditions=[c for c in conditions if not c.is_plainly_true], ranges=ranges
         )
+
+    def idle(self) -> dict[int, Fraction]:
+        """Return the least values of the variables that only fill up one linear condition.
+
+        Under local normalisation these are the transitions that no graph within the bound uses.
+        A condition that has no other variable keeps one.
+        """
+        uses = Counter(v for condition in self.conditions for v in condition.left.degrees)
+        idle = []
+        for left in (c.left for c in self.conditions if c.left.degree == 1):
+            lone = [v for v in left.degrees if uses[v] == 1 and v not in self.positive]
+            idle += lone[1:] if len(lone) == len(left.degrees) else lone
+        return {variable: self.ranges[variable].low for variable in idle}
 
     def weights(self, solution: Mapping[int, Real]) -> list[Real]:
         """Return a value for each weight, given one for each variable."""

@@ -104,5 +104,6 @@ def _labelling(catalogue: Catalogue, witness: Witness) -> BlowUp:
                     f"{name} takes infinitely many labels at one weight, so infinitely many "
                     "graphs differ in just one label and weigh the same."
                 )
-                return BlowUp(account, (name,), None, (catalogue.specimen(piece, "n=1"),))
+                specimen = catalogue.specimen(piece, "n=1", [automaton.transitions[position]])
+                return BlowUp(account, (name,), None, (specimen,))
     return BlowUp("A transition in use takes infinitely many labels at one weight.", (), None, ())

@@ -78,6 +78,8 @@ def _claims(finding: Finding, question: Question) -> list[Claim]:
 def _why_unknown(automaton: Automaton, question: Question) -> str:
     if any(may_be_endless(automaton, t) for t in automaton.transitions):
         return "a class may hold infinitely many labels, and no graph was found that uses one"
+    if not automaton.is_planar and all(t.is_exact for t in automaton.transitions):
+        return "the answer rests on a label class in which no label was found; remove it if empty"
     if automaton.is_planar:
         return "only what also holds without the order of edges is proved of planar languages"
     if question == Question.GROWTH:
@@ -128,7 +130,7 @@ def _repeating_findings(
 ) -> Iterator[Finding]:
     """Propose proofs for repeats and label classes, the most informative first."""
     for states in (6, 16) if len(net.rules) > _LARGE_NET else ():
-        for rules in islice(_low_degrees(_narrowed(catalogue.automaton, states)), 2):
+        for rules in islice(_low_degrees(_narrowed(catalogue.automaton, states), deadline), 2):
             yield from _among(catalogue, rules, roots, question, _share(deadline, 0.25))
     first = None
     with suppress(OutOfTimeError):
@@ -140,7 +142,7 @@ def _repeating_findings(
     if question != Question.EXISTENCE:
         for witness in _with_endless_labels(catalogue, net, roots, deadline):
             yield Finding(True, witness)
-    for rules in _low_degrees(catalogue.automaton.transitions):
+    for rules in _low_degrees(catalogue.automaton.transitions, deadline):
         if first and not first.yes:
             for found in _among(catalogue, rules, roots, Question.EXISTENCE, deadline):
                 yield replace(first, witness=found.witness)
@@ -192,16 +194,14 @@ def _narrowed(automaton: Automaton, states: int) -> Iterator[Transition]:
             yield replace(t, more_inputs=above, more_outputs=below)
 
 
-def _low_degrees(allowed: Iterable[Transition]) -> Iterator[list[Rule]]:
+def _low_degrees(allowed: Iterable[Transition], deadline: Deadline) -> Iterator[list[Rule]]:
     """Yield the rules of ever larger restrictions to bounded degree, while they stay small."""
     unlabelled = (replace(t, label="", by_class=False, name=None) for t in allowed)
     shapes = Automaton({transition.identity: transition for transition in unlabelled}.values())
     least = max((transition.degree for transition in shapes.transitions), default=0)
     for degree in (3, 4, 5, 6, *(least + more for more in (0, 1, 2, 4) if least + more > 6)):
         try:
-            transitions = expand(shapes, degree).automaton.transitions
+            transitions = expand(shapes, degree, _MOST_INSTANCES, deadline).automaton.transitions
         except TooCostlyError:
-            return
-        if len(transitions) > _MOST_INSTANCES + len(shapes.transitions):
             return
         yield [Rule(transition.inputs, transition.outputs) for transition in transitions]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from dagmata.certificates import Certificate, Claim
 from dagmata.checker.rules import covering_rules, may_be_endless
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.expand import expand
+from dagmata.dags.expand import expand, listed_labels
 from dagmata.dags.labels import LabelClass
 from dagmata.dags.transition import Repeat, Transition
 from dagmata.deadline import Deadline
@@ -120,11 +120,9 @@ def _weighty(automaton: Automaton) -> Automaton:
 
 def _spelled_labels(automaton: Automaton) -> Automaton:
     """Give each label of a listed class its own transitions; other classes stay as they are."""
-    listed = {group.name: group.labels for group in automaton.classes if not group.patterns}
     transitions: list[Transition] = []
     for t in automaton.transitions:
-        if t.by_class and t.label in listed:
-            labels = (x for x in sorted(listed[t.label]) if automaton.resolve(x) == (t.label, True))
+        if t.by_class and (labels := listed_labels(automaton, t)) is not None:
             transitions += (replace(t, label=x, by_class=False, name=None) for x in labels)
         else:
             transitions.append(t)
@@ -159,7 +157,7 @@ def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
         degree = (
             max(least, _LOWER_DEGREE) if unlimited else least + sum(r.limit or 0 for r in repeats)
         )
-        automaton = expand(automaton, degree).automaton
+        automaton = expand(automaton, degree, deadline=deadline).automaton
     total = _plain_total(automaton, roots, deadline)
     if unlimited and total.mass is not None:
         reason = f"with so many repeated edges, only the graphs of degree up to {degree} are summed"

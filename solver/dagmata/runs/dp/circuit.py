@@ -116,5 +116,5 @@ class Circuit:
 def _too_wide(needed: str, limit: int) -> TooCostlyError:
     return TooCostlyError(
         f"the graph is too wide for the dynamic program: it needs {needed} products, and the limit "
-        f"is {limit:,}; recognition and the best run do not need it"
+        f"is {limit:,}; recognition does not need it"
     )

@@ -216,7 +216,7 @@ def _fewest_tallies(index: Index, shape: Shape, alive: int, reads: Sequence[Port
 def _too_many_tallies(edges: int, max_rows: int) -> TooCostlyError:
     return TooCostlyError(
         f"a node is too wide for the dynamic program: its {edges} edges can share their states "
-        f"out in over {max_rows:,} ways; recognition and the best run do not need it"
+        f"out in over {max_rows:,} ways; recognition does not need it"
     )
 
 
