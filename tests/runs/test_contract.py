@@ -146,7 +146,7 @@ def test_ctrl_c_interrupts_a_search_every_time(engine, request):
     gc.callbacks.clear()
     # A shell starts background jobs with Ctrl-C ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    graph = builders.flower_snark(601)
+    graph = builders.flower_snark(3001)
     for delay in 0.8, 0.3:
         threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()
         with pytest.raises(KeyboardInterrupt):
