@@ -7,12 +7,13 @@ Answers are compared, and a difference stops the run.
 
 import argparse
 import math
+import tempfile
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import dagmata
 from benchmarks import baselines, workloads
-from benchmarks.timing import best_of, cpu_seconds, print_header, print_row
+from benchmarks.timing import best_of, cpu_seconds, print_header, print_row, process_cost
 from tests.runs.builders import COLOURING, flower_snark
 
 SPLITS = [(1, 1), (4, 2), (8, 1), (8, 2)]
@@ -83,12 +84,37 @@ def time_long_graphs():
         print_row(f"{nodes:,}", *(seconds for seconds, _ in timed))
 
 
+def time_start(paths, bank):
+    print_header("Automaton", "Loading", "recognize, one graph", "weigh, one graph")
+    with tempfile.TemporaryDirectory() as folder:
+        one = Path(folder, "one.mrp")
+        dagmata.write_graphs(bank[1:2], one)
+        for path in paths:
+            [(loading, _)] = best_of(3, lambda path=path: dagmata.load_automaton(path))
+            walls = (
+                median(process_cost("-m", "dagmata", command, path, one)[0] for _ in range(5))
+                for command in ("recognize", "weigh")
+            )
+            print_row(path.name, loading, *walls)
+
+
+def compare_induction(bank, seen):
+    print_header("Induction", "Transitions", "Held-out accepted", "Corrupted accepted")
+    for name, generalize in ("exact", False), ("generalised", True):
+        automaton = dagmata.induce(bank[:seen], generalize=generalize, on_cyclic=id)
+        found = dagmata.coverage(automaton, bank[seen:])
+        pairs = (found.accepted, found.graphs), (found.corrupted_accepted, found.corrupted)
+        shares = (f"{part} of {whole} ({part / max(whole, 1):.1%})" for part, whole in pairs)
+        print_row(name, len(automaton.transitions), *shares)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bank", type=Path)
     parser.add_argument("automata", type=Path, nargs="*")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--seeds", type=int, default=12)
+    parser.add_argument("--seen", type=int, default=1200, help="the graphs to induce from")
     arguments = parser.parse_args()
     bank = list(dagmata.read_graphs(arguments.bank))
     dagmata.warm_up()
@@ -104,6 +130,8 @@ def main():
             compare(f"k={k}, seed {seed}", automaton, spoiled, arguments.repeats)
     compare_cubic(arguments.seeds)
     time_long_graphs()
+    time_start(arguments.automata, bank)
+    compare_induction(bank, arguments.seen)
 
 
 if __name__ == "__main__":
