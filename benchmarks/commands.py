@@ -137,6 +137,8 @@ def prepare(folder, bank, train, dev, copies):
     corpus = list(d.read_trees(train))
     d.save_grammar(d.treebank_grammar(corpus), "trees.rtg")
     d.save_model(d.train(corpus, cycles=2), "trees.model")
+    # The first parse after an install compiles its loops.
+    d.Parser(model()).parse(corpus[0].tokens)
     sentences = [" ".join(tree.tokens) + "\n" for tree in islice(d.read_trees(dev), 200)]
     Path("sentences.txt").write_text("".join(sentences) * copies, encoding="utf-8")
 

@@ -39,6 +39,14 @@ class SmtSolver:
         )
         self.add(script)
 
+    @classmethod
+    def for_integers(cls, script: str) -> "SmtSolver":
+        """Return a solver for hard linear problems over the integers."""
+        solver = cls(script)
+        # z3's newer arithmetic can spend half a minute on these without looking at the clock.
+        solver._solver.set("arith.solver", 2)
+        return solver
+
     def add(self, script: str) -> None:
         """Add declarations and assertions."""
         self._solver.from_string(script)

@@ -269,7 +269,8 @@ def _solve(
     graph: PhaseGraph, problem: pumps.PumpProblem, demand: str, attempt: int, effort: Effort
 ) -> list[tuple[Rule, ...]] | None:
     """Return a derivation if z3 finds one in its turn, made as small as a moment more allows."""
-    solver = SmtSolver(pumps.derivation(problem) + demand + pumps.at_most(problem, MOST_NODES))
+    script = pumps.derivation(problem) + demand + pumps.at_most(problem, MOST_NODES)
+    solver = SmtSolver.for_integers(script)
     parts, began = None, monotonic()
     turn = Deadline(min(0.15 * 1.4 ** min(attempt, 30), effort.deadline.remaining()))
     with suppress(TooCostlyError):
