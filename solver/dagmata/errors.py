@@ -31,6 +31,13 @@ OnError = Callable[[InputError], object] | None
 """What takes the error for each bad item of a corpus; without it, the first is raised."""
 
 
+def pass_on(error: InputError, on_error: OnError) -> None:
+    """Give a bad item's error to ``on_error``, or raise it if there is none."""
+    if on_error is None:
+        raise error
+    on_error(error)
+
+
 class UnsupportedError(DagmataError):
     """The operation is not defined, or not implemented, for this variant of automaton."""
 

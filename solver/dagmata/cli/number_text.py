@@ -15,6 +15,8 @@ def weight_text(log_weight: float) -> str:
 
     >>> weight_text(math.log(0.25)), weight_text(-2000.0), weight_text(-math.inf)
     ('0.25', '2.57654e-869', '0')
+    >>> weight_text(math.log(0.125)), weight_text(-1000)
+    ('0.125', '5.07596e-435')
     """
     if abs(log_weight) < 700 or math.isinf(log_weight):
         return f"{math.exp(log_weight):.6g}"

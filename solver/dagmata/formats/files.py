@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
 
-from dagmata.errors import InputError, OnError
+from dagmata.errors import InputError, OnError, pass_on
 
 Item = TypeVar("Item")
 FilePath = str | os.PathLike[str]
@@ -65,6 +65,22 @@ def read_lines(
         raise InputError(f"cannot read the file: {cause}", source, number or None) from error
 
 
+class StandIn:
+    """An ``on_bad_bytes`` that gives a text on which the reader fails, and keeps the real cause."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._causes: dict[int | None, InputError] = {}
+
+    def __call__(self, error: InputError) -> str:
+        self._causes[error.line] = error
+        return self._text
+
+    def cause_of(self, error: InputError) -> InputError:
+        """Return the real cause if the error is on a line that was replaced, else the error."""
+        return self._causes.pop(error.line, error)
+
+
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Yield the lines of a string as `read_lines` does those of a file."""
     return enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1)
@@ -82,12 +98,10 @@ def _open_text(path: FilePath) -> IO[str]:
 def good_items(items: Iterable[Item | InputError], on_error: OnError = None) -> Iterator[Item]:
     """Yield a corpus's good items. A bad one goes to ``on_error``, or is raised without it."""
     for item in items:
-        if not isinstance(item, InputError):
-            yield item
-        elif on_error is None:
-            raise item
+        if isinstance(item, InputError):
+            pass_on(item, on_error)
         else:
-            on_error(item)
+            yield item
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from dagmata.errors import InputError, OnError, UnsupportedError
 from dagmata.formats.dependencies import LabelColumn, scan_conllu, scan_sdp
 from dagmata.formats.files import (
     FilePath,
+    StandIn,
     format_suffix,
     good_items,
     read_lines,
@@ -70,14 +71,9 @@ def scan_graphs(
     """Like `read_graphs`, but yield each malformed graph's error in its place."""
     chosen = _named(format) if format else _SUFFIXES.get(format_suffix(path))
     column = LabelColumn(label) if label else None
-    undecodable: dict[int | None, InputError] = {}
-
-    def spoil(error: InputError) -> str:
-        # A lone quotation mark is a fault in every format, so it costs just the graph around it.
-        undecodable[error.line] = error
-        return '"'
-
-    lines = read_lines(path, spoil)
+    # A lone quotation mark is a fault in every format, so it costs just the graph around it.
+    stand_in = StandIn('"')
+    lines = read_lines(path, stand_in)
     if chosen is None:
         first = list(islice(dropwhile(lambda numbered: not numbered[1].strip(), lines), 1))
         is_json = first and first[0][1].lstrip().startswith("{")
@@ -98,8 +94,7 @@ def scan_graphs(
     try:
         for item in items:
             if isinstance(item, InputError):
-                located = InputError(item.cause, source_name(path), item.line)
-                item = undecodable.pop(item.line, located)
+                item = stand_in.cause_of(InputError(item.cause, source_name(path), item.line))
             yield item
     except InputError as error:
         if error.line is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dagmata.errors import InputError, OnError
+from dagmata.errors import InputError, OnError, pass_on
 from dagmata.formats.files import FilePath, read_lines
 from dagmata.trees.sentence import Sentence
 
@@ -16,9 +16,7 @@ def read_sentences(
     """
 
     def blank(error: InputError) -> str:
-        if on_error is None:
-            raise error
-        on_error(error)
+        pass_on(error, on_error)
         return ""
 
     return (Sentence.of(line, tagged=tagged) for _, line in read_lines(path, blank))

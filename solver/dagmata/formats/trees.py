@@ -8,6 +8,7 @@ from dagmata.choices import Choice
 from dagmata.errors import InputError, OnError
 from dagmata.formats.files import (
     FilePath,
+    StandIn,
     format_suffix,
     good_items,
     numbered_lines,
@@ -45,14 +46,9 @@ def scan_trees(path: FilePath, *, format: str | None = None) -> Iterator[Tree | 
     """Yield the trees of a file, with an error in the place of each malformed one."""
     if format is None and TREE_SUFFIXES.get(format_suffix(path)) is TreeFormat.PENN:
         format = TreeFormat.PENN
-    undecodable: dict[int | None, InputError] = {}
-
-    def spoil(error: InputError) -> str:
-        undecodable[error.line] = error
-        return UNREADABLE
-
-    for item in _scan(read_lines(path, spoil), source_name(path), format):
-        yield undecodable.pop(item.line, item) if isinstance(item, InputError) else item
+    stand_in = StandIn(UNREADABLE)
+    for item in _scan(read_lines(path, stand_in), source_name(path), format):
+        yield stand_in.cause_of(item) if isinstance(item, InputError) else item
 
 
 def starts_as_penn(path: FilePath) -> bool:

@@ -67,7 +67,8 @@ def fit(
     """
     if smoothing is not None:
         table = smoothing.widen(table)
-    least = prune * float(likelihood.counts.min(initial=np.inf)) if prune else 0.0
+    lightest_tree = float(likelihood.counts.min(initial=np.inf))
+    least = prune * lightest_tree if prune else 0.0
     heads, smooth = None, None
     for _ in range(iterations):
         if heads is None:
@@ -81,7 +82,7 @@ def fit(
             totals[totals == 0] = 1
         weights = counts / totals[heads]
         if not prune:
-            weights *= (weights >= _SMALLEST_WEIGHT) | (counts >= 1e-9 * likelihood.counts.min())
+            weights *= (weights >= _SMALLEST_WEIGHT) | (counts >= 1e-9 * lightest_tree)
         table = replace(table, weights=smooth(weights) if smooth else weights)
         # Closing the gaps costs as much as skipping this many zeros a few times.
         if prune and np.count_nonzero(table.weights) < 0.9 * len(weights):

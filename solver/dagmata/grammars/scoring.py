@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagmata.errors import InputError, OnError, TooCostlyError
+from dagmata.errors import InputError, OnError, TooCostlyError, pass_on
 from dagmata.grammars.arrays import Floats
 from dagmata.grammars.derivations import without_idle_chains
 from dagmata.grammars.fitting import fit
@@ -118,9 +118,7 @@ def derivable_likelihood(
             continue
         text = str(tree)
         error = tree.error(f"the grammar cannot derive {text[:60]}{'...' * (len(text) > 60)}")
-        if on_error is None:
-            raise error
-        on_error(error)
+        pass_on(error, on_error)
     if not kept:
         raise InputError("there are no trees to learn from")
     return likelihood if len(kept) == len(trees) else Likelihood(table.backbone, kept, jobs)

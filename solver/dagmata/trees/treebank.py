@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from dagmata.errors import InputError, OnError
+from dagmata.errors import InputError, OnError, pass_on
 from dagmata.trees.tree import TRACE, Tree
 
 ROOT = "ROOT"
@@ -98,9 +98,7 @@ def taggable(
         try:
             binary = binarize(tree, function_tags=function_tags)
         except InputError as error:
-            if on_error is None:
-                raise
-            on_error(error)
+            pass_on(error, on_error)
         else:
             yield tree, binary
 

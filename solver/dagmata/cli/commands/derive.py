@@ -1,7 +1,7 @@
 """``dagmata derive``."""
 
 from itertools import islice
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,7 +14,11 @@ from dagmata.formats.tiburon import format_rule
 from dagmata.formats.trees import TreeFormat, format_tree, parse_tree
 from dagmata.grammars.derivations import best_derivations, sample_derivations
 from dagmata.trees.grammar import Grammar
+from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import binarize, unbinarize
+
+if TYPE_CHECKING:
+    from dagmata.grammars.model import Model
 
 
 def command(
@@ -42,11 +46,8 @@ def command(
     spelled = source if isinstance(source, Grammar) else source.to_grammar(member)
     if sample is None:
         target = None if of is None else parse_tree(of)
-        if target and treebank and not isinstance(source, Grammar):
-            target = binarize(target, function_tags=source.settings.function_tags)
-        for word in target.tokens if target and treebank else ():
-            if treebank and word not in treebank.lexicon.words:
-                raise InputError(f"{word} is not a training word; `score` takes unknown words")
+        if target and not isinstance(source, Grammar):
+            target = _as_trained(target, source)
         derivations = iter(found := best_derivations(spelled, best or 1, of=target))
         if len(found) < (best or 1):
             note(f"derivations in all: {len(found)}")
@@ -63,3 +64,14 @@ def command(
         if sample is None:
             text += f" # {weight_text(derivation.log_weight)}"
         say_data("\n    ".join([text, *steps]))
+
+
+def _as_trained(tree: Tree, model: "Model") -> Tree:
+    """Return a tree in the form that the model's spelled-out grammar derives."""
+    if model.treebank is None:
+        return tree
+    binary = binarize(tree, function_tags=model.settings.function_tags)
+    for word in binary.tokens:
+        if word not in model.treebank.lexicon.words:
+            raise InputError(f"{word} is not a training word; `score` takes unknown words")
+    return binary

@@ -120,7 +120,7 @@ def command(
     given = {field.name: context.params[field.name] for field in fields(Settings)}
     given["mu"] = tuple(map(_ratio, mu or ()))
     defaults = Settings.bare() if bare else earlier.settings if earlier else Settings()
-    settings = replace(defaults, **{k: v for k, v in given.items() if v not in (None, (), [])})
+    settings = replace(defaults, **{k: v for k, v in given.items() if v not in (None, ())})
 
     on_error = skipping(skip_bad)
     read = partial(read_trees, format=format, on_error=on_error)

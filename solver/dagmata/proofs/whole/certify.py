@@ -78,10 +78,10 @@ def _claims(finding: Finding, question: Question) -> list[Claim]:
 def _why_unknown(automaton: Automaton, question: Question) -> str:
     if any(may_be_endless(automaton, t) for t in automaton.transitions):
         return "a class may hold infinitely many labels, and no graph was found that uses one"
-    if not automaton.is_planar and all(t.is_exact for t in automaton.transitions):
-        return "the answer rests on a label class in which no label was found; remove it if empty"
     if automaton.is_planar:
         return "only what also holds without the order of edges is proved of planar languages"
+    if all(t.is_exact for t in automaton.transitions):
+        return "the answer rests on a label class in which no label was found; remove it if empty"
     if question == Question.GROWTH:
         return (
             "no restriction to a low degree grows factorially, and no bound holds once nodes "
