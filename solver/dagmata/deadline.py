@@ -5,6 +5,9 @@ from time import monotonic
 
 from dagmata.errors import InputError, OutOfTimeError
 
+DEFAULT_TIMEOUT = 60.0
+"""The seconds that a search has, unless its caller says otherwise."""
+
 
 class Deadline:
     """The moment at which a search gives up; ``Deadline(None)`` never comes."""

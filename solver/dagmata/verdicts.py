@@ -1,7 +1,7 @@
 """The answers that a decision can end in."""
 
 from enum import StrEnum
-from typing import NoReturn
+from typing import Any, NoReturn
 
 
 class Verdict(StrEnum):
@@ -29,3 +29,14 @@ class Feasibility(Verdict):
     INFEASIBLE = "infeasible"
     EMPTY = "empty"
     UNKNOWN = "unknown"
+
+
+class Result:
+    """A value with a ``verdict``. In a condition, yes is true, no is false, and unknown raises."""
+
+    __slots__ = ()
+
+    def __bool__(self: Any) -> bool:
+        if self.verdict == "unknown":
+            raise TypeError(f"no verdict: {self.reason}")
+        return self.verdict in (Membership.ACCEPTED, Feasibility.FEASIBLE)

@@ -7,10 +7,10 @@ from math import ceil, floor
 from typing import Generic, TypeVar
 
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
-from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
 
 Amount = TypeVar("Amount", int, Fraction)

@@ -10,11 +10,11 @@ from random import Random
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.exact import Number, exact_text, to_fraction
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
 from dagmata.language.rules import Rules
 from dagmata.language.sampling import Die, Sampler, sampler_of

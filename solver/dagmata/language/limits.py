@@ -10,9 +10,6 @@ from dagmata.errors import InputError, TooCostlyError
 MAX_GRAPHS = 200_000
 """The default limit on graphs that one count, proof or distribution lists."""
 
-DEFAULT_TIMEOUT = 60.0
-"""The seconds that a count, a proof or a distribution may take unless told otherwise."""
-
 MAX_NODES = 100_000
 """The largest bound on nodes."""
 

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, Unpack, overload
 
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.errors import InputError
-from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Progress
+from dagmata.language.limits import MAX_GRAPHS, Progress
 from dagmata.proofs.bounded.constraints import Constraints, graph_targets, require_known
 from dagmata.verdicts import Feasibility
 

@@ -15,7 +15,7 @@ from dagmata.errors import InputError, TooCostlyError
 from dagmata.parallel import ordered_map
 from dagmata.runs.query import Pins, Query, Run
 from dagmata.runs.search import Engine, checked_run, first_run
-from dagmata.verdicts import Membership
+from dagmata.verdicts import Membership, Result
 
 if TYPE_CHECKING:
     from dagmata.runs.explain import Explanation
@@ -24,7 +24,7 @@ _Answer = tuple[Membership, Run | None, str | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Recognition(Pictured):
+class Recognition(Result, Pictured):
     """The verdict, with the run if it is ``accepted`` and the reason if it is ``unknown``.
 
     In a condition it is true when accepted and false when rejected, and raises when unknown.
@@ -52,11 +52,6 @@ class Recognition(Pictured):
         if self.verdict != Membership.REJECTED:
             raise InputError(f"only a rejection has an explanation, and this is {self.verdict}")
         return explain_rejection(self.query, Deadline(timeout))
-
-    def __bool__(self) -> bool:
-        if self.verdict == Membership.UNKNOWN:
-            raise TypeError(f"no verdict: {self.reason}")
-        return self.verdict == Membership.ACCEPTED
 
 
 def recognize(

@@ -5,10 +5,11 @@ from fractions import Fraction
 from dagmata.cli import language_options, options
 from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
+from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.exact import exact_text
 from dagmata.formats.dga import load_automaton
 from dagmata.language.count import Bounds, SizeCount, count
-from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS
+from dagmata.language.limits import MAX_GRAPHS
 from dagmata.language.rounding import rounded_text
 
 Amount = int | Fraction | Bounds[int] | Bounds[Fraction]

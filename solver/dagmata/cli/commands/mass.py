@@ -7,8 +7,8 @@ from dagmata.cli import options
 from dagmata.cli.output import Report, say, say_json
 from dagmata.cli.whole_report import interval_record, interval_text, sentence
 from dagmata.dags.automaton import Roots
+from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.formats.dga import load_automaton
-from dagmata.language.limits import DEFAULT_TIMEOUT
 
 if TYPE_CHECKING:
     from dagmata.proofs.whole.total import TotalMass

@@ -12,11 +12,12 @@ from dagmata.cli import graph_input, language_options, options
 from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
 from dagmata.dags.graph import Graph
+from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.errors import InputError, TooCostlyError
 from dagmata.exact import log_of
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.language.distribution import Distribution, Geometric, normalize
-from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS
+from dagmata.language.limits import MAX_GRAPHS
 
 _SIZES_SHOWN = 10
 

@@ -7,13 +7,13 @@ import typer
 
 from dagmata.cli import language_options, options
 from dagmata.cli.output import Report, note
+from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.draw.plots import plot_counts, plot_training
 from dagmata.errors import InputError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import format_suffix
 from dagmata.formats.pictures import save_plot
 from dagmata.language.count import count
-from dagmata.language.limits import DEFAULT_TIMEOUT
 
 
 def command(

@@ -12,10 +12,11 @@ from dagmata.cli.language_options import parse_assignments, parse_size_chances
 from dagmata.cli.output import Report, Status, note, progress, say, say_json
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
+from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.errors import InputError, UnsupportedError
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import source_name, write_text
-from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS
+from dagmata.language.limits import MAX_GRAPHS
 from dagmata.proofs.bounded.constraints import Constraints
 from dagmata.verdicts import Feasibility
 

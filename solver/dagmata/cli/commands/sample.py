@@ -9,10 +9,11 @@ import typer
 from dagmata.cli import language_options, options
 from dagmata.cli.output import progress
 from dagmata.dags.graph import Graph
+from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.graphs import write_graphs
 from dagmata.language.distribution import normalize
-from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS
+from dagmata.language.limits import MAX_GRAPHS
 
 
 def command(

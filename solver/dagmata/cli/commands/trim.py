@@ -8,10 +8,9 @@ import typer
 from dagmata.cli import options
 from dagmata.cli.output import Report, note, say, say_json
 from dagmata.dags.automaton import Roots
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import InputError
 from dagmata.formats.dga import load_automaton, save_automaton
-from dagmata.language.limits import DEFAULT_TIMEOUT
 
 _MOST_NAMES = 20
 

@@ -8,10 +8,10 @@ from itertools import accumulate, takewhile
 from typing import Unpack
 
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
-from dagmata.language.limits import DEFAULT_TIMEOUT, MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
 from dagmata.language.rules import with_parameters
 from dagmata.proofs.bounded.algebraic import Real

@@ -8,9 +8,8 @@ from dagmata.checker.rules import covering_rules, is_spelled_out
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import TooCostlyError, UnsupportedError
-from dagmata.language.limits import DEFAULT_TIMEOUT
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
 from dagmata.proofs.whole.phases import Net

@@ -6,10 +6,9 @@ from functools import cached_property
 
 from dagmata.certificates import Certificate, Claim
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.display import Pictured
 from dagmata.errors import TooCostlyError
-from dagmata.language.limits import DEFAULT_TIMEOUT
 from dagmata.proofs.whole.blow_up import BlowUp, explain
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question

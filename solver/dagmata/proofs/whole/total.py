@@ -9,9 +9,8 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.expand import expand, listed_labels
 from dagmata.dags.labels import LabelClass
 from dagmata.dags.transition import Repeat, Transition
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import TooCostlyError, UnsupportedError
-from dagmata.language.limits import DEFAULT_TIMEOUT
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question, witness_using
 from dagmata.proofs.whole.mass.crude import by_listing
