@@ -1,21 +1,34 @@
 """Node-labelled directed multigraphs (Definition 1)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from dagmata.dags.attributes import Attributes, SparseAttributes
 from dagmata.dags.labels import composed
 from dagmata.display import Pictured
 from dagmata.errors import InputError
 
 Incidence = tuple[tuple[int, ...], ...]
 
+SENTENCE_KEYS = ("snt", "input", "text")
+"""What the metadata of PENMAN, MRP and CoNLL-U call the sentence."""
+
 
 @dataclass(frozen=True, init=False, slots=True)
 class Graph(Pictured):
     """An immutable graph whose nodes and edges are numbered from 0.
 
-    Parallel edges and cycles can be stored; an automaton rejects a cycle. ``names`` are what the
-    user calls the nodes, such as AMR variables. Graphs are equal when labels and edges are.
+    Parallel edges and cycles can be stored. An automaton sees only labels and edges, and graphs
+    are equal when these are. The rest is what the file said:
+
+    - ``names``: what the user calls the nodes, such as AMR variables.
+    - ``tops``: the nodes marked as top, or as root of a dependency graph.
+    - ``constants``: the leaves that are values, such as ``-`` and ``"Ann"``, and not concepts.
+    - ``role_nodes``: the nodes that stand for labelled edges. If not given, those with a label
+      like ``:ARG0``, one edge in and one edge out.
+    - ``metadata``: the comments, such as ``snt``, in order. ``framework``: such as ``amr``.
+    - ``attributes``: a mapping for each node, with keys such as ``lemma`` and ``anchors``.
+    - ``source``, ``line``, ``lines``: the file, the graph's first line, and each node's line.
 
     >>> graph = Graph(["a", "c", "e"], [(0, 1), (1, 2)])
     >>> graph.roots, graph.outgoing[1], graph.is_acyclic
@@ -26,8 +39,17 @@ class Graph(Pictured):
     edges: tuple[tuple[int, int], ...]
     id: str = field(compare=False)
     names: tuple[str, ...] = field(compare=False, repr=False)
-    incoming: Incidence = field(compare=False, repr=False)
-    outgoing: Incidence = field(compare=False, repr=False)
+    tops: tuple[int, ...] = field(compare=False, repr=False)
+    constants: frozenset[int] = field(compare=False, repr=False)
+    role_nodes: frozenset[int] = field(compare=False, repr=False)
+    metadata: Mapping[str, str] = field(compare=False, repr=False)
+    framework: str | None = field(compare=False, repr=False)
+    attributes: Sequence[Attributes] = field(compare=False, repr=False)
+    source: str | None = field(compare=False, repr=False)
+    line: int | None = field(compare=False, repr=False)
+    lines: tuple[int | None, ...] = field(compare=False, repr=False)
+    incoming: Incidence = field(init=False, compare=False, repr=False)
+    outgoing: Incidence = field(init=False, compare=False, repr=False)
 
     def __init__(
         self,
@@ -35,24 +57,111 @@ class Graph(Pictured):
         edges: Sequence[tuple[int, int]] = (),
         id: str = "",
         names: Sequence[str] | None = None,
+        *,
+        tops: Sequence[int] = (),
+        constants: Collection[int] = frozenset(),
+        role_nodes: Collection[int] | None = None,
+        metadata: Mapping[str, str] | None = None,
+        framework: str | None = None,
+        attributes: Sequence[Attributes] | None = None,
+        source: str | None = None,
+        line: int | None = None,
+        lines: Sequence[int | None] | None = None,
     ) -> None:
         size = len(labels)
-        if names is not None and len(names) != size:
-            raise InputError(f"{size} nodes need {size} names, not {len(names)}")
+        for what, each in ("names", names), ("sets of attributes", attributes), ("lines", lines):
+            if each is not None and len(each) != size:
+                raise InputError(f"{size} nodes need {size} {what}, not {len(each)}")
+        for marked in tops, constants, role_nodes:
+            if marked and not 0 <= min(marked) <= max(marked) < size:
+                raise InputError(f"a top, a constant or a role node is none of the {size} nodes")
         incoming: list[list[int]] = [[] for _ in labels]
         outgoing: list[list[int]] = [[] for _ in labels]
-        for edge, (source, target) in enumerate(edges):
-            if not (0 <= source < size and 0 <= target < size):
-                raise InputError(f"the edge {source} -> {target} leaves the {size} nodes")
-            outgoing[source].append(edge)
-            incoming[target].append(edge)
+        for edge, (start, end) in enumerate(edges):
+            if not (0 <= start < size and 0 <= end < size):
+                raise InputError(f"the edge {start} -> {end} leaves the {size} nodes")
+            outgoing[start].append(edge)
+            incoming[end].append(edge)
+        claimed = role_nodes
+        if claimed is None:
+            claimed = [n for n, label in enumerate(labels) if label[:1] == ":"]
+        roles = frozenset([n for n in claimed if len(incoming[n]) == 1 == len(outgoing[n])])
+        if role_nodes is not None and not roles.issuperset(role_nodes):
+            raise InputError("a role node needs one edge in and one edge out")
         assign = object.__setattr__
-        assign(self, "labels", tuple(map(composed, labels)))
+        assign(
+            self, "labels", tuple(labels if "".join(labels).isascii() else map(composed, labels))
+        )
         assign(self, "edges", tuple(map(tuple, edges)))
         assign(self, "id", id)
         assign(self, "names", tuple(map(str, range(size)) if names is None else names))
+        assign(self, "tops", tuple(tops))
+        assign(self, "constants", frozenset(constants))
+        assign(self, "role_nodes", roles)
+        assign(self, "metadata", dict(metadata or ()))
+        assign(self, "framework", framework)
+        assign(self, "attributes", SparseAttributes(size) if attributes is None else attributes)
+        assign(self, "source", source)
+        assign(self, "line", line)
+        assign(self, "lines", (line,) * size if lines is None else tuple(lines))
         assign(self, "incoming", tuple(map(tuple, incoming)))
         assign(self, "outgoing", tuple(map(tuple, outgoing)))
+
+    @property
+    def top(self) -> int | None:
+        """The first top, if there is any."""
+        return self.tops[0] if self.tops else None
+
+    @property
+    def sentence(self) -> str | None:
+        """The sentence, whatever the file's format calls it."""
+        return next((self.metadata[key] for key in SENTENCE_KEYS if key in self.metadata), None)
+
+    def relabelled(self, labels: Sequence[str]) -> "Graph":
+        """Return the graph with other labels, and all else as it is."""
+        return replace(self, labels=tuple(labels))
+
+    def role_ends(self, node: int) -> tuple[int, int]:
+        """Return the source and the target of the labelled edge that a role node stands for."""
+        return self.edges[self.incoming[node][0]][0], self.edges[self.outgoing[node][0]][1]
+
+    def word(self, node: int) -> str | None:
+        """Return the node's word: its form, or the text that it is anchored to."""
+        attributes = self.attributes[node]
+        if "form" in attributes:
+            return str(attributes["form"])
+        try:
+            spans = [(anchor["from"], anchor["to"]) for anchor in attributes.get("anchors", ())]
+            return (
+                " ".join((self.sentence or "")[start:end] for start, end in spans).strip() or None
+            )
+        except (KeyError, TypeError):
+            return None  # MRP also has anchors that are no spans of characters.
+
+    def describe(self, node: int) -> str:
+        """Name a node for a message, in the user's own words.
+
+        >>> graph = Graph(["go", "-", ":polarity"], [(0, 2), (2, 1)], "", "g12", constants=[1])
+        >>> [graph.describe(node) for node in range(3)]
+        ['(g / go)', '- (at g :polarity)', '(g :polarity -)']
+        """
+        label = self.labels[node]
+        if node in self.role_nodes:
+            source, target = map(self._mention, self.role_ends(node))
+            return f"({source} {label} {target})"
+        if node in self.constants and self.incoming[node]:
+            role = self.edges[self.incoming[node][0]][0]
+            if role in self.role_nodes:
+                return f"{label} (at {self._mention(self.role_ends(role)[0])} {self.labels[role]})"
+        return (
+            f"({self.names[node] if self.word(node) == label else self._mention(node)} / {label})"
+        )
+
+    def _mention(self, node: int) -> str:
+        if node in self.constants:
+            return self.labels[node]
+        word = self.word(node)
+        return self.names[node] if word is None else f"{self.names[node]} {word}"
 
     @property
     def roots(self) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """Labelled edges, which a node-labelled graph simulates with a node each (section 2)."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 from dagmata.dags.graph import Graph
 
@@ -35,28 +35,34 @@ def constant_name(owner: str, role: str, value: str) -> str:
 
 def is_role_node(graph: Graph, node: int) -> bool:
     """Tell whether a node stands for a labelled edge."""
-    one_in_one_out = len(graph.incoming[node]) == len(graph.outgoing[node]) == 1
-    return one_in_one_out and graph.labels[node].startswith(":")
+    return node in graph.role_nodes
 
 
-def unfold(linked: LinkedGraph, id: str = "") -> Graph:
+def unfold(
+    linked: LinkedGraph, id: str = "", *, constants: Collection[int] = (), **details: Any
+) -> Graph:
     """Turn each labelled link into a node, after the other nodes, and two edges in its place.
+
+    ``details`` go to `Graph`, and count the role nodes too.
 
     >>> graph = unfold(LinkedGraph(["cry", "gull"], ["c", "g"], [(0, "ARG0", 1)]))
     >>> graph.labels, graph.edges, graph.names[2]
     (('cry', 'gull', ':ARG0'), ((0, 2), (2, 1)), 'c :ARG0 g')
     """
     labels, names = list(linked.labels), list(linked.names)
+    values = frozenset(constants)
     edges = []
+    node = len(labels)
     for source, role, target in linked.links:
         if role is None:
             edges.append((source, target))
             continue
-        edges += ((source, len(labels)), (len(labels), target))
-        labels.append(f":{role}")
-        target_name = names[target].removesuffix(constant_name(names[source], role, ""))
-        names.append(f"{names[source]} :{role} {target_name}")
-    return Graph(labels, edges, id, names)
+        edges += ((source, node), (node, target))
+        labels.append(":" + role)
+        names.append(f"{names[source]} :{role} {(labels if target in values else names)[target]}")
+        node += 1
+    roles = range(len(linked.labels), node)
+    return Graph(labels, edges, id, names, constants=values, role_nodes=roles, **details)
 
 
 def fold(graph: Graph) -> LinkedGraph:

@@ -21,7 +21,9 @@ def scan_mrp(
         try:
             record = _decode(line)
             graph_id = _text(record.get("id", position), "the id")
-            yield unfold(_linked_graph(record, properties), graph_id)
+            linked = _linked_graph(record, properties)
+            constants = range(len(record.get("nodes") or ()), len(linked.labels))
+            yield unfold(linked, graph_id, constants=constants)
         except InputError as error:
             yield InputError(error.cause, line=number)
 

@@ -79,7 +79,9 @@ def scan_penman(lines: Iterable[tuple[int, str]]) -> Iterator[Graph | InputError
     """Yield each graph, or the error in its place. A graph without ``::id`` takes its position."""
     for position, item in enumerate(_items(lines), 1):
         try:
-            yield unfold(_linked_graph(item), item.id or str(position))
+            linked, variables = _linked_graph(item)
+            constants = range(variables, len(linked.labels))
+            yield unfold(linked, item.id or str(position), constants=constants, tops=[0])
         except InputError as error:
             yield error
 
@@ -148,7 +150,7 @@ def _parse(item: _Item) -> Any:
         raise InputError(cause, line=item.lines[at]) from None
 
 
-def _linked_graph(item: _Item) -> LinkedGraph:
+def _linked_graph(item: _Item) -> tuple[LinkedGraph, int]:
     def plain(text: str) -> str:
         text = _ALIGNMENT.sub("", text) if "~" in text else text
         return item.tokens[int(text[1:-1])] if text[0] == '"' else text
@@ -187,7 +189,7 @@ def _linked_graph(item: _Item) -> LinkedGraph:
             links.append((nodes[value], role.removesuffix("-of"), source))
         else:
             links.append((source, role, nodes[value]))
-    return LinkedGraph(labels, names, links)
+    return LinkedGraph(labels, names, links), len(nodes)
 
 
 def format_penman(graph: Graph) -> str:

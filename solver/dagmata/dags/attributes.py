@@ -1,0 +1,44 @@
+"""What a file says about each node besides its label."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+Attributes = Mapping[str, Any]
+ByNode = Mapping[int, Attributes]
+
+_NONE: Attributes = MappingProxyType({})
+
+
+class SparseAttributes(Sequence[Attributes]):
+    """The attributes of ``size`` nodes, given for those that have any.
+
+    A function in their place is called on first use, since automata never look at attributes.
+
+    >>> [dict(each) for each in SparseAttributes(2, lambda: {1: {"form": "Gulls"}})]
+    [{}, {'form': 'Gulls'}]
+    """
+
+    __slots__ = ("_given", "_size")
+
+    def __init__(self, size: int, given: ByNode | Callable[[], ByNode] = dict) -> None:
+        self._size, self._given = size, given
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, node: Any) -> Any:
+        if isinstance(node, slice):
+            return tuple(self)[node]
+        if callable(self._given):
+            self._given = self._given()
+        return self._given.get(range(self._size)[node], _NONE)
+
+    def __iter__(self) -> Iterator[Attributes]:
+        return map(self.__getitem__, range(self._size))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr([dict(each) for each in self])
