@@ -1,8 +1,10 @@
 """Mapping a function over a stream, on joblib, in input order."""
 
+import os
 import pickle
 import signal
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -16,6 +18,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _BATCHES_AHEAD = 8
+_WATCH_SECONDS = 0.2
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -49,10 +52,17 @@ def _on_workers(
 
     # Left to itself, joblib would run ahead of a slow reader, and read the input on another thread.
     windows = batches(batches(items, batch_size), _BATCHES_AHEAD * joblib.effective_n_jobs(jobs))
-    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
+    backend = joblib.parallel.get_active_backend()[0]
+    streams = backend.supports_return_generator
+    is_local = isinstance(backend, joblib.parallel.LokyBackend) and os.name == "posix"
+    setup = {"initializer": _start_worker, "initargs": (os.getpid(),)} if is_local else {}
     packed = pickle.dumps(function)
     with joblib.Parallel(
-        jobs, batch_size=1, pre_dispatch="all", return_as="generator" if streams else "list"
+        jobs,
+        batch_size=1,
+        pre_dispatch="all",
+        return_as="generator" if streams else "list",
+        **setup,
     ) as workers:
         done: list[list[Answer]] = []
         window = next(windows, None)
@@ -80,9 +90,25 @@ _unpack = lru_cache(maxsize=1)(pickle.loads)
 
 
 def _map_batch(packed: bytes, batch: list[Item]) -> list[object]:
-    from multiprocessing import parent_process
-
-    if parent_process() and threading.current_thread() is threading.main_thread():
-        # Ctrl-C reaches workers too. They end at once and in silence, and the caller reports it.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
     return list(map(_unpack(packed), batch))
+
+
+def _start_worker(parent: int) -> None:
+    # Ctrl-C reaches workers too. They end at once and in silence, and the caller reports it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    end_with_parent(parent)
+
+
+def end_with_parent(parent: int | None = None) -> None:
+    """End this process soon after the one that started it, even if that one is killed.
+
+    Pass the parent's id where it may have died already.
+    """
+    expected = parent or os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == expected:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

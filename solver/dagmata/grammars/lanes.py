@@ -7,29 +7,27 @@ Numba's cache does not notice edits to this file: delete ``__pycache__`` after o
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Protocol
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from dagmata.grammars.arrays import Floats
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from dagmata.jit import Function, jit
 
 LANES = 16
 
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use, keep it on disk, and let threads run it side by side."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return jit(nogil=True, error_model="numpy")(function)
 
 
 def helper(signature: str) -> Callable[[Function], Function]:
     """Like `kernel`, but compiled once, instead of once for each constant that a caller passes."""
-    return cast(Callable[[Function], Function], numba.njit(signature, cache=True))
+    return jit(signature)
 
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from inspect import getmembers, getsource, isfunction
 from typing import Any
 
-import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
 from dagmata import semirings
 from dagmata.deadline import Deadline
+from dagmata.jit import jit
 from dagmata.runs.dp import joins, planning
 from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.planning import plan_joins
@@ -74,8 +74,7 @@ def _compile() -> tuple[Any, Any, Any, Any]:
         sweep_down(values, inside, products, log_add, operator.add)
         return version
 
-    jit = numba.njit(cache=True)
-    return jit(plan), jit(join), jit(inside), jit(outside)
+    return jit()(plan), jit()(join), jit()(inside), jit()(outside)
 
 
 _plan, _join, _inside, _outside = _compile()

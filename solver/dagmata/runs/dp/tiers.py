@@ -4,12 +4,14 @@ Loading the compiled code takes most of a second, so a process starts without it
 its work, done and foreseen, would have paid for that.
 """
 
+import math
 from array import array
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from functools import cache
-from pathlib import Path
 
 from dagmata.deadline import NEVER, Deadline
+from dagmata.errors import UnsupportedError
 from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.planning import plan_joins
 from dagmata.semirings import LOG, Semiring
@@ -19,7 +21,7 @@ SECONDS_PER_PRODUCT = 5e-7
 
 _WORTH_COMPILING = 0.5
 _LONGEST_LOADING = 1.5
-_LONGEST_COMPILATION = 60.0
+_LONGEST_COMPILATION = 40.0
 
 
 class Kernels:
@@ -64,42 +66,55 @@ class Kernels:
 
 
 INTERPRETED = Kernels()
-_interpreted_seconds = 0.0
 
 
 @cache
 def compiled() -> Kernels:
-    """Load the compiled loops. The first time after an install, they are compiled on first use."""
+    """Load the compiled loops. The first time after an install, this compiles them."""
     from dagmata.runs.dp.compiled import CompiledKernels
 
-    return CompiledKernels()
-
-
-def warm_up() -> None:
-    """Switch to the compiled loops now, so that a service or a benchmark pays for that up front."""
-    kernels = compiled()
+    # numba loads or compiles a function at its first call.
+    kernels = CompiledKernels()
     one, none = kernels.integers([1]), kernels.integers([])
     layout = kernels.integers([0]), none, one, none
     pairs, _ = kernels.plan(layout, 1, NEVER)
     _, products, _ = kernels.join(layout, array("i"), none, pairs, 1, NEVER)
     kernels.outside(kernels.inside(array("d", [0.0]), 1, products, LOG), 0, products)
+    return kernels
 
 
-def kernels_for(seconds: float, deadline: Deadline = NEVER) -> Kernels:
-    """Choose the loops for a step that would take about ``seconds`` as plain Python."""
-    global _interpreted_seconds
-    if compiled.cache_info().currsize:
-        return compiled()
-    _interpreted_seconds += seconds
-    if _interpreted_seconds < _WORTH_COMPILING:
+def warm_up() -> None:
+    """Switch to the compiled loops now, so that a service or a benchmark pays for that up front."""
+    compiled()
+
+
+class _Switch:
+    """The work that this process did as plain Python, and the time that leaving it would take."""
+
+    def __init__(self) -> None:
+        self._interpreted_seconds = 0.0
+        self._seconds_to_switch = _LONGEST_LOADING
+
+    def kernels_for(self, seconds: float, deadline: Deadline = NEVER) -> Kernels:
+        """Choose the loops for a step that would take about ``seconds`` as plain Python."""
+        if compiled.cache_info().currsize:
+            return compiled()
+        self._interpreted_seconds += seconds
+        # Neither loading nor compiling can be stopped, so a time limit must leave room for it.
+        # Both kinds of loops give the same numbers.
+        room = deadline.remaining()
+        if self._interpreted_seconds < _WORTH_COMPILING or room <= self._seconds_to_switch:
+            return INTERPRETED
+        from dagmata.jit import NotCompiledError, from_cache_only
+
+        try:
+            with nullcontext() if room > _LONGEST_COMPILATION else from_cache_only():
+                return compiled()
+        except NotCompiledError:
+            self._seconds_to_switch = _LONGEST_COMPILATION
+        except UnsupportedError:
+            self._seconds_to_switch = math.inf
         return INTERPRETED
-    # Neither loading nor compiling can be stopped, so a time limit must leave room for it.
-    needed = _LONGEST_LOADING if _was_compiled_before() else _LONGEST_COMPILATION
-    return compiled() if deadline.remaining() >= needed else INTERPRETED
 
 
-@cache
-def _was_compiled_before() -> bool:
-    source = Path(__file__).with_name("compiled.py")
-    cached = source.with_name("__pycache__").glob("compiled.*join*.nbc")
-    return any(path.stat().st_mtime >= source.stat().st_mtime for path in cached)
+kernels_for = _Switch().kernels_for
