@@ -9,9 +9,9 @@ from math import prod
 import networkx
 
 
-def brute_runs(automaton, graph, roots=None, pins=None, only_nodes=None):
+def brute_runs(automaton, graph, roots=None, pins=None, allow_cycles=False, only_nodes=None):
     """List (states, weight, per node {transition position: weight}) for every run."""
-    if only_nodes is None and not is_in_mode(graph, roots):
+    if only_nodes is None and not is_in_mode(graph, roots, allow_cycles):
         return []
     nodes = range(len(graph.labels)) if only_nodes is None else only_nodes
     choices = [
@@ -31,16 +31,16 @@ def brute_runs(automaton, graph, roots=None, pins=None, only_nodes=None):
     return runs
 
 
-def is_in_mode(graph, roots):
+def is_in_mode(graph, roots, allow_cycles=False):
     network = networkx.MultiDiGraph(list(graph.edges))
     network.add_nodes_from(range(len(graph.labels)))
-    if not networkx.is_directed_acyclic_graph(network):
+    if not (allow_cycles or networkx.is_directed_acyclic_graph(network)):
         return False
     if roots is None:
         return True
     if not graph.labels or not networkx.is_weakly_connected(network):
         return False
-    return roots == "multi" or sum(degree == 0 for _, degree in network.in_degree) == 1
+    return roots == "multi" or sum(degree == 0 for _, degree in network.in_degree) <= 1
 
 
 def node_matches(automaton, graph, states, node):

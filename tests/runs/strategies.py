@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from dagmata import Automaton, Graph, LabelClass, Repeat, Transition
 
-VARIANTS = ("plain", "starred", "classes", "planar")
+KINDS = ("plain", "starred", "classes", "planar")
+VARIANTS = (*KINDS, *(f"cyclic {kind}" for kind in KINDS))
 WEIGHTS = [Fraction(n, d) for n, d in [(1, 1), (1, 2), (1, 3), (2, 1), (3, 4), (5, 7), (0, 1)]]
 
 
@@ -20,6 +21,13 @@ def random_graph(rng, most_edges=6):
         edges.append(edges[0][::-1])
     shuffled = rng.sample(range(size), size)
     return Graph(rng.choices("ab", k=size), [(shuffled[s], shuffled[t]) for s, t in edges], "g")
+
+
+def random_digraph(rng, most_edges=6):
+    """Edges go anywhere, so cycles, self-loops and graphs without a root are all common."""
+    nodes = range(rng.randint(1, 4))
+    edges = [rng.choices(nodes, k=2) for _ in range(rng.randint(1, most_edges))]
+    return Graph(rng.choices("ab", k=len(nodes)), edges, "g")
 
 
 def random_automaton(rng, graph, variant):
@@ -54,12 +62,14 @@ def loosen(rng, side, states):
 def random_query(seed, variant):
     """Return an automaton, a graph, and the keyword arguments of a query."""
     rng = random.Random(seed)
-    graph = random_graph(rng)
-    automaton = random_automaton(rng, graph, variant)
+    kind = variant.removeprefix("cyclic ")
+    graph = random_graph(rng) if kind == variant else random_digraph(rng)
+    automaton = random_automaton(rng, graph, kind)
     pins = {}
     if graph.edges and automaton.states and rng.random() < 0.2:
         pins[rng.randrange(len(graph.edges))] = rng.choice(automaton.states)
-    return automaton, graph, {"roots": rng.choice([None] * 6 + ["single", "multi"]), "pins": pins}
+    roots = rng.choice([None] * 6 + ["single", "multi"])
+    return automaton, graph, {"roots": roots, "pins": pins, "allow_cycles": kind != variant}
 
 
 def queries(variant):

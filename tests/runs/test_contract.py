@@ -33,7 +33,7 @@ def test_runs_are_those_of_brute_force(engine, variant, data):
         found = sorted(all_runs(automaton, graph, engine=engine, **arguments))
         result = recognize(automaton, graph, engine=engine, **arguments)
     except dagmata.UnsupportedError:
-        assert (engine, variant) == ("dp", "planar")
+        assert (engine, automaton.is_planar, graph.is_acyclic) == ("dp", True, True)
         assert max(map(len, graph.incoming)) > 1
         return
     assert found == expected

@@ -47,7 +47,10 @@ def test_explanations_use_the_users_names():
 def test_faults_of_shape_are_explained():
     automaton = builders.example("example1")
     cycle = Graph("abb", [(0, 1), (1, 2), (2, 1)], names="xyz")
-    assert str(recognize(automaton, cycle).explain()) == "cyclic: (y / b) -> (z / b) -> (y / b)"
+    assert (
+        str(recognize(automaton, cycle).explain())
+        == "cyclic: (y / b) -> (z / b) -> (y / b); see --allow-cycles"
+    )
     assert recognize(automaton, Graph("aa"), roots="single").explain().nodes == (0, 1)
     assert recognize(automaton, Graph("aa"), roots="multi").explain().cause == "disconnected"
 

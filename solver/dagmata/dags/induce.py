@@ -25,13 +25,15 @@ def induce(
     graphs: Iterable[Graph],
     *,
     generalize: bool = False,
+    allow_cycles: bool = False,
     on_cyclic: Callable[[Graph], object] = _warn,
 ) -> Automaton:
-    """Return an automaton that accepts every acyclic graph given.
+    """Return an automaton that accepts every graph that it learns from.
 
     It has one transition per distinct node, weighted by its share of the nodes with the same
     incoming states. With ``generalize`` it has one per label, with optional and repeated edges,
-    and label classes for words not seen. A cyclic graph is left out and passed to ``on_cyclic``.
+    and label classes for words not seen. Without ``allow_cycles``, a cyclic graph is left out and
+    passed to ``on_cyclic``.
 
     >>> for transition in induce([Graph(["cry", ":ARG0", "gull"], [(0, 1), (1, 2)])]).transitions:
     ...     print(transition)
@@ -41,7 +43,7 @@ def induce(
     """
     counts: Counter[Rule] = Counter()
     for graph in map(as_graph, graphs):
-        if graph.is_acyclic:
+        if allow_cycles or graph.is_acyclic:
             counts.update(node_rules(graph, edge_states(graph)))
         else:
             on_cyclic(graph)

@@ -9,7 +9,7 @@ from dagmata.dags.networks import as_graph
 from dagmata.draw.dot import Picture, digraph, graph_statements, quoted, tree_statements
 from dagmata.errors import DagmataError, TooCostlyError, UnsupportedError
 from dagmata.runs.explain import Explanation
-from dagmata.runs.recognize import Recognition
+from dagmata.runs.recognize import EXPLAINING_TIMEOUT, Recognition
 from dagmata.trees.tree import Tree
 from dagmata.verdicts import Feasibility, Membership
 
@@ -20,8 +20,14 @@ _NOTEBOOK_STATEMENTS = 1000
 _NOTEBOOK_SECONDS = 5
 
 
-def picture(subject: "Graph | Recognition | Explanation | Tree | WholeProof") -> Picture:
+def picture(
+    subject: "Graph | Recognition | Explanation | Tree | WholeProof",
+    *,
+    timeout: float | None = EXPLAINING_TIMEOUT,
+) -> Picture:
     """Draw a graph, a tree, a run, a rejection, or the first graphs of an infeasible language.
+
+    ``timeout`` limits the search for the nodes at fault in a rejection.
 
     >>> "n0 -> n1" in picture(Graph(["a", "e"], [(0, 1)])).dot
     True
@@ -33,7 +39,7 @@ def picture(subject: "Graph | Recognition | Explanation | Tree | WholeProof") ->
         return digraph(graph_statements(subject.graph, None, subject.nodes), _wrapped(caption))
     if isinstance(subject, Recognition):
         if subject.verdict == Membership.REJECTED:
-            return picture(subject.explain())
+            return picture(subject.explain(timeout))
         caption = f"{subject.id}: {subject.verdict}\n{subject.reason or ''}"
         return digraph(graph_statements(subject.graph, subject.run), _wrapped(caption))
     if not isinstance(subject, Graph) and hasattr(type(subject), "blow_up"):
@@ -62,7 +68,7 @@ def _wrapped(caption: str) -> str:
 def notebook_svg(subject: "Graph | Recognition | Explanation | Tree | WholeProof") -> str | None:
     """Return SVG, or None for a notebook to fall back on text: it must never raise or stall."""
     with suppress(DagmataError):
-        drawing = picture(subject)
+        drawing = picture(subject, timeout=_NOTEBOOK_SECONDS)
         if drawing.dot.count("\n") <= _NOTEBOOK_STATEMENTS:
             return drawing.render("svg", _NOTEBOOK_SECONDS).decode()
     return None

@@ -8,31 +8,51 @@ from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.dags.roles import is_role_node
-from dagmata.runs.recognize import recognize_all
+from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata.runs.recognize import Recognition, recognize_all
+from dagmata.verdicts import Membership
 
 
 class Coverage(NamedTuple):
-    """Held-out graphs and how many are accepted; corrupted copies of those, and the same."""
+    """Held-out graphs and how many are accepted; corrupted copies of those, and the same.
+
+    Graphs and copies without a verdict are counted in ``unknown`` and nowhere else.
+    """
 
     graphs: int
     accepted: int
     corrupted: int
     corrupted_accepted: int
+    unknown: int = 0
 
 
-def coverage(automaton: Automaton, graphs: Iterable[Graph], *, seed: int = 0) -> Coverage:
+def coverage(
+    automaton: Automaton,
+    graphs: Iterable[Graph],
+    *,
+    seed: int = 0,
+    allow_cycles: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Coverage:
     """Recognise graphs, then each accepted one again with one role replaced by another.
 
-    The new role is drawn by its frequency in ``graphs``. A cyclic graph counts as not accepted.
+    The new role is drawn by its frequency in ``graphs``. The other options are as in `recognize`.
     """
     held_out = list(map(as_graph, graphs))
-    accepted = [found.graph for found in recognize_all(automaton, held_out) if found]
+
+    def decided(asked: list[Graph]) -> list[Recognition]:
+        results = recognize_all(automaton, asked, allow_cycles=allow_cycles, timeout=timeout)
+        return [result for result in results if result.verdict != Membership.UNKNOWN]
+
+    originals = decided(held_out)
+    accepted = [result.graph for result in originals if result]
     rng = random.Random(seed)
     roles = role_labels(held_out)
     copies = (with_role_replaced(graph, roles, rng) for graph in accepted)
     corrupted = [copy for copy in copies if copy is not None]
-    passed = sum(map(bool, recognize_all(automaton, corrupted)))
-    return Coverage(len(held_out), len(accepted), len(corrupted), passed)
+    fakes = decided(corrupted)
+    unknown = len(held_out) + len(corrupted) - len(originals) - len(fakes)
+    return Coverage(len(originals), len(accepted), len(fakes), sum(map(bool, fakes)), unknown)
 
 
 def role_labels(graphs: Iterable[Graph]) -> list[str]:

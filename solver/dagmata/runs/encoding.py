@@ -19,14 +19,14 @@ MAX_PLANAR_CLAUSES = 4_000_000
 def to_cnf(
     query: Query, problem: RunProblem, deadline: Deadline, guarded: bool = False
 ) -> RunFormula:
-    """Encode a problem about the query's graph, which must be acyclic, as CNF."""
+    """Encode a problem about the query's graph, which must be well formed, as CNF."""
     if query.order_matters():
         return PlanarFormula(problem, _dag(query), partial(_check_size, deadline), guarded)
     return RunFormula(problem, guarded)
 
 
 def to_smt(query: Query, problem: RunProblem, deadline: Deadline) -> RunScript:
-    """Encode a problem about the query's graph, which must be acyclic, as SMT-LIB."""
+    """Encode a problem about the query's graph, which must be well formed, as SMT-LIB."""
     if query.order_matters():
         return PlanarScript(problem, _dag(query), deadline.check)
     return RunScript(problem)

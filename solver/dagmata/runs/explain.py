@@ -58,7 +58,8 @@ class Explanation(Pictured):
         graph = self.graph
         match self.cause:
             case Cause.CYCLE:
-                return f"cyclic: {self._listed([*self.nodes, self.nodes[0]], ' -> ')}"
+                advice = "no planar run has a cycle" if self.is_ordered else "see --allow-cycles"
+                return f"cyclic: {self._listed([*self.nodes, self.nodes[0]], ' -> ')}; {advice}"
             case Cause.ROOTS:
                 return f"{len(self.nodes)} roots where one is allowed: {self._listed(self.nodes)}"
             case Cause.DISCONNECTED:
@@ -94,10 +95,10 @@ def describe_node(graph: Graph, node: int) -> str:
 def explain_rejection(query: Query, deadline: Deadline) -> Explanation:
     """Explain a query that is known to have no run."""
     graph = query.graph
-    if cycle := graph.find_cycle():
-        return Explanation(graph, Cause.CYCLE, cycle)
+    if query.forbids_cycles() and (cycle := graph.find_cycle()):
+        return Explanation(graph, Cause.CYCLE, cycle, is_ordered=query.automaton.is_planar)
     if not query.is_well_formed():
-        if query.roots is Roots.SINGLE and graph.labels:
+        if query.roots is Roots.SINGLE and len(graph.roots) > 1:
             return Explanation(graph, Cause.ROOTS, graph.roots)
         return Explanation(graph, Cause.DISCONNECTED)
     narrowing = Narrowing(query)

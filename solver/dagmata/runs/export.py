@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dagmata.choices import Choice
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.deadline import NEVER, Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, NEVER, Deadline
 from dagmata.runs.encoding import to_cnf, to_smt
 from dagmata.runs.explain import explain_rejection
 from dagmata.runs.narrowing import Narrowing
@@ -50,17 +50,21 @@ def encode(
     *,
     roots: Roots | str | None = None,
     pins: Pins | None = None,
+    allow_cycles: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Encoded:
     """Write a query as a formula that has a model exactly when the graph is accepted.
 
     The same query always gives the same text, whose comments hold the legend. Models correspond
     one to one to runs, except with a planar automaton, whose models also fix a derivation.
+    Raises `OutOfTimeError` after ``timeout`` seconds.
     """
-    query = Query.of(automaton, graph, roots, pins)
+    deadline = Deadline(timeout)
+    query = Query.of(automaton, graph, roots, pins, allow_cycles)
     if FormulaFormat(format) is FormulaFormat.DIMACS:
-        return _as_dimacs(query, NEVER)[0]
-    problem = _whole_problem(query, NEVER)
-    script = RunScript(problem) if problem is _IMPOSSIBLE else to_smt(query, problem, NEVER)
+        return _as_dimacs(query, deadline)[0]
+    problem = _whole_problem(query, deadline)
+    script = RunScript(problem) if problem is _IMPOSSIBLE else to_smt(query, problem, deadline)
     legend: Legend = {
         variable(edge, state): (edge, automaton.states[state])
         for edge, domain in enumerate(problem.domains)
@@ -77,7 +81,8 @@ def refute(
     *,
     roots: Roots | str | None = None,
     pins: Pins | None = None,
-    timeout: float | None = None,
+    allow_cycles: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Refutation | None:
     """Prove a rejection: return what `encode` writes and its refutation, or None if accepted.
 
@@ -86,7 +91,7 @@ def refute(
     from dagmata.backends.sat import SatSolver
 
     deadline = Deadline(timeout)
-    encoded, formula = _as_dimacs(Query.of(automaton, graph, roots, pins), deadline)
+    encoded, formula = _as_dimacs(Query.of(automaton, graph, roots, pins, allow_cycles), deadline)
     with SatSolver(formula, deadline, proof=True) as solver:
         if solver.solve():
             return None

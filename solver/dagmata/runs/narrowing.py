@@ -175,6 +175,8 @@ class Narrowing:
             changed = []
             for edge, state in zip((*incoming, *outgoing), into + out_of, strict=True):
                 if domains[edge] != state:
+                    if not domains[edge] & state:
+                        return None  # The two ends of a self-loop were given different states.
                     domains[edge] = state
                     changed.append(edge)
             return changed

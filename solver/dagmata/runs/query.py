@@ -32,10 +32,16 @@ class Query(NamedTuple):
     graph: Graph
     roots: Roots | None
     pins: Pins
+    allow_cycles: bool = False
 
     @classmethod
     def of(
-        cls, automaton: Automaton, graph: Graph, roots: Roots | str | None, pins: Pins | None
+        cls,
+        automaton: Automaton,
+        graph: Graph,
+        roots: Roots | str | None,
+        pins: Pins | None,
+        allow_cycles: bool = False,
     ) -> "Query":
         """Check a call's arguments."""
         graph = as_graph(graph)
@@ -48,17 +54,21 @@ class Query(NamedTuple):
                 )
             if state not in automaton.derived(Index).numbers:
                 raise InputError(f"cannot pin edge {edge}: the automaton has no state {state!r}")
-        return cls(automaton, graph, automaton.root_mode(roots), pins)
+        return cls(automaton, graph, automaton.root_mode(roots), pins, allow_cycles)
 
     def is_well_formed(self) -> bool:
-        """Tell whether the graph is a DAG of the kind that the language holds."""
+        """Tell whether the graph is of the kind that the language holds."""
         graph = self.graph
-        if not (graph.labels and graph.is_acyclic):
+        if not graph.labels or (self.forbids_cycles() and not graph.is_acyclic):
             return False
         if self.roots is Roots.SINGLE:
-            # Everything in a DAG hangs from some root, so one root means connected.
-            return graph.incoming.count(()) == 1
+            # Everything in a DAG hangs from some root, so there one root means connected.
+            return graph.incoming.count(()) <= 1 and (self.forbids_cycles() or graph.is_connected)
         return self.roots is None or graph.is_connected
+
+    def forbids_cycles(self) -> bool:
+        """Tell whether a cycle rules out every run, as it does every planar derivation."""
+        return not self.allow_cycles or self.automaton.is_planar
 
     def order_matters(self) -> bool:
         """Tell whether the order of planar sides can rule a run out, as it cannot in a forest."""

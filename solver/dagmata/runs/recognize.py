@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.display import Pictured
 from dagmata.errors import InputError, TooCostlyError
 from dagmata.parallel import ordered_map
@@ -19,6 +19,9 @@ from dagmata.verdicts import Membership, Result
 
 if TYPE_CHECKING:
     from dagmata.runs.explain import Explanation
+
+EXPLAINING_TIMEOUT = 10.0
+"""The seconds spent on making an explanation smaller, unless the caller says otherwise."""
 
 _Answer = tuple[Membership, Run | None, str | None]
 
@@ -45,7 +48,7 @@ class Recognition(Result, Pictured):
         """The graph that was asked about."""
         return self.query.graph
 
-    def explain(self, timeout: float | None = 10) -> "Explanation":
+    def explain(self, timeout: float | None = EXPLAINING_TIMEOUT) -> "Explanation":
         """Say why the graph was rejected. Past ``timeout`` a conflict is not made any smaller."""
         from dagmata.runs.explain import explain_rejection
 
@@ -61,15 +64,17 @@ def recognize(
     roots: Roots | str | None = None,
     pins: Pins | None = None,
     engine: Engine | str = Engine.AUTO,
-    timeout: float | None = None,
+    allow_cycles: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Recognition:
     """Search for an accepting run (section 2.1.2) on a `Graph` or a networkx graph.
 
     ``roots`` asks for membership in the single- or multi-rooted language; without it, here or in
     the automaton, any DAG with a run is accepted. ``pins`` fixes the states of edges, by number.
-    After ``timeout`` seconds the verdict is ``unknown``.
+    With ``allow_cycles`` any directed graph may have a run, unless the automaton is planar.
+    After ``timeout`` seconds the verdict is ``unknown``; None lifts the limit.
     """
-    query = Query.of(automaton, graph, roots, pins)
+    query = Query.of(automaton, graph, roots, pins, allow_cycles)
     return Recognition(*_answer(query, Engine(engine), timeout), query)
 
 
@@ -80,11 +85,12 @@ def recognize_all(
     roots: Roots | str | None = None,
     pins: Pins | None = None,
     engine: Engine | str = Engine.AUTO,
-    timeout: float | None = None,
+    allow_cycles: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
     jobs: int = 1,
 ) -> Iterator[Recognition]:
     """Stream `recognize` over graphs, in their order, on ``jobs`` cores. The limit is per graph."""
-    ask = partial(Query.of, automaton, roots=roots, pins=pins)
+    ask = partial(Query.of, automaton, roots=roots, pins=pins, allow_cycles=allow_cycles)
     answer = partial(_answer_graph, ask, Engine(engine), timeout)
     sent, kept = tee(map(as_graph, graphs))
     answers = ordered_map(answer, sent, jobs)

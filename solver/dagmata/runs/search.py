@@ -1,14 +1,15 @@
 """The engines that search for runs. Each yields every run once, and raises where it gives up."""
 
 from collections.abc import Callable, Iterator
-from math import prod
+from math import inf, prod
+from time import monotonic
 
 from dagmata.choices import Choice
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import is_accepting, is_planar_derivation, matching_weights, node_rules
 from dagmata.dags.graph import Graph
 from dagmata.dags.stats import is_planar
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import TooCostlyError, UnsupportedError
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.encoding import to_cnf, to_smt
@@ -46,16 +47,32 @@ def all_runs(
     roots: Roots | str | None = None,
     pins: Pins | None = None,
     engine: Engine | str = Engine.AUTO,
-    timeout: float | None = None,
+    allow_cycles: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Iterator[Run]:
     """Yield each accepting run once, lazily: a state for each edge, in edge order.
 
     If the search gives up, `TooCostlyError` is raised, so a list that ends is complete. Two runs
-    of a planar automaton can have the same states and differ in their transitions.
+    of a planar automaton can have the same states and differ in their transitions. Only the
+    time spent searching counts against ``timeout``, not the caller's own between runs.
     """
-    query = Query.of(automaton, graph, roots, pins)
-    found = search(query, Engine(engine), Deadline(timeout))
-    return (states for run in found for states in _with_each_choice_of_transitions(query, run))
+    query = Query.of(automaton, graph, roots, pins, allow_cycles)
+    deadline = _SearchTime(timeout)
+    found = search(query, Engine(engine), deadline)
+    runs = (states for run in found for states in _with_each_choice_of_transitions(query, run))
+    return deadline.spent_on(runs)
+
+
+class _SearchTime(Deadline):
+    """A time limit whose clock runs only while a lazy search is asked for its next run."""
+
+    def spent_on(self, runs: Iterator[Run]) -> Iterator[Run]:
+        self._end = monotonic() + (inf if self.seconds is None else self.seconds)
+        for run in runs:
+            self.check()
+            paused = monotonic()
+            yield run
+            self._end += monotonic() - paused
 
 
 def _with_each_choice_of_transitions(query: Query, found: Found) -> Iterator[Run]:

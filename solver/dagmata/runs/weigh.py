@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import node_weights
 from dagmata.dags.graph import Graph
-from dagmata.deadline import Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.exact import log_of
 from dagmata.parallel import ordered_map
@@ -21,7 +21,7 @@ from dagmata.runs.dp.posteriors import Posteriors, posteriors
 from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.query import Found, Pins, Query, Run
 from dagmata.runs.search import Engine, checked_run, narrowed, search
-from dagmata.verdicts import Membership
+from dagmata.verdicts import Membership, Result
 
 MAX_PLANAR_RUNS = 20_000
 """A planar automaton's runs on a graph that is no tree are summed one by one, up to this many."""
@@ -47,8 +47,11 @@ class Marginals(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Weighing:
-    """A graph's weight. What was not asked for, or is unknown for ``reason``, is None."""
+class Weighing(Result):
+    """A graph's weight. What was not asked for, or is unknown for ``reason``, is None.
+
+    In a condition it is true when accepted and false when rejected, and raises when unknown.
+    """
 
     id: str
     verdict: Membership
@@ -76,7 +79,8 @@ def weigh(
     marginals: bool = False,
     roots: Roots | str | None = None,
     pins: Pins | None = None,
-    timeout: float | None = None,
+    allow_cycles: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
     max_products: int = MAX_PRODUCTS,
 ) -> Weighing:
     """Weigh a graph. ``log_weight`` is ``-inf`` for a rejected one, and never underflows.
@@ -84,11 +88,11 @@ def weigh(
     ``exact`` adds the number of runs and the rational weight, ``best`` that many heaviest runs, and
     ``marginals`` the posteriors, which a graph of weight 0 lacks. A graph that needs more than
     ``max_products`` multiplications, or ``timeout`` seconds, is ``unknown``; the best runs of one
-    that is only too wide still come, from MaxSAT. ``roots`` and ``pins`` are as in `recognize`.
+    that is only too wide still come, from MaxSAT. The other options are as in `recognize`.
     """
     if best < 0:
         raise InputError(f"best is a number of runs, not {best}")
-    query = Query.of(automaton, graph, roots, pins)
+    query = Query.of(automaton, graph, roots, pins, allow_cycles)
     request = _Request(exact, best, marginals, max_products)
     try:
         return _weigh(query, request, Deadline(timeout))
@@ -105,7 +109,8 @@ def weigh_all(
     marginals: bool = False,
     roots: Roots | str | None = None,
     pins: Pins | None = None,
-    timeout: float | None = None,
+    allow_cycles: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT,
     max_products: int = MAX_PRODUCTS,
     jobs: int = 1,
 ) -> Iterator[Weighing]:
@@ -118,6 +123,7 @@ def weigh_all(
         marginals=marginals,
         roots=roots,
         pins=pins,
+        allow_cycles=allow_cycles,
         timeout=timeout,
         max_products=max_products,
     )

@@ -42,12 +42,14 @@ class Network:
             index.tables.clear()
             index.table_rows = 0
         known, alive = index.tables, narrowing.alive
+        looped = {source for source, target in graph.edges if source == target}
         for node, shape in enumerate(narrowing.shapes):
             edges = graph.incoming[node] + graph.outgoing[node]
             # The joins drop rows outside the domains, so one table serves all simple nodes.
             key = shape if shape.is_simple else (shape, alive[node], *[domains[e] for e in edges])
-            table = known.get(key)
-            if table is None:
+            # A variable links two tables, so the ends of a self-loop need the tables of a chain.
+            table = None if node in looped else known.get(key)
+            if table is None and node not in looped:
                 deadline.check()
                 table = self._new_flat_table(shape, alive[node], edges, key)
             if table is None:
@@ -77,11 +79,13 @@ class Network:
     def _add_chain(self, node: int, shape: Shape, max_rows: int, deadline: Deadline) -> None:
         narrowing = self._narrowing
         graph, index = narrowing.graph, narrowing.index
-        edges = [*graph.incoming[node], *graph.outgoing[node]]
-        if len(edges) >= _ORDER_MATTERS_FROM:
-            self._edge_rank = self._edge_rank or decomposition_order(graph)
-            edges.sort(key=self._edge_rank.__getitem__)
-        reads = tuple([(int(graph.edges[e][0] == node), narrowing.domains[e]) for e in edges])
+        ends = [(e, 0) for e in graph.incoming[node]] + [(e, 1) for e in graph.outgoing[node]]
+        if len(ends) >= _ORDER_MATTERS_FROM:
+            rank = self._edge_rank = self._edge_rank or decomposition_order(graph)
+            # Ordering ties by edge closes each self-loop before the next one opens.
+            ends.sort(key=lambda end: (rank[end[0]], end[0]))
+        edges = [edge for edge, _ in ends]
+        reads = tuple([(side, narrowing.domains[edge]) for edge, side in ends])
         key = reads, shape, narrowing.alive[node]
         chain = index.tables.get(key)
         if chain is None:
@@ -109,8 +113,9 @@ def decomposition_order(graph: Graph) -> list[int]:
     """
     neighbours: list[set[int]] = [set() for _ in graph.labels]
     for source, target in graph.edges:
-        neighbours[source].add(target)
-        neighbours[target].add(source)
+        if source != target:
+            neighbours[source].add(target)
+            neighbours[target].add(source)
     heap = [(len(others), node) for node, others in enumerate(neighbours)]
     heapify(heap)
     eliminated: dict[int, int] = {}
