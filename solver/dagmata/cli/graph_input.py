@@ -11,8 +11,9 @@ from dagmata.cli.output import Report, progress
 from dagmata.dags.graph import Graph
 from dagmata.errors import InputError
 from dagmata.formats.dependencies import LabelColumn
-from dagmata.formats.files import format_suffix, source_name
+from dagmata.formats.files import source_name
 from dagmata.formats.graphs import scan_graphs
+from dagmata.formats.kinds import Kind, identify
 
 Answer = TypeVar("Answer")
 Item = Graph | InputError
@@ -97,11 +98,9 @@ def selected_graphs(
 
 def holds_trees(path: Path, format: str | None) -> bool:
     """Tell a file of trees from one of graphs, by the format given, its ending or its start."""
-    from dagmata.formats.trees import TREE_SUFFIXES, TreeFormat, starts_as_penn
-
-    if format:
-        return format in list(TreeFormat)
-    return format_suffix(path) in TREE_SUFFIXES or (path.is_file() and starts_as_penn(path))
+    return (
+        path.is_file() and identify(path, Kind.GRAPHS, Kind.TREES, format=format).kind is Kind.TREES
+    ) or format in ("penn", "tiburon")
 
 
 def parse_pins(texts: list[str] | None) -> dict[int, str]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dagmata.formats.trees import TreeFormat
+from dagmata.formats.kinds import TreeFormat
 
 GrammarFile = Annotated[
     Path, typer.Argument(metavar="G.rtg|MODEL", help="A tree grammar, or a trained model.")

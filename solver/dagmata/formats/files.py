@@ -1,6 +1,7 @@
 """Lines of text in, whole files out: the plumbing under every reader and writer."""
 
 import gzip
+import io
 import os
 import re
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from dagmata.errors import InputError, OnError, pass_on
 
@@ -61,8 +62,12 @@ def read_lines(
                 # Files that were joined can each bring a byte order mark.
                 yield number, line.removeprefix("\ufeff").removesuffix("\n")
     except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise InputError(f"cannot read the file: {cause}", source, number or None) from error
+        raise _unreadable(error, path, number or None) from error
+
+
+def _unreadable(error: Exception, path: FilePath, line: int | None = None) -> InputError:
+    cause = getattr(error, "strerror", None) or str(error)
+    return InputError(f"cannot read the file: {cause}", source_name(path), line)
 
 
 class StandIn:
@@ -86,13 +91,80 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1)
 
 
-def _open_text(path: FilePath) -> IO[str]:
-    # Bad bytes are let through so that read_lines can name their line.
-    if str(path).lower().endswith(".gz"):
-        return gzip.open(path, "rt", encoding="utf-8-sig", errors="surrogateescape")
-    piped = str(path) == "-"
-    file = sys.stdin.fileno() if piped else path
-    return open(file, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped)
+@contextmanager
+def _open_text(path: FilePath) -> Iterator[IO[str]]:
+    with open_bytes(path) as stream:
+        data: Any = gzip.open(stream) if str(path).lower().endswith(".gz") else stream  # noqa: SIM115
+        # Bad bytes are let through so that read_lines can name their line.
+        with io.TextIOWrapper(data, encoding="utf-8-sig", errors="surrogateescape") as text:
+            yield text
+
+
+def open_bytes(path: FilePath) -> io.BufferedReader:
+    """Open a file, or standard input for ``-``."""
+    try:
+        return io.BufferedReader(_Replay(path) if isinstance(path, _Pipe) else _open_raw(path))
+    except OSError as error:
+        raise _unreadable(error, path) from error
+
+
+def _open_raw(path: FilePath) -> io.FileIO:
+    if str(path) != "-":
+        return io.FileIO(path)
+    return io.FileIO(sys.stdin.fileno() if sys.stdin else 0, closefd=False)
+
+
+class _Pipe(os.PathLike[str]):
+    """The name of an input that can be read only once, with the bytes that previews took."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = path
+        self.raw: io.FileIO | None = None
+        self.kept = bytearray()
+        self.is_previewed = False
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    __str__ = __fspath__
+
+
+class _Replay(io.RawIOBase):
+    """One reading of a pipe: first what earlier previews kept, then the rest."""
+
+    def __init__(self, pipe: _Pipe) -> None:
+        self._pipe, self._position, self._keeps = pipe, 0, pipe.is_previewed
+        self._raw = pipe.raw = pipe.raw or _open_raw(pipe.path)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._pipe.kept[self._position : self._position + len(buffer)]
+        if not data:
+            data += self._raw.read(len(buffer)) or b""
+            if self._keeps:
+                self._pipe.kept += data
+        self._position += len(data)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def rereadable(path: FilePath) -> FilePath:
+    """Return a name for the input that loses nothing to what is read while `previewing` it."""
+    is_file = str(path) != "-" and os.path.isfile(path)  # noqa: PTH113
+    return path if is_file or isinstance(path, _Pipe) else _Pipe(path)
+
+
+@contextmanager
+def previewing(path: FilePath) -> Iterator[None]:
+    """Within this, every reading of a `rereadable` input leaves it whole for the next."""
+    pipe = path if isinstance(path, _Pipe) else _Pipe(path)
+    pipe.is_previewed = True
+    try:
+        yield
+    finally:
+        pipe.is_previewed = False
 
 
 def good_items(items: Iterable[Item | InputError], on_error: OnError = None) -> Iterator[Item]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from sys import intern
 
 from dagmata.errors import InputError
+from dagmata.formats.kinds import is_comment
 from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import WRAPPERS
 
@@ -13,7 +14,6 @@ Line = tuple[int, str]
 # An opening bracket with its label, and with its word if that is all it holds; ")"; or a word.
 _TOKEN = re.compile(r"(\()\s*([^\s()]*)(?:\s+([^\s()]+)\s*\))?|(\)+)|([^\s()]+)", re.ASCII)
 _WRAPPER = re.compile(rf"\(\s*(?:{'|'.join(sorted(WRAPPERS))})\s*\(|\((?:ROOT|TOP)\s*$")
-_COMMENTS = ("#", "%", ";", "*x*")
 UNREADABLE = '"\0'
 """Stands for a line that is not text. It is a fault in either notation of trees."""
 
@@ -25,11 +25,6 @@ def scan_penn(lines: Iterable[Line], source: str | None) -> Iterator[Tree | Inpu
             yield from _trees(record, source)
         except InputError as error:
             yield error
-
-
-def is_comment(text: str) -> bool:
-    """Whether a line between trees is a comment, or markup such as ``<S ID=1>``."""
-    return text.startswith(_COMMENTS) or (text.startswith("<") and text.rstrip().endswith(">"))
 
 
 def _records(lines: Iterable[Line], trust_layout: bool = False) -> Iterator[list[Line]]:

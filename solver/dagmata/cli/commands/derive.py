@@ -10,8 +10,9 @@ from dagmata.cli.options import AsJson, Seed
 from dagmata.cli.output import note, say_data, say_json
 from dagmata.cli.tree_options import GrammarFile, Member
 from dagmata.errors import InputError
+from dagmata.formats.kinds import TreeFormat
 from dagmata.formats.tiburon import format_rule
-from dagmata.formats.trees import TreeFormat, format_tree, parse_tree
+from dagmata.formats.trees import format_tree, parse_tree
 from dagmata.grammars.derivations import best_derivations, sample_derivations
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
