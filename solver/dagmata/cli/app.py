@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from dagmata.cli.output import Status, note, say
+from dagmata.cli.parameters import for_typer
 from dagmata.errors import DagmataError, TooCostlyError
 
 COMMANDS = {
@@ -58,7 +59,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [only] if only in panels else panels:
         module = import_module(f"dagmata.cli.commands.{name}")
-        app.command(name, rich_help_panel=panels[name])(module.command)
+        app.command(name, rich_help_panel=panels[name])(for_typer(module.command))
     return app
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, progress
 from dagmata.dags.graph import Graph
 from dagmata.errors import InputError
@@ -21,7 +22,9 @@ Item = Graph | InputError
 _PANEL = "Reading graphs"
 
 GraphsFile = Annotated[
-    Path, typer.Argument(metavar="GRAPHS", help="A file of graphs, or - for standard input.")
+    Path,
+    typer.Argument(metavar="GRAPHS", help="A file of graphs, or - for standard input."),
+    Reads(Kind.GRAPHS),
 ]
 Format = Annotated[
     str | None,

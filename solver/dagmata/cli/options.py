@@ -5,11 +5,21 @@ from typing import Annotated
 
 import typer
 
+from dagmata.cli.guard import Reads, Writes
 from dagmata.dags.automaton import Roots
+from dagmata.formats.kinds import Kind
 
-AutomatonFile = Annotated[Path, typer.Argument(metavar="A.dga", help="The automaton.")]
-OtherAutomatonFile = Annotated[Path, typer.Argument(metavar="B.dga", help="The other automaton.")]
-Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write; - for stdout.")]
+AutomatonFile = Annotated[
+    Path, typer.Argument(metavar="A.dga", help="The automaton."), Reads(Kind.AUTOMATON)
+]
+OtherAutomatonFile = Annotated[
+    Path, typer.Argument(metavar="B.dga", help="The other automaton."), Reads(Kind.AUTOMATON)
+]
+_OUTPUT = typer.Option("--output", "-o", help="The file to write; - for stdout.")
+AutomatonOutput = Annotated[Path, _OUTPUT, Writes(Kind.AUTOMATON)]
+GraphsOutput = Annotated[Path, _OUTPUT, Writes(Kind.GRAPHS)]
+GrammarOutput = Annotated[Path, _OUTPUT, Writes(Kind.GRAMMAR)]
+GrammarOrAutomatonOutput = Annotated[Path, _OUTPUT, Writes(Kind.GRAMMAR, Kind.AUTOMATON)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines, one object per item.")]
 RootMode = Annotated[
     Roots | None,
@@ -17,7 +27,12 @@ RootMode = Annotated[
 ]
 Timeout = Annotated[
     float | None,
-    typer.Option("--timeout", min=0, metavar="SECONDS", help="Answer 'unknown' after this long."),
+    typer.Option(
+        "--timeout",
+        min=0,
+        metavar="SECONDS",
+        help="Answer 'unknown' after this long; inf for never.",
+    ),
 ]
 Jobs = Annotated[int, typer.Option("--jobs", "-j", help="Cores to use; -1 for all.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]

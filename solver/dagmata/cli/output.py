@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import typer
 
-from dagmata.display import printable
+from dagmata.display import one_line, printable
 from dagmata.errors import InputError, OnError
 from dagmata.exact import exact_text
 
@@ -27,20 +27,20 @@ class Status(IntEnum):
     UNKNOWN = 3
 
 
-def say(text: str = "") -> None:
-    """Print a line of the answer."""
-    print(printable(text))
+def say(*lines: str) -> None:
+    """Print lines of the answer. Each stays one line, whatever users' text it holds."""
+    print("\n".join(map(one_line, lines)))
 
 
 def say_data(text: str) -> None:
     """Print a line for a program to read: only a terminal gets its odd characters spelled out."""
-    (say if sys.stdout.isatty() else print)(text)
+    print(printable(text) if sys.stdout.isatty() else text)
 
 
 def note(text: str) -> None:
-    """Print a line that is not part of the answer, on standard error."""
+    """Print one line that is not part of the answer, on standard error."""
     sys.stdout.flush()
-    print(printable(text), file=sys.stderr)
+    print(one_line(text), file=sys.stderr)
 
 
 def say_json(record: Mapping[str, object]) -> None:

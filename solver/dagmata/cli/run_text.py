@@ -6,10 +6,10 @@ from dagmata.dags.graph import Graph
 from dagmata.runs.explain import describe_node
 
 
-def edge_lines(graph: Graph, texts: Iterable[str]) -> str:
+def edge_lines(graph: Graph, texts: Iterable[str]) -> list[str]:
     """List each edge, by number and ends, with a text."""
     lines = (
         f"  {edge}: {describe_node(graph, source)} -> {describe_node(graph, target)}  {text}"
         for edge, ((source, target), text) in enumerate(zip(graph.edges, texts, strict=True))
     )
-    return "\n".join(lines) or "  (no edges)"
+    return list(lines) or ["  (no edges)"]

@@ -1,6 +1,5 @@
 """Where a command that makes one file per item writes them."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -8,20 +7,16 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from dagmata.cli.guard import Shape, Writes, file_stem, names_folder
 from dagmata.errors import InputError
 from dagmata.formats.files import make_folder
+from dagmata.formats.kinds import Kind
 
 Item = TypeVar("Item")
 
-FileOrFolder = Annotated[
-    Path, typer.Option("--output", "-o", help="A file for one item, or a folder for many.")
-]
-
-
-def file_stem(position: int, item: object) -> str:
-    """Name an item's file safely; the position keeps equal ids apart."""
-    name = re.sub("[^A-Za-z0-9_.-]", "_", getattr(item, "id", ""))[:80]
-    return f"{position}-{name}" if name else str(position)
+_OUTPUT = typer.Option("--output", "-o", help="A file for one item, or a folder for many.")
+Formulas = Annotated[Path, _OUTPUT, Writes(Kind.FORMULA, shape=Shape.FILE_OR_FOLDER)]
+Pictures = Annotated[Path, _OUTPUT, Writes(Kind.PICTURE, shape=Shape.FILE_OR_FOLDER)]
 
 
 def with_targets(items: Iterator[Item], output: Path, suffix: str) -> Iterator[tuple[Item, Path]]:
@@ -29,7 +24,7 @@ def with_targets(items: Iterator[Item], output: Path, suffix: str) -> Iterator[t
     first = list(islice(items, 2))
     if not first:
         raise InputError("there is nothing to write")
-    to_folder = str(output) != "-" and (output.is_dir() or not (output.suffix or output.exists()))
+    to_folder = names_folder(output)
     if len(first) > 1 and not to_folder:
         raise InputError("each item needs its own file: pick one with --id, or give -o a folder")
     if to_folder:

@@ -5,14 +5,21 @@ from typing import Annotated
 
 import typer
 
-from dagmata.formats.kinds import TreeFormat
+from dagmata.cli.guard import Reads
+from dagmata.formats.kinds import Kind, TreeFormat
 
 GrammarFile = Annotated[
-    Path, typer.Argument(metavar="G.rtg|MODEL", help="A tree grammar, or a trained model.")
+    Path,
+    typer.Argument(metavar="G.rtg|MODEL", help="A tree grammar, or a trained model."),
+    Reads(Kind.GRAMMAR, Kind.MODEL),
 ]
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model made by `train`.")]
+ModelFile = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model made by `train`."), Reads(Kind.MODEL)
+]
 TreesFile = Annotated[
-    Path, typer.Argument(metavar="TREES", help="Trees in Penn or Tiburon notation; - for stdin.")
+    Path,
+    typer.Argument(metavar="TREES", help="Trees in Penn or Tiburon notation; - for stdin."),
+    Reads(Kind.TREES),
 ]
 TreeNotation = Annotated[
     TreeFormat | None, typer.Option("--format", help="The trees' notation, if not the file's own.")

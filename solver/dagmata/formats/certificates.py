@@ -14,6 +14,7 @@ from dagmata.certificates import Certificate, Step, Witness
 from dagmata.errors import InputError
 from dagmata.exact import MAX_DIGITS, exact_text
 from dagmata.formats.files import FilePath, read_lines, source_name, write_text
+from dagmata.formats.kinds import Kind, identify, output_content
 
 FORMAT = "dagmata-certificate"
 VERSION = 1
@@ -33,12 +34,13 @@ def format_certificates(certificates: Iterable[Certificate]) -> str:
 
 def save_certificates(certificates: Iterable[Certificate], path: FilePath) -> None:
     """Write a certificate file, atomically."""
+    output_content(path, Kind.CERTIFICATE)
     write_text(path, format_certificates(certificates))
 
 
 def load_certificates(path: FilePath) -> list[Certificate]:
     """Read a certificate file. A malformed one raises `InputError`; nothing is verified here."""
-    text = "\n".join(line for _, line in read_lines(path))
+    text = "\n".join(line for _, line in read_lines(identify(path, Kind.CERTIFICATE).path))
     try:
         return parse_certificates(text)
     except InputError as error:

@@ -11,6 +11,7 @@ from dagmata.dags.transition import NAME, ONE, Repeat, Transition
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
 from dagmata.formats.files import FilePath, numbered_lines, read_lines, source_name, write_text
+from dagmata.formats.kinds import Kind, identify, output_content
 
 MAX_DEGREE = 1_000_000
 """The most edges that one side of a transition may require."""
@@ -49,7 +50,7 @@ Side = tuple[list[str], tuple[Repeat, ...]]
 
 def load_automaton(path: FilePath) -> Automaton:
     """Read a ``.dga`` file. A malformed one raises `InputError` with file, line and cause."""
-    return _parse_lines(read_lines(path), source_name(path))
+    return _parse_lines(read_lines(identify(path, Kind.AUTOMATON).path), source_name(path))
 
 
 def parse_automaton(text: str) -> Automaton:
@@ -82,6 +83,7 @@ def format_automaton(automaton: Automaton) -> str:
 
 def save_automaton(automaton: Automaton, path: FilePath) -> None:
     """Write a ``.dga`` file, atomically."""
+    output_content(path, Kind.AUTOMATON)
     write_text(path, format_automaton(automaton))
 
 

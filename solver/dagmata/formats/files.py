@@ -1,5 +1,6 @@
 """Lines of text in, whole files out: the plumbing under every reader and writer."""
 
+import errno
 import gzip
 import io
 import os
@@ -7,11 +8,12 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
+from dagmata.display import printable
 from dagmata.errors import InputError, OnError, pass_on
 
 Item = TypeVar("Item")
@@ -20,6 +22,7 @@ FilePath = str | os.PathLike[str]
 MAX_LINE = 64_000_000
 """The most characters in one line of any file."""
 
+_MOST_LINKS = 40
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
@@ -128,6 +131,10 @@ class _Pipe(os.PathLike[str]):
 
     __str__ = __fspath__
 
+    def __del__(self) -> None:
+        if self.raw:
+            self.raw.close()
+
 
 class _Replay(io.RawIOBase):
     """One reading of a pipe: first what earlier previews kept, then the rest."""
@@ -176,30 +183,100 @@ def good_items(items: Iterable[Item | InputError], on_error: OnError = None) -> 
             yield item
 
 
-@contextmanager
-def atomic_output(path: FilePath) -> Iterator[IO[bytes]]:
-    """Yield a stream whose bytes replace ``path`` all at once or not at all; ``-`` is stdout."""
+def descriptor(path: FilePath) -> int | None:
+    """Return the open descriptor that an output names, as ``-`` and ``/dev/stdout`` do 1."""
     if str(path) == "-":
-        sys.stdout.flush()
-        yield sys.stdout.buffer
+        return 1
+    link = Path(path)
+    with suppress(OSError):
+        for _ in range(_MOST_LINKS):
+            if link.name.isdecimal() and link.parent.samefile("/dev/fd"):
+                return int(link.name)
+            link = link.parent / link.readlink()
+    return None
+
+
+def require_writable(path: FilePath, as_folder: bool = False) -> None:
+    """Raise now the error that writing the file, or files in the folder, would meet."""
+    if str(path) == "-" and not as_folder:
         return
+    target = Path(os.path.realpath(path))
+    with _writing(path):
+        if as_folder:
+            _try_folder(next(folder for folder in (target, *target.parents) if folder.exists()))
+        elif (number := descriptor(path)) is not None:
+            os.write(number, b"")
+        elif target.is_dir():
+            raise OSError(errno.EISDIR, "it is a folder")
+        elif target.exists() and not os.access(target, os.W_OK):
+            raise OSError(errno.EACCES, "it is read-only")
+        elif not target.parent.exists():
+            raise OSError(errno.ENOENT, f"there is no folder {target.parent}")
+        elif target.is_file() or not target.exists():
+            _try_folder(target.parent)
+
+
+def _try_folder(folder: Path) -> None:
+    draft = _draft(folder / "trial")
+    draft.touch(exist_ok=False)
+    draft.unlink()
+
+
+def _draft(target: Path) -> Path:
+    return target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+
+
+@contextmanager
+def _writing(path: FilePath) -> Iterator[None]:
     try:
-        if Path(path).exists() and not Path(path).is_file():
-            # A device or a pipe must be written to, never replaced.
-            with Path(path).open("wb") as stream:
-                yield stream
-        else:
-            with _replacement(Path(path).resolve()) as stream:
-                yield stream
-    except BrokenPipeError:
-        raise
+        yield
     except OSError as error:
+        if error.errno in (errno.EPIPE, errno.ENOMEM):
+            raise
         raise InputError(f"cannot write the file: {error.strerror}", str(path)) from error
 
 
 @contextmanager
+def atomic_output(path: FilePath) -> Iterator[IO[bytes]]:
+    """Yield a stream whose bytes replace ``path`` all at once or not at all; ``-`` is stdout.
+
+    A device, a pipe or an open descriptor is written to, never replaced. Only a terminal gets
+    control characters spelled out.
+    """
+    number = descriptor(path)
+    if number is not None:
+        sys.stdout.flush()
+    with _writing(path), ExitStack() as opened:
+        stream: IO[bytes]
+        if str(path) == "-":
+            stream = sys.stdout.buffer
+        elif number is not None:
+            stream = opened.enter_context(os.fdopen(number, "wb", closefd=False))
+        elif Path(path).exists() and not Path(path).is_file():
+            stream = opened.enter_context(Path(path).open("wb"))
+        else:
+            stream = opened.enter_context(_replacement(Path(os.path.realpath(path))))
+        yield cast(IO[bytes], _Terminal(stream)) if stream.isatty() else stream
+
+
+class _Terminal(io.RawIOBase):
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        try:
+            self._stream.write(printable(bytes(data).decode()).encode())
+        except UnicodeDecodeError:
+            raise InputError("this output is not text; send it to a file or a pipe") from None
+        return len(data)
+
+
+@contextmanager
 def _replacement(target: Path) -> Iterator[IO[bytes]]:
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    draft = _draft(target)
     try:
         with draft.open("xb") as stream:
             yield stream

@@ -83,6 +83,7 @@ _ENDINGS = {
         ".rtg": Content(Kind.GRAMMAR),
         ".model .npz": Content(Kind.MODEL),
         ".cnf .dimacs": Content(Kind.FORMULA, "dimacs"),
+        ".drat": Content(Kind.FORMULA, "dimacs"),
         ".smt2 .smt": Content(Kind.FORMULA, "smtlib"),
         ".dot .gv": Content(Kind.PICTURE, "dot"),
         ".svg": Content(Kind.PICTURE, "svg"),
@@ -110,7 +111,7 @@ _STARTS = {
         Kind.AUTOMATON
     ),
     r'\{\s*"(?:format"\s*:\s*"dagmata-certificate|claims"\s*:\s*\[)': Content(Kind.CERTIFICATE),
-    r'\{\s*"[^"]*+"\s*:': _MRP,
+    r'\{(?s:.*?)"nodes"\s*:\s*\[\s*\{': _MRP,
     r"\((?:set-logic|set-info|set-option|declare-const|declare-fun) ": Content(Kind.FORMULA),
     r"p cnf \d|c [^(\n]*+\nc .*+\n[cp] ": Content(Kind.FORMULA),
     r"digraph\s[^{\n]*+\{": Content(Kind.PICTURE),
@@ -132,7 +133,7 @@ _USES = {
     Kind.MODEL: "it is for `dagmata parse`, `score` and `inspect`, "
     "and `dagmata export` makes a grammar or an automaton of it",
     Kind.CERTIFICATE: "`dagmata verify A.dga CERTIFICATE` checks it",
-    Kind.FORMULA: "give it to a SAT or SMT solver",
+    Kind.FORMULA: "give SMT-LIB to an SMT solver, and DIMACS to a SAT solver",
     Kind.PICTURE: "dagmata only writes those",
 }
 
@@ -166,13 +167,24 @@ def identify(path: FilePath, *wanted: Kind, format: str | None = None) -> Identi
     return Identified(path, kind, format)
 
 
+def evident_kind(path: FilePath) -> Kind | None:
+    """Return the kind that the start of a regular file shows beyond doubt, if there is one."""
+    with suppress(InputError):
+        if rereadable(path) is path and (content := _preview(path)[0]):
+            return content.kind
+    return None
+
+
 def require_sentences(path: FilePath) -> None:
     """Refuse a file whose start and ending agree on another kind. Alone, either may be chance."""
     by_ending = _by_ending(path)
-    if by_ending and rereadable(path) is path:
-        by_start, _ = _preview(path)
-        if by_start and by_start.kind is by_ending.kind:
-            raise _wrong_kind(path, by_start.kind, [Kind.SENTENCES])
+    if by_ending and by_ending.kind is evident_kind(path):
+        raise _wrong_kind(path, by_ending.kind, [Kind.SENTENCES])
+
+
+def endings(*kinds: Kind) -> list[str]:
+    """List the endings of these kinds."""
+    return [ending for ending, content in _ENDINGS.items() if content.kind in kinds]
 
 
 def output_content(path: FilePath, *offered: Kind) -> Content:
@@ -188,10 +200,10 @@ def output_content(path: FilePath, *offered: Kind) -> Content:
     if content is None or suffix == _ANY_TEXT:
         return Content(offered[0])
     fitting = {c: e for e, c in reversed(_ENDINGS.items()) if c.kind in offered}
-    endings = [e for c, e in reversed(fitting.items()) if c not in (_CONLLU, _SDP, _UMR)]
+    usual = [e for c, e in reversed(fitting.items()) if c not in (_CONLLU, _SDP, _UMR)]
     raise InputError(
         f"the ending {suffix} is for {content.kind}, but this would hold {_either(offered)}; "
-        f"end the name in {_either(endings or ['.json'])}",
+        f"end the name in {_either(usual or ['.json'])}",
         str(path),
     )
 

@@ -1,5 +1,6 @@
 """Model files: a NumPy ``.npz`` archive of a JSON header and each grammar's arrays, no pickle."""
 
+import io
 import json
 import math
 import tokenize
@@ -7,13 +8,13 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dagmata.errors import InputError
-from dagmata.formats.files import FilePath, atomic_output
+from dagmata.formats.files import FilePath, atomic_output, open_bytes, source_name
+from dagmata.formats.kinds import Kind, identify, output_content
 from dagmata.formats.tiburon import load_grammar
 from dagmata.grammars.lexicon import Lexicon
 from dagmata.grammars.model import CycleReport, Model, SplitGrammar, Treebank
@@ -25,11 +26,12 @@ from dagmata.trees.tree import Tree
 FORMAT = "dagmata model"
 VERSION = 1
 
-_DAMAGE = (ValueError, TypeError, LookupError, OverflowError, EOFError, RuntimeError, MemoryError)
+_DAMAGE = (ValueError, TypeError, LookupError, OverflowError, EOFError, RuntimeError, SyntaxError)
 
 
 def save_model(model: Model, path: FilePath) -> None:
     """Write a model atomically. Equal models give equal bytes."""
+    output_content(path, Kind.MODEL)
     stored = model.grammars + (() if model.cycle == model.cycles_done else model.latest)
     backbone, treebank = stored[0].table.backbone, model.treebank
     header = {
@@ -63,30 +65,26 @@ def save_model(model: Model, path: FilePath) -> None:
 
 def load_model(path: FilePath) -> Model:
     """Read a model, and check every index in it."""
-    try:
-        if not _is_archive(path):
-            raise InputError("this is not a model; `dagmata train` makes one")
-        with Path(path).open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
-            return _model(json.loads(arrays["header"].tobytes()), arrays)
-    except InputError as error:
-        raise InputError(error.cause, str(path)) from None
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror or error}", str(path)) from error
-    except (*_DAMAGE, zipfile.BadZipFile, zlib.error, tokenize.TokenError, SyntaxError) as error:
-        raise InputError(f"the model is damaged: {error}", str(path)) from error
+    source = source_name(path)
+    with open_bytes(identify(path, Kind.MODEL).path) as stream:
+        try:
+            if not stream.peek(4).startswith(b"PK\3\4"):
+                raise InputError("this is not a model; `dagmata train` makes one")
+            archive = stream if stream.seekable() else io.BytesIO(stream.read())
+            with np.load(archive, allow_pickle=False) as arrays:
+                return _model(json.loads(arrays["header"].tobytes()), arrays)
+        except InputError as error:
+            raise InputError(error.cause, source) from None
+        except OSError as error:
+            raise InputError(f"cannot read the file: {error.strerror or error}", source) from error
+        except (*_DAMAGE, zipfile.BadZipFile, zlib.error, tokenize.TokenError) as error:
+            raise InputError(f"the model is damaged: {error}", source) from error
 
 
 def load_grammar_or_model(path: FilePath) -> Grammar | Model:
     """Read a model or an ``.rtg`` file, whichever it is."""
-    return load_model(path) if Path(path).is_file() and _is_archive(path) else load_grammar(path)
-
-
-def _is_archive(path: FilePath) -> bool:
-    try:
-        with Path(path).open("rb") as stream:
-            return stream.read(4) == b"PK\3\4"
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", str(path)) from error
+    path, kind, _ = identify(path, Kind.GRAMMAR, Kind.MODEL)
+    return load_model(path) if kind is Kind.MODEL else load_grammar(path)
 
 
 def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:

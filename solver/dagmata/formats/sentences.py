@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dagmata.errors import InputError, OnError, pass_on
 from dagmata.formats.files import FilePath, read_lines
+from dagmata.formats.kinds import require_sentences
 from dagmata.trees.sentence import Sentence
 
 
@@ -19,4 +20,5 @@ def read_sentences(
         pass_on(error, on_error)
         return ""
 
+    require_sentences(path)
     return (Sentence.of(line, tagged=tagged) for _, line in read_lines(path, blank))

@@ -10,6 +10,7 @@ from functools import lru_cache
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
 from dagmata.formats.files import FilePath, numbered_lines, read_lines, source_name, write_text
+from dagmata.formats.kinds import Kind, identify, output_content
 from dagmata.trees.grammar import Grammar, Rule
 from dagmata.trees.tree import Tree
 
@@ -34,7 +35,7 @@ def scan_tiburon(
 
 def load_grammar(path: FilePath) -> Grammar:
     """Read an ``.rtg`` file."""
-    return _grammar(read_lines(path), source_name(path))
+    return _grammar(read_lines(identify(path, Kind.GRAMMAR).path), source_name(path))
 
 
 def parse_grammar(text: str) -> Grammar:
@@ -51,6 +52,7 @@ def parse_grammar(text: str) -> Grammar:
 
 def save_grammar(grammar: Grammar, path: FilePath) -> None:
     """Write an ``.rtg`` file, with every digit of the weights."""
+    output_content(path, Kind.GRAMMAR)
     write_text(path, format_grammar(grammar))
 
 

@@ -13,7 +13,7 @@ from dagmata.formats.graphs import write_graphs
 
 def command(
     graphs: graph_input.GraphsFile,
-    output: options.Output = Path("-"),
+    output: options.GraphsOutput = Path("-"),
     to: Annotated[
         str | None,
         typer.Option(

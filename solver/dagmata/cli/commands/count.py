@@ -41,7 +41,7 @@ def command(
             say_json(_record(row))
     else:
         cells = [(str(row.nodes), *map(_text, _amounts(row).values())) for row in rows]
-        say("\n".join(table_lines([("nodes", "graphs", "runs", "mass"), *cells])))
+        say(*table_lines([("nodes", "graphs", "runs", "mass"), *cells]))
     report = Report(as_json)
     if inexact := [row for row in rows if not row.is_exact]:
         report.unknown_items = len(inexact)

@@ -7,12 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from dagmata.cli import graph_input, options
+from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report
-from dagmata.cli.targets import FileOrFolder, with_targets
+from dagmata.cli.targets import Pictures, with_targets
 from dagmata.dags.automaton import Roots
 from dagmata.draw.pictures import picture
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import format_suffix
+from dagmata.formats.kinds import Kind
 from dagmata.formats.pictures import save_picture
 from dagmata.formats.trees import scan_trees
 from dagmata.runs.recognize import recognize_all
@@ -20,11 +22,17 @@ from dagmata.verdicts import Feasibility, Membership
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Graphs, trees, or an automaton.")],
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="Graphs, trees, or an automaton."),
+        Reads(Kind.GRAPHS, Kind.TREES, Kind.AUTOMATON),
+    ],
     graphs: Annotated[
-        Path | None, typer.Argument(metavar="[GRAPHS]", help="Graphs for that automaton to run on.")
+        Path | None,
+        typer.Argument(metavar="[GRAPHS]", help="Graphs for that automaton to run on."),
+        Reads(Kind.GRAPHS),
     ] = None,
-    output: FileOrFolder = Path("-"),
+    output: Pictures = Path("-"),
     to: Annotated[
         str | None,
         typer.Option(metavar="FORMAT", help="dot, svg, png or pdf. By default the ending, or dot."),

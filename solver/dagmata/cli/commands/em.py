@@ -5,20 +5,25 @@ from typing import Annotated
 
 import typer
 
-from dagmata.cli.options import AsJson, Jobs, Output, SkipBad
+from dagmata.cli.guard import Reads
+from dagmata.cli.options import AsJson, GrammarOutput, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
 from dagmata.cli.tree_options import Binarized, FunctionTags, TreeNotation, TreesFile
 from dagmata.errors import InputError
-from dagmata.formats.tiburon import save_grammar
+from dagmata.formats.kinds import Kind
+from dagmata.formats.tiburon import load_grammar, save_grammar
 from dagmata.formats.trees import read_trees
-from dagmata.trees.grammar import Grammar
 from dagmata.trees.treebank import taggable
 
 
 def command(
-    grammar: Annotated[Path, typer.Argument(metavar="G.rtg", help="The grammar to start from.")],
+    grammar: Annotated[
+        Path,
+        typer.Argument(metavar="G.rtg", help="The grammar to start from."),
+        Reads(Kind.GRAMMAR),
+    ],
     trees: TreesFile,
-    output: Output = Path("-"),
+    output: GrammarOutput = Path("-"),
     iterations: Annotated[int, typer.Option(min=0, help="How many updates to make.")] = 10,
     binarized: Binarized = False,
     function_tags: FunctionTags = False,
@@ -28,15 +33,12 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Fit a tree grammar's weights to trees by EM, and report the likelihood after each update."""
-    from dagmata.formats.model import load_grammar_or_model
     from dagmata.grammars.scoring import em
 
     to_stdout = str(output) == "-"
     if as_json and to_stdout:
         raise InputError("--json needs -o FILE, since the grammar would go to the same stream")
-    start = load_grammar_or_model(grammar)
-    if not isinstance(start, Grammar):
-        raise InputError("this is a model; `dagmata export` makes a grammar of it", str(grammar))
+    start = load_grammar(grammar)
     on_error = skipping(skip_bad)
     corpus = read_trees(trees, format=format, on_error=on_error)
     with progress("EM", iterations) as advance:

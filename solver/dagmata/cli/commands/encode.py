@@ -7,9 +7,10 @@ import typer
 
 from dagmata.cli import graph_input, options
 from dagmata.cli.output import Report
-from dagmata.cli.targets import FileOrFolder, with_targets
+from dagmata.cli.targets import Formulas, with_targets
 from dagmata.formats.dga import load_automaton
-from dagmata.formats.files import format_suffix, write_text
+from dagmata.formats.files import write_text
+from dagmata.formats.kinds import Kind, output_content
 from dagmata.runs.export import FormulaFormat, encode
 
 _SUFFIXES = {FormulaFormat.DIMACS: ".cnf", FormulaFormat.SMTLIB: ".smt2"}
@@ -18,7 +19,7 @@ _SUFFIXES = {FormulaFormat.DIMACS: ".cnf", FormulaFormat.SMTLIB: ".smt2"}
 def command(
     automaton_file: options.AutomatonFile,
     graphs: graph_input.GraphsFile,
-    output: FileOrFolder = Path("-"),
+    output: Formulas = Path("-"),
     to: Annotated[
         FormulaFormat | None,
         typer.Option(help="The language: dimacs, unless the output ends in .smt2."),
@@ -33,8 +34,7 @@ def command(
     """Write a recognition query as DIMACS or SMT-LIB, with a legend, for any other solver."""
     automaton = load_automaton(automaton_file)
     pins = graph_input.parse_pins(pin)
-    is_smt = format_suffix(output) in (".smt2", ".smt")
-    language = to or (FormulaFormat.SMTLIB if is_smt else FormulaFormat.DIMACS)
+    language = to or FormulaFormat(output_content(output, Kind.FORMULA).format or "dimacs")
     report = Report(as_json=False)
     stream = report.good_items(
         graph_input.selected_graphs(graphs, format, label, properties, ids, pins)

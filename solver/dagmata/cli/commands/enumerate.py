@@ -33,7 +33,7 @@ def command(
         typer.Option(min=0, metavar="N", help="Without --limit, give up if there are over N."),
     ] = MAX_GRAPHS,
     timeout: options.Timeout = None,
-    output: options.Output = Path("-"),
+    output: options.GraphsOutput = Path("-"),
     format: language_options.GraphsFormat = None,
     as_json: options.AsJson = False,
 ) -> None:

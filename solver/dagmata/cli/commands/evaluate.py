@@ -6,18 +6,22 @@ from typing import Annotated
 
 import typer
 
+from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson
 from dagmata.cli.output import Report, say, say_json
 from dagmata.cli.tree_options import FunctionTags
 from dagmata.errors import InputError
+from dagmata.formats.kinds import Kind
 from dagmata.formats.trees import scan_trees
 from dagmata.trees.evaluation import PUNCTUATION, BracketScore, Evaluation, evaluate
 from dagmata.trees.tree import Tree
 
 
 def command(
-    gold: Annotated[Path, typer.Argument(help="The right trees.")],
-    predicted: Annotated[Path, typer.Argument(help="A parser's trees, in order; - for stdin.")],
+    gold: Annotated[Path, typer.Argument(help="The right trees."), Reads(Kind.TREES)],
+    predicted: Annotated[
+        Path, typer.Argument(help="A parser's trees, in order; - for stdin."), Reads(Kind.TREES)
+    ],
     max_length: Annotated[
         int | None, typer.Option(min=1, help="Leave out sentences of more words than this.")
     ] = None,
@@ -29,8 +33,6 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Score parses by labelled brackets, with evalb's conventions."""
-    if str(gold) == str(predicted) == "-":
-        raise InputError("only one of the two files can be standard input")
     report = Report(as_json)
     truths, guesses = list(scan_trees(gold)), list(scan_trees(predicted))
     items = (*enumerate(truths), *enumerate(guesses))

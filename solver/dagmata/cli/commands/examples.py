@@ -5,12 +5,15 @@ from typing import Annotated
 
 import typer
 
+from dagmata.cli.guard import Shape, Writes
 from dagmata.cli.output import say
 from dagmata.formats.examples import copy_examples
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(help="Where to put them.")] = Path("examples"),
+    folder: Annotated[
+        Path, typer.Argument(help="Where to put them."), Writes(shape=Shape.FOLDER)
+    ] = Path("examples"),
 ) -> None:
     """Copy the example files that the manual uses into a folder."""
     say(f"{len(copy_examples(folder))} example files are in {folder}")

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from dagmata.cli.options import Output
+from dagmata.cli.options import GrammarOrAutomatonOutput
 from dagmata.cli.tree_options import GrammarFile, Member
 from dagmata.errors import InputError
 from dagmata.formats.dga import save_automaton
-from dagmata.formats.files import format_suffix
+from dagmata.formats.kinds import Kind, output_content
 from dagmata.formats.tiburon import save_grammar
 from dagmata.grammars.automaton import grammar_to_automaton
 from dagmata.trees.grammar import Grammar
@@ -17,7 +17,7 @@ from dagmata.trees.grammar import Grammar
 
 def command(
     model: GrammarFile,
-    output: Output = Path("-"),
+    output: GrammarOrAutomatonOutput = Path("-"),
     cycle: Annotated[
         int | None, typer.Option(min=0, help="Project onto the states of this earlier cycle.")
     ] = None,
@@ -30,7 +30,7 @@ def command(
     if isinstance(source, Grammar) and (member or cycle is not None):
         raise InputError("--cycle and --member need a model, not a grammar", str(model))
     grammar = source if isinstance(source, Grammar) else source.to_grammar(member, cycle=cycle)
-    if format_suffix(output) == ".dga":
+    if output_content(output, Kind.GRAMMAR, Kind.AUTOMATON).kind is Kind.AUTOMATON:
         save_automaton(grammar_to_automaton(grammar), output)
     else:
         save_grammar(grammar, output)

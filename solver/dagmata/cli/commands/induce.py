@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, options
+from dagmata.cli.guard import Reads
 from dagmata.cli.output import note, say_json, skipping
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
@@ -15,6 +16,7 @@ from dagmata.dags.induce import induce
 from dagmata.errors import InputError
 from dagmata.formats.dga import can_hold, save_automaton
 from dagmata.formats.files import good_items, source_name
+from dagmata.formats.kinds import Kind
 from dagmata.runs.coverage import Coverage, coverage
 
 _FEWEST_TO_HOLD_OUT = 50
@@ -23,7 +25,7 @@ _MOST_TO_TRY = 5000
 
 def command(
     graphs: graph_input.GraphsFile,
-    output: options.Output = Path("-"),
+    output: options.AutomatonOutput = Path("-"),
     generalize: Annotated[
         bool,
         typer.Option("--generalize", help="Cover unseen graphs, with repeats and label classes."),
@@ -34,6 +36,7 @@ def command(
             metavar="GRAPHS",
             help="Report coverage on these graphs. With --generalize, a trial run is the default.",
         ),
+        Reads(Kind.GRAPHS),
     ] = None,
     seed: options.Seed = 0,
     skip_bad: options.SkipBad = False,

@@ -38,7 +38,7 @@ def command(
         if as_json:
             say_json(_record(total))
         else:
-            say("\n".join(_lines(total)))
+            say(*_lines(total))
     report.finish()
 
 

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, language_options, options
+from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
 from dagmata.dags.graph import Graph
@@ -16,6 +17,7 @@ from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.errors import InputError, TooCostlyError
 from dagmata.exact import log_of
 from dagmata.formats.dga import load_automaton, save_automaton
+from dagmata.formats.kinds import Kind
 from dagmata.language.distribution import Distribution, Geometric, normalize
 from dagmata.language.limits import MAX_GRAPHS
 
@@ -25,7 +27,9 @@ _SIZES_SHOWN = 10
 def command(
     automaton_file: options.AutomatonFile,
     graphs: Annotated[
-        Path | None, typer.Argument(metavar="[GRAPHS]", help="Give these graphs' probabilities.")
+        Path | None,
+        typer.Argument(metavar="[GRAPHS]", help="Give these graphs' probabilities."),
+        Reads(Kind.GRAPHS),
     ] = None,
     roots: options.RootMode = None,
     max_nodes: language_options.MaybeMaxNodes = None,
@@ -33,6 +37,7 @@ def command(
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="Write the rescaled automaton; - for stdout."),
+        Writes(Kind.AUTOMATON),
     ] = None,
     max_degree: language_options.MaxDegree = None,
     max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
@@ -77,7 +82,7 @@ def _print_sizes(distribution: Distribution, shown: int | None, as_json: bool) -
             say_json({"nodes": nodes, "probability": chance})
     else:
         cells = [(str(nodes), short_text(chance)) for nodes, chance in sizes]
-        say("\n".join(table_lines([("nodes", "probability"), *cells])))
+        say(*table_lines([("nodes", "probability"), *cells]))
     if rest := 1 - sum(chance for _, chance in sizes):
         note(f"larger sizes share the other {short_text(rest)}")
 
@@ -96,13 +101,13 @@ def _print_probabilities(
     for graph, answer in graph_input.answered(items, answer_all, report):
         if isinstance(answer, Fraction):
             record: dict[str, object] = {"probability": answer, "log_probability": log_of(answer)}
-            text = short_text(answer)
+            lines = [f"{graph.id}: {short_text(answer)}"]
         else:
             report.unknown_items += 1
             record = {"probability": None, "log_probability": None, "reason": str(answer)}
-            text = f"unknown\n  {answer}"
+            lines = [f"{graph.id}: unknown", f"  {answer}"]
         if as_json:
             say_json({"id": graph.id, **record})
         else:
-            say(f"{graph.id}: {text}")
+            say(*lines)
     report.finish()

@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, progress, say_data, say_json
 from dagmata.cli.tree_options import ModelFile
 from dagmata.errors import InputError
 from dagmata.formats.files import source_name
+from dagmata.formats.kinds import Kind
 from dagmata.formats.sentences import read_sentences
 from dagmata.grammars.settings import BATCH, MAX_LENGTH, THRESHOLD, Decoder
 from dagmata.parallel import ordered_map
@@ -29,9 +31,11 @@ if TYPE_CHECKING:
 
 def command(
     model: ModelFile,
-    file: Annotated[Path, typer.Argument(help="A tokenised sentence a line; - for stdin.")] = Path(
-        "-"
-    ),
+    file: Annotated[
+        Path,
+        typer.Argument(help="A tokenised sentence a line; - for stdin."),
+        Reads(Kind.SENTENCES),
+    ] = Path("-"),
     tagged: Annotated[bool, typer.Option("--tagged", help="Words come as word/TAG.")] = False,
     decoder: Annotated[
         Decoder, typer.Option(help="What makes a tree the best.")

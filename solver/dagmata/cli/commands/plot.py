@@ -6,19 +6,28 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import language_options, options
+from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import Report, note
 from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.draw.plots import plot_counts, plot_training
 from dagmata.errors import InputError
 from dagmata.formats.dga import load_automaton
-from dagmata.formats.files import format_suffix
-from dagmata.formats.pictures import save_plot
+from dagmata.formats.kinds import Kind, identify
+from dagmata.formats.pictures import plot_format, save_plot
 from dagmata.language.count import count
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .dga file, or a trained model.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .png, .svg or .pdf to write.")],
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A .dga file, or a trained model."),
+        Reads(Kind.MODEL, Kind.AUTOMATON),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", help="A .png, .svg or .pdf to write."),
+        Writes(Kind.PICTURE),
+    ],
     max_nodes: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="For an automaton: the largest size.")
     ] = None,
@@ -27,17 +36,21 @@ def command(
     timeout: options.Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Plot an automaton's graphs and mass by size, or a model's likelihood during training."""
+    plot_format(output)
     report = Report(as_json=False)
-    if format_suffix(file) != ".dga":
+    source, kind, _ = identify(file, Kind.MODEL, Kind.AUTOMATON)
+    if kind is Kind.MODEL:
         from dagmata.formats.model import load_model
 
         if (max_nodes, roots, max_degree) != (None, None, None):
             raise InputError("--max-nodes, --roots and --max-degree are for a .dga file", str(file))
-        figure = plot_training(load_model(file).reports)
+        figure = plot_training(load_model(source).reports)
     elif max_nodes is None:
         raise InputError("give the largest size to plot with --max-nodes")
     else:
-        rows = count(load_automaton(file), roots, max_nodes, max_degree=max_degree, timeout=timeout)
+        rows = count(
+            load_automaton(source), roots, max_nodes, max_degree=max_degree, timeout=timeout
+        )
         figure = plot_counts(rows)
         for row in [row for row in rows if not row.is_exact][:1]:
             report.unknown_items += 1

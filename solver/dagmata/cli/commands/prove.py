@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dagmata.cli import language_options, options
+from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.language_options import parse_assignments, parse_size_chances
 from dagmata.cli.output import Report, Status, note, progress, say, say_json
 from dagmata.dags.automaton import Automaton, Roots
@@ -16,6 +17,7 @@ from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.errors import InputError, UnsupportedError
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import source_name, write_text
+from dagmata.formats.kinds import Kind, output_content
 from dagmata.language.limits import MAX_GRAPHS
 from dagmata.proofs.bounded.constraints import Constraints
 from dagmata.verdicts import Feasibility
@@ -39,7 +41,7 @@ Texts = list[str] | None
 
 def command(
     automaton_files: Annotated[
-        list[Path], typer.Argument(metavar="A.dga...", help="The automata.")
+        list[Path], typer.Argument(metavar="A.dga...", help="The automata."), Reads(Kind.AUTOMATON)
     ],
     roots: options.RootMode = None,
     max_nodes: language_options.MaybeMaxNodes = None,
@@ -66,19 +68,26 @@ def command(
     target: Annotated[
         Texts, _side("--target", "ID=P", "The probability of a graph in --graphs. Repeatable.")
     ] = None,
-    graphs: Annotated[Path | None, _side("--graphs", "FILE", "The targets' graphs.")] = None,
+    graphs: Annotated[
+        Path | None, _side("--graphs", "FILE", "The targets' graphs."), Reads(Kind.GRAPHS)
+    ] = None,
     partial: Annotated[
         bool, _side("--partial", None, "Let the mass be below 1, leaving some to larger graphs.")
     ] = False,
     certificate: Annotated[
         Path | None,
         _file("--certificate", help="The evidence: JSON for `verify` or, with a bound, SMT-LIB."),
+        Writes(Kind.CERTIFICATE, Kind.FORMULA),
     ] = None,
     formula: Annotated[
-        Path | None, _file("--formula", help="The bounded question in SMT-LIB, unreduced.")
+        Path | None,
+        _file("--formula", help="The bounded question in SMT-LIB, unreduced."),
+        Writes(Kind.FORMULA),
     ] = None,
     output: Annotated[
-        Path | None, _file("--output", "-o", help="The automaton with the weights found.")
+        Path | None,
+        _file("--output", "-o", help="The automaton with the weights found."),
+        Writes(Kind.AUTOMATON),
     ] = None,
     expect: Annotated[
         Feasibility | None, typer.Option(help="Exit with status 1 on any other decided verdict.")
@@ -119,6 +128,8 @@ def command(
         raise InputError("--certificate, --formula and --output take one automaton at a time")
     if Path("-") in (certificate, formula, output):
         raise InputError("the verdict goes to standard output, so name a file instead of -")
+    if certificate:
+        output_content(certificate, Kind.FORMULA if is_bounded else Kind.CERTIFICATE)
 
     def prove_bounded(automaton: Automaton, mode: Roots) -> "BoundedProof":
         from dagmata.cli.bounded_report import bounded_lines, bounded_record

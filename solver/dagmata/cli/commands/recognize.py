@@ -9,12 +9,13 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, options
+from dagmata.cli.guard import Shape, Writes, file_stem
 from dagmata.cli.output import Report, note, say, say_json
 from dagmata.cli.run_text import edge_lines
-from dagmata.cli.targets import file_stem
 from dagmata.errors import TooCostlyError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import make_folder, write_text
+from dagmata.formats.kinds import Kind
 from dagmata.runs.explain import Explanation
 from dagmata.runs.export import refute
 from dagmata.runs.query import Run
@@ -42,6 +43,7 @@ def command(
     proofs: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Write each rejection's CNF and DRAT proof here."),
+        Writes(Kind.FORMULA, shape=Shape.FOLDER),
     ] = None,
     timeout: options.Timeout = None,
     jobs: options.Jobs = 1,
@@ -96,10 +98,11 @@ def _print_text(
 ) -> None:
     say(f"{result.id}: {result.verdict}")
     for number, run in enumerate(runs, 1):
-        say(f" run {number}\n{edge_lines(result.graph, run)}")
-    for detail in explanation, reason:
-        if detail is not None:
-            say("  " + str(detail).replace("\n", "\n  "))
+        say(f" run {number}", *edge_lines(result.graph, run))
+    if explanation is not None:
+        say(*(f"  {line}" for line in str(explanation).split("\n")))
+    if reason is not None:
+        say(f"  {reason}")
 
 
 def _print_json(

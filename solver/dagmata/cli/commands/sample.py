@@ -28,7 +28,7 @@ def command(
     max_degree: language_options.MaxDegree = None,
     max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
-    output: options.Output = Path("-"),
+    output: options.GraphsOutput = Path("-"),
     format: language_options.GraphsFormat = None,
     as_json: options.AsJson = False,
 ) -> None:

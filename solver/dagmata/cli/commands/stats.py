@@ -8,14 +8,18 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, options
+from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, say, say_json
 from dagmata.dags.stats import stats
+from dagmata.formats.kinds import Kind
 from dagmata.formats.trees import scan_trees
 
 
 def command(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="Graphs or trees, or - for standard input.")
+        Path,
+        typer.Argument(metavar="FILE", help="Graphs or trees, or - for standard input."),
+        Reads(Kind.GRAPHS, Kind.TREES),
     ],
     as_json: options.AsJson = False,
     format: graph_input.GraphOrTreeFormat = None,

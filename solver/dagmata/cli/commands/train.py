@@ -9,12 +9,13 @@ from typing import Annotated, Any
 
 import typer
 
+from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.options import AsJson, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
 from dagmata.cli.tree_options import TreeNotation
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
-from dagmata.formats.files import format_suffix
+from dagmata.formats.kinds import Kind
 from dagmata.formats.tiburon import load_grammar
 from dagmata.formats.trees import read_trees
 from dagmata.grammars.settings import Settings
@@ -36,18 +37,25 @@ def _ratio(text: str) -> float:
 def command(
     context: typer.Context,
     trees: Annotated[
-        list[Path], typer.Argument(metavar="TREES...", help="Files of trees; - for stdin.")
+        list[Path],
+        typer.Argument(metavar="TREES...", help="Files of trees; - for stdin."),
+        Reads(Kind.TREES),
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The model, which is saved after every cycle.")
+        Path,
+        typer.Option("--output", "-o", help="The model, which is saved after every cycle."),
+        Writes(Kind.MODEL),
     ],
     cycles: Annotated[int, typer.Option(min=0, help="Rounds of splitting and merging.")] = 5,
     start: Annotated[
         Path | None,
         typer.Option(metavar="G.rtg", help="Start from this grammar, with the trees as they are."),
+        Reads(Kind.GRAMMAR),
     ] = None,
     held_out: Annotated[
-        Path | None, typer.Option(metavar="TREES", help="Trees that choose the cycle, and mu.")
+        Path | None,
+        typer.Option(metavar="TREES", help="Trees that choose the cycle, and mu."),
+        Reads(Kind.TREES),
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on from the output, if it exists.")
@@ -107,11 +115,6 @@ def command(
 
     if str(output) == "-":
         raise InputError("a model is saved after every cycle, so it needs a file, not -")
-    if format_suffix(output) in (".rtg", ".dga"):
-        raise InputError("a model needs another ending; `dagmata export` makes such a file of it")
-    for path in (*trees, start, held_out):
-        if path and path.exists() and output.exists() and path.samefile(output):
-            raise InputError("the model would overwrite this input", str(path))
     if mu and merge_fraction is not None:
         raise InputError("give --mu or --merge-fraction, not both")
     if start and binarize:

@@ -6,11 +6,14 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import options
+from dagmata.cli.guard import Writes
 from dagmata.cli.output import Report, note, say, say_json
 from dagmata.dags.automaton import Roots
 from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.display import abridged
 from dagmata.errors import InputError
 from dagmata.formats.dga import load_automaton, save_automaton
+from dagmata.formats.kinds import Kind
 
 _MOST_NAMES = 20
 
@@ -18,12 +21,15 @@ _MOST_NAMES = 20
 def command(
     automaton_file: options.AutomatonFile,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The file to write; - for stdout.")
+        Path | None,
+        typer.Option("--output", "-o", help="The file to write; - for stdout."),
+        Writes(Kind.AUTOMATON),
     ] = None,
     roots: options.RootMode = None,
     certificate: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The proof that the language is empty, finite or not."),
+        Writes(Kind.CERTIFICATE),
     ] = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     as_json: options.AsJson = False,
@@ -62,8 +68,7 @@ def command(
         tell(f"{mode}: {kept:,} of {len(automaton.transitions):,} transitions kept")
         for heading, names in (("removed", trimmed.removed), ("undecided", trimmed.undecided)):
             if names:
-                more = f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
-                tell(f"  {heading}: {', '.join(names[:_MOST_NAMES])}{more}")
+                tell(f"  {heading}: {abridged(names, _MOST_NAMES)}")
         tell(f"  language: {extent.verdict}{f' ({extent.reason})' if extent.reason else ''}")
     report = Report(as_json)
     report.unknown_items = len(trimmed.undecided) + (extent.verdict == "unknown")

@@ -10,7 +10,7 @@ from dagmata.formats.dga import load_automaton, save_automaton
 def command(
     first: options.AutomatonFile,
     second: options.OtherAutomatonFile,
-    output: options.Output = Path("-"),
+    output: options.AutomatonOutput = Path("-"),
 ) -> None:
     """Write an automaton for the connected graphs that either accepts. Weights add."""
     save_automaton(union(load_automaton(first), load_automaton(second)), output)

@@ -7,15 +7,19 @@ import typer
 
 from dagmata.checker.claims import verify
 from dagmata.cli import options
+from dagmata.cli.guard import Reads
 from dagmata.cli.output import Status, say, say_json
 from dagmata.formats.certificates import load_certificates
 from dagmata.formats.dga import load_automaton
+from dagmata.formats.kinds import Kind
 
 
 def command(
     automaton_file: options.AutomatonFile,
     certificate_file: Annotated[
-        Path, typer.Argument(metavar="CERTIFICATE", help="A file from `prove --certificate`.")
+        Path,
+        typer.Argument(metavar="CERTIFICATE", help="A file from `prove --certificate`."),
+        Reads(Kind.CERTIFICATE),
     ],
     as_json: options.AsJson = False,
 ) -> None:

@@ -93,7 +93,7 @@ def _record(result: Weighing, exact: bool) -> dict[str, object]:
 
 def _print_text(graph: Graph, result: Weighing) -> None:
     if result.log_weight is None:
-        say(f"{result.id}: unknown\n  {result.reason}")
+        say(f"{result.id}: unknown", f"  {result.reason}")
     elif result.verdict == Membership.REJECTED:
         say(f"{result.id}: weight 0 (rejected)")
     elif result.runs is not None and result.weight is not None:
@@ -102,9 +102,9 @@ def _print_text(graph: Graph, result: Weighing) -> None:
     else:
         say(f"{result.id}: weight {weight_text(result.log_weight)} (log {result.log_weight:.6f})")
     for rank, found in enumerate(result.best or (), 1):
-        say(f" run {rank}, weight {weight_text(found.log_weight)}\n{edge_lines(graph, found.run)}")
+        say(f" run {rank}, weight {weight_text(found.log_weight)}", *edge_lines(graph, found.run))
     if result.marginals is not None:
-        say(f" states\n{edge_lines(graph, map(_chances, result.marginals.edges))}\n transitions")
+        say(" states", *edge_lines(graph, map(_chances, result.marginals.edges)), " transitions")
         for node, chances in enumerate(result.marginals.nodes):
             say(f"  {describe_node(graph, node)}  {_chances(chances)}")
 

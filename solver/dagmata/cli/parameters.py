@@ -1,0 +1,50 @@
+"""What a command's annotations declare: its inputs, its outputs and its groups of options."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import is_dataclass
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dagmata.cli.guard import Reads, Writes, guard
+
+Mark = TypeVar("Mark", Reads, Writes)
+
+
+def for_typer(command: Callable[..., None]) -> Callable[..., None]:
+    """Put a command behind the guard, and spread each dataclass parameter into its options."""
+    declared = signature(command).parameters
+    groups = {
+        name: signature(parameter.annotation).parameters
+        for name, parameter in declared.items()
+        if is_dataclass(parameter.annotation)
+    }
+    spread = [
+        parameter.replace(kind=Parameter.KEYWORD_ONLY)
+        for name in declared
+        for parameter in groups.get(name, {name: declared[name]}).values()
+    ]
+
+    @wraps(command)
+    def guarded(**values: Any) -> None:
+        guard(list(_marked(spread, values, Reads)), list(_marked(spread, values, Writes)))
+        for name, fields in groups.items():
+            values[name] = declared[name].annotation(**{key: values.pop(key) for key in fields})
+        command(**values)
+
+    guarded.__signature__ = Signature(spread)  # type: ignore[attr-defined]
+    guarded.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
+    return guarded
+
+
+def _marked(
+    parameters: list[Parameter], values: Mapping[str, Any], sort: type[Mark]
+) -> Iterator[tuple[Path, Mark]]:
+    for parameter in parameters:
+        value = values[parameter.name]
+        for mark in getattr(parameter.annotation, "__metadata__", ()):
+            if isinstance(mark, sort) and value is not None:
+                yield from (
+                    (path, mark) for path in ([value] if isinstance(value, Path) else value)
+                )
