@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import InputError, read_graphs
-from dagmata.dags.roles import fold
+from dagmata.dags.roles import arcs_of
 from tests.formats.mutations import mutated
 from tests.paths import EXAMPLES, INPUTS
 
@@ -24,8 +24,8 @@ SDP = """#SDP 2015
 
 
 def triples(graph):
-    labels, _, links = fold(graph)
-    return sorted((labels[source], role, labels[target]) for source, role, target in links)
+    labels = graph.labels
+    return sorted((labels[arc.source], arc.role, labels[arc.target]) for arc in arcs_of(graph)[1])
 
 
 def scan(tmp_path, name, text, **options):
@@ -196,7 +196,7 @@ def test_any_text_gives_graphs_or_located_errors(tmp_path_factory, name, data):
         mutated(SDP if name == "a.sdp" else (INPUTS / name).read_text(encoding="utf-8"))
     )
     try:
-        items = scan(tmp_path_factory.getbasetemp(), name, text)
+        items = scan(tmp_path_factory.getbasetemp(), name, text, format=name.split(".")[1])
     except InputError as error:
         items = [error]
     assert all(isinstance(item, dagmata.Graph) or item.line >= 1 for item in items)
@@ -206,7 +206,7 @@ def totals(graphs):
     counts = Counter()
     for graph in graphs:
         found = dagmata.stats(graph)
-        ends = [(source, target) for source, _, target in fold(graph).links]
+        ends = [(arc.source, arc.target) for arc in arcs_of(graph)[1]]
         counts.update(graphs=1, nodes=found.nodes, edges=found.edges, cyclic=not found.acyclic)
         counts.update(multi=found.roots > 1, apart=not found.connected, crossing=not found.planar)
         counts.update(parallel=len(set(ends)) < len(ends), dense=found.edges > found.nodes)

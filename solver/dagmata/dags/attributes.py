@@ -1,6 +1,6 @@
 """What a file says about each node besides its label."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -8,6 +8,23 @@ Attributes = Mapping[str, Any]
 ByNode = Mapping[int, Attributes]
 
 _NONE: Attributes = MappingProxyType({})
+
+
+def escaped(entries: Attributes, reserved: Collection[str]) -> dict[str, Any]:
+    """Put ``::`` before the keys that a format has its own use for.
+
+    >>> escaped({"nodes": "3", "date": "May"}, ["nodes"])
+    {'::nodes': '3', 'date': 'May'}
+    """
+    return {
+        f"::{key}" if key in reserved or key.startswith("::") else key: value
+        for key, value in entries.items()
+    }
+
+
+def unescaped(entries: Attributes, reserved: Collection[str]) -> dict[str, Any]:
+    """Undo `escaped`, leaving out the format's own keys."""
+    return {key.removeprefix("::"): value for key, value in entries.items() if key not in reserved}
 
 
 class SparseAttributes(Sequence[Attributes]):

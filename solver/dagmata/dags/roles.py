@@ -19,6 +19,15 @@ class LinkedGraph(NamedTuple):
     links: Sequence[Link]
 
 
+class Arc(NamedTuple):
+    """A link between two nodes of a graph, and the role node that stands for it."""
+
+    source: int
+    role: str | None
+    target: int
+    node: int | None
+
+
 def is_inverse(role: str) -> bool:
     """Tell whether an AMR role is written backwards.
 
@@ -39,11 +48,16 @@ def is_role_node(graph: Graph, node: int) -> bool:
 
 
 def unfold(
-    linked: LinkedGraph, id: str = "", *, constants: Collection[int] = (), **details: Any
+    linked: LinkedGraph,
+    id: str = "",
+    *,
+    constants: Collection[int] = (),
+    role_nodes: Collection[int] = (),
+    **details: Any,
 ) -> Graph:
     """Turn each labelled link into a node, after the other nodes, and two edges in its place.
 
-    ``details`` go to `Graph`, and count the role nodes too.
+    ``role_nodes`` are those that are nodes already. ``details`` go to `Graph`.
 
     >>> graph = unfold(LinkedGraph(["cry", "gull"], ["c", "g"], [(0, "ARG0", 1)]))
     >>> graph.labels, graph.edges, graph.names[2]
@@ -61,26 +75,33 @@ def unfold(
         labels.append(":" + role)
         names.append(f"{names[source]} :{role} {(labels if target in values else names)[target]}")
         node += 1
-    roles = range(len(linked.labels), node)
+    roles = [*role_nodes, *range(len(linked.labels), node)]
     return Graph(labels, edges, id, names, constants=values, role_nodes=roles, **details)
 
 
-def fold(graph: Graph) -> LinkedGraph:
-    """Undo `unfold`: turn role nodes between other nodes back into labelled links."""
-    folded = {
-        node
-        for node in range(len(graph.labels))
-        if is_role_node(graph, node)
-        and not is_role_node(graph, graph.edges[graph.incoming[node][0]][0])
-        and not is_role_node(graph, graph.edges[graph.outgoing[node][0]][1])
-    }
-    kept = [node for node in range(len(graph.labels)) if node not in folded]
-    position = {node: index for index, node in enumerate(kept)}
-    links: list[Link] = []
+def arcs_of(graph: Graph) -> tuple[list[int], list[Arc]]:
+    """Undo `unfold`: return the nodes that remain, and the arcs that join them.
+
+    A role node next to another has nothing to join, and remains.
+    """
+    roles = graph.role_nodes
+    ends = {node: pair for node in roles if roles.isdisjoint(pair := graph.role_ends(node))}
+    arcs = []
     for source, target in graph.edges:
-        if target in folded:
-            end = graph.edges[graph.outgoing[target][0]][1]
-            links.append((position[source], graph.labels[target][1:], position[end]))
-        elif source not in folded:
-            links.append((position[source], None, position[target]))
-    return LinkedGraph([graph.labels[n] for n in kept], [graph.names[n] for n in kept], links)
+        if target in ends:
+            arcs.append(
+                Arc(source, graph.labels[target].removeprefix(":"), ends[target][1], target)
+            )
+        elif source not in ends:
+            arcs.append(Arc(source, None, target, None))
+    return [node for node in range(len(graph.labels)) if node not in ends], arcs
+
+
+def values_among(graph: Graph, constants: Collection[int], arcs: Sequence[Arc]) -> frozenset[int]:
+    """Return those constants that files can write as a role's value: leaves of one role."""
+    return frozenset(
+        target
+        for _, role, target, _ in arcs
+        if role is not None and target in constants
+        if len(graph.incoming[target]) == 1 and not graph.outgoing[target]
+    )

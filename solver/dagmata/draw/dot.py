@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from unicodedata import east_asian_width
 
 from dagmata.dags.graph import Graph
-from dagmata.dags.roles import is_role_node
 from dagmata.display import printable
 from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.trees.tree import Tree
@@ -93,22 +92,34 @@ def graph_statements(
 ) -> Iterator[str]:
     """Draw a graph, with states on its edges and some parts marked by colour and weight."""
     nodes, edges = set(marked_nodes), set(marked_edges)
-    for node, (label, name) in enumerate(zip(graph.labels, graph.names, strict=True)):
-        is_role = is_role_node(graph, node)
-        is_variable = not (is_role or name.isdecimal() or name.startswith(f"{label} (at "))
-        attributes = [f"label={quoted(f'{name} / {label}' if is_variable else label)}"]
-        if is_role:
+    tops = set(graph.tops)
+    for node in range(len(graph.labels)):
+        attributes = [f"label={quoted(_node_text(graph, node))}"]
+        if node in graph.role_nodes:
             attributes.append(f"shape={'box' if node in nodes else 'plain'}, fontsize=10")
+        elif node in graph.constants:
+            attributes.append(f"shape={'box' if node in nodes else 'plaintext'}")
+        if node in tops:
+            attributes.append("peripheries=2")
         if node in nodes:
             attributes.append(f'{_MARKED}, style=filled, fillcolor="#fde3e0"')
         yield f"{prefix}{node} [{', '.join(attributes)}]"
     for edge, (source, target) in enumerate(graph.edges):
         attributes = [] if states is None else [f"label={quoted(f' {states[edge]} ')}"]
-        if is_role_node(graph, target):
+        if target in graph.role_nodes:
             attributes.append("arrowhead=none")
         if edge in edges:
             attributes.append(_MARKED)
         yield f"{prefix}{source} -> {prefix}{target} [{', '.join(attributes)}]"
+
+
+def _node_text(graph: Graph, node: int) -> str:
+    name, label = graph.names[node], graph.labels[node]
+    if node in graph.role_nodes or node in graph.constants:
+        return label
+    if (word := graph.word(node)) is not None:
+        return word if label in (word, "_") else f"{word}\n{label}"
+    return label if name.isdecimal() else f"{name} / {label}"
 
 
 def tree_statements(tree: Tree) -> Iterator[str]:

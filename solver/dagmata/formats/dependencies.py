@@ -1,15 +1,23 @@
-"""Dependency graphs in columns: CoNLL-U with enhanced dependencies, and SDP."""
+"""Dependency graphs in columns: CoNLL-U, CoNLL-U Plus and SDP."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from dagmata.choices import Choice
+from dagmata.dags.attributes import ByNode, SparseAttributes
 from dagmata.dags.graph import Graph
 from dagmata.dags.roles import Link, LinkedGraph, unfold
 from dagmata.errors import InputError
+from dagmata.formats.metadata import COMMENT, add_entry
 
 Row = tuple[int, list[str]]
+
+_CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_SDP = ("id", "form", "lemma", "xpos", "top", "pred", "frame")
+_WORD_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
+_RANGE = re.compile("[0-9]+-[0-9]+")
 
 
 class LabelColumn(Choice):
@@ -21,83 +29,184 @@ class LabelColumn(Choice):
     XPOS = "xpos"
 
 
-def scan_conllu(
-    lines: Iterable[tuple[int, str]], label: LabelColumn | None = None
-) -> Iterator[Graph | InputError]:
-    """Yield each sentence's graph, or the error in its place. Labels default to UPOS."""
-    column = 1 + list(LabelColumn).index(label or LabelColumn.UPOS)
-    return _scan(lines, r"#\s*sent_id\s*=\s*(.*\S)", lambda rows: _conllu_graph(rows, column))
+class Edges(Choice):
+    """Which edges of CoNLL-U to read: those of HEAD and DEPREL, or those of DEPS."""
+
+    BASIC = "basic"
+    ENHANCED = "enhanced"
 
 
-def scan_sdp(
-    lines: Iterable[tuple[int, str]], label: LabelColumn | None = None
-) -> Iterator[Graph | InputError]:
-    """Yield each sentence's graph, or the error in its place. Labels default to lemmas."""
-    column = min(3, 1 + list(LabelColumn).index(label or LabelColumn.LEMMA))
-    return _scan(lines, r"#\s*(\S+)\s*$", lambda rows: _sdp_graph(rows, column))
+class _Sentence(NamedTuple):
+    comments: list[str]
+    rows: list[Row]
 
 
-def _scan(
-    lines: Iterable[tuple[int, str]], id_pattern: str, build: Callable[[list[Row]], LinkedGraph]
-) -> Iterator[Graph | InputError]:
-    position = 0
-    graph_id = None
-    for filled, block in groupby(lines, key=lambda numbered: bool(numbered[1].strip())):
-        rows = []
-        for number, line in block if filled else ():
-            line = line.strip(" \t")
-            if not line.startswith("#"):
-                rows.append((number, [cell.strip(" ") for cell in line.split("\t")]))
-            elif found := re.match(id_pattern, line):
-                graph_id = found[1]
-        if rows:
-            position += 1
-            try:
-                yield unfold(build(rows), graph_id or str(position))
-            except InputError as error:
-                yield error
-            graph_id = None
+def _sentences(lines: Iterable[tuple[int, str]]) -> Iterator[_Sentence]:
+    sentence = _Sentence([], [])
+    for number, line in lines:
+        line = line.strip(" \t")
+        if not line or line.isspace():
+            if sentence.rows:
+                yield sentence
+                sentence = _Sentence([], [])
+        elif line[0] == "#":
+            sentence.comments.append(line[1:].strip())
+        elif " " in line:
+            sentence.rows.append((number, [cell.strip(" ") for cell in line.split("\t")]))
+        else:
+            sentence.rows.append((number, line.split("\t")))
+    if sentence.rows:
+        yield sentence
 
 
-def _positions(rows: list[Row]) -> dict[str, int]:
+def _positions(rows: list[Row], column: int) -> dict[str, int]:
     position: dict[str, int] = {}
     for node, (number, cells) in enumerate(rows):
-        if not re.fullmatch(r"[0-9]+(\.[0-9]+)?", cells[0]) or cells[0] == "0":
-            raise InputError(f"{cells[0][:40]!r} is not a word's number", line=number)
-        if position.setdefault(cells[0], node) != node:
-            cause = f"word {cells[0]} comes twice; is a blank line missing between sentences?"
+        name = cells[column]
+        if not ((name.isdigit() and name.isascii()) or _WORD_NUMBER.fullmatch(name)) or name == "0":
+            raise InputError(f"{name[:40]!r} is not a word's number", line=number)
+        if position.setdefault(name, node) != node:
+            cause = f"word {name} comes twice; is a blank line missing between sentences?"
             raise InputError(cause, line=number)
     return position
 
 
-def _conllu_graph(rows: list[Row], column: int) -> LinkedGraph:
+def _filled(columns: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:
+    """Name a row's cells, without the empty ones; a word itself may be an underscore."""
+    return {
+        column: cell
+        for column, cell in zip(columns, cells, strict=False)
+        if cell != "_" or column == "form"
+    }
+
+
+def _word_graph(words: list[Row], linked: LinkedGraph, graph_id: str, **details: Any) -> Graph:
+    lines = [number for number, _ in words]
+    lines += [lines[dependent] for _, _, dependent in linked.links]
+    return unfold(linked, graph_id, lines=lines, **details)
+
+
+def scan_conllu(
+    lines: Iterable[tuple[int, str]],
+    source: str | None = None,
+    label: LabelColumn | None = None,
+    edges: Edges | None = None,
+) -> Iterator[Graph | InputError]:
+    """Yield each sentence's graph, or the error in its place. Labels default to UPOS."""
+    columns: Sequence[str] = _CONLLU
+    for position, (comments, rows) in enumerate(_sentences(lines), 1):
+        metadata: dict[str, str] = {}
+        for comment in filter(None, comments):
+            key, equals, value = comment.partition("=")
+            if key.strip() == "global.columns":
+                columns = value.lower().split()
+            elif key and (equals or " " not in key):
+                add_entry(metadata, key.rstrip(), value.lstrip())
+            else:
+                add_entry(metadata, COMMENT, comment)
+        graph_id = metadata.get("sent_id", "").rpartition("\n")[2] or str(position)
+        try:
+            words, linked, tops = _conllu_graph(rows, columns, label or LabelColumn.UPOS, edges)
+        except InputError as error:
+            yield error
+            continue
+        # One string is far cheaper to keep, and to send to a worker, than its cells.
+        table = "\n".join(["\t".join(cells) for _, cells in rows])
+        attributes = partial(_conllu_attributes, table, columns, linked.names)
+        yield _word_graph(
+            words,
+            linked,
+            graph_id,
+            tops=tops,
+            metadata=metadata,
+            framework="ud",
+            attributes=SparseAttributes(len(words) + len(linked.links), attributes),
+            source=source,
+            line=rows[0][0],
+        )
+
+
+def _conllu_graph(
+    rows: list[Row], columns: Sequence[str], label: LabelColumn, edges: Edges | None
+) -> tuple[list[Row], LinkedGraph, list[int]]:
+    def column(name: str) -> int:
+        if columns.count(name) != 1:
+            raise InputError(f"global.columns must name {name.upper()} once", line=rows[0][0])
+        return columns.index(name)
+
     for number, cells in rows:
-        if len(cells) != 10:
-            raise InputError(f"expected 10 columns between tabs, not {len(cells)}", line=number)
-    words = [row for row in rows if not re.fullmatch("[0-9]+-[0-9]+", row[1][0])]
-    position = _positions(words)
-    enhanced = any(cells[8] != "_" for _, cells in words)
+        if len(cells) != len(columns):
+            cause = f"expected {len(columns)} columns between tabs, not {len(cells)}"
+            if columns is _CONLLU and len(cells) > len(columns):
+                cause += "; name other columns in a first line `# global.columns = ID FORM ...`"
+            raise InputError(cause, line=number)
+    ids, labels = column("id"), column(label)
+    words = [row for row in rows if not ("-" in row[1][ids] and _RANGE.fullmatch(row[1][ids]))]
+    deps = column("deps") if "deps" in columns else None
+    has_deps = deps is not None and any(cells[deps] != "_" for _, cells in words)
+    if edges is Edges.ENHANCED and not has_deps:
+        raise InputError("the sentence has no enhanced edges: DEPS is empty", line=rows[0][0])
+    if deps is not None and has_deps and edges is not Edges.BASIC:
+        arcs = [
+            (node, *arc.partition(":")[::2])
+            for node, (_, cells) in enumerate(words)
+            if cells[deps] != "_"
+            for arc in cells[deps].split("|")
+        ]
+    else:
+        heads, relations = column("head"), column("deprel")
+        # An empty node belongs to the enhanced graph alone.
+        words = [row for row in words if not ("." in row[1][ids] and row[1][heads] == "_")]
+        arcs = [(node, cells[heads], cells[relations]) for node, (_, cells) in enumerate(words)]
+    position = _positions(words, ids)
     links: list[Link] = []
-    for node, (number, cells) in enumerate(words):
-        if enhanced and cells[8] == "_":
-            raise InputError("DEPS is empty here but filled for other words", line=number)
-        for dependency in cells[8].split("|") if enhanced else [f"{cells[6]}:{cells[7]}"]:
-            head, _, relation = dependency.partition(":")
-            if not relation:
-                raise InputError(f"{dependency[:40]!r} is not head:relation", line=number)
-            if head in position:
-                links.append((position[head], relation, node))
-            elif head != "0":
-                raise InputError(f"the head {head[:40]} is no word of this sentence", line=number)
-    return LinkedGraph([cells[column] for _, cells in words], list(position), links)
+    tops = {}
+    for node, head, relation in arcs:
+        if not relation:
+            raise InputError(f"{head[:40]!r} is not head:relation", line=words[node][0])
+        if head in position:
+            links.append((position[head], relation, node))
+        elif head == "0":
+            tops[node] = True
+        else:
+            cause = f"the head {head[:40]} is no word of this sentence"
+            raise InputError(cause, line=words[node][0])
+    linked = LinkedGraph([cells[labels] for _, cells in words], list(position), links)
+    return words, linked, list(tops)
 
 
-def _sdp_graph(rows: list[Row], column: int) -> LinkedGraph:
+def _conllu_attributes(table: str, columns: Sequence[str], names: Sequence[str]) -> ByNode:
+    """Give each word its columns, and the first word of a multiword token that token's too."""
+    rows = [_filled(columns, row.split("\t")) for row in table.split("\n")]
+    by_name = {row["id"]: row for row in rows}
+    for name, row in by_name.items():
+        first = name.partition("-")[0]
+        if first == name:
+            del row["id"]
+        elif first in by_name:
+            by_name[first]["token"] = row
+    return {node: by_name[name] for node, name in enumerate(names)}
+
+
+def scan_sdp(
+    lines: Iterable[tuple[int, str]], source: str | None = None, label: LabelColumn | None = None
+) -> Iterator[Graph | InputError]:
+    """Yield each sentence's graph, or the error in its place. Labels default to lemmas."""
+    column = _SDP.index("xpos" if label is LabelColumn.UPOS else label or "lemma")
+    for position, sentence in enumerate(_sentences(lines), 1):
+        try:
+            yield _sdp_graph(sentence, column, position, source)
+        except InputError as error:
+            yield error
+
+
+def _sdp_graph(sentence: _Sentence, column: int, position: int, source: str | None) -> Graph:
+    comments, rows = sentence
     for number, cells in rows:
         if len(cells) < 6 or not {cells[4], cells[5]} <= {"+", "-"}:
             cause = "expected ID, FORM, LEMMA, POS, then + or - for TOP and PRED, between tabs"
             raise InputError(cause, line=number)
-    names = list(_positions(rows))
+    names = list(_positions(rows, 0))
     predicates = [word for word, (_, cells) in enumerate(rows) if cells[5] == "+"]
     # The 2015 format has a FRAME column that the 2014 format lacks.
     first_argument = 6 if len(rows[0][1]) == 6 + len(predicates) else 7
@@ -109,11 +218,38 @@ def _sdp_graph(rows: list[Row], column: int) -> LinkedGraph:
         arguments = zip(predicates, cells[first_argument:], strict=True)
         arcs += [(head, role, word) for head, role in arguments if role != "_"]
     # A word that is no top and has no arc is not part of the graph.
-    used = {word for word, (_, cells) in enumerate(rows) if cells[4] == "+"}
-    used.update(word for head, _, dependent in arcs for word in (head, dependent))
+    tops = [word for word, (_, cells) in enumerate(rows) if cells[4] == "+"]
+    used = {*tops, *(word for head, _, dependent in arcs for word in (head, dependent))}
     node = {word: index for index, word in enumerate(sorted(used))}
-    return LinkedGraph(
-        [rows[word][1][column] for word in node],
+    words = [rows[word] for word in node]
+    metadata: dict[str, str] = {}
+    for comment in comments:
+        if len(comment.split()) == 1:
+            metadata["id"] = comment
+        elif comment and not comment.startswith("SDP 20"):
+            add_entry(metadata, COMMENT, comment)
+    metadata["text"] = " ".join([cells[1] for _, cells in rows])
+    if others := [" ".join(cells[:4]) for word, (_, cells) in enumerate(rows) if word not in node]:
+        metadata["unattached"] = " | ".join(others)
+    attributes = partial(_sdp_attributes, [cells[:first_argument] for _, cells in words])
+    linked = LinkedGraph(
+        [cells[column] for _, cells in words],
         [names[word] for word in node],
         [(node[head], role, node[dependent]) for head, role, dependent in arcs],
     )
+    return _word_graph(
+        words,
+        linked,
+        metadata.get("id", str(position)),
+        tops=[node[word] for word in tops],
+        metadata=metadata,
+        framework="sdp",
+        attributes=SparseAttributes(len(words) + len(arcs), attributes),
+        source=source,
+        line=rows[0][0],
+    )
+
+
+def _sdp_attributes(words: list[list[str]]) -> ByNode:
+    columns = _SDP[1:4] + _SDP[6:]
+    return {node: _filled(columns, cells[1:4] + cells[6:]) for node, cells in enumerate(words)}

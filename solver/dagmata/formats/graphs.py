@@ -1,46 +1,21 @@
 """Files of graphs, in any format."""
 
-import json
-from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 
-from dagmata.choices import Choice
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.errors import InputError, OnError, UnsupportedError
-from dagmata.formats.dependencies import LabelColumn, scan_conllu, scan_sdp
-from dagmata.formats.files import (
-    FilePath,
-    StandIn,
-    format_suffix,
-    good_items,
-    read_lines,
-    source_name,
-    write_text,
-)
-from dagmata.formats.mrp import mrp_record, scan_mrp
+from dagmata.errors import InputError, OnError, UnsupportedError, pass_on
+from dagmata.formats.dependencies import Edges, LabelColumn, scan_conllu, scan_sdp
+from dagmata.formats.files import FilePath, StandIn, good_items, read_lines, source_name, write_text
+from dagmata.formats.kinds import GraphFormat, Kind, graph_format, identify, output_content
+from dagmata.formats.losses import Losses, UnwritableError
+from dagmata.formats.mrp import scan_mrp
+from dagmata.formats.penman import scan_penman
+from dagmata.formats.umr import scan_umr
 
-
-class GraphFormat(Choice):
-    """The formats of graphs."""
-
-    PENMAN = "penman"
-    MRP = "mrp"
-    CONLLU = "conllu"
-    SDP = "sdp"
-
-
-_SUFFIXES = {
-    ".amr": GraphFormat.PENMAN,
-    ".penman": GraphFormat.PENMAN,
-    ".txt": GraphFormat.PENMAN,
-    ".mrp": GraphFormat.MRP,
-    ".jsonl": GraphFormat.MRP,
-    ".conll": GraphFormat.CONLLU,
-    ".conllu": GraphFormat.CONLLU,
-    ".sdp": GraphFormat.SDP,
-}
-_OTHER_KINDS = {".dga", ".dot", ".mrg", ".png", ".ptb", ".rtg", ".svg", ".trees"}
+OnLoss = Callable[[str], object] | None
+"""What takes one message for each kind of thing that a format cannot hold; else, a warning."""
 
 
 def read_graphs(
@@ -48,17 +23,19 @@ def read_graphs(
     format: GraphFormat | str | None = None,
     *,
     label: LabelColumn | str | None = None,
+    edges: Edges | str | None = None,
     properties: bool = True,
     on_error: OnError = None,
 ) -> Iterator[Graph]:
     """Stream the graphs of a file, which may be gzipped, or of standard input (``-``).
 
-    The format comes from the file's ending; without one it is MRP if the text starts with ``{``,
-    else PENMAN. ``label`` picks the column of CoNLL-U or SDP, and ``properties=False`` leaves out
+    The file's ending tells the format, or else its start. ``label`` picks the column of CoNLL-U or
+    SDP, ``edges`` CoNLL-U's ``basic`` or ``enhanced`` ones, and ``properties=False`` leaves out
     MRP's node properties. A malformed graph raises `InputError`, or is passed to ``on_error``,
     and then reading goes on.
     """
-    return good_items(scan_graphs(path, format, label=label, properties=properties), on_error)
+    items = scan_graphs(path, format, label=label, edges=edges, properties=properties)
+    return good_items(items, on_error)
 
 
 def scan_graphs(
@@ -66,35 +43,38 @@ def scan_graphs(
     format: GraphFormat | str | None = None,
     *,
     label: LabelColumn | str | None = None,
+    edges: Edges | str | None = None,
     properties: bool = True,
 ) -> Iterator[Graph | InputError]:
     """Like `read_graphs`, but yield each malformed graph's error in its place."""
-    chosen = _named(format) if format else _SUFFIXES.get(format_suffix(path))
     column = LabelColumn(label) if label else None
+    kind_of_edges = Edges(edges) if edges else None
+    path, _, chosen = identify(path, Kind.GRAPHS, format=format)
+    source = source_name(path)
+    if column and chosen not in (GraphFormat.CONLLU, GraphFormat.SDP):
+        raise InputError(f"{chosen} has no label column to choose", source)
+    if kind_of_edges and chosen != GraphFormat.CONLLU:
+        raise InputError(
+            f"only conllu has basic and enhanced edges to choose, not {chosen}", source
+        )
     # A lone quotation mark is a fault in every format, so it costs just the graph around it.
     stand_in = StandIn('"')
     lines = read_lines(path, stand_in)
-    if chosen is None:
-        first = list(islice(dropwhile(lambda numbered: not numbered[1].strip(), lines), 1))
-        is_json = first and first[0][1].lstrip().startswith("{")
-        chosen = GraphFormat.MRP if is_json else GraphFormat.PENMAN
-        lines = chain(first, lines)
-    if chosen is GraphFormat.CONLLU:
-        items = scan_conllu(lines, column)
-    elif chosen is GraphFormat.SDP:
-        items = scan_sdp(lines, column)
-    elif column is not None:
-        raise InputError(f"{chosen} has no label column to choose", source_name(path))
-    elif chosen is GraphFormat.MRP:
-        items = scan_mrp(lines, properties)
-    else:
-        from dagmata.formats.penman import scan_penman
-
-        items = scan_penman(lines)
+    match chosen:
+        case GraphFormat.CONLLU:
+            items = scan_conllu(lines, source, column, kind_of_edges)
+        case GraphFormat.SDP:
+            items = scan_sdp(lines, source, column)
+        case GraphFormat.MRP:
+            items = scan_mrp(lines, source, properties)
+        case GraphFormat.UMR:
+            items = scan_umr(lines, source)
+        case _:
+            items = scan_penman(lines, source)
     try:
         for item in items:
             if isinstance(item, InputError):
-                item = stand_in.cause_of(InputError(item.cause, source_name(path), item.line))
+                item = stand_in.cause_of(InputError(item.cause, source, item.line))
             yield item
     except InputError as error:
         if error.line is None:
@@ -102,33 +82,69 @@ def scan_graphs(
         yield InputError(f"{error.cause}; reading stopped here", error.source, error.line)
 
 
-def format_graph(graph: Graph, format: GraphFormat | str = GraphFormat.MRP) -> str:
+def format_graph(
+    graph: Graph, format: GraphFormat | str = GraphFormat.MRP, *, on_loss: OnLoss = None
+) -> str:
     """Return a graph as one line of MRP, or as PENMAN, without a final line break.
 
-    >>> print(format_graph(Graph(["a"], id="g")))
-    {"id": "g", "nodes": [{"id": 0, "label": "a"}], "edges": []}
+    >>> print(format_graph(Graph(["fog"], id="g", names=["f"]), "penman"))
+    # ::id g
+    (f / fog)
     """
-    chosen = _named(format)
-    if chosen is GraphFormat.MRP:
-        return json.dumps(mrp_record(as_graph(graph)))
-    if chosen is GraphFormat.PENMAN:
-        from dagmata.formats.penman import format_penman
-
-        return format_penman(as_graph(graph))
-    raise UnsupportedError(f"{chosen} needs the sentence, which a graph lacks; write mrp or penman")
+    losses = Losses()
+    text = _formatter(graph_format(format), losses)(as_graph(graph), 1)
+    _report(losses, on_loss)
+    return text
 
 
 def write_graphs(
-    graphs: Iterable[Graph], path: FilePath, format: GraphFormat | str | None = None
+    graphs: Iterable[Graph],
+    path: FilePath,
+    format: GraphFormat | str | None = None,
+    *,
+    on_loss: OnLoss = None,
+    on_error: OnError = None,
 ) -> None:
-    """Write graphs atomically, in the format of the file's ending, else as MRP."""
-    if not format and format_suffix(path) in _OTHER_KINDS:
-        raise InputError("graphs are written as .mrp or .amr, not with this ending", str(path))
-    chosen = _named(format or _SUFFIXES.get(format_suffix(path), GraphFormat.MRP))
+    """Write graphs atomically, in the format of the file's ending, else as MRP.
+
+    MRP holds all that a graph does. ``on_loss`` gets one message for each kind of thing that
+    PENMAN cannot hold; without it they are warnings. A graph that cannot be written at all raises
+    an error that is both `InputError` and `UnsupportedError`, or is passed to ``on_error``.
+    """
+    chosen = graph_format(format or output_content(path, Kind.GRAPHS).format or GraphFormat.MRP)
+    losses = Losses()
+    formatted = _formatter(chosen, losses)
     end = "\n" if chosen is GraphFormat.MRP else "\n\n"
-    write_text(path, (format_graph(graph, chosen) + end for graph in graphs))
+
+    def texts() -> Iterator[str]:
+        position = 1
+        for graph in graphs:
+            try:
+                yield formatted(as_graph(graph), position) + end
+                position += 1
+            except UnwritableError as error:
+                pass_on(error, on_error)
+
+    write_text(path, texts())
+    _report(losses, on_loss)
 
 
-def _named(format: str) -> GraphFormat:
-    """Take a format by its name, or by an ending such as ``amr``."""
-    return _SUFFIXES.get(f".{format}") or GraphFormat(format)
+def _formatter(format: GraphFormat, losses: Losses) -> Callable[[Graph, int], str]:
+    """Return what writes a graph, given its position in the file."""
+    if format is GraphFormat.MRP:
+        from dagmata.formats.mrp_writer import format_mrp
+
+        return format_mrp
+    if format is GraphFormat.PENMAN:
+        from dagmata.formats.penman_writer import format_penman
+
+        return lambda graph, position: format_penman(graph, position, losses)
+    raise UnsupportedError(f"{format} is read but not written; write mrp or penman")
+
+
+def _report(losses: Losses, on_loss: OnLoss) -> None:
+    for message in losses.messages():
+        if on_loss is None:
+            warnings.warn(message, stacklevel=3)
+        else:
+            on_loss(message)

@@ -1,34 +1,96 @@
-"""MRP JSON Lines, the format of the CoNLL 2019 and 2020 shared tasks."""
+"""Reading MRP JSON Lines, the format of the CoNLL 2019 and 2020 shared tasks.
+
+Keys that MRP does not define are kept as metadata and attributes. Those in `RECORD_KEYS`,
+`NODE_KEYS` and `EDGE_KEYS` have a meaning, and ``::`` before a key takes it away.
+"""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
+from dagmata.dags.attributes import ByNode, SparseAttributes, unescaped
 from dagmata.dags.graph import Graph
-from dagmata.dags.roles import Link, LinkedGraph, constant_name, fold, is_inverse, unfold
+from dagmata.dags.labels import composed
+from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
 from dagmata.errors import InputError
+from dagmata.formats.constants import amr_label, amr_value
+
+Json = dict[str, Any]
+
+RECORD_KEYS = frozenset({"framework", "tops", "nodes", "edges", "placeholders", "link_order"})
+NODE_KEYS = frozenset({"id", "label", "properties", "values", "variable", "stands_for", "details"})
+EDGE_KEYS = frozenset({"source", "target", "label"})
+FLAVORS = {
+    **dict.fromkeys(("ccd", "dm", "pas", "psd", "ud"), 0),
+    **dict.fromkeys(("eds", "ptg", "ucca"), 1),
+    **dict.fromkeys(("amr", "drg"), 2),
+}
+AMR_NORMALS = {"mod": "domain", "consist-of": "consist"}
+"""The ``normal`` that mtool gives to roles of AMR that are not turned round."""
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+class JsonText(str):
+    """Metadata that was no text in the file, as JSON, so that it is written back as it was."""
+
+    __slots__ = ()
+
+
+class _Structure(NamedTuple):
+    linked: LinkedGraph
+    origins: list[tuple[Json, int | None]]
+    """For each link its edge, or its node and the place among that node's properties."""
+    position: dict[str, int]
+    is_amr: bool
+
+
 def scan_mrp(
-    lines: Iterable[tuple[int, str]], properties: bool = True
+    lines: Iterable[tuple[int, str]], source: str | None = None, properties: bool = True
 ) -> Iterator[Graph | InputError]:
     """Yield the graph on each line, or the error in its place."""
     filled = ((number, line) for number, line in lines if line.strip())
     for position, (number, line) in enumerate(filled, 1):
         try:
-            record = _decode(line)
-            graph_id = _text(record.get("id", position), "the id")
-            linked = _linked_graph(record, properties)
-            constants = range(len(record.get("nodes") or ()), len(linked.labels))
-            yield unfold(linked, graph_id, constants=constants)
+            yield _graph(line, properties, position, source, number)
         except InputError as error:
             yield InputError(error.cause, line=number)
 
 
-def _decode(line: str) -> dict[str, Any]:
+def _graph(line: str, properties: bool, position: int, source: str | None, number: int) -> Graph:
+    record = _decode(line)
+    graph_id = _text(record.get("id", position), "the id")
+    linked, _, nodes, _ = _structure(record, properties)
+    # A placeholder that someone has since replaced is real.
+    placeholders = [k for k, v in _object(record.get("placeholders")).items() if record.get(k) == v]
+    metadata = {
+        key: value if isinstance(value, str) else JsonText(json.dumps(value))
+        for key, value in unescaped(record, [*RECORD_KEYS, *placeholders]).items()
+    }
+    framework = None if "framework" in placeholders else record.get("framework")
+    if framework is not None:
+        framework = _text(framework, "the framework")
+        if "flavor" in record and record["flavor"] == FLAVORS.get(framework):
+            metadata.pop("flavor", None)
+    size = len(linked.labels) + sum([role is not None for _, role, _ in linked.links])
+    marked = _marked(record, linked) if '"stands_for"' in line or "framework" not in record else {}
+    return unfold(
+        linked,
+        graph_id,
+        tops=[_node(top, "a top", nodes) for top in _listed(record, "tops")],
+        constants=[*marked.get("constant", ()), *range(len(nodes), len(linked.labels))],
+        role_nodes=marked.get("role", ()),
+        metadata=metadata,
+        framework=metadata.get("framework", framework),
+        attributes=SparseAttributes(size, partial(_attributes, line, properties)),
+        source=source,
+        line=number,
+    )
+
+
+def _decode(line: str) -> Json:
     try:
         record = json.loads(line)
     except json.JSONDecodeError as error:
@@ -48,71 +110,171 @@ def _text(value: object, what: str) -> str:
         if not value.isascii() and _SURROGATE.search(value):
             raise InputError(f"{what} holds half of a surrogate pair")
         return value
+    if type(value) is int:
+        return str(value)
     if isinstance(value, int | float):
         return json.dumps(value)
     raise InputError(f"{what} is missing, or is neither text nor a number")
 
 
-def _listed(record: dict[str, Any], key: str, kind: type = object) -> list[Any]:
+def node_label(value: object) -> str:
+    """Return the label for a node's ``label``, which may be missing or a number."""
+    return "_" if value is None else _text(value, "a label")
+
+
+def constant_label(value: object, is_amr: bool) -> str:
+    """Return the label for a property's value."""
+    text = _text(value, "a property's value")
+    return amr_label(text) if is_amr and isinstance(value, str) else text
+
+
+def _listed(record: Json, key: str, kind: type | None = None) -> list[Any]:
     items = record.get(key)
     if items is None:
         return []
-    if not isinstance(items, list) or not all(isinstance(item, kind) for item in items):
+    if not isinstance(items, list) or (kind and not set(map(type, items)) <= {kind}):
         raise InputError(f'"{key}" must be a list{" of objects" if kind is dict else ""}')
     return items
 
 
-def _linked_graph(record: dict[str, Any], properties: bool) -> LinkedGraph:
-    nodes = _listed(record, "nodes", dict)
+def _node(value: object, what: str, position: dict[str, int]) -> int:
+    name = _text(value, what)
+    if name not in position:
+        raise InputError(f"{what} is {name}, but no node has that id")
+    return position[name]
+
+
+def _is_amr(record: Json) -> bool:
+    """Without a framework, a graph that is not tied to its sentence is taken for an AMR."""
+    if record.get("framework") is not None:
+        return str(record["framework"]).lower() == "amr"
+    return record.get("flavor") not in (0, 1) and not any(
+        node.get("anchors") for node in _listed(record, "nodes", dict)
+    )
+
+
+def _structure(record: Json, properties: bool) -> _Structure:
+    nodes, edges = _listed(record, "nodes", dict), _listed(record, "edges", dict)
+    is_amr = _is_amr(record)
     position: dict[str, int] = {}
     labels: list[str] = []
+    names: list[str] = []
     for node in nodes:
         name = _text(node.get("id"), "a node's id")
         if position.setdefault(name, len(labels)) != len(labels):
             raise InputError(f"two nodes have the id {name}")
-        labels.append("_" if node.get("label") is None else _text(node["label"], "a label"))
-    links = [_link(edge, position) for edge in _listed(record, "edges", dict)]
-    names = list(position)
+        labels.append(node_label(node.get("label")))
+        names.append(_text(node["variable"], "a variable") if "variable" in node else name)
+    # Bare nodes and edges, with neither a framework nor tops, are taken as they stand.
+    has_inverses = is_amr and bool(record.keys() & {"framework", "tops"})
+    links = [_link(edge, position, has_inverses) for edge in edges]
+    origins: list[tuple[Json, int | None]] = [(edge, None) for edge in edges]
     for owner, node in enumerate(nodes if properties else ()):
-        keys, values = _listed(node, "properties"), _listed(node, "values")
-        if len(keys) != len(values):
-            raise InputError(
-                f"node {names[owner]} has {len(keys)} properties but {len(values)} values"
+        if "properties" in node or "values" in node:
+            keys, values = _listed(node, "properties"), _listed(node, "values")
+            if len(keys) != len(values):
+                cause = f"node {names[owner]} has {len(keys)} properties but {len(values)} values"
+                raise InputError(cause)
+            for place, key in enumerate(keys):
+                links.append((owner, _text(key, "a property"), -1))
+                origins.append((node, place))
+    # An order that no longer fits was left behind by a program that changed the graph.
+    order = _listed(record, "link_order", int)
+    if order and sorted(order) == list(range(len(links))):
+        links, origins = [links[n] for n in order], [origins[n] for n in order]
+    for link, (node, index) in enumerate(origins if len(links) > len(edges) else ()):
+        if index is not None:
+            owner, role, _ = links[link]
+            links[link] = owner, role, len(labels)
+            value = node["values"][index]
+            spelling = _detail(node, index).get("spelling") if "details" in node else None
+            is_current = isinstance(spelling, str) and amr_value(spelling) == value
+            labels.append(
+                _text(spelling, "a value") if is_current else constant_label(value, is_amr)
             )
-        for key, value in zip(keys, values, strict=True):
-            role = _text(key, "a property")
-            links.append((owner, role, len(labels)))
-            labels.append(_text(value, "a property's value"))
-            names.append(constant_name(names[owner], role, labels[-1]))
-    return LinkedGraph(labels, names, links)
+            names.append(constant_name(names[owner], role or "", labels[-1]))
+    return _Structure(LinkedGraph(labels, names, links), origins, position, is_amr)
 
 
-def _link(edge: dict[str, Any], position: dict[str, int]) -> Link:
-    ends = []
-    for end in ("source", "target"):
-        name = _text(edge.get(end), f"an edge's {end}")
-        if name not in position:
-            raise InputError(f"an edge's {end} is {name}, but no node has that id")
-        ends.append(position[name])
-    source, target = ends
+def _link(edge: Json, position: dict[str, int], has_inverses: bool) -> Link:
+    source = _node(edge.get("source"), "an edge's source", position)
+    target = _node(edge.get("target"), "an edge's target", position)
     if edge.get("label") is None:
         return source, None, target
     role = _text(edge["label"], "an edge's label").removeprefix(":")
-    if edge.get("normal") is not None and is_inverse(role):
-        return target, _text(edge["normal"], "an edge's normal").removeprefix(":"), source
+    if is_inverse(role):
+        if edge.get("normal") is not None:
+            return target, _text(edge["normal"], "an edge's normal").removeprefix(":"), source
+        if has_inverses:
+            return target, role.removesuffix("-of"), source
     return source, role, target
 
 
-def mrp_record(graph: Graph) -> dict[str, Any]:
-    """Return the JSON object that reads back as this graph, with nodes and edges in order."""
-    linked = fold(graph)
-    if unfold(linked) != graph or any(role and role[0] == ":" for _, role, _ in linked.links):
-        linked = LinkedGraph(graph.labels, graph.names, [(s, None, t) for s, t in graph.edges])
-    return {
-        "id": graph.id,
-        "nodes": [{"id": node, "label": label} for node, label in enumerate(linked.labels)],
-        "edges": [
-            {"source": source, "target": target} | ({} if role is None else {"label": role})
-            for source, role, target in linked.links
-        ],
-    }
+def _detail(node: Json, place: int) -> Json:
+    """Return what `format_mrp` noted about one of a node's properties."""
+    details = node.get("details")
+    if isinstance(details, list) and len(details) == len(node["values"]):
+        return _object(details[place])
+    return {}
+
+
+def _object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _marked(record: Json, linked: LinkedGraph) -> dict[str, list[int]]:
+    """Find the roles and the constants that are written as nodes."""
+    nodes = _listed(record, "nodes")
+    marked: dict[str, list[int]] = {}
+    for number, node in enumerate(nodes):
+        marked.setdefault(str(node.get("stands_for")), []).append(number)
+    is_bare = "framework" not in record and all(role is None for _, role, _ in linked.links)
+    if is_bare and _is_amr(record):
+        edges = [(source, target) for source, _, target in linked.links]
+        marked["role"] = list(Graph(linked.labels, edges).role_nodes)
+    return marked
+
+
+def _attributes(line: str, properties: bool) -> ByNode:
+    record = _decode(line)
+    (labels, _, links), origins, _, is_amr = _structure(record, properties)
+    attributes: dict[int, Json] = {}
+    for number, node in enumerate(_listed(record, "nodes")):
+        attributes[number] = unescaped(
+            node, NODE_KEYS if properties else NODE_KEYS | {"anchorings"}
+        )
+        if node.get("label") != composed(labels[number]):
+            attributes[number]["label"] = node.get("label")
+    role_node = len(labels)
+    for edge_number, ((source, role, target), (origin, place)) in enumerate(
+        zip(links, origins, strict=True)
+    ):
+        if role is None:
+            if others := unescaped(origin, EDGE_KEYS):
+                attributes[source].setdefault("bare_edges", {})[str(edge_number)] = others
+            continue
+        if place is None:
+            attributes[role_node] = _edge_attributes(origin, role, is_amr)
+        else:
+            detail, value = _detail(origin, place), origin["values"][place]
+            attributes[role_node] = _object(detail.get("role"))
+            attributes[target] = _object(detail.get("value"))
+            if composed(labels[target]) != labels[target]:
+                attributes[target]["label"] = labels[target]
+            if value != (amr_value(labels[target]) if is_amr else labels[target]):
+                attributes[target]["value"] = value
+        role_node += 1
+    return attributes
+
+
+def _edge_attributes(edge: Json, role: str, is_amr: bool) -> Json:
+    attributes = unescaped(edge, EDGE_KEYS)
+    label = _text(edge["label"], "an edge's label").removeprefix(":")
+    if label != role:
+        attributes.pop("normal", None)
+        attributes["inverted"] = True
+        if label != f"{role}-of":
+            attributes["label"] = label
+    elif is_amr and attributes.get("normal") == AMR_NORMALS.get(role):
+        attributes.pop("normal", None)
+    return attributes

@@ -1,0 +1,48 @@
+"""How PENMAN spells symbols and constants, which AMR's labels follow in every format."""
+
+import json
+import re
+
+STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+SEPARATORS = r' \t\r\n\v\f\ufeff"()/:~'
+"""What ends a symbol. Joined files can have a byte order mark anywhere."""
+
+_SYMBOL = re.compile(rf"(?!#)[^{SEPARATORS}\0]+")
+_STRING = re.compile(rf"(?![^\r\n\0]*+.){STRING}", re.DOTALL)
+_BARE = re.compile(
+    r"[-+]|[-+]?\.?[0-9][0-9.]*(?:[eE][-+]?[0-9]+)?|imperative|expressive|interrogative"
+)
+
+
+def is_symbol(text: str) -> bool:
+    """Tell whether PENMAN can write the text without quotes."""
+    return _SYMBOL.fullmatch(text) is not None
+
+
+def is_string(text: str) -> bool:
+    """Tell whether the text is one quoted string, on one line."""
+    return text[:1] == '"' and _STRING.fullmatch(text) is not None
+
+
+def quote(text: str) -> str:
+    """Put the text in quotes, with escapes."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def amr_label(value: str) -> str:
+    """Spell a value as AMR banks do: in quotes, unless it is a number, a sign or a mode.
+
+    >>> print(*map(amr_label, ["Ann", "6:30", "-", "2.5", "imperative"]))
+    "Ann" "6:30" - 2.5 imperative
+    """
+    return value if _BARE.fullmatch(value) or is_string(value) else quote(value)
+
+
+def amr_value(label: str) -> str:
+    """Take the quotes and escapes off a constant."""
+    if not is_string(label):
+        return label
+    try:
+        return str(json.loads(label, strict=False).encode().decode())
+    except ValueError:
+        return label[1:-1]  # PENMAN allows any escape, and gives most no meaning.

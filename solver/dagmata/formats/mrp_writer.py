@@ -1,0 +1,184 @@
+"""Writing MRP that mtool reads and validates, and that reads back as the same graph."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from dagmata.dags.attributes import escaped
+from dagmata.dags.graph import Graph
+from dagmata.dags.labels import composed
+from dagmata.dags.roles import Arc, arcs_of, is_inverse, values_among
+from dagmata.errors import InputError
+from dagmata.formats.constants import amr_value
+from dagmata.formats.metadata import translated
+from dagmata.formats.mrp import (
+    AMR_NORMALS,
+    EDGE_KEYS,
+    FLAVORS,
+    NODE_KEYS,
+    RECORD_KEYS,
+    Json,
+    JsonText,
+    constant_label,
+    node_label,
+)
+
+_NEAREST_FRAMEWORK = {"umr": "amr", "sdp": "dm"}
+_FRAMEWORK_OF_FLAVOR = {"0": "dm", "1": "ptg"}
+_NO_TIME = "1970-01-01"  # Today's date would make the same graph give another file tomorrow.
+_WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
+
+
+def format_mrp(graph: Graph, position: int) -> str:
+    """Write a graph as one line, the file's line at ``position``."""
+    record = _header(graph, position)
+    is_amr = record["framework"].lower() == "amr"
+    nodes, arcs, values = _folded(graph)
+    names = [graph.names[node] for node in nodes]
+    are_ids = len(set(names)) == len(names) and all(map(_WHOLE_NUMBER.fullmatch, names))
+    ids = dict(zip(nodes, map(int, names) if are_ids else range(len(nodes)), strict=True))
+    properties: dict[int, list[int]] = {node: [] for node in nodes}
+    edges = []
+    for number, arc in enumerate(arcs):
+        (properties[arc.source] if arc.target in values else edges).append(number)
+    if graph.tops:
+        record["tops"] = [ids[top] for top in graph.tops]
+    record["nodes"] = [
+        _node(graph, node, ids[node], [arcs[number] for number in properties[node]], is_amr)
+        for node in nodes
+    ]
+    record["edges"] = [_edge(graph, arcs[number], number, ids, is_amr) for number in edges]
+    written = [*edges, *(number for numbers in properties.values() for number in numbers)]
+    if written != sorted(written):
+        record["link_order"] = sorted(range(len(written)), key=written.__getitem__)
+    for key in [*record.get("placeholders", ()), "placeholders"]:
+        if key in record and key != "id":
+            record[key] = record.pop(key)  # What says nothing goes last.
+    return json.dumps(record, default=str)
+
+
+def _header(graph: Graph, position: int) -> Json:
+    """Return the metadata, with a placeholder for each field that mtool needs and it lacks."""
+    metadata = translated(graph, "input")
+    framework = graph.framework
+    if framework in _NEAREST_FRAMEWORK:
+        metadata["framework"], framework = framework, _NEAREST_FRAMEWORK[framework]
+    elif metadata.get("framework") == framework:
+        metadata.pop("framework", None)
+    record: Json = {"id": graph.id or str(position)}
+    placeholders = [] if graph.id and ("id" in metadata or graph.line is None) else ["id"]
+    if metadata.get("id") == graph.id or isinstance(metadata.get("id"), JsonText):
+        del metadata["id"]
+    flavor = metadata.pop("flavor") if metadata.get("flavor") in ("0", "1", "2") else None
+    if framework is None:
+        placeholders.append("framework")
+        is_anchored = any(attributes.get("anchors") for attributes in graph.attributes)
+        framework = _FRAMEWORK_OF_FLAVOR.get(flavor or str(2 - is_anchored), "amr")
+    if flavor is None and ("framework" in placeholders or framework not in FLAVORS):
+        placeholders.append("flavor")
+    record |= {"flavor": int(flavor or FLAVORS.get(framework, 2)), "framework": framework}
+    if re.fullmatch(r"[0-9]\.[0-9]", metadata.get("version", "")):
+        record["version"] = float(metadata.pop("version"))
+    for key, is_valid, placeholder in ("time", _is_time, _NO_TIME), ("input", _is_text, "_"):
+        if is_valid(metadata.get(key, "")):
+            record[key] = metadata.pop(key)
+        else:
+            record[key] = placeholder
+            placeholders.append(key)
+    others = {k: json.loads(v) if isinstance(v, JsonText) else v for k, v in metadata.items()}
+    record |= escaped(others, RECORD_KEYS | record.keys())
+    if placeholders:
+        record["placeholders"] = {key: record[key] for key in placeholders}
+    return record
+
+
+def _is_text(text: str) -> bool:
+    return bool(text) and not isinstance(text, JsonText)
+
+
+def _is_time(text: str) -> bool:
+    for form in ("%Y-%m-%d", "%Y-%m-%d (%H:%M)") if text else ():
+        with suppress(ValueError):
+            return bool(datetime.strptime(text, form))
+    return False
+
+
+def _folded(graph: Graph) -> tuple[list[int], list[Arc], frozenset[int]]:
+    """Make edges of roles and properties of constants, as far as reading restores the numbering."""
+    remaining, arcs = arcs_of(graph)
+    edges = []
+    for source, _, target, node in arcs:
+        edges += [(source, target)] if node is None else [(source, node), (node, target)]
+    roles = [arc.node for arc in arcs if arc.node is not None]
+    has_colons = all(graph.labels[node][:1] == ":" for node in roles)
+    everything = list(range(len(graph.labels)))
+    if tuple(edges) == graph.edges and has_colons and set(graph.tops).isdisjoint(roles):
+        for values in values_among(graph, graph.constants, arcs) - {*graph.tops}, frozenset[int]():
+            nodes = [node for node in remaining if node not in values]
+            if [
+                *nodes,
+                *(arc.target for arc in arcs if arc.target in values),
+                *roles,
+            ] == everything:
+                return nodes, arcs, values
+    return everything, [Arc(start, None, end, None) for start, end in graph.edges], frozenset()
+
+
+def _node(graph: Graph, node: int, id: int, properties: list[Arc], is_amr: bool) -> Json:
+    attributes = dict(graph.attributes[node])
+    attributes.pop("bare_edges", None)
+    record: Json = {"id": id, "label": graph.labels[node]}
+    with suppress(InputError, KeyError):
+        if composed(node_label(attributes["label"])) == record["label"]:
+            record["label"] = attributes["label"]
+    attributes.pop("label", None)
+    if record["label"] is None:
+        del record["label"]
+    if properties:
+        values, details = zip(*(_property(graph, arc, is_amr) for arc in properties), strict=True)
+        record |= {"properties": [arc.role for arc in properties], "values": values}
+        if any(details):
+            record["details"] = details
+    if graph.names[node] != str(id):
+        record["variable"] = graph.names[node]
+    if node in graph.role_nodes or node in graph.constants:
+        record["stands_for"] = "role" if node in graph.role_nodes else "constant"
+    return record | escaped(attributes, NODE_KEYS)
+
+
+def _property(graph: Graph, arc: Arc, is_amr: bool) -> tuple[Any, Json]:
+    """Return a constant's value, and what else is known of it and of its role."""
+    label, attributes = graph.labels[arc.target], dict(graph.attributes[arc.target])
+    written = attributes.pop("label", None)
+    if isinstance(written, str) and composed(written) == label:
+        label = written
+    value = attributes.pop("value", None)
+    if not isinstance(value, str | int | float) or constant_label(value, is_amr) != label:
+        value = amr_value(label) if is_amr else label
+    details = {
+        "spelling": None if constant_label(value, is_amr) == label else label,
+        "role": None if arc.node is None else dict(graph.attributes[arc.node]),
+        "value": attributes,
+    }
+    return value, {key: each for key, each in details.items() if each or each == ""}
+
+
+def _edge(graph: Graph, arc: Arc, number: int, ids: dict[int, int], is_amr: bool) -> Json:
+    source, target, role = ids[arc.source], ids[arc.target], arc.role
+    if arc.node is None or role is None:
+        bare = graph.attributes[arc.source].get("bare_edges")
+        others = bare.get(str(number), {}) if isinstance(bare, dict) else {}
+        return {"source": source, "target": target} | escaped(others, EDGE_KEYS)
+    attributes = dict(graph.attributes[arc.node])
+    text = f":{role}" if role.startswith(":") else role  # Reading takes one colon off.
+    inverse = str(attributes.pop("label", f"{text}-of"))
+    if (attributes.pop("inverted", False) or (is_amr and is_inverse(role))) and is_inverse(inverse):
+        attributes.pop("normal", None)
+        record = {"source": target, "target": source, "label": inverse, "normal": text}
+    else:
+        record = {"source": source, "target": target, "label": text}
+        if is_amr and role in AMR_NORMALS:
+            record["normal"] = AMR_NORMALS[role]
+    return record | escaped(attributes, EDGE_KEYS)

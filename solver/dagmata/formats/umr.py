@@ -1,0 +1,117 @@
+"""The sentence graphs of Uniform Meaning Representation.
+
+A sentence's block has a header and three sections: its graph, in PENMAN, the words that the
+variables are aligned to, and the document-level annotation. All but the graph becomes metadata.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from dagmata.dags.attributes import SparseAttributes
+from dagmata.dags.graph import Graph
+from dagmata.errors import InputError
+from dagmata.formats.metadata import COMMENT, add_entry
+from dagmata.formats.penman import scan_penman
+
+Lines = list[tuple[int, str]]
+Block = dict[str, Lines]
+"""The lines of each part, from its heading on."""
+
+_HEADING = re.compile(
+    r"\s*#\s*(?:(?P<meta>meta-info)|(?P<sentence>::\s*snt\d+)|(?P<graph>sentence[- ]level graph)"
+    r"|(?P<alignment>alignments?\s*(?::|$))|(?P<document>document[- ]level (?:annotation|graph)))",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r"\s*#{5,}\s*")
+
+
+def scan_umr(
+    lines: Iterable[tuple[int, str]], source: str | None = None
+) -> Iterator[Graph | InputError]:
+    """Yield one graph or one error for each sentence."""
+    for position, block in enumerate(_blocks(lines), 1):
+        if block.keys() == {"preamble"}:
+            yield from scan_penman(block["preamble"], source)  # Graphs without any headings.
+            continue
+        metadata = _metadata(block)
+        name = metadata.get("sent_id") or metadata.get("id") or metadata.get("sentence")
+        heading, *body = block.get("graph") or next(iter(block.values()))[:1]
+        items = list(scan_penman(body, source))
+        if errors := [item for item in items if isinstance(item, InputError)]:
+            yield errors[0]
+        elif not items:
+            yield InputError(f"sentence {name or position} has no graph", line=heading[0])
+        elif len(items) > 1:
+            cause = f"sentence {name or position} has a second graph; is a bracket closed early?"
+            yield InputError(cause, line=items[1].line)
+        elif isinstance(items[0], Graph):
+            yield _annotated(items[0], name or str(position), metadata, block.get("alignment", []))
+
+
+def _blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
+    block: Block = {}
+    part = "preamble"
+    for number, line in lines:
+        if "#" in line:
+            if _RULE.fullmatch(line):
+                continue
+            if heading := _HEADING.match(line):
+                part = str(heading.lastgroup)
+                is_header = part in ("meta", "sentence")
+                if part in block or (is_header and block.keys() - {"preamble", "meta", "sentence"}):
+                    yield block
+                    block = {}
+                block[part] = [(number, line[heading.start(part) :])]
+                continue
+        if part in block or line.strip():
+            block.setdefault(part, []).append((number, line))
+    if block:
+        yield block
+
+
+def _metadata(block: Block) -> dict[str, str]:
+    metadata: dict[str, str] = {}
+    for part, ((_, heading), *body) in block.items():
+        lines = [text for _, line in body if (text := line.strip())]
+        if part == "meta":
+            for entry in heading.split("::")[1:]:
+                key, _, value = entry.partition("=")
+                add_entry(metadata, key.strip(), value.strip())
+        elif part == "sentence":
+            name, *words = heading.removeprefix("::").split(maxsplit=1)
+            metadata["sentence"] = name
+            lines = [f"Words: {text}" for text in words] + lines
+        elif part == "preamble":
+            lines.insert(0, heading)
+        elif part != "graph":
+            lines.insert(0, heading.partition(":")[2])
+            if text := " ".join(" ".join(lines).split()):
+                metadata[part] = text
+        for line in lines if part in ("preamble", "meta", "sentence") else ():
+            key, colon, value = line.partition(":")
+            if not colon or line.startswith("#"):
+                add_entry(metadata, COMMENT, line.lstrip("# "))
+            elif key == "Words":
+                add_entry(metadata, "snt", " ".join(value.split()))
+            else:
+                add_entry(metadata, "_".join(key.split()), value.strip())
+    return metadata
+
+
+def _annotated(graph: Graph, name: str, metadata: dict[str, str], alignment: Lines) -> Graph:
+    nodes = {variable: node for node, variable in enumerate(graph.names)}
+    attributes = {node: each for node, each in enumerate(graph.attributes) if each}
+    for _, line in alignment[1:]:
+        variable, _, words = map(str.strip, line.partition(":"))
+        if variable in nodes:
+            attributes[nodes[variable]] = {**graph.attributes[nodes[variable]], "words": words}
+    for entry in graph.metadata.items():
+        add_entry(metadata, *entry)
+    return replace(
+        graph,
+        id=name,
+        metadata=metadata,
+        framework="umr",
+        attributes=SparseAttributes(len(graph.labels), attributes),
+    )
