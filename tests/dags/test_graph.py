@@ -1,5 +1,5 @@
 import pickle
-from dataclasses import FrozenInstanceError
+from dataclasses import FrozenInstanceError, replace
 from fractions import Fraction
 from itertools import pairwise
 
@@ -41,6 +41,29 @@ def test_networkx_edges_with_labels_become_nodes():
     for bad in network, networkx.Graph():
         with pytest.raises(dagmata.InputError, match=r"unlabelled|undirected"):
             dagmata.from_networkx(bad)
+
+
+def test_networkx_data_become_attributes_and_survive_graphml():
+    network = networkx.DiGraph(id="n", snt="Gulls cry")
+    network.add_nodes_from([("c", {"label": "cry", "top": True}), ("g", {"label": "gull", "n": 2})])
+    network.add_edge("c", "g", label="ARG0", weight=0.5)
+    graph = dagmata.from_networkx(network)
+    assert (graph.top, graph.sentence) == (0, "Gulls cry")
+    assert graph.attributes == [{}, {"n": 2}, {"weight": 0.5}]
+    anchored = replace(graph, attributes=[{"anchors": [{"from": 6, "to": 9}]}, {}, {}])
+    text = "".join(networkx.generate_graphml(dagmata.to_networkx(anchored)))
+    assert dagmata.from_networkx(networkx.parse_graphml(text)).word(0) == "cry"
+
+
+def test_roles_are_inferred_only_if_not_given_and_outlast_relabelling():
+    labels, edges = ["a", ":r", "b"], [(0, 1), (1, 2)]
+    assert not Graph(labels, edges, role_nodes=()).role_nodes
+    graph = Graph(labels, edges, tops=[2], metadata={"snt": "A b"}).relabelled("xyz")
+    assert (graph.labels, graph.role_nodes, graph.top) == (("x", "y", "z"), {1}, 2)
+    assert graph.sentence == "A b"
+    for bad in {"role_nodes": [0]}, {"tops": [3]}, {"constants": [-1]}, {"lines": [1]}:
+        with pytest.raises(dagmata.InputError):
+            Graph(labels, edges, **bad)
 
 
 def test_graphs_and_automata_are_immutable_values():

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import dagmata
 from dagmata import InputError, read_graphs
 from dagmata.dags.roles import arcs_of
+from tests.formats.graph_files import SAMPLES, converted, scan, triples
 from tests.formats.mutations import mutated
 from tests.paths import EXAMPLES, INPUTS
 
@@ -21,16 +22,6 @@ SDP = """#SDP 2015
 3\tto\tto\tTO\t-\t-\t_\t_\t_
 4\tfly\tfly\tVB\t-\t+\tv:e\tARG2\t_
 """
-
-
-def triples(graph):
-    labels = graph.labels
-    return sorted((labels[arc.source], arc.role, labels[arc.target]) for arc in arcs_of(graph)[1])
-
-
-def scan(tmp_path, name, text, **options):
-    (tmp_path / name).write_bytes(text.encode(errors="surrogatepass"))
-    return list(dagmata.scan_graphs(tmp_path / name, **options))
 
 
 @pytest.mark.parametrize("name", [name for name in EXPECTED if not name.endswith(".mrg")])
@@ -187,19 +178,22 @@ def test_unreadable_files_are_named(tmp_path, name, content, cause):
         "normal_and_properties.mrp",
         "multiword_and_empty_nodes.conllu",
         "a.sdp",
+        "blocks.umr",
+        "plus_ten_columns.conllu",
     ],
 )
 @settings(max_examples=200)
 @given(data=st.data())
 def test_any_text_gives_graphs_or_located_errors(tmp_path_factory, name, data):
-    text = data.draw(
-        mutated(SDP if name == "a.sdp" else (INPUTS / name).read_text(encoding="utf-8"))
-    )
+    path = INPUTS / name if (INPUTS / name).exists() else SAMPLES / name
+    text = data.draw(mutated(SDP if name == "a.sdp" else path.read_text(encoding="utf-8")))
     try:
         items = scan(tmp_path_factory.getbasetemp(), name, text, format=name.split(".")[1])
     except InputError as error:
         items = [error]
     assert all(isinstance(item, dagmata.Graph) or item.line >= 1 for item in items)
+    graphs = [item for item in items if isinstance(item, dagmata.Graph)]
+    assert converted(graphs, tmp_path_factory.getbasetemp() / "copy.mrp") == graphs
 
 
 def totals(graphs):

@@ -13,7 +13,7 @@ from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
 from dagmata.errors import InputError
-from dagmata.formats.constants import SEPARATORS, STRING
+from dagmata.formats.constants import SEPARATORS, STRING, is_symbol
 from dagmata.formats.metadata import COMMENT, add_entry
 
 MAX_DEPTH = 200_000
@@ -24,7 +24,11 @@ KEY = re.compile(r"(?<![^ \t])::([^ \t:][^ \t]*)[ \t]?")
 WHOLE_LINE_KEYS = ("snt", "tok")
 """The keys whose value is the rest of the line, since a sentence can hold ``::``."""
 
-_TOKEN = re.compile(rf'[()/]|#.*|:[^{SEPARATORS}]*|[^{SEPARATORS}]+|{STRING}|~{ALIGNMENT}|["~]')
+# The Prague treebanks, and so Czech UMR, have concepts such as #Colon, which start no comment.
+_TOKEN = re.compile(
+    rf"[()/]|:[^{SEPARATORS}]*|(?:(?<!/)(?<!/ )#|#(?!\w)).*|[^{SEPARATORS}]+"
+    rf'|{STRING}|~{ALIGNMENT}|["~]'
+)
 _NO_NAME = frozenset("()/:~")
 
 
@@ -122,8 +126,8 @@ def _items(lines: Iterable[tuple[int, str]]) -> Iterator[_Item]:
         tokens = _TOKEN.findall(line)
         if tokens and not (item and tokens[0] != "(" and item.add_inner(tokens, number)):
             indent: int | None = len(line) - len(line.lstrip())
-            for token in tokens:
-                if token[0] == "#":
+            for at, token in enumerate(tokens):
+                if token[0] == "#" and not (at and tokens[at - 1] == "/" and is_symbol(token[1:])):
                     entries = comment_entries(token.lstrip("#"))
                     name = _id(dict(entries))
                     if name and name != _id(comments):

@@ -23,6 +23,9 @@ _HEADING = re.compile(
     r"|(?P<alignment>alignments?\s*(?::|$))|(?P<document>document[- ]level (?:annotation|graph)))",
     re.IGNORECASE,
 )
+_SECTIONS = {"graph", "alignment", "document"}
+_ENDED_BY = {"meta": {"meta", *_SECTIONS}, "sentence": {"sentence", *_SECTIONS}, "graph": {"graph"}}
+"""For a heading, the parts after which it starts the next sentence."""
 _RULE = re.compile(r"\s*#{5,}\s*")
 
 
@@ -58,11 +61,10 @@ def _blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
                 continue
             if heading := _HEADING.match(line):
                 part = str(heading.lastgroup)
-                is_header = part in ("meta", "sentence")
-                if part in block or (is_header and block.keys() - {"preamble", "meta", "sentence"}):
+                if not _ENDED_BY.get(part, set()).isdisjoint(block):
                     yield block
                     block = {}
-                block[part] = [(number, line[heading.start(part) :])]
+                block.setdefault(part, [(number, line[heading.start(part) :])])
                 continue
         if part in block or line.strip():
             block.setdefault(part, []).append((number, line))
