@@ -14,9 +14,9 @@ from tests.paths import EXAMPLES
 resource = pytest.importorskip("resource")
 
 
-def capped(*arguments, file_size=resource.RLIM_INFINITY):
+def capped(*arguments, file_size=resource.RLIM_INFINITY, memory=2**30):
     def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -91,3 +91,35 @@ def test_a_closed_pipe_is_quiet_on_workers(tmp_path):
     with weighing_on_workers(tmp_path) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+@pytest.mark.parametrize("mebibytes", [48, 72, 96, 128])
+def test_too_little_memory_for_native_libraries_is_unknown(mebibytes):
+    arguments = "score", EXAMPLES / "ropes.rtg", EXAMPLES / "ropes.trees"
+    done = capped(*arguments, memory=mebibytes << 20)
+    assert (done.returncode, "Traceback" in done.stderr) == (3, False)
+    assert done.stderr.splitlines()[-1].startswith("unknown: the memory")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_data_that_fills_the_memory_is_unknown(tmp_path):
+    (tmp_path / "a.dga").write_text("".join(f"{{}} -[a]-> {{p{n}{{999999}}}}\n" for n in range(19)))
+    done = capped("union", tmp_path / "a.dga", tmp_path / "a.dga", memory=100 << 20)
+    assert (done.returncode, done.stderr.startswith("unknown: the memory ran out")) == (3, True)
+
+
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_signal_ends_a_command_under_a_memory_limit(sent, status):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [sys.executable, "-m", "dagmata", "stats", "-"]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, preexec_fn=cap, **pipes) as process:
+        # More than a pipe holds, so the command is at work by the time this returns.
+        process.stdin.write((EXAMPLES / "example2.mrp").read_bytes() * 200)
+        process.stdin.flush()
+        process.send_signal(sent)
+        assert (process.stderr.read(), process.wait(30)) == (b"", status)

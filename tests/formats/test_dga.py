@@ -105,3 +105,16 @@ def test_any_text_gives_an_automaton_or_a_located_error(text):
         line = 1
         assert "\0" in text or parse_automaton(format_automaton(automaton)) == automaton
     assert line >= 1
+
+
+@pytest.mark.parametrize(
+    ("side", "cause"),
+    [
+        ("p{0,1000000000000}", "more than 9 digits"),
+        ("q, p{,3}", "cannot read the count"),
+        ("p{2} q", "separate them with commas"),
+    ],
+)
+def test_a_bad_count_is_named(side, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_automaton(f"{{}} -[a]-> {{{side}}}")

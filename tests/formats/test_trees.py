@@ -139,3 +139,32 @@ def test_a_corrupt_file_is_an_error_or_the_same_model(tmp_path_factory, at, trun
     path.write_bytes(data[:at] if truncate else data)
     with suppress(InputError):
         assert dagmata.load_model(path).to_grammar() == dagmata.load_model(MODEL_1).to_grammar()
+
+
+@pytest.mark.parametrize(
+    ("right", "labels", "weight", "tie"),
+    [
+        ("NP(@NP(n) C#) # 0.5", ("NP", "@NP", "n", "C#"), 0.5, None),
+        ("#(# @)#.5@3", ("#", "#", "@"), 0.5, 3),
+        ('A("@NP" "C#")', ("A", "@NP", "C#"), 1, None),
+        ("mate@dock # 1", ("mate@dock",), 1, None),
+        ("C#", ("C#",), 1, None),
+        ("C# # 1/4 @ 2", ("C#",), 0.25, 2),
+        ("a#0.5", ("a",), 0.5, None),
+        ("a@3", ("a",), 1, 3),
+        ("a@3 # 2", ("a@3",), 2, None),
+    ],
+)
+def test_hash_and_at_are_letters_until_the_numbers(right, labels, weight, tie):
+    grammar = dagmata.parse_grammar(f"@q\n@q -> {right}")
+    for (rule,) in grammar.rules, dagmata.parse_grammar(dagmata.format_grammar(grammar)).rules:
+        assert (rule.state, rule.tree.labels, rule.weight, rule.tie) == ("@q", labels, weight, tie)
+
+
+@pytest.mark.parametrize("text", ["life boat", " ", "a\n", "\ta", "a\0"])
+def test_what_brackets_cannot_hold_is_refused(text):
+    for words, tags in ([text], None), (["a"], [text]):
+        with pytest.raises(InputError, match="cannot hold"):
+            dagmata.Sentence(words, tags)
+    with pytest.raises(InputError, match="cannot hold"):
+        dagmata.format_tree(dagmata.Tree.of("NN", text))

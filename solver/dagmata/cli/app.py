@@ -1,19 +1,26 @@
 """The ``dagmata`` command: its list of subcommands, and errors as messages and statuses."""
 
+import errno
 import gc
 import io
 import os
 import signal
 import sys
 import threading
+import traceback
 from _thread import interrupt_main
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
+from dagmata.cli.memory import shortage, supervise
 from dagmata.cli.output import Status, note, say
 from dagmata.cli.parameters import for_typer
+from dagmata.display import one_line
 from dagmata.errors import DagmataError, TooCostlyError
 
 COMMANDS = {
@@ -46,9 +53,34 @@ def _top_level(
     """
 
 
+class _Commands(TyperGroup):
+    """Usage errors quote the arguments, and a file's name may hold any character."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not args:
+            return super().parse_args(ctx, args)
+        with _message_on_one_line():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with _message_on_one_line():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _message_on_one_line() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if isinstance(message := vars(error).get("message"), str):
+            vars(error)["message"] = one_line(message)
+        raise
+
+
 def build_app(only: str | None = None) -> typer.Typer:
     """Assemble the command line; given a command's name, load that command alone."""
     app = typer.Typer(
+        cls=_Commands,
         callback=_top_level,
         no_args_is_help=True,
         add_completion=False,
@@ -67,8 +99,8 @@ def run(arguments: list[str]) -> NoReturn:
     """Run one command, and exit with its status."""
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="dagmata")
-    except (TooCostlyError, MemoryError) as error:
-        note(f"unknown: {str(error) or 'the memory ran out'}")
+    except TooCostlyError as error:
+        note(f"unknown: {error}")
         sys.exit(Status.UNKNOWN)
     except DagmataError as error:
         note(f"error: {error}")
@@ -102,6 +134,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         try:
+            supervise()
             run(sys.argv[1:])
         finally:
             # A last collection of everything, on the way out, would only delay the exit.
@@ -109,9 +142,16 @@ def main() -> None:
             sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    except OSError as error:
-        # Python would try to flush the lost output again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
-            note(f"error: {error}")
-        sys.exit(Status.BAD_INPUT)
+    except Exception as error:
+        # The frames hold what filled the memory.
+        traceback.clear_frames(error.__traceback__)
+        if isinstance(error, OSError) and error.errno not in (None, errno.ENOMEM):
+            # Python would try to flush the lost output again on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if not isinstance(error, BrokenPipeError):
+                note(f"error: {error}")
+            sys.exit(Status.BAD_INPUT)
+        if (message := shortage(error)) is None:
+            raise
+        note(f"unknown: {message}")
+        sys.exit(Status.UNKNOWN)

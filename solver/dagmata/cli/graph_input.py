@@ -1,9 +1,10 @@
 """The arguments of the commands that read graphs, and answering a file graph by graph."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -11,60 +12,23 @@ from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, progress
 from dagmata.dags.graph import Graph
 from dagmata.errors import InputError
-from dagmata.formats.dependencies import LabelColumn
-from dagmata.formats.files import source_name
+from dagmata.formats.dependencies import Edges, LabelColumn
+from dagmata.formats.files import FilePath, source_name
 from dagmata.formats.graphs import scan_graphs
-from dagmata.formats.kinds import Kind, identify
+from dagmata.formats.kinds import GraphFormat, Kind, TreeFormat
+from dagmata.trees.tree import Tree
 
 Answer = TypeVar("Answer")
 Item = Graph | InputError
 
-_PANEL = "Reading graphs"
 
 GraphsFile = Annotated[
     Path,
     typer.Argument(metavar="GRAPHS", help="A file of graphs, or - for standard input."),
     Reads(Kind.GRAPHS),
 ]
-Format = Annotated[
-    str | None,
-    typer.Option(
-        "--format",
-        metavar="FORMAT",
-        help="penman, mrp, conllu or sdp. By default the file's ending tells.",
-        rich_help_panel=_PANEL,
-    ),
-]
-GraphOrTreeFormat = Annotated[
-    str | None,
-    typer.Option(
-        "--format",
-        metavar="FORMAT",
-        help="penman, mrp, conllu, sdp, penn or tiburon. By default the file's ending tells.",
-        rich_help_panel=_PANEL,
-    ),
-]
-Label = Annotated[
-    LabelColumn | None,
-    typer.Option(
-        "--label",
-        help="The column that labels nodes: by default upos in CoNLL-U, lemma in SDP.",
-        rich_help_panel=_PANEL,
-    ),
-]
-Properties = Annotated[
-    bool,
-    typer.Option(
-        "--properties/--no-properties",
-        help="Turn MRP's node properties into edges to constants.",
-        rich_help_panel=_PANEL,
-    ),
-]
-Ids = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--id", metavar="ID", help="Take only this graph. Repeatable.", rich_help_panel=_PANEL
-    ),
+AllowCycles = Annotated[
+    bool, typer.Option("--allow-cycles", help="Let graphs with cycles have runs too.")
 ]
 PinTexts = Annotated[
     list[str] | None,
@@ -74,36 +38,78 @@ PinTexts = Annotated[
 ]
 
 
-def selected_graphs(
-    path: Path,
-    format: str | None,
-    label: LabelColumn | None,
-    properties: bool,
-    ids: list[str] | None = None,
-    pins: dict[int, str] | None = None,
-) -> Iterator[Item]:
-    """Yield the graphs asked for, and errors for malformed ones, missing ids and stray pins."""
-    missing = dict.fromkeys(ids or ())
-    last_pinned = max(pins or (), default=-1)
-    for item in scan_graphs(path, format, label=label, properties=properties):
-        if isinstance(item, InputError):
-            yield item
-        elif not ids or item.id in ids:
-            missing.pop(item.id, None)
-            if last_pinned < len(item.edges):
-                yield item
+def _option(flag: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help, rich_help_panel="Reading graphs")
+
+
+def _format_option(formats: Iterable[str]) -> Any:
+    return _option("--format", f"{', '.join(formats)}. By default the file tells.", "FORMAT")
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """How to read graphs. A command with a parameter of this type has all these options."""
+
+    format: Annotated[str | None, _format_option(GraphFormat)] = None
+    label: Annotated[
+        LabelColumn | None,
+        _option("--label", "The column that labels nodes: by default upos, or lemma in SDP."),
+    ] = None
+    edges: Annotated[
+        Edges | None,
+        _option("--edges", "CoNLL-U's edges: by default enhanced, where a sentence has them."),
+    ] = None
+    properties: Annotated[
+        bool,
+        _option("--properties/--no-properties", "Turn MRP's properties into edges to constants."),
+    ] = True
+    ids: Annotated[list[str] | None, _option("--id", "Take only this one. Repeatable.", "ID")] = (
+        None
+    )
+
+    def graphs(self, path: FilePath, pins: dict[int, str] | None = None) -> Iterator[Item]:
+        """Yield the graphs asked for, and errors for malformed ones, missing ids and stray pins."""
+        last_pinned = max(pins or (), default=-1)
+        items = scan_graphs(
+            path, self.format, label=self.label, edges=self.edges, properties=self.properties
+        )
+        named = ((None if isinstance(item, InputError) else item.id, item) for item in items)
+        for item in self._selected(named, path, "graph"):
+            if isinstance(item, Graph) and last_pinned >= len(item.edges):
+                yield graph_error(item, f"has no edge {last_pinned} to pin")
             else:
-                cause = f"graph {item.id} has no edge {last_pinned} to pin"
-                yield InputError(cause, source_name(path))
-    for graph_id in missing:
-        yield InputError(f"no graph has the id {graph_id}", source_name(path))
+                yield item
+
+    def _selected(
+        self, named: Iterable[tuple[str | None, Answer]], path: FilePath, noun: str
+    ) -> Iterator[Answer | InputError]:
+        found = dict.fromkeys(self.ids or (), False)
+        for name, item in named:
+            if name is not None and name in found:
+                found[name] = True
+            if name is None or not found or name in found:
+                yield item
+        for name in (name for name, is_found in found.items() if not is_found):
+            yield InputError(f"no {noun} has the id {name}", source_name(path))
 
 
-def holds_trees(path: Path, format: str | None) -> bool:
-    """Tell a file of trees from one of graphs, by the format given, its ending or its start."""
-    return (
-        path.is_file() and identify(path, Kind.GRAPHS, Kind.TREES, format=format).kind is Kind.TREES
-    ) or format in ("penn", "tiburon")
+@dataclass(frozen=True)
+class GraphsOrTrees(Graphs):
+    """The same options, for a command that takes trees too."""
+
+    format: Annotated[str | None, _format_option((*GraphFormat, *TreeFormat))] = None
+
+    def trees(self, path: FilePath) -> Iterator[Tree | InputError]:
+        """Yield the trees asked for. A tree's id is its position, from 1."""
+        from dagmata.formats.trees import scan_trees
+
+        trees = enumerate(scan_trees(path, format=self.format), 1)
+        return self._selected(((str(number), tree) for number, tree in trees), path, "tree")
+
+
+def graph_error(graph: Graph, fault: str) -> InputError:
+    """Return an error that names a graph, and points to where it was read."""
+    return InputError(f"graph {graph.id} {fault}", graph.source, graph.line)
 
 
 def parse_pins(texts: list[str] | None) -> dict[int, str]:

@@ -9,6 +9,14 @@ from dagmata.cli.guard import Reads, Writes
 from dagmata.dags.automaton import Roots
 from dagmata.formats.kinds import Kind
 
+_LONGEST_WAIT = 2_000_000
+
+
+def time_limit(seconds: float | None) -> float | None:
+    """Return the limit, or None for ``inf`` and others too long for the system's timers."""
+    return None if seconds is None or seconds > _LONGEST_WAIT else seconds
+
+
 AutomatonFile = Annotated[
     Path, typer.Argument(metavar="A.dga", help="The automaton."), Reads(Kind.AUTOMATON)
 ]
@@ -31,6 +39,7 @@ Timeout = Annotated[
         "--timeout",
         min=0,
         metavar="SECONDS",
+        callback=time_limit,
         help="Answer 'unknown' after this long; inf for never.",
     ),
 ]

@@ -73,6 +73,11 @@ class Report:
             say_json({"error": error.cause, "file": error.source, "line": error.line})
         note(f"error: {error}")
 
+    def unknown(self, reason: str) -> None:
+        """Report an item that a limit left without its output."""
+        self.unknown_items += 1
+        note(f"unknown: {reason}")
+
     def good_items(self, items: Iterable[Item | InputError]) -> Iterator[Item]:
         """Yield the good items, reporting each bad one as it is passed."""
         for item in items:

@@ -1,15 +1,47 @@
-"""Runs as people read them."""
+"""What `recognize` and `weigh` print about a graph."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
+from dagmata.cli.output import Report, say, say_json
 from dagmata.dags.graph import Graph
-from dagmata.runs.explain import describe_node
+from dagmata.deadline import Deadline
+from dagmata.errors import OutOfTimeError
+from dagmata.verdicts import Membership
+
+
+class Answer(NamedTuple):
+    """A graph's lines or JSON record. Making them counts against the time limit, so workers do."""
+
+    verdict: Membership
+    is_complete: bool
+    shown: list[str] | dict[str, object]
+
+
+def print_answer(answer: Answer, report: Report) -> None:
+    """Print an answer, and count it as unknown if a limit cut it short."""
+    report.unknown_items += not answer.is_complete
+    if isinstance(answer.shown, dict):
+        say_json(answer.shown)
+    else:
+        say(*answer.shown)
+
+
+@contextmanager
+def within(deadline: Deadline) -> Iterator[None]:
+    """Name the user's own time limit when a step runs out of the part that was left for it."""
+    try:
+        yield
+    except OutOfTimeError:
+        raise OutOfTimeError(f"the time limit of {deadline.seconds:g} s ran out") from None
 
 
 def edge_lines(graph: Graph, texts: Iterable[str]) -> list[str]:
     """List each edge, by number and ends, with a text."""
-    lines = (
-        f"  {edge}: {describe_node(graph, source)} -> {describe_node(graph, target)}  {text}"
+    nodes = list(map(graph.describe, range(len(graph.labels))))
+    lines = [
+        f"  {edge}: {nodes[source]} -> {nodes[target]}  {text}"
         for edge, ((source, target), text) in enumerate(zip(graph.edges, texts, strict=True))
-    )
-    return list(lines) or ["  (no edges)"]
+    ]
+    return lines or ["  (no edges)"]

@@ -179,10 +179,7 @@ def _parse_side(text: str) -> Side:
     while position < len(body):
         item = _ITEM.match(body, position)
         if item is None:
-            raise InputError(
-                f"cannot read {body[position:].strip()[:40]!r} as states; "
-                "separate them with commas, as in {p, q, r*}"
-            )
+            raise InputError(_side_fault(body[position:].strip()))
         state, least, repeat = _parse_item(*item.groups())
         if len(states) + least > MAX_DEGREE:
             raise InputError(f"a side needs more than {MAX_DEGREE:,} edges")
@@ -191,6 +188,16 @@ def _parse_side(text: str) -> Side:
             repeats.append(repeat)
         position = item.end()
     return states, tuple(repeats)
+
+
+def _side_fault(rest: str) -> str:
+    counted = re.match(rf"({NAME})\s*+(\{{[^{{}}]*+\}})", rest)
+    if counted is None or _ITEM.fullmatch(counted[0]):
+        return f"cannot read {rest[:40]!r} as states; separate them with commas, as in {{p, q, r*}}"
+    state = counted[1][:40]
+    if re.search("[0-9]{10}", counted[2]):
+        return f"a count of {state} has more than 9 digits; for any number of edges, write {state}*"
+    return f"cannot read the count {counted[2][:40]!r}; write it like {{2}}, {{1,3}} or {{2,}}"
 
 
 @lru_cache(maxsize=50_000)

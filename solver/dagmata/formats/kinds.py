@@ -201,9 +201,12 @@ def output_content(path: FilePath, *offered: Kind) -> Content:
         return Content(offered[0])
     fitting = {c: e for e, c in reversed(_ENDINGS.items()) if c.kind in offered}
     usual = [e for c, e in reversed(fitting.items()) if c not in (_CONLLU, _SDP, _UMR)]
+    is_export = Kind.MODEL in offered and content.kind in (Kind.GRAMMAR, Kind.AUTOMATON)
     raise InputError(
         f"the ending {suffix} is for {content.kind}, but this would hold {_either(offered)}; "
-        f"end the name in {_either(usual or ['.json'])}",
+        f"end the name in {_either(usual or ['.json'])}"
+        + ", and `dagmata export` makes such a file of it"
+        * is_export,
         str(path),
     )
 

@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol
 
+from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.errors import InputError
 from dagmata.formats.files import FilePath, atomic_output, format_suffix
 from dagmata.formats.kinds import Kind, output_content
@@ -10,13 +11,27 @@ from dagmata.formats.kinds import Kind, output_content
 class Renderable(Protocol):
     """What `dagmata.picture` returns."""
 
-    def render(self, format: str, /) -> bytes: ...
+    def render(self, format: str, timeout: Any, /) -> bytes: ...
 
 
-def save_picture(picture: Renderable, path: FilePath, format: str | None = None) -> None:
-    """Write a picture atomically, in the format of the file's ending, else as DOT."""
+def picture_format(path: FilePath, format: str | None = None) -> str:
+    """Return the format given, else that of the file's ending, else DOT."""
     by_ending = output_content(path, Kind.PICTURE).format or format_suffix(path)[1:]
-    rendered = picture.render(format or by_ending or "dot")
+    return format or by_ending or "dot"
+
+
+def save_picture(
+    picture: Renderable,
+    path: FilePath,
+    format: str | None = None,
+    *,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> None:
+    """Write a picture atomically, in the format of the file's ending, else as DOT.
+
+    Graphviz has ``timeout`` seconds, and then `TooCostlyError` is raised.
+    """
+    rendered = picture.render(picture_format(path, format), timeout)
     with atomic_output(path) as stream:
         stream.write(rendered)
 

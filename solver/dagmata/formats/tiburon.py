@@ -14,10 +14,12 @@ from dagmata.formats.kinds import Kind, identify, output_content
 from dagmata.trees.grammar import Grammar, Rule
 from dagmata.trees.tree import Tree
 
-_BARE = r'(?!")(?:[^\s()#@%-]+|-(?!>))++'
+_BARE = r'(?!")(?:[^\s()%-]+|-(?!>))++'
 _TOKEN = re.compile(rf'%.*|"""|"[^"]*"|->|{_BARE}|\S')
-_IS_BARE = re.compile(_BARE).fullmatch
-_MARKS = frozenset({"(", ")", "#", "@", "->"})
+_MARKS = frozenset({"(", ")", "->"})
+# As in Tiburon, # and @ are letters except where they start the numbers that end a line.
+_NUMBERS = re.compile(r"(?:#\s*[-+.0-9][^#@]*+)?(?:@\s*[-+0-9][^#@]*+)?$")
+_AFTER_TREE = re.compile(r"[#@]|[^\s#@]+")
 
 
 def scan_tiburon(
@@ -125,15 +127,19 @@ def _tree(tokens: list[str]) -> tuple[Tree, list[str]]:
     labels: list[str] = []
     ranks: list[int] = []
     open_nodes: list[int] = []
+    if tokens and tokens[1:2] != ["("] and tokens[0][0] != '"':
+        text = " ".join(tokens)
+        if (cut := next(_NUMBERS.finditer(text)).start()) < len(tokens[0]):
+            tokens = [text[:cut], text[cut:]] if cut else []
     for position, token in enumerate(tokens):
         if token == "(" and position and tokens[position - 1] not in _MARKS:
             open_nodes.append(len(labels) - 1)
         elif labels and not open_nodes:
-            return Tree(tuple(labels), tuple(ranks)), tokens[position:]
+            return Tree(tuple(labels), tuple(ranks)), _AFTER_TREE.findall(
+                " ".join(tokens[position:])
+            )
         elif token == ")" and open_nodes:
             open_nodes.pop()
-        elif token in ("#", "@") and open_nodes:
-            raise InputError(f'a "(" is still open at {token}; as a symbol, write "{token}"')
         else:
             labels.append(_symbol(token))
             ranks.append(0)
@@ -170,14 +176,18 @@ def _symbol(token: str) -> str:
         raise InputError(f"a symbol is missing before {token!r}; a tree looks like A(b c)")
     # To Tiburon, "r" and r differ. Quotes that a symbol cannot do without are no part of it, so
     # that it matches the same word in a treebank.
-    return token[1:-1] if token[0] == '"' and not _IS_BARE(token[1:-1]) else token
+    return token[1:-1] if token[0] == '"' and _needs_quotes(token[1:-1]) else token
+
+
+def _needs_quotes(symbol: str) -> bool:
+    return "#" in symbol or "@" in symbol or not re.fullmatch(_BARE, symbol)
 
 
 @lru_cache(maxsize=1 << 16)
 def _spelled(symbol: str) -> str:
     for token in (symbol, f'"{symbol}"'):
-        readable = token not in _MARKS and token != '"' and not token.startswith("%")
-        is_one_token = _TOKEN.findall(token) == [token] and not re.search("[\r\n]", token)
+        readable = token != '"' and (token.startswith('"') or not _needs_quotes(token))
+        is_one_token = _TOKEN.findall(token) == [token] and not re.search("[\r\n\0]", token)
         if readable and is_one_token and _symbol(token) == symbol:
             return token
     raise InputError(f"Tiburon's notation has no way to write the symbol {symbol!r}")

@@ -22,7 +22,7 @@ from dagmata.formats.kinds import (
 )
 from dagmata.formats.penn import UNREADABLE, scan_penn
 from dagmata.formats.tiburon import format_term, scan_tiburon
-from dagmata.trees.tree import Tree
+from dagmata.trees.tree import Tree, fits_brackets
 
 
 def read_trees(
@@ -64,8 +64,10 @@ def format_tree(tree: Tree, format: str = TreeFormat.PENN) -> str:
         return format_term(tree) + ("" if tree.count == 1 else f" # {float(tree.count)!r}")
     if tree.count != 1:
         raise tree.error("Penn brackets cannot hold a tree's count; use Tiburon's notation")
-    if any(len(label.encode().split()) > 1 for label in tree.labels) or not tree.ranks[0]:
+    if not (fits_brackets("".join(tree.labels)) and tree.ranks[0]):
         raise tree.error("Penn brackets cannot hold a lone leaf, or a label with a space")
+    if "" in tree.labels[1:] and tree.ranks != (1, 0):
+        raise tree.error("Penn brackets cannot hold an empty label below the root")
     return str(tree)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dagmata.errors import InputError
+from dagmata.trees.tree import fits_brackets
 
 # Treebanks keep a no-break space inside a number; elsewhere it is a pasted separator.
 _WORD = re.compile(r"(?:\S|(?<=\d)[\xa0\u202f](?=\d))+")
@@ -28,6 +29,12 @@ class Sentence:
             raise InputError(f"{len(self.words)} words need as many tags, not {len(self.tags)}")
         if "" in self.words:
             raise InputError("a word is empty")
+        for text in (*self.words, *filter(None, self.tags or ())):
+            if not (isinstance(text, str) and fits_brackets(text)):
+                raise InputError(
+                    f"a tree cannot hold {text!r} as one word or tag; "
+                    "split it at white space, or join its parts with _"
+                )
 
     @staticmethod
     def of(text: str, *, tagged: bool = False) -> "Sentence":

@@ -1,6 +1,7 @@
 """Ordered, labelled trees, stored flat so that depth costs no recursion."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -11,6 +12,8 @@ from dagmata.display import Pictured
 from dagmata.errors import InputError
 
 Value = TypeVar("Value")
+
+_UNWRITABLE = re.compile("[\\s\0\ud800-\udfff]", re.ASCII)
 
 TRACE = "-NONE-"
 """The tag of a treebank's empty elements, whose leaves are not words."""
@@ -154,6 +157,11 @@ def counted_trees(corpus: Corpus) -> list[Tree]:
     if isinstance(corpus, Mapping):
         corpus = [Tree(t.labels, t.ranks, count, t.source, t.line) for t, count in corpus.items()]
     return [tree for tree in corpus if tree.count]
+
+
+def fits_brackets(label: str) -> bool:
+    """Whether a word or a label reads back from Penn brackets, which have no quotes."""
+    return not _UNWRITABLE.search(label)
 
 
 def escape(word: str) -> str:

@@ -1,14 +1,18 @@
 """``dagmata convert``."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from dagmata.cli import graph_input, options
-from dagmata.cli.output import skipping
+from dagmata.cli.guard import is_same_file
+from dagmata.cli.output import note, skipping
+from dagmata.errors import InputError
 from dagmata.formats.files import good_items
 from dagmata.formats.graphs import write_graphs
+from dagmata.formats.kinds import GraphFormat, Kind, graph_format, identify, output_content
 
 
 def command(
@@ -21,15 +25,30 @@ def command(
         ),
     ] = None,
     skip_bad: options.SkipBad = False,
-    format: graph_input.Format = None,
-    label: graph_input.Label = None,
-    properties: graph_input.Properties = True,
-    ids: graph_input.Ids = None,
+    *,
+    reading: graph_input.Graphs,
 ) -> None:
-    """Write graphs in another format.
+    """Write graphs in another format, with all that it can hold, and name whatever it cannot."""
+    if is_same_file(graphs, output):
+        to = _format_in_place(output, to, skip_bad, reading)
+    on_error = skipping(skip_bad)
+    items = good_items(reading.graphs(graphs), on_error)
+    write_graphs(items, output, to, on_loss=lambda loss: note(f"lost: {loss}"), on_error=on_error)
 
-    The output holds each graph as automata see it: its id, labels and edges. Sentences, anchors,
-    tops and comments are not part of that.
-    """
-    items = graph_input.selected_graphs(graphs, format, label, properties, ids)
-    write_graphs(good_items(items, skipping(skip_bad)), output, to)
+
+def _format_in_place(
+    file: Path, to: str | None, skip_bad: bool, reading: graph_input.Graphs
+) -> GraphFormat:
+    """Return the format in which the file is rewritten, unless that would lose part of it."""
+
+    def refuse(loss: object) -> NoReturn:
+        raise InputError(f"the output would overwrite its input, and {loss}", str(file))
+
+    if reading.ids or skip_bad or not reading.properties:
+        refuse("--id, --skip-bad and --no-properties leave some of it out; name another file")
+    own = identify(file, Kind.GRAPHS, format=reading.format).format
+    format = graph_format(to or output_content(file, Kind.GRAPHS).format or str(own))
+    if format != own or own not in (GraphFormat.PENMAN, GraphFormat.MRP):
+        refuse(f"{own} would not stay {own}; name another file")
+    write_graphs(good_items(reading.graphs(file)), os.devnull, format, on_loss=refuse)
+    return format

@@ -1,8 +1,9 @@
 """``dagmata draw``."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,15 +11,20 @@ from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report
 from dagmata.cli.targets import Pictures, with_targets
-from dagmata.dags.automaton import Roots
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.draw.pictures import picture
+from dagmata.errors import TooCostlyError
 from dagmata.formats.dga import load_automaton
-from dagmata.formats.files import format_suffix
-from dagmata.formats.kinds import Kind
-from dagmata.formats.pictures import save_picture
-from dagmata.formats.trees import scan_trees
-from dagmata.runs.recognize import recognize_all
+from dagmata.formats.kinds import Kind, identify
+from dagmata.formats.pictures import picture_format, save_picture
+from dagmata.runs.recognize import EXPLAINING_TIMEOUT, Recognition, recognize
 from dagmata.verdicts import Feasibility, Membership
+
+if TYPE_CHECKING:
+    from dagmata.proofs.whole import WholeProof
+
+_SECONDS_TO_SHOW_UNKNOWN = 0.5
 
 
 def command(
@@ -38,11 +44,10 @@ def command(
         typer.Option(metavar="FORMAT", help="dot, svg, png or pdf. By default the ending, or dot."),
     ] = None,
     roots: options.RootMode = None,
-    timeout: options.Timeout = 60,
-    format: graph_input.GraphOrTreeFormat = None,
-    label: graph_input.Label = None,
-    properties: graph_input.Properties = True,
-    ids: graph_input.Ids = None,
+    allow_cycles: graph_input.AllowCycles = False,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    *,
+    reading: graph_input.GraphsOrTrees,
 ) -> None:
     """Draw graphs, trees, runs and rejections, or what makes a language infeasible.
 
@@ -50,26 +55,44 @@ def command(
     automaton alone gives the first graphs of its blow-up. A tree's id is its position, from 1.
     """
     report = Report(as_json=False)
-    subjects: Iterator[Any]
-    if graphs is None and format_suffix(file) == ".dga":
-        from dagmata.proofs.whole import prove_whole
-
-        automaton = load_automaton(file)
-        mode = automaton.root_mode(roots)
-        proof = prove_whole(automaton, mode or Roots.SINGLE, timeout=timeout)
-        if mode is None and proof.verdict != Feasibility.INFEASIBLE:
-            proof = prove_whole(automaton, Roots.MULTI, timeout=timeout)
-        subjects = iter([proof])
-    elif graphs is None and graph_input.holds_trees(file, format):
-        trees = enumerate(scan_trees(file, format=format), 1)
-        subjects = report.good_items(tree for n, tree in trees if not ids or str(n) in ids)
+    items: Iterator[Any]
+    examine: Callable[[Any, Deadline], Any] | None = None
+    if graphs is not None:
+        ask = partial(recognize, load_automaton(file), roots=roots, allow_cycles=allow_cycles)
+        items, examine = reading.graphs(graphs), partial(_run_or_rejection, ask)
     else:
-        subjects = report.good_items(
-            graph_input.selected_graphs(graphs or file, format, label, properties, ids)
-        )
-        if graphs is not None:
-            subjects = recognize_all(load_automaton(file), subjects, roots=roots, timeout=timeout)
-    for subject, target in with_targets(subjects, output, f".{to or 'dot'}"):
+        found = identify(file, Kind.GRAPHS, Kind.TREES, Kind.AUTOMATON, format=reading.format)
+        if found.kind is Kind.AUTOMATON:
+            items, examine = iter([load_automaton(found.path)]), partial(_proof, roots)
+        else:
+            items = (reading.trees if found.kind is Kind.TREES else reading.graphs)(found.path)
+    for item, target in with_targets(report.good_items(items), output, f".{to or 'dot'}"):
+        format = picture_format(target, to)
+        deadline = Deadline(timeout)
+        subject = examine(item, deadline) if examine else item
         report.unknown_items += getattr(subject, "verdict", None) == Membership.UNKNOWN
-        save_picture(picture(subject), target, to)
+        try:
+            drawing = picture(subject)
+            left = max(deadline.remaining(), _SECONDS_TO_SHOW_UNKNOWN)
+            save_picture(drawing, target, format, timeout=options.time_limit(left))
+        except TooCostlyError as error:
+            report.unknown(f"{target} is not drawn: {error}")
     report.finish()
+
+
+def _run_or_rejection(ask: Callable[..., Recognition], graph: object, deadline: Deadline) -> object:
+    result = ask(graph, timeout=deadline.seconds)
+    if result.verdict != Membership.REJECTED:
+        return result
+    # Graphviz needs some of the time.
+    return result.explain(min(EXPLAINING_TIMEOUT, deadline.remaining() / 2))
+
+
+def _proof(roots: Roots | None, automaton: Automaton, deadline: Deadline) -> "WholeProof":
+    from dagmata.proofs.whole import prove_whole
+
+    mode = automaton.root_mode(roots)
+    proof = prove_whole(automaton, mode or Roots.SINGLE, timeout=deadline.seconds)
+    if mode is None and proof.verdict != Feasibility.INFEASIBLE:
+        return prove_whole(automaton, Roots.MULTI, timeout=options.time_limit(deadline.remaining()))
+    return proof

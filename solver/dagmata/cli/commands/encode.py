@@ -8,6 +8,8 @@ import typer
 from dagmata.cli import graph_input, options
 from dagmata.cli.output import Report
 from dagmata.cli.targets import Formulas, with_targets
+from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata.errors import TooCostlyError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import write_text
 from dagmata.formats.kinds import Kind, output_content
@@ -26,19 +28,30 @@ def command(
     ] = None,
     roots: options.RootMode = None,
     pin: graph_input.PinTexts = None,
-    format: graph_input.Format = None,
-    label: graph_input.Label = None,
-    properties: graph_input.Properties = True,
-    ids: graph_input.Ids = None,
+    allow_cycles: graph_input.AllowCycles = False,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    *,
+    reading: graph_input.Graphs,
 ) -> None:
     """Write a recognition query as DIMACS or SMT-LIB, with a legend, for any other solver."""
     automaton = load_automaton(automaton_file)
     pins = graph_input.parse_pins(pin)
     language = to or FormulaFormat(output_content(output, Kind.FORMULA).format or "dimacs")
     report = Report(as_json=False)
-    stream = report.good_items(
-        graph_input.selected_graphs(graphs, format, label, properties, ids, pins)
-    )
+    stream = report.good_items(reading.graphs(graphs, pins))
     for graph, target in with_targets(stream, output, _SUFFIXES[language]):
-        write_text(target, encode(automaton, graph, language, roots=roots, pins=pins).text)
+        try:
+            encoded = encode(
+                automaton,
+                graph,
+                language,
+                roots=roots,
+                pins=pins,
+                allow_cycles=allow_cycles,
+                timeout=timeout,
+            )
+        except TooCostlyError as error:
+            report.unknown(f"graph {graph.id} is not encoded: {error}")
+        else:
+            write_text(target, encoded.text)
     report.finish()

@@ -1,6 +1,8 @@
 """``dagmata induce``."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +11,12 @@ import typer
 
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Reads
-from dagmata.cli.output import note, say_json, skipping
+from dagmata.cli.output import Status, note, say_json, skipping
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.induce import induce
+from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata.display import abridged
 from dagmata.errors import InputError
 from dagmata.formats.dga import can_hold, save_automaton
 from dagmata.formats.files import good_items, source_name
@@ -21,6 +25,7 @@ from dagmata.runs.coverage import Coverage, coverage
 
 _FEWEST_TO_HOLD_OUT = 50
 _MOST_TO_TRY = 5000
+_ON_CYCLES = "--allow-cycles keeps cyclic graphs, and --edges basic reads CoNLL-U as trees"
 
 
 def command(
@@ -38,51 +43,52 @@ def command(
         ),
         Reads(Kind.GRAPHS),
     ] = None,
+    allow_cycles: graph_input.AllowCycles = False,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
     seed: options.Seed = 0,
     skip_bad: options.SkipBad = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
-    format: graph_input.Format = None,
-    label: graph_input.Label = None,
-    properties: graph_input.Properties = True,
+    *,
+    reading: graph_input.Graphs,
 ) -> None:
     """Build an automaton from a bank, with weights from counts."""
     if as_json and str(output) == "-":
         raise InputError("--json and the automaton cannot share standard output; give -o a file")
 
-    def read(path: Path) -> Iterator[Graph]:
-        items = graph_input.selected_graphs(path, format, label, properties)
-        return good_items((_writable(item, path) for item in items), skipping(skip_bad))
+    def usable(items: Iterator[graph_input.Item]) -> Iterator[Graph]:
+        return good_items(map(_writable, items), skipping(skip_bad))
 
-    bank = read(graphs)
+    learn = partial(induce, generalize=generalize, allow_cycles=allow_cycles)
+    measure = partial(coverage, seed=seed, allow_cycles=allow_cycles, timeout=timeout)
+    bank = usable(reading.graphs(graphs))
     trial = list(islice(bank, _MOST_TO_TRY)) if generalize and held_out is None else []
     cyclic: list[str] = []
-    automaton = induce(
-        chain(trial, bank), generalize=generalize, on_cyclic=lambda graph: cyclic.append(graph.id)
-    )
+    automaton = learn(chain(trial, bank), on_cyclic=lambda graph: cyclic.append(graph.id))
     if not automaton.transitions:
-        raise InputError("there is no acyclic graph to learn from", source_name(graphs))
-    covered = coverage(automaton, read(held_out), seed=seed) if held_out else _trial(trial, seed)
+        cause = f"there is no acyclic graph to learn from{f'; {_ON_CYCLES}' if cyclic else ''}"
+        raise InputError(cause, source_name(graphs))
+    covered = None
+    if held_out:
+        covered = measure(automaton, usable(replace(reading, ids=None).graphs(held_out)))
+    elif len(trial) >= _FEWEST_TO_HOLD_OUT:
+        cut = len(trial) * 4 // 5
+        covered = measure(learn(trial[:cut], on_cyclic=lambda graph: None), trial[cut:])
     save_automaton(automaton, output)
     if as_json:
         sizes = {"states": len(automaton.states), "transitions": len(automaton.transitions)}
         say_json({**sizes, "cyclic": cyclic, "coverage": covered and covered._asdict()})
     else:
         _print_report(automaton, cyclic, covered, len(trial))
+    if covered and covered.unknown:
+        note(f"unknown: the coverage leaves out {covered.unknown:,} graphs that reached a limit")
+        raise typer.Exit(Status.UNKNOWN)
 
 
-def _writable(item: graph_input.Item, path: Path) -> graph_input.Item:
+def _writable(item: graph_input.Item) -> graph_input.Item:
     if isinstance(item, Graph) and not can_hold("".join(item.labels)):
-        cause = f"graph {item.id} has a line break in a label, which a .dga file cannot hold"
-        return InputError(cause, source_name(path))
+        fault = "has a line break in a label, which a .dga file cannot hold"
+        return graph_input.graph_error(item, fault)
     return item
-
-
-def _trial(graphs: list[Graph], seed: int) -> Coverage | None:
-    if len(graphs) < _FEWEST_TO_HOLD_OUT:
-        return None
-    cut = len(graphs) * 4 // 5
-    automaton = induce(graphs[:cut], generalize=True, on_cyclic=lambda graph: None)
-    return coverage(automaton, graphs[cut:], seed=seed)
 
 
 def _print_report(
@@ -90,8 +96,8 @@ def _print_report(
 ) -> None:
     note(f"{len(automaton.transitions):,} transitions over {len(automaton.states):,} states")
     if cyclic:
-        more = ", ..." if len(cyclic) > 10 else ""
-        note(f"left out as cyclic ({len(cyclic):,}): {', '.join(cyclic[:10])}{more}")
+        note(f"left out as cyclic ({len(cyclic):,}): {abridged(cyclic, 3)}")
+        note(_ON_CYCLES)
     if covered is None:
         return
     if tried:

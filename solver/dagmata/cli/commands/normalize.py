@@ -43,10 +43,8 @@ def command(
     max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     as_json: options.AsJson = False,
-    format: graph_input.Format = None,
-    label: graph_input.Label = None,
-    properties: graph_input.Properties = True,
-    ids: graph_input.Ids = None,
+    *,
+    reading: graph_input.Graphs,
 ) -> None:
     """Turn the weights into a distribution: rescaled up to a bound, or conditioned on size."""
     to_stdout = str(output) == "-"
@@ -68,7 +66,7 @@ def command(
     if output:
         save_automaton(distribution.automaton(), output)
     if graphs:
-        items = graph_input.selected_graphs(graphs, format, label, properties, ids)
+        items = reading.graphs(graphs)
         _print_probabilities(distribution, items, as_json)
     elif not to_stdout:
         is_endless = isinstance(law, Geometric) and max_nodes is None

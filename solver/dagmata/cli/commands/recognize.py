@@ -1,25 +1,30 @@
 """``dagmata recognize``."""
 
 from collections import Counter
-from functools import partial
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Shape, Writes, file_stem
-from dagmata.cli.output import Report, note, say, say_json
-from dagmata.cli.run_text import edge_lines
+from dagmata.cli.output import Report, note
+from dagmata.cli.run_text import Answer, edge_lines, print_answer, within
+from dagmata.dags.automaton import Automaton
+from dagmata.dags.graph import Graph
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import make_folder, write_text
 from dagmata.formats.kinds import Kind
+from dagmata.parallel import ordered_map
 from dagmata.runs.explain import Explanation
 from dagmata.runs.export import refute
 from dagmata.runs.query import Run
-from dagmata.runs.recognize import Recognition, recognize_all
+from dagmata.runs.recognize import Recognition, recognize
 from dagmata.runs.search import Engine, all_runs
 from dagmata.verdicts import Membership
 
@@ -30,6 +35,7 @@ def command(
     roots: options.RootMode = None,
     engine: Annotated[Engine, typer.Option(help="How to search for a run.")] = Engine.AUTO,
     pin: graph_input.PinTexts = None,
+    allow_cycles: graph_input.AllowCycles = False,
     runs: Annotated[
         int,
         typer.Option(
@@ -45,81 +51,109 @@ def command(
         typer.Option(metavar="FOLDER", help="Write each rejection's CNF and DRAT proof here."),
         Writes(Kind.FORMULA, shape=Shape.FOLDER),
     ] = None,
-    timeout: options.Timeout = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
     jobs: options.Jobs = 1,
     as_json: options.AsJson = False,
-    format: graph_input.Format = None,
-    label: graph_input.Label = None,
-    properties: graph_input.Properties = True,
-    ids: graph_input.Ids = None,
+    *,
+    reading: graph_input.Graphs,
 ) -> None:
     """Say whether the automaton accepts each graph, and if not, why not."""
     automaton = load_automaton(automaton_file)
     pins = graph_input.parse_pins(pin)
-    items = graph_input.selected_graphs(graphs, format, label, properties, ids, pins)
-    answer_all = partial(
-        recognize_all, automaton, roots=roots, pins=pins, engine=engine, timeout=timeout, jobs=jobs
-    )
+    question = {"roots": roots, "pins": pins, "allow_cycles": allow_cycles}
+    job = _Job(automaton, question, engine, runs, explain, proofs, timeout, as_json)
+
+    def answer_all(graphs: Iterable[Graph]) -> Iterator[Answer]:
+        return ordered_map(job.answer, enumerate(graphs, 1), jobs)
+
     if proofs is not None:
         make_folder(proofs)
     report = Report(as_json)
     verdicts: Counter[str] = Counter()
-    for graph, result in graph_input.answered(items, answer_all, report):
-        verdicts[result.verdict] += 1
-        rejected = result.verdict == Membership.REJECTED
-        listed: list[Run] = []
-        reason = result.reason
-        try:
-            if runs and result.run is not None:
-                found = all_runs(
-                    automaton, graph, roots=roots, pins=pins, engine=engine, timeout=timeout
-                )
-                listed += islice(found, runs)
-            if (
-                proofs
-                and rejected
-                and (proof := refute(automaton, graph, roots=roots, pins=pins, timeout=timeout))
-            ):
-                stem = file_stem(verdicts.total(), graph)
-                write_text(proofs / f"{stem}.cnf", proof.cnf)
-                write_text(proofs / f"{stem}.drat", proof.drat)
-        except TooCostlyError as error:
-            reason = f"{'no proof' if rejected else 'there may be more runs'}: {error}"
-        report.unknown_items += reason is not None
-        explanation = result.explain(explain) if rejected and explain else None
-        (_print_json if as_json else _print_text)(result, listed, explanation, reason)
+    for _, answer in graph_input.answered(reading.graphs(graphs, pins), answer_all, report):
+        verdicts[answer.verdict] += 1
+        print_answer(answer, report)
     if not as_json:
         note(", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in Membership))
     report.finish()
 
 
-def _print_text(
-    result: Recognition, runs: list[Run], explanation: Explanation | None, reason: str | None
-) -> None:
-    say(f"{result.id}: {result.verdict}")
+@dataclass(frozen=True)
+class _Job:
+    """All that is asked about each graph, to be done under one time limit."""
+
+    automaton: Automaton
+    question: dict[str, Any]
+    engine: Engine
+    runs: int
+    explain: float
+    proofs: Path | None
+    timeout: float | None
+    as_json: bool
+
+    def answer(self, numbered: tuple[int, Graph]) -> Answer:
+        position, graph = numbered
+        deadline = Deadline(self.timeout)
+        result = recognize(
+            self.automaton, graph, engine=self.engine, timeout=self.timeout, **self.question
+        )
+        rejected, reason = result.verdict == Membership.REJECTED, result.reason
+        runs: list[Any] = []
+        try:
+            with within(deadline):
+                if self.runs and result.run is not None:
+                    runs += self._runs(graph, deadline)
+                if self.proofs and rejected:
+                    self._prove(graph, self.proofs / file_stem(position, graph), deadline)
+        except TooCostlyError as error:
+            reason = f"{'no proof' if rejected else 'there may be more runs'}: {error}"
+        explanation = None
+        if rejected and self.explain:
+            explanation = result.explain(min(self.explain, deadline.remaining()))
+        shown = (_record if self.as_json else _lines)(result, runs, explanation, reason)
+        return Answer(result.verdict, reason is None, shown)
+
+    def _runs(self, graph: Graph, deadline: Deadline) -> Iterator[Run | list[str]]:
+        left = options.time_limit(deadline.remaining())
+        found = all_runs(self.automaton, graph, engine=self.engine, timeout=left, **self.question)
+        for run in islice(found, self.runs):
+            deadline.check()
+            yield run if self.as_json else edge_lines(graph, run)
+
+    def _prove(self, graph: Graph, stem: Path, deadline: Deadline) -> None:
+        left = options.time_limit(deadline.remaining())
+        if (proof := refute(self.automaton, graph, timeout=left, **self.question)) is not None:
+            write_text(f"{stem}.cnf", proof.cnf)
+            write_text(f"{stem}.drat", proof.drat)
+
+
+def _lines(
+    result: Recognition, runs: list[list[str]], explanation: Explanation | None, reason: str | None
+) -> list[str]:
+    lines = [f"{result.id}: {result.verdict}"]
     for number, run in enumerate(runs, 1):
-        say(f" run {number}", *edge_lines(result.graph, run))
+        lines += f" run {number}", *run
     if explanation is not None:
-        say(*(f"  {line}" for line in str(explanation).split("\n")))
-    if reason is not None:
-        say(f"  {reason}")
+        lines += (f"  {line}" for line in str(explanation).split("\n"))
+    return lines if reason is None else [*lines, f"  {reason}"]
 
 
-def _print_json(
+def _record(
     result: Recognition, runs: list[Run], explanation: Explanation | None, reason: str | None
-) -> None:
+) -> dict[str, object]:
     record: dict[str, object] = {"id": result.id, "verdict": result.verdict, "run": result.run}
     if runs:
         record["all_runs"] = runs
     if reason is not None:
         record["reason"] = reason
     if explanation is not None:
-        names = result.graph.names
+        graph = result.graph
         record["explanation"] = {
             "cause": explanation.cause,
-            "nodes": [names[node] for node in explanation.nodes],
+            "nodes": [graph.names[node] for node in explanation.nodes],
+            "lines": [graph.lines[node] for node in explanation.nodes],
             "nearest": [misfit.nearest and misfit.nearest.rule for misfit in explanation.misfits],
             "minimal": explanation.minimal,
             "text": str(explanation),
         }
-    say_json(record)
+    return record

@@ -11,8 +11,7 @@ from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, say, say_json
 from dagmata.dags.stats import stats
-from dagmata.formats.kinds import Kind
-from dagmata.formats.trees import scan_trees
+from dagmata.formats.kinds import Kind, identify
 
 
 def command(
@@ -22,16 +21,16 @@ def command(
         Reads(Kind.GRAPHS, Kind.TREES),
     ],
     as_json: options.AsJson = False,
-    format: graph_input.GraphOrTreeFormat = None,
-    label: graph_input.Label = None,
-    properties: graph_input.Properties = True,
+    *,
+    reading: graph_input.GraphsOrTrees,
 ) -> None:
     """Count what a file of graphs or trees holds; with --json, item by item."""
     report = Report(as_json)
     totals: Counter[str] = Counter()
-    if graph_input.holds_trees(file, format):
+    source, kind, _ = identify(file, Kind.GRAPHS, Kind.TREES, format=reading.format)
+    if kind is Kind.TREES:
         totals["trees"] = 0
-        for tree in report.good_items(scan_trees(file, format=format)):
+        for tree in report.good_items(reading.trees(source)):
             tokens = len(tree.tokens)
             totals.update(trees=1, tokens=tokens)
             totals["longest sentence"] = max(totals["longest sentence"], tokens)
@@ -39,9 +38,7 @@ def command(
                 say_json({"line": tree.line, "tokens": tokens})
     else:
         totals["graphs"] = 0
-        for graph in report.good_items(
-            graph_input.selected_graphs(file, format, label, properties)
-        ):
+        for graph in report.good_items(reading.graphs(source)):
             found = stats(graph)
             totals.update(graphs=1, nodes=found.nodes, edges=found.edges)
             totals["cyclic"] += not found.acyclic

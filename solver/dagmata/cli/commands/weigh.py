@@ -1,21 +1,22 @@
 """``dagmata weigh``."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Annotated
 
 import typer
 
 from dagmata.cli import graph_input, options
-from dagmata.cli.number_text import weight_text
-from dagmata.cli.output import Report, say, say_json
-from dagmata.cli.run_text import edge_lines
+from dagmata.cli.number_text import exact_text_by, weight_text
+from dagmata.cli.output import Report
+from dagmata.cli.run_text import Answer, edge_lines, print_answer
 from dagmata.dags.graph import Graph
-from dagmata.exact import exact_text
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.errors import OutOfTimeError
 from dagmata.formats.dga import load_automaton
+from dagmata.parallel import ordered_map
 from dagmata.runs.dp.circuit import MAX_PRODUCTS
-from dagmata.runs.explain import describe_node
-from dagmata.runs.weigh import Weighing, weigh_all
+from dagmata.runs.weigh import Weighing, weigh
 from dagmata.verdicts import Membership
 
 
@@ -33,7 +34,8 @@ def command(
     ] = False,
     roots: options.RootMode = None,
     pin: graph_input.PinTexts = None,
-    timeout: options.Timeout = None,
+    allow_cycles: graph_input.AllowCycles = False,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
     max_products: Annotated[
         int,
         typer.Option(
@@ -42,48 +44,61 @@ def command(
     ] = MAX_PRODUCTS,
     jobs: options.Jobs = 1,
     as_json: options.AsJson = False,
-    format: graph_input.Format = None,
-    label: graph_input.Label = None,
-    properties: graph_input.Properties = True,
-    ids: graph_input.Ids = None,
+    *,
+    reading: graph_input.Graphs,
 ) -> None:
     """Weigh each graph: the sum, over its runs, of the product of their weights."""
     automaton = load_automaton(automaton_file)
     pins = graph_input.parse_pins(pin)
-    items = graph_input.selected_graphs(graphs, format, label, properties, ids, pins)
-    answer_all = partial(
-        weigh_all,
+    ask = partial(
+        weigh,
         automaton,
         exact=exact,
         best=best,
         marginals=marginals,
         roots=roots,
         pins=pins,
-        timeout=timeout,
+        allow_cycles=allow_cycles,
         max_products=max_products,
-        jobs=jobs,
     )
+    answer_all = partial(ordered_map, partial(_answer, ask, exact, as_json, timeout), jobs=jobs)
     report = Report(as_json)
-    for graph, result in graph_input.answered(items, answer_all, report):
-        report.unknown_items += result.verdict == Membership.UNKNOWN
-        if as_json:
-            say_json(_record(result, exact))
-        else:
-            _print_text(graph, result)
+    for _, answer in graph_input.answered(reading.graphs(graphs, pins), answer_all, report):
+        print_answer(answer, report)
     report.finish()
 
 
-def _record(result: Weighing, exact: bool) -> dict[str, object]:
+def _answer(
+    ask: Callable[..., Weighing], exact: bool, as_json: bool, timeout: float | None, graph: Graph
+) -> Answer:
+    deadline = Deadline(timeout)
+
+    def shown(result: Weighing) -> Answer:
+        text = (
+            _record(result, exact, deadline) if as_json else list(_lines(graph, result, deadline))
+        )
+        return Answer(result.verdict, result.verdict != Membership.UNKNOWN, text)
+
+    try:
+        return shown(ask(graph, timeout=timeout))
+    except OutOfTimeError as error:
+        reason = f"{error} while the answer was written out"
+        return shown(Weighing(graph.id, Membership.UNKNOWN, None, reason=reason))
+
+
+def _record(result: Weighing, exact: bool, deadline: Deadline) -> dict[str, object]:
     record: dict[str, object] = {
         "id": result.id,
         "verdict": result.verdict,
         "log_weight": result.log_weight,
     }
     if exact:
-        record["runs"] = None if result.runs is None else exact_text(result.runs)
-        record["weight"] = result.weight
+        for name, number in ("runs", result.runs), ("weight", result.weight):
+            record[name] = None if number is None else exact_text_by(number, deadline)
     if result.best is not None:
-        record["best"] = [found._asdict() for found in result.best]
+        record["best"] = [
+            {"run": run, "weight": exact_text_by(weight, deadline)} for run, weight in result.best
+        ]
     if result.marginals is not None:
         record["marginals"] = result.marginals._asdict()
     if result.reason is not None:
@@ -91,22 +106,26 @@ def _record(result: Weighing, exact: bool) -> dict[str, object]:
     return record
 
 
-def _print_text(graph: Graph, result: Weighing) -> None:
+def _lines(graph: Graph, result: Weighing, deadline: Deadline) -> Iterator[str]:
     if result.log_weight is None:
-        say(f"{result.id}: unknown", f"  {result.reason}")
+        yield from (f"{result.id}: unknown", f"  {result.reason}")
     elif result.verdict == Membership.REJECTED:
-        say(f"{result.id}: weight 0 (rejected)")
+        yield f"{result.id}: weight 0 (rejected)"
     elif result.runs is not None and result.weight is not None:
-        runs = "1 run" if result.runs == 1 else f"{exact_text(result.runs)} runs"
-        say(f"{result.id}: weight {exact_text(result.weight)} from {runs}")
+        runs = "1 run" if result.runs == 1 else f"{exact_text_by(result.runs, deadline)} runs"
+        yield f"{result.id}: weight {exact_text_by(result.weight, deadline)} from {runs}"
     else:
-        say(f"{result.id}: weight {weight_text(result.log_weight)} (log {result.log_weight:.6f})")
+        yield f"{result.id}: weight {weight_text(result.log_weight)} (log {result.log_weight:.6f})"
     for rank, found in enumerate(result.best or (), 1):
-        say(f" run {rank}, weight {weight_text(found.log_weight)}", *edge_lines(graph, found.run))
+        deadline.check()
+        yield f" run {rank}, weight {weight_text(found.log_weight)}"
+        yield from edge_lines(graph, found.run)
     if result.marginals is not None:
-        say(" states", *edge_lines(graph, map(_chances, result.marginals.edges)), " transitions")
+        yield " states"
+        yield from edge_lines(graph, map(_chances, result.marginals.edges))
+        yield " transitions"
         for node, chances in enumerate(result.marginals.nodes):
-            say(f"  {describe_node(graph, node)}  {_chances(chances)}")
+            yield f"  {graph.describe(node)}  {_chances(chances)}"
 
 
 def _chances(chances: Mapping[str, float]) -> str:
