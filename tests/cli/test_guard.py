@@ -161,3 +161,9 @@ def test_converting_in_place_loses_nothing(cli, files, options):
     done = cli("convert", "b.amr", "-o", "b.amr", *options.split())
     assert (done.status, files()) == (2, before)
     assert "would overwrite its input" in done.err
+
+
+@pytest.mark.parametrize("command", ["em g.rtg t.trees", "trim a.dga"])
+def test_reports_keep_out_of_data_sent_to_dev_stdout(cli, files, command):
+    piped = process(*command.split(), "-o", "/dev/stdout").stdout.decode()
+    assert piped == cli(*command.split(), "-o", "-").out

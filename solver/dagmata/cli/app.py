@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import traceback
+import warnings
 from _thread import interrupt_main
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -127,6 +128,7 @@ def main() -> None:
     gc.set_threshold(50_000)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
+    warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
     if "plot" not in sys.argv[1:2]:
         # igraph imports matplotlib wherever it can, which takes longer than most commands.
         sys.modules["matplotlib"] = None  # type: ignore[assignment]

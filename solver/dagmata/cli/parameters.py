@@ -18,7 +18,7 @@ def for_typer(command: Callable[..., None]) -> Callable[..., None]:
     groups = {
         name: signature(parameter.annotation).parameters
         for name, parameter in declared.items()
-        if is_dataclass(parameter.annotation)
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation)
     }
     spread = [
         parameter.replace(kind=Parameter.KEYWORD_ONLY)

@@ -124,7 +124,7 @@ class _Pipe(os.PathLike[str]):
         self.path = path
         self.raw: io.FileIO | None = None
         self.kept = bytearray()
-        self.is_previewed = False
+        self.is_previewed = self.has_ended = False
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
@@ -148,8 +148,10 @@ class _Replay(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         data = self._pipe.kept[self._position : self._position + len(buffer)]
-        if not data:
+        if not (data or self._pipe.has_ended):
             data += self._raw.read(len(buffer)) or b""
+            # A terminal gives its end only once.
+            self._pipe.has_ended = not data
             if self._keeps:
                 self._pipe.kept += data
         self._position += len(data)

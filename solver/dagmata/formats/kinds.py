@@ -118,7 +118,7 @@ _STARTS = {
     r"\(\s*[^\s()/]++(?:\s*/\s*[^\s()]++\s+:[^\s()]|\s+/\s+[^\s()]++\s*\))": _PENMAN,
     r"\(\s*+[^\s()/]*+\s*+\((?!\s*[^\s()]++\s+/\s+[^\s()])": _PENN,
     r"\d++(?:\t[^\t\n]*+){5}": _CONLLU,
-    r"[^\s({]\S*+[^\S\n]*+(?:%.*+)?\n[^\s({]\S*?\s*->": Content(Kind.GRAMMAR),
+    r"[^\s({]++[^\S\n]*+(?:%.*+)?\n[^\s({]+?\s*->": Content(Kind.GRAMMAR),
     r"(?!.*->)[^\s(){}:]++\(.*\)\s*(?:[#%].*)?$": _TIBURON,
 }
 _LINES_TO_TELL = 3
@@ -214,7 +214,7 @@ def output_content(path: FilePath, *offered: Kind) -> Content:
 def graph_format(name: str) -> GraphFormat:
     """Take a format by its name, or by an ending such as ``amr``."""
     content = _ENDINGS.get(f".{name}")
-    return GraphFormat(content.format if content and content.kind is Kind.GRAPHS else name)
+    return GraphFormat(str(content.format) if content and content.kind is Kind.GRAPHS else name)
 
 
 def tree_format(start: str) -> TreeFormat:

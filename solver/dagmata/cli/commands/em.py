@@ -10,6 +10,7 @@ from dagmata.cli.options import AsJson, GrammarOutput, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
 from dagmata.cli.tree_options import Binarized, FunctionTags, TreeNotation, TreesFile
 from dagmata.errors import InputError
+from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 from dagmata.formats.tiburon import load_grammar, save_grammar
 from dagmata.formats.trees import read_trees
@@ -35,7 +36,7 @@ def command(
     """Fit a tree grammar's weights to trees by EM, and report the likelihood after each update."""
     from dagmata.grammars.scoring import em
 
-    to_stdout = str(output) == "-"
+    to_stdout = descriptor(output) == 1
     if as_json and to_stdout:
         raise InputError("--json needs -o FILE, since the grammar would go to the same stream")
     start = load_grammar(grammar)

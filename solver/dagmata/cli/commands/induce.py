@@ -19,7 +19,7 @@ from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.display import abridged
 from dagmata.errors import InputError
 from dagmata.formats.dga import can_hold, save_automaton
-from dagmata.formats.files import good_items, source_name
+from dagmata.formats.files import descriptor, good_items, source_name
 from dagmata.formats.kinds import Kind
 from dagmata.runs.coverage import Coverage, coverage
 
@@ -52,7 +52,7 @@ def command(
     reading: graph_input.Graphs,
 ) -> None:
     """Build an automaton from a bank, with weights from counts."""
-    if as_json and str(output) == "-":
+    if as_json and descriptor(output) == 1:
         raise InputError("--json and the automaton cannot share standard output; give -o a file")
 
     def usable(items: Iterator[graph_input.Item]) -> Iterator[Graph]:

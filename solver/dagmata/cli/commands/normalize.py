@@ -17,6 +17,7 @@ from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.errors import InputError, TooCostlyError
 from dagmata.exact import log_of
 from dagmata.formats.dga import load_automaton, save_automaton
+from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 from dagmata.language.distribution import Distribution, Geometric, normalize
 from dagmata.language.limits import MAX_GRAPHS
@@ -47,7 +48,7 @@ def command(
     reading: graph_input.Graphs,
 ) -> None:
     """Turn the weights into a distribution: rescaled up to a bound, or conditioned on size."""
-    to_stdout = str(output) == "-"
+    to_stdout = output is not None and descriptor(output) == 1
     if to_stdout and (graphs or as_json):
         raise InputError("with -o - the automaton is the whole output; write it to a file instead")
     automaton = load_automaton(automaton_file)

@@ -15,6 +15,7 @@ from dagmata.cli.output import note, progress, say, say_json, skipping
 from dagmata.cli.tree_options import TreeNotation
 from dagmata.errors import InputError
 from dagmata.exact import to_fraction
+from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 from dagmata.formats.tiburon import load_grammar
 from dagmata.formats.trees import read_trees
@@ -113,8 +114,8 @@ def command(
     from dagmata.formats.model import load_model, save_model
     from dagmata.grammars.training import train_cycles
 
-    if str(output) == "-":
-        raise InputError("a model is saved after every cycle, so it needs a file, not -")
+    if descriptor(output) is not None:
+        raise InputError(f"a model is saved after every cycle, so it needs a file, not {output}")
     if mu and merge_fraction is not None:
         raise InputError("give --mu or --merge-fraction, not both")
     if start and binarize:

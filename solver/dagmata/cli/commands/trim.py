@@ -13,6 +13,7 @@ from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.display import abridged
 from dagmata.errors import InputError
 from dagmata.formats.dga import load_automaton, save_automaton
+from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 
 _MOST_NAMES = 20
@@ -41,7 +42,7 @@ def command(
     from dagmata.formats.certificates import save_certificates
     from dagmata.proofs.whole.extent import decide_emptiness, decide_finiteness, trim
 
-    piped = [str(output), str(certificate)].count("-")
+    piped = sum(descriptor(path) == 1 for path in (output, certificate) if path)
     if piped + as_json > 1:
         raise InputError(
             "only one of --json, --output - and --certificate - can print; name a file"
