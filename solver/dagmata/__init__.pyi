@@ -74,11 +74,11 @@ from .language.count import mass_by_size as mass_by_size
 from .language.distribution import Distribution as Distribution
 from .language.distribution import Geometric as Geometric
 from .language.distribution import normalize as normalize
-from .language.enumerate import enumerate_graphs as enumerate_graphs
 from .language.polynomial import Polynomial as Polynomial
 from .proofs.bounded.algebraic import Algebraic as Algebraic
 from .proofs.bounded.prove import BoundedProof as BoundedProof
 from .proofs.bounded.prove import smallest_infeasible_bound as smallest_infeasible_bound
+from .proofs.enumerate import enumerate_graphs as enumerate_graphs
 from .proofs.prove import BothModes as BothModes
 from .proofs.prove import prove as prove
 from .proofs.whole.extent import decide_emptiness as decide_emptiness

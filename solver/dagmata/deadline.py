@@ -1,16 +1,26 @@
 """One time limit, shared by every step of a query."""
 
 import math
+from collections.abc import Iterable, Iterator
 from time import monotonic
+from typing import TypeVar
 
 from dagmata.errors import InputError, OutOfTimeError
 
 DEFAULT_TIMEOUT = 60.0
 """The seconds that a search has, unless its caller says otherwise."""
 
+_BITS_IN_A_SECOND = 700_000
+"""The time to reduce a fraction grows with the square of its length."""
+
+Item = TypeVar("Item")
+
 
 class Deadline:
-    """The moment at which a search gives up; ``Deadline(None)`` never comes."""
+    """The moment at which a search gives up; ``Deadline(None)`` never comes.
+
+    ``seconds`` is the limit that was asked for, which its parts name too when they run out.
+    """
 
     __slots__ = ("_end", "seconds")
 
@@ -19,6 +29,21 @@ class Deadline:
             raise InputError(f"a time limit is a number of seconds from 0 up, not {seconds}")
         self.seconds = seconds
         self._end = math.inf if seconds is None else monotonic() + seconds
+
+    @staticmethod
+    def of(limit: "TimeLimit") -> "Deadline":
+        """Start a limit of so many seconds, or go on with one that runs already."""
+        return limit if isinstance(limit, Deadline) else Deadline(limit)
+
+    def share(self, fraction: float) -> "Deadline":
+        """Return the moment at which this part of the time left will have passed."""
+        part = Deadline(self.remaining() * fraction)
+        part.seconds = self.seconds
+        return part
+
+    def within(self, seconds: float) -> "Deadline":
+        """Return the moment so many seconds from now, or this one if it comes sooner."""
+        return Deadline(seconds) if seconds < self.remaining() else self
 
     def remaining(self) -> float:
         """Return the seconds left, which are infinite without a limit."""
@@ -29,5 +54,34 @@ class Deadline:
         if monotonic() >= self._end:
             raise OutOfTimeError(f"the time limit of {self.seconds:g} s ran out")
 
+    def check_bits(self, bits: int) -> None:
+        """Also raise if the time left cannot reduce a fraction this long, as nothing stops that."""
+        self.check()
+        if bits > _BITS_IN_A_SECOND // 2 and bits > _BITS_IN_A_SECOND * self.remaining() ** 0.5:
+            raise OutOfTimeError(
+                f"the time limit of {self.seconds:g} s is too short for numbers of {bits:,} bits"
+            )
+
+    def each(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Yield the items for as long as there is time."""
+        for item in items:
+            self.check()
+            yield item
+
+    def paused_between(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Yield the items, and from now on stop the clock whenever none is being asked for."""
+
+        def resumed(left: float) -> Iterator[Item]:
+            self._end = monotonic() + left
+            for item in items:
+                left = self.remaining()
+                yield item
+                self._end = monotonic() + left
+
+        return resumed(self.remaining())
+
+
+TimeLimit = float | Deadline | None
+"""Seconds from now, the deadline of a larger job, or None for no limit."""
 
 NEVER = Deadline()

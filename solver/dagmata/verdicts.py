@@ -1,7 +1,7 @@
 """The answers that a decision can end in."""
 
 from enum import StrEnum
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 
 class Verdict(StrEnum):
@@ -32,11 +32,25 @@ class Feasibility(Verdict):
 
 
 class Result:
-    """A value with a ``verdict``. In a condition, yes is true, no is false, and unknown raises."""
+    """A value with a ``verdict``. In a condition, yes is true, no is false, and unknown raises.
+
+    So does ``summable``, which leaves open whether the mass can be 1.
+    """
 
     __slots__ = ()
 
     def __bool__(self: Any) -> bool:
-        if self.verdict == "unknown":
+        if self.verdict in ("unknown", Feasibility.SUMMABLE):
             raise TypeError(f"no verdict: {self.reason}")
         return self.verdict in (Membership.ACCEPTED, Feasibility.FEASIBLE)
+
+
+class NoTruthValue:
+    """A result that is no plain yes or no. In a condition it raises, and says what to test."""
+
+    __slots__ = ()
+
+    _test_instead: ClassVar[str]
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(f"{type(self).__name__} has no truth value; test {self._test_instead}")

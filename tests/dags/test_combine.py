@@ -1,4 +1,5 @@
 import random
+from itertools import product
 from math import prod
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, expand, intersect, parse_automaton, union, weigh
+from dagmata.dags.side_products import SideProducts
 from tests.oracles.runs import brute_runs
 from tests.runs import builders
 from tests.runs.strategies import queries, random_automaton, random_graph
@@ -72,3 +74,64 @@ def test_expansion_keeps_runs_and_weights_up_to_its_degree(query):
     plain = expand(automaton, degree).automaton
     assert plain.is_plain
     assert measured(plain, graph) == runs_and_weight(automaton, graph)
+
+
+RANGES = st.tuples(st.integers(0, 2), st.none() | st.integers(0, 2)).map(
+    lambda r: (r[0], None if r[1] is None else r[0] + r[1])
+)
+
+
+@given(
+    st.dictionaries(st.sampled_from("abc"), RANGES),
+    st.dictionaries(st.sampled_from("xyz"), RANGES, max_size=2),
+    st.sets(st.tuples(st.sampled_from("abc"), st.sampled_from("xyz")), max_size=2),
+    st.booleans(),
+)
+def test_side_products_hold_each_table_once_and_are_counted_right(rows, columns, barred, turn):
+    if turn:
+        rows, columns, barred = columns, rows, {pair[::-1] for pair in barred}
+    products = SideProducts(rows, columns, lambda p, q: (p, q) not in barred)
+    sides = list(products)
+    assert products.count(10**9) == len(sides)
+    cells = [pair for pair in product(rows, columns) if pair not in barred]
+
+    def within(count, span):
+        return span[0] <= count and (span[1] is None or count <= span[1])
+
+    for counts in product(range(3 if len(cells) > 4 else 5), repeat=len(cells)):
+        table = dict(zip(cells, counts, strict=True))
+        suits = all(
+            within(sum(n for pair, n in table.items() if pair[part] == state), span)
+            for part, margins in enumerate((rows, columns))
+            for state, span in margins.items()
+        )
+        holders = (all(within(n, s.get(c, (0, 0))) for c, n in table.items()) for s in sides)
+        assert sum(holders) == suits
+
+
+OPTIONAL = parse_automaton("{} -[r]-> {" + ", ".join(f"s{n}?" for n in range(60)) + "}")
+READER = parse_automaton("{" + ", ".join(f"s{n}?" for n in range(60)) + "} -[e]-> {}")
+WIDE = dagmata.Automaton(OPTIONAL.transitions + READER.transitions)
+
+
+def test_optional_edges_stay_optional_where_the_other_side_allows_any_number():
+    anything = parse_automaton("{p*} -<*>-> {p*}")
+    assert len(intersect(WIDE, anything).transitions) == 2
+    assert len(intersect(anything, WIDE).transitions) == 2
+
+
+def test_a_result_is_priced_before_it_is_made(monkeypatch):
+    two_states = parse_automaton("{p*, q*} -<*>-> {p*, q*}")
+    star = parse_automaton("{} -[r]-> {p*}")
+    monkeypatch.setattr(dagmata.Transition, "__init__", None)
+    with pytest.raises(dagmata.TooCostlyError, match=r"at least [\d,]+ transitions"):
+        intersect(WIDE, two_states)
+    for automaton, degree in (WIDE, 8), (star, 10**5), (star, 10**12):
+        with pytest.raises(dagmata.TooCostlyError, match="lower it"):
+            expand(automaton, degree)
+
+
+@pytest.mark.parametrize("combine", [union, intersect])
+def test_combining_keeps_to_a_time_limit(combine):
+    with pytest.raises(dagmata.OutOfTimeError):
+        combine(WIDE, WIDE, timeout=0)

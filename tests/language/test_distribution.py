@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 from dagmata import Graph, InputError, UnsupportedError, parse_automaton, recognize, weigh
 from dagmata.language.canonical import Coloured
 from dagmata.language.distribution import Geometric, normalize
-from dagmata.language.enumerate import enumerate_graphs
+from dagmata.proofs.enumerate import enumerate_graphs
 from tests.language.strategies import EXAMPLE_6, automata, case, root_modes
 from tests.oracles.language import brute_language
 

@@ -9,15 +9,21 @@ from dagmata import (
     Graph,
     InputError,
     OutOfTimeError,
+    Roots,
     UnsupportedError,
+    deadline,
     load_automaton,
     parse_automaton,
     recognize,
 )
+from dagmata.deadline import Deadline
 from dagmata.language.canonical import Coloured
-from dagmata.language.enumerate import enumerate_graphs
+from dagmata.language.enumerate import graphs_by_size
+from dagmata.language.limits import Limits
+from dagmata.proofs.enumerate import enumerate_graphs, proved_most_nodes
 from tests.language.strategies import EXAMPLE_6, EXPECTED, automata, case, root_modes
 from tests.oracles.language import are_isomorphic, brute_language
+from tests.paths import CASES
 
 
 def assert_lists_the_language(automaton, roots, max_nodes, max_degree=None):
@@ -79,9 +85,12 @@ def test_a_finite_language_ends_without_a_bound():
     assert list(enumerate_graphs(case("empty_no_leaf"), "single", timeout=30)) == []
 
 
+CROSSED = "() -[a]-> (p, q)\n(p) -[b]-> (p)\n(q, p) -[c]-> ()"
+
+
 def test_a_search_without_end_raises_instead_of_stopping():
     with pytest.raises(OutOfTimeError):
-        list(enumerate_graphs(case("parity_odd"), "single", timeout=0.05))
+        list(enumerate_graphs(parse_automaton(CROSSED), "multi", timeout=0.05))
 
 
 def test_a_degree_limit_holds_for_plain_automata_too():
@@ -126,3 +135,47 @@ def test_the_first_large_graph_of_a_real_automaton_comes_at_once(shared):
     automaton = load_automaton(shared / "workloads" / "prince-k1.dga")
     graph = next(enumerate_graphs(automaton, "single", min_nodes=15, timeout=20))
     assert (len(graph.labels), recognize(automaton, graph).verdict) == (15, "accepted")
+
+
+ODD_EDGES = "{} -[a]-> {p}\n{p} -[b]-> {p, q, q}\n{p} -[c]-> {q}\n{q, q} -[d]-> {}"
+
+
+@pytest.mark.parametrize("max_nodes", [None, 100_000])
+@pytest.mark.parametrize(
+    ("text", "min_nodes", "graphs"),
+    [
+        (CROSSED, 1, 0),
+        (CROSSED + "\n() -[x]-> ()", 1, 1),
+        (ODD_EDGES, 1, 0),
+        (ODD_EDGES, 1000, 0),
+        (ODD_EDGES + "\n{} -[x]-> {r{12}}\n{r} -[y]-> {}\n{} -[z]-> {}", 1, 2),
+    ],
+)
+def test_the_list_ends_where_it_is_shown_complete(text, min_nodes, graphs, max_nodes):
+    listed = enumerate_graphs(parse_automaton(text), "single", max_nodes, min_nodes=min_nodes)
+    assert len(list(listed)) == graphs
+
+
+@pytest.mark.parametrize("roots", ["single", "multi"])
+def test_no_graph_passes_the_size_that_is_proved(roots):
+    bounded = 0
+    for path in sorted(CASES.glob("*.dga")):
+        automaton = load_automaton(path)
+        if automaton.is_plain and len(automaton.transitions) < 10:
+            most = proved_most_nodes(automaton, Roots(roots), Deadline(30))
+            if most is not None and most < 12:
+                bounded += 1
+                assert not list(
+                    graphs_by_size(automaton, roots, most + 1, most + 6, None, Limits())
+                )
+    assert bounded > 3
+
+
+def test_the_time_between_graphs_is_the_callers_own(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(deadline, "monotonic", lambda: now[0])
+    graphs = enumerate_graphs(case("theorem1"), "single", 9, timeout=1)
+    now[0] += 100
+    for _ in graphs:
+        now[0] += 100
+    assert now[0] == 100 * (1 + 10)

@@ -5,9 +5,9 @@ from hypothesis import assume, given, settings
 from dagmata import parse_automaton
 from dagmata.language.count import count
 from dagmata.language.distribution import Geometric, normalize
-from dagmata.language.enumerate import enumerate_graphs
 from dagmata.language.extent import most_nodes
 from dagmata.proofs.bounded.prove import smallest_infeasible_bound
+from dagmata.proofs.enumerate import enumerate_graphs
 from tests.language.strategies import automata, case
 from tests.oracles.language import brute_graphs
 

@@ -5,10 +5,13 @@ only with ``exact``: HiGHS rounds.
 """
 
 import math
+import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from fractions import Fraction
 from typing import Any
 
+from dagmata.backends.quiet import stdout_discarded
 from dagmata.backends.smt import SmtSolver
 from dagmata.deadline import Deadline
 from dagmata_encodings.cones import Row, cone, decode_point, positive
@@ -48,6 +51,7 @@ def widest_point(
             point = _rounded(outcome.x[:variables])
             if all(value_of(row, point) >= 0 for row in everything):
                 return point
+    deadline.check()
     solver = SmtSolver(cone(variables, everything))
     point = [0] * variables
     while missing := [row for row in wanted if value_of(row, point) == 0]:
@@ -82,6 +86,7 @@ def cheap_point(
             return None
         point, small = None if outcome.x is None else checked(_rounded(outcome.x)), _SMALL_POINT
     if point is None:
+        deadline.check()
         script = cone(variables, [*({i: 1} for i in range(variables)), *rows])
         # Under this logic z3 eliminates the equations first, which pays once they are many.
         solver = SmtSolver(script, "LRA" if is_large else None)
@@ -107,19 +112,23 @@ def _highs(
     deadline: Deadline,
     whole: bool = False,
 ) -> Any:
+    deadline.check()
     from scipy.optimize import linprog
     from scipy.sparse import coo_array
 
-    deadline.check()
-    cells = [(i, j, -float(a)) for i, row in enumerate([*rows, *strict]) for j, a in row.items()]
+    numbered = enumerate(deadline.each([*rows, *strict]))
+    cells = [(i, j, -float(a)) for i, row in numbered for j, a in row.items()]
     lines, columns, factors = zip(*cells, (0, 0, 0.0), strict=True)
     matrix = coo_array((factors, (lines, columns)), shape=(len(rows) + len(strict), len(costs)))
     limits = [0] * len(rows) + [-1] * len(strict)
     options = {"time_limit": min(deadline.remaining(), _WHOLE_SECONDS if whole else 1e9)}
+    kind = {"integrality": 1} if whole else {"method": "highs-ds"}
     if whole:
         options["mip_rel_gap"] = 0.6
-        return linprog(costs, matrix, limits, bounds=bounds, integrality=1, options=options)
-    return linprog(costs, matrix, limits, bounds=bounds, method="highs-ds", options=options)
+    # HiGHS can print whatever its options say, as its brief search for whole points does. A linear
+    # program can take long, and other threads must not lose their output for all that time.
+    with stdout_discarded() if whole or threading.active_count() == 1 else nullcontext():
+        return linprog(costs, matrix, limits, bounds=bounds, options=options, **kind)
 
 
 def _rounded(point: Sequence[float]) -> list[int]:

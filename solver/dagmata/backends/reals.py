@@ -14,6 +14,7 @@ import z3
 from dagmata.backends.smt import SmtSolver
 from dagmata.deadline import Deadline
 from dagmata.errors import OutOfTimeError, TooCostlyError
+from dagmata.parallel import end_with_parent
 from dagmata_encodings.weights_smt import highest_power
 
 _HIGH_POWER = 128
@@ -61,7 +62,7 @@ def _solve_in_child(
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
-            input=pickle.dumps((script, names, seconds)),
+            input=pickle.dumps((script, names, seconds, os.getpid())),
             capture_output=True,
             timeout=seconds,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
@@ -77,8 +78,8 @@ def _solve_in_child(
 
 
 def _serve() -> None:
-    script, names, seconds = pickle.load(sys.stdin.buffer)
-    # The limit ends this process even if its parent is gone.
+    script, names, seconds, parent = pickle.load(sys.stdin.buffer)
+    end_with_parent(parent)
     pickle.dump(_solve(script, names, Deadline(seconds)), sys.stdout.buffer)
 
 

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from dagmata.certificates import Certificate, Claim
+from dagmata.checker.entrance import plain_copy
 from dagmata.checker.rules import Fault, may_be_endless, require
 from dagmata.checker.steps import check_steps
 from dagmata.checker.witnesses import check_witness
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.deadline import NEVER, Deadline
 
 
 @dataclass(frozen=True)
@@ -25,25 +27,30 @@ def verify(automaton: Automaton, certificate: Certificate) -> Verification:
 
     One that does not hold says nothing about the claim, which may still be true.
     """
+    return verify_by(automaton, certificate, NEVER)
+
+
+def verify_by(automaton: Automaton, certificate: Certificate, deadline: Deadline) -> Verification:
+    """Do as `verify` does, or raise `OutOfTimeError`."""
     try:
-        _check_claim(automaton, certificate)
+        _check_claim(automaton, plain_copy(certificate), deadline)
     except Fault as fault:
         return Verification(False, str(fault))
     return Verification(True)
 
 
-def _check_claim(automaton: Automaton, certificate: Certificate) -> None:
-    claim, roots = Claim(certificate.claim), Roots(certificate.roots)
+def _check_claim(automaton: Automaton, certificate: Certificate, deadline: Deadline) -> None:
+    claim, roots = certificate.claim, certificate.roots
     if claim in (Claim.EMPTY, Claim.FINITE):
         require(certificate.witness is None, f"the claim {claim} takes no witness")
-        check_steps(automaton, certificate)
+        check_steps(automaton, certificate, deadline)
         return
     if certificate.witness is None:
         raise Fault(f"the claim {claim} needs a witness")
-    shown = check_witness(automaton, roots, certificate.witness, certificate.labels)
+    shown = check_witness(automaton, roots, certificate.witness, certificate.labels, deadline)
     summable = claim in (Claim.FEASIBLE, Claim.SUMMABLE)
     if summable and not automaton.is_planar:
-        check_steps(automaton, certificate)
+        check_steps(automaton, certificate, deadline)
     else:
         require(not certificate.steps, f"the claim {claim} takes no steps here")
     if summable and automaton.is_planar:

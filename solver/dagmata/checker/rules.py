@@ -8,6 +8,7 @@ from dagmata.certificates import Rule
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.labels import FALLBACK
 from dagmata.dags.transition import Repeat, Transition
+from dagmata.deadline import NEVER, Deadline
 from dagmata.errors import UnsupportedError
 
 LONGEST_CHAIN = 32
@@ -77,7 +78,9 @@ def _fits(side: tuple[str, ...], least: tuple[str, ...], repeats: tuple[Repeat, 
     return True
 
 
-def covering_rules(automaton: Automaton) -> dict[Rule, list[Transition]]:
+def covering_rules(
+    automaton: Automaton, deadline: Deadline = NEVER
+) -> dict[Rule, list[Transition]]:
     """Return rules that derive every graph, each with the transitions that it serves.
 
     A node with repeats becomes a path of nodes that take one optional edge each.
@@ -86,7 +89,7 @@ def covering_rules(automaton: Automaton) -> dict[Rule, list[Transition]]:
         raise UnsupportedError("states that start with # are reserved for proofs about repeats")
     rules: dict[Rule, list[Transition]] = {}
     sharing: dict[object, list[Transition]] = {}
-    for position, t in enumerate(automaton.transitions, 1):
+    for position, t in enumerate(deadline.each(automaton.transitions), 1):
         if t.is_exact:
             rules.setdefault(Rule(t.inputs, t.outputs), []).append(t)
             continue

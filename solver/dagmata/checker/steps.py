@@ -26,6 +26,7 @@ from dagmata.certificates import (
 )
 from dagmata.checker.rules import Fault, change, covering_rules, may_be_endless, require, rule_text
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.deadline import NEVER, Deadline
 
 Note = TypeVar("Note")
 
@@ -82,7 +83,7 @@ def _reach(phases: Iterable[int], moves: set[Move]) -> set[int]:
     return reached
 
 
-def check_steps(automaton: Automaton, certificate: Certificate) -> None:
+def check_steps(automaton: Automaton, certificate: Certificate, deadline: Deadline = NEVER) -> None:
     """Check that the steps leave no case open, or raise `Fault`."""
     rules, claim = certificate.rules, certificate.claim
     covering, listed = automaton.derived(covering_rules), set(rules)
@@ -94,7 +95,7 @@ def check_steps(automaton: Automaton, certificate: Certificate) -> None:
     moves = {Move(int(single and bool(r.inputs)), i, int(single)) for i, r in enumerate(rules)}
     whole = Case(rules, {0}, {int(single)}, moves, {}).only(moves)
     cases = [whole] if whole.moves else []
-    for number, step in enumerate(certificate.steps, 1):
+    for number, step in enumerate(deadline.each(certificate.steps), 1):
         try:
             require(cases, "no case is left for it")
             case = cases.pop()
@@ -139,8 +140,6 @@ def _apply(step: Step, case: Case, finite: bool) -> list[Case]:
             for rule in {case.rules[move.rule] for move in case.moves}:
                 excess = scale * (len(rule.inputs + rule.outputs) - 2) + change(rule, states)
                 require(excess < 0 if finite else excess <= 0, f"{rule_text(rule)} adds edges")
-        case _:
-            raise Fault("this is not a step")
     return []
 
 

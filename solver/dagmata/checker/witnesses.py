@@ -15,6 +15,7 @@ from dagmata.checker.rules import (
 )
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import composed
+from dagmata.deadline import NEVER, Deadline
 
 Counts = Sequence[tuple[Rule, int]]
 
@@ -28,7 +29,11 @@ class Shown(NamedTuple):
 
 
 def check_witness(
-    automaton: Automaton, roots: Roots, witness: Witness, labels: Sequence[str]
+    automaton: Automaton,
+    roots: Roots,
+    witness: Witness,
+    labels: Sequence[str],
+    deadline: Deadline = NEVER,
 ) -> Shown:
     """Return what the witness shows, or raise `Fault`."""
     planar = isinstance(witness, Derivation)
@@ -53,14 +58,14 @@ def check_witness(
             require(sum(not rule.inputs for rule in rules) == 1, "the witness has several roots")
         counts = list(Counter(rules).items())
     require(counts, "the witness has no node")
-    endless, on_paths = _check_rules(automaton, [rule for rule, _ in counts], labels)
+    endless, on_paths = _check_rules(automaton, deadline.each(rule for rule, _ in counts), labels)
     # One node can be spelled as factorially many paths, so a pump must use whole nodes.
     blows_up &= not (on_paths and isinstance(witness, Pump))
     return Shown(_excess(counts) < 0, infinite or endless, blows_up or endless)
 
 
 def _check_rules(
-    automaton: Automaton, rules: list[Rule], labels: Sequence[str]
+    automaton: Automaton, rules: Iterable[Rule], labels: Sequence[str]
 ) -> tuple[bool, bool]:
     """Find each rule. Return whether one has endless labels, and whether one is part of a path."""
     covering = automaton.derived(covering_rules)

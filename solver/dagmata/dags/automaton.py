@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from dagmata.choices import Choice
 from dagmata.dags.labels import FALLBACK, LabelClass
 from dagmata.dags.transition import Transition
+from dagmata.deadline import Deadline
 from dagmata.errors import InputError
 from dagmata.exact import Number, to_fraction
 
@@ -58,10 +59,10 @@ class Automaton:
         # Indexes stay behind when an automaton goes to another process.
         return Automaton, (self.transitions, self.roots, self.classes)
 
-    def derived(self, build: Callable[["Automaton"], Derived]) -> Derived:
-        """Return ``build(self)``, which is computed once and lives as long as the automaton."""
+    def derived(self, build: Callable[..., Derived], *limits: Deadline) -> Derived:
+        """Return ``build(self, *limits)``, computed once to live as long as the automaton."""
         if build not in self._derived:
-            self._derived[build] = build(self)
+            self._derived[build] = build(self, *limits)
         result: Derived = self._derived[build]
         return result
 

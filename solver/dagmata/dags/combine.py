@@ -1,14 +1,19 @@
 """Union and intersection of automata. On a connected graph, weights add and multiply."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache, lru_cache
 from itertools import product
+from math import prod
 
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.expand import MAX_STATES_LISTED
 from dagmata.dags.labels import FALLBACK, LabelClass
-from dagmata.dags.side_products import Pair, side_products
+from dagmata.dags.side_products import Pair, SideProducts
 from dagmata.dags.transition import Range, Repeat, Transition, as_name, side_ranges
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 
 MAX_TRANSITIONS = 1_000_000
@@ -20,7 +25,9 @@ Cell = tuple[Key, list[Transition], list[Transition]]
 """A label or class of the result, and the transitions that serve it in either automaton."""
 
 
-def union(first: Automaton, second: Automaton) -> Automaton:
+def union(
+    first: Automaton, second: Automaton, *, timeout: TimeLimit = DEFAULT_TIMEOUT
+) -> Automaton:
     """Return an automaton for the connected graphs that either accepts, with summed weights.
 
     State ``p`` of the first becomes ``1.p``, and of the second ``2.p``.
@@ -30,14 +37,21 @@ def union(first: Automaton, second: Automaton) -> Automaton:
     if first.transitions and second.transitions and first.is_planar != second.is_planar:
         raise UnsupportedError("a planar and a multiset automaton have no union of either kind")
 
-    def combine(ours: list[Transition], theirs: list[Transition]) -> Iterator[Transition]:
-        yield from (_prefixed(transition, "1.") for transition in ours)
-        yield from (_prefixed(transition, "2.") for transition in theirs)
+    def combine(cell: Cell) -> Iterator[Transition]:
+        key, ours, theirs = cell
+        yield from (_prefixed(transition, "1.", key) for transition in ours)
+        yield from (_prefixed(transition, "2.", key) for transition in theirs)
 
-    return _assemble(*_cells(first, second), combine, first.roots)
+    deadline = Deadline.of(timeout)
+    cells, classes = _cells(first, second, deadline)
+    served = (t for _, ours, theirs in cells for t in ours + theirs)
+    _require_affordable(deadline.each((1, _width(t)) for t in served))
+    return _assemble(cells, classes, combine, first.roots, deadline)
 
 
-def intersect(first: Automaton, second: Automaton) -> Automaton:
+def intersect(
+    first: Automaton, second: Automaton, *, timeout: TimeLimit = DEFAULT_TIMEOUT
+) -> Automaton:
     """Return an automaton for the graphs that both accept, with multiplied weights.
 
     Its states are pairs such as ``p&q``, and its root mode is the stricter of the two.
@@ -46,24 +60,83 @@ def intersect(first: Automaton, second: Automaton) -> Automaton:
         raise UnsupportedError(
             "planar automata cannot be intersected: each may derive a graph in a different order"
         )
-    cells, classes = _cells(first, second)
-    # A pair can be on an edge only if one label writes it and one label reads it.
-    usable = _pairs(cells, 0) & _pairs(cells, 1)
+    deadline = Deadline.of(timeout)
+    cells, classes = _cells(first, second, deadline)
+    usable = _usable(cells, deadline)
+    numbers: dict[tuple[tuple[str, Range], ...], int] = {}
+    ranges: list[dict[str, Range]] = []
 
-    def combine(ours: list[Transition], theirs: list[Transition]) -> Iterator[Transition]:
-        others = [(b, _ranges(b, 0), _ranges(b, 1)) for b in theirs]
-        for a in ours:
-            a_inputs, a_outputs = _ranges(a, 0), _ranges(a, 1)
+    def numbered(transition: Transition, side: int) -> int:
+        found = _ranges(transition, side)
+        number = numbers.setdefault(tuple(found.items()), len(ranges))
+        if number == len(ranges):
+            ranges.append(found)
+        return number
+
+    def products(ours: int, theirs: int) -> SideProducts:
+        return SideProducts(ranges[ours], ranges[theirs], usable, deadline)
+
+    @lru_cache(maxsize=2**18)
+    def ways(ours: int, theirs: int) -> int:
+        return products(ours, theirs).count(MAX_TRANSITIONS)
+
+    def matches(
+        ours: list[Transition], theirs: list[Transition]
+    ) -> Iterator[tuple[Transition, Transition, tuple[int, int], tuple[int, int]]]:
+        others = [(b, numbered(b, 0), numbered(b, 1)) for b in theirs]
+        for a in deadline.each(ours):
+            a_inputs, a_outputs = numbered(a, 0), numbered(a, 1)
             for b, b_inputs, b_outputs in others:
-                for inputs in side_products(a_inputs, b_inputs, usable):
-                    for outputs in side_products(a_outputs, b_outputs, usable):
-                        yield _paired(a, b, inputs, outputs)
+                if ways(a_inputs, b_inputs) and ways(a_outputs, b_outputs):
+                    yield a, b, (a_inputs, b_inputs), (a_outputs, b_outputs)
 
+    def combine(cell: Cell) -> Iterator[Transition]:
+        (label, by_class), ours, theirs = cell
+        for a, b, above, below in matches(ours, theirs):
+            sides = (_paired(a, b, 0, products(*above)), _paired(a, b, 1, products(*below)))
+            weight = a.weight * b.weight
+            for (inputs, more_in, x), (outputs, more_out, y) in product(*sides):
+                yield Transition(
+                    inputs,
+                    label,
+                    outputs,
+                    weight * x * y,
+                    None,
+                    more_in,
+                    more_out,
+                    by_class=by_class,
+                )
+
+    _require_affordable(
+        (ways(*above) * ways(*below), max(_width(a), _width(b)))
+        for _, ours, theirs in cells
+        for a, b, above, below in matches(ours, theirs)
+    )
     roots = Roots.SINGLE if second.roots is Roots.SINGLE else first.roots or second.roots
-    return _assemble(cells, classes, combine, roots)
+    return _assemble(cells, classes, combine, roots, deadline)
 
 
-def _cells(first: Automaton, second: Automaton) -> tuple[list[Cell], list[LabelClass]]:
+def _require_affordable(batches: Iterable[tuple[int, int]]) -> None:
+    """Add up numbers of transitions, each with the states that one lists, before making any."""
+    transitions = listed = 0
+    for count, width in batches:
+        transitions += count
+        listed += count * width
+        if transitions > MAX_TRANSITIONS or listed > MAX_STATES_LISTED:
+            raise TooCostlyError(
+                f"the result needs at least {transitions:,} transitions, with about {listed:,} "
+                f"states on their sides; the limits are {MAX_TRANSITIONS:,} and "
+                f"{MAX_STATES_LISTED:,}"
+            )
+
+
+def _width(transition: Transition) -> int:
+    return transition.degree + len(transition.more_inputs) + len(transition.more_outputs)
+
+
+def _cells(
+    first: Automaton, second: Automaton, deadline: Deadline
+) -> tuple[list[Cell], list[LabelClass]]:
     """Split the labels into parts that each automaton treats alike."""
 
     def serving(automaton: Automaton, key: Key) -> list[Transition]:
@@ -71,12 +144,13 @@ def _cells(first: Automaton, second: Automaton) -> tuple[list[Cell], list[LabelC
 
     cells: list[Cell] = [
         (key, serving(first, first.resolve(key[0])), serving(second, second.resolve(key[0])))
-        for key in first.by_label | second.by_label
+        for key in deadline.each(first.by_label | second.by_label)
         if not key[1]
     ]
     classes: list[LabelClass] = []
     # The first class that holds a label serves it, and pairs in this order keep that so.
     for a, b in product((*first.classes, _EVERY_LABEL), (*second.classes, _EVERY_LABEL)):
+        deadline.check()
         name = FALLBACK
         if a is not _EVERY_LABEL or b is not _EVERY_LABEL:
             name = "&".join(c.name for c in (a, b) if c.name != FALLBACK) + f".{len(classes) + 1}"
@@ -92,20 +166,19 @@ def _cells(first: Automaton, second: Automaton) -> tuple[list[Cell], list[LabelC
 def _assemble(
     cells: list[Cell],
     classes: list[LabelClass],
-    combine: Callable[[list[Transition], list[Transition]], Iterable[Transition]],
+    combine: Callable[[Cell], Iterable[Transition]],
     roots: Roots | None,
+    deadline: Deadline,
 ) -> Automaton:
     found: dict[object, Transition] = {}
     barred = set()
-    for (label, by_class), ours, theirs in cells:
-        before = len(found)
-        for transition in combine(ours, theirs):
-            transition = replace(transition, label=label, by_class=by_class)
-            if twin := found.get(transition.identity):
-                transition = replace(twin, weight=twin.weight + transition.weight)
-            found[transition.identity] = transition
-            if len(found) > MAX_TRANSITIONS:
-                raise TooCostlyError(f"the result has over {MAX_TRANSITIONS:,} transitions")
+    for cell in cells:
+        (label, by_class), before = cell[0], len(found)
+        for transition in deadline.each(combine(cell)):
+            size = len(found)
+            twin = found.setdefault(transition.identity, transition)
+            if len(found) == size:
+                found[twin.identity] = replace(twin, weight=twin.weight + transition.weight)
         if len(found) == before and not by_class:
             barred.add(label)
     if not any(transition.by_class for transition in found.values()):
@@ -116,9 +189,11 @@ def _assemble(
     return Automaton(found.values(), roots, classes)
 
 
-def _prefixed(transition: Transition, prefix: str) -> Transition:
+def _prefixed(transition: Transition, prefix: str, key: Key) -> Transition:
     return replace(
         transition,
+        label=key[0],
+        by_class=key[1],
         # A class can be split among several, and each part would need a name of its own.
         name=prefix + transition.name if transition.name and not transition.by_class else None,
         inputs=tuple(prefix + state for state in transition.inputs),
@@ -138,36 +213,47 @@ def _ranges(transition: Transition, side: int) -> dict[str, Range]:
     return side_ranges(*_side(transition, side))
 
 
-def _pairs(cells: Sequence[Cell], side: int) -> set[Pair]:
-    pairs: set[Pair] = set()
-    for _, *both in cells:
-        ours, theirs = ({q for t in group for q in _ranges(t, side)} for group in both)
-        pairs.update(product(ours, theirs))
-    return pairs
+def _usable(cells: Sequence[Cell], deadline: Deadline) -> Callable[[str, str], bool]:
+    """A pair can be on an edge only if one label writes it and one label reads it."""
+    places: dict[tuple[int, int, str], set[int]] = defaultdict(set)
+    for place, (_, *both) in enumerate(deadline.each(cells)):
+        for part, side in product((0, 1), repeat=2):
+            for state in {q for t in both[part] for q in _ranges(t, side)}:
+                places[part, side, state].add(place)
+
+    @lru_cache(maxsize=2**18)
+    def is_usable(p: str, q: str) -> bool:
+        return not any(places[0, side, p].isdisjoint(places[1, side, q]) for side in (0, 1))
+
+    return is_usable
 
 
 def _paired(
-    a: Transition, b: Transition, inputs: dict[Pair, Range], outputs: dict[Pair, Range]
-) -> Transition:
-    fewest = [
-        [pair for pair, (least, _) in s.items() for _ in range(least)] for s in (inputs, outputs)
-    ]
-    weight = Fraction(1)
-    for part, transition in enumerate((a, b)):
-        weight *= transition.weight_on(*([pair[part] for pair in side] for side in fewest)) or 0
-    repeats = []
-    for side, ranges in enumerate((inputs, outputs)):
-        ours, theirs = ({r.state: r.weight for r in _side(t, side)[1]} for t in (a, b))
-        repeats.append(
-            tuple(
-                Repeat(_name((p, q)), None if most is None else most - least, ours[p] * theirs[q])
-                for (p, q), (least, most) in ranges.items()
-                if most != least
-            )
+    a: Transition, b: Transition, side: int, products: SideProducts
+) -> Iterator[tuple[list[str], tuple[Repeat, ...], Fraction]]:
+    """Yield each side's required states and repeats, and the weight of repeats that it requires."""
+    required = [Counter(_side(t, side)[0]) for t in (a, b)]
+    weights = [{r.state: r.weight for r in _side(t, side)[1]} for t in (a, b)]
+
+    @cache
+    def repeat(pair: Pair, limit: int | None) -> Repeat:
+        return Repeat(_name(pair), limit, weights[0][pair[0]] * weights[1][pair[1]])
+
+    for ranges in products:
+        fewest = [pair for pair, (least, _) in ranges.items() for _ in range(least)]
+        factors = (
+            weights[part][state] ** count
+            for part in (0, 1)
+            for state, count in (Counter(p[part] for p in fewest) - required[part]).items()
         )
-    into, out_of = (map(_name, side) for side in fewest)
-    return Transition(into, a.label, out_of, weight, None, repeats[0], repeats[1])
+        repeats = tuple(
+            repeat(pair, None if most is None else most - least)
+            for pair, (least, most) in ranges.items()
+            if most != least
+        )
+        yield list(map(_name, fewest)), repeats, prod(factors, start=Fraction(1))
 
 
+@lru_cache(maxsize=2**16)
 def _name(pair: Pair) -> str:
     return "&".join(as_name(state, also="&") for state in pair)

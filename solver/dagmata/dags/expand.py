@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import accumulate
 from math import prod
 from typing import NamedTuple
 
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.transition import Repeat, Transition
-from dagmata.deadline import NEVER, Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 
 MAX_TRANSITIONS = 200_000
+MAX_STATES_LISTED = 20_000_000
+"""The most states, on all sides of all transitions, in an automaton that is made from others."""
 
 
 class Origin(NamedTuple):
@@ -28,11 +31,14 @@ class Expansion(NamedTuple):
 
 
 def expand(
-    automaton: Automaton, max_degree: int, most: int = MAX_TRANSITIONS, deadline: Deadline = NEVER
+    automaton: Automaton,
+    max_degree: int,
+    most: int = MAX_TRANSITIONS,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
 ) -> Expansion:
     """Spell out repeats and listed classes, keeping runs and weights up to a degree.
 
-    It gives up where that takes over ``most`` new transitions.
+    It gives up where that takes over ``most`` new transitions, or ``timeout`` seconds.
 
     >>> star = Transition([], "r", [], more_outputs=(Repeat("p", None, Fraction(1, 2)),))
     >>> [str(t) for t in expand(Automaton([star]), 2).automaton.transitions]
@@ -41,16 +47,16 @@ def expand(
     if max_degree < 0:
         raise InputError(f"a degree limit is 0 or more, not {max_degree}")
     require_listed(automaton)
+    deadline = Deadline.of(timeout)
+    _require_affordable(automaton, max_degree, deadline)
     ways: dict[tuple[tuple[str, ...], str, tuple[str, ...]], list[tuple[Origin, Fraction]]] = {}
-    made = 0
     for position, transition in enumerate(automaton.transitions):
         repeats = transition.more_inputs + transition.more_outputs
         split = len(transition.more_inputs)
         labels = listed_labels(automaton, transition) or []
         for counts in _counts(repeats, max_degree - transition.degree) if labels else ():
             deadline.check()
-            made += len(labels)
-            if max(made - MAX_TRANSITIONS, len(ways) - most) > len(automaton.transitions):
+            if len(ways) - most > len(automaton.transitions):
                 raise TooCostlyError(
                     f"degree {max_degree} needs over {most:,} transitions; lower it"
                 )
@@ -69,6 +75,29 @@ def expand(
         transitions.append(Transition(*sides, weight, name, ordered=first.ordered))
     origins = tuple(tuple(origin for origin, _ in found) for found in ways.values())
     return Expansion(Automaton(transitions, automaton.roots), origins)
+
+
+def _require_affordable(automaton: Automaton, max_degree: int, deadline: Deadline) -> None:
+    """Count the transitions and their states before making any."""
+    made, listed = -len(automaton.transitions), 0
+    for transition in deadline.each(automaton.transitions):
+        labels = len(listed_labels(automaton, transition) or ())
+        room = min(max_degree - transition.degree, MAX_TRANSITIONS + len(automaton.transitions))
+        # The ways to take each number of further edges.
+        ways = [labels] if labels and room >= 0 else []
+        for repeat in transition.more_inputs + transition.more_outputs if ways else ():
+            span = min(repeat.limit or room, room)
+            sums = list(accumulate((ways + [0] * span)[: room + 1]))
+            ways = [n - (sums[i - span - 1] if i > span else 0) for i, n in enumerate(sums)]
+            if sums[-1] > MAX_STATES_LISTED:
+                break
+        made += sum(ways)
+        listed += sum(n * degree for degree, n in enumerate(ways, transition.degree))
+        if made > MAX_TRANSITIONS or listed > MAX_STATES_LISTED:
+            raise TooCostlyError(
+                f"degree {max_degree} needs over {MAX_TRANSITIONS:,} transitions, or over "
+                f"{MAX_STATES_LISTED:,} states on their sides; lower it"
+            )
 
 
 def listed_labels(automaton: Automaton, transition: Transition) -> list[str] | None:

@@ -1,59 +1,110 @@
 """The ways to pair two sides' states edge by edge: tables of counts with bounded margins."""
 
-from collections.abc import Container, Iterator, Mapping
-from itertools import product
+from collections.abc import Callable, Iterator, Mapping
 
 from dagmata.dags.transition import Range
+from dagmata.deadline import NEVER, Deadline
 
 Pair = tuple[str, str]
 
+_Task = tuple[int, Range | None, tuple[Range | None, ...]]
+"""The next cell, what its row still needs if it has begun, and what each open column needs."""
 
-def side_products(
-    rows: Mapping[str, Range], columns: Mapping[str, Range], usable: Container[Pair]
-) -> Iterator[dict[Pair, Range]]:
-    """Yield disjoint sides over usable pairs, which together hold every table that suits both.
 
-    >>> list(side_products({"p": (2, 2)}, {"q": (1, 1), "r": (0, None)}, {("p", "q"), ("p", "r")}))
-    [{('p', 'q'): (1, 1), ('p', 'r'): (1, 1)}]
+class SideProducts:
+    """Disjoint sides over usable pairs, which together hold every table that suits both.
+
+    >>> products = SideProducts({"p": (2, 2)}, {"q": (1, 1), "r": (0, None)}, lambda p, q: True)
+    >>> products.count(10), list(products)
+    (1, [{('p', 'q'): (1, 1), ('p', 'r'): (1, 1)}])
     """
-    cells = [pair for pair in product(rows, columns) if pair in usable]
-    last_in_row = {p: place for place, (p, _) in enumerate(cells)}
-    last_in_column = {q: place for place, (_, q) in enumerate(cells)}
-    for margins, covered in (rows, last_in_row), (columns, last_in_column):
-        if any(least and state not in covered for state, (least, _) in margins.items()):
-            return
-    pending: list[tuple[dict[Pair, Range], dict[str, Range], dict[str, Range]]] = [
-        ({}, dict(rows), dict(columns))
-    ]
-    while pending:
-        chosen, row_needs, column_needs = pending.pop()
-        place = len(chosen)
-        if place == len(cells):
-            yield {pair: count for pair, count in chosen.items() if count != (0, 0)}
-            continue
-        p, q = cells[place]
-        closes = last_in_row[p] == place, last_in_column[q] == place
-        alone = all(closes) and not any(pair[0] == p or pair[1] == q for pair in chosen)
-        for count in reversed(_counts(row_needs[p], column_needs[q], closes, alone)):
-            pending.append(
-                (
-                    chosen | {(p, q): count},
-                    row_needs | {p: _less(row_needs[p], count[0])},
-                    column_needs | {q: _less(column_needs[q], count[0])},
-                )
-            )
+
+    def __init__(
+        self,
+        first: Mapping[str, Range],
+        second: Mapping[str, Range],
+        usable: Callable[[str, str], bool],
+        deadline: Deadline = NEVER,
+    ) -> None:
+        self._deadline = deadline
+        # With the shorter side as the columns, many ways to fill the rows leave the same needs.
+        turned = len(first) < len(second)
+        self._rows, columns = (
+            list(side.values()) for side in (first, second)[:: -1 if turned else 1]
+        )
+        self._cells = sorted(
+            (j, i, (p, q)) if turned else (i, j, (p, q))
+            for i, p in enumerate(deadline.each(first))
+            for j, q in enumerate(second)
+            if usable(p, q)
+        )
+        self._last_in_row = {row: place for place, (row, _, _) in enumerate(self._cells)}
+        self._last_in_column = {column: place for place, (_, column, _) in enumerate(self._cells)}
+        self._starts: list[_Task] = [(0, None, tuple(columns))]
+        for margins, covered in (self._rows, self._last_in_row), (columns, self._last_in_column):
+            if any(least and line not in covered for line, (least, _) in enumerate(margins)):
+                self._starts = []
+
+    def __iter__(self) -> Iterator[dict[Pair, Range]]:
+        chosen: list[Range] = []
+        stack = [self._steps(task) for task in self._starts if self._cells]
+        if self._starts and not self._cells:
+            yield {}
+        while stack:
+            del chosen[len(stack) - 1 :]
+            if (step := next(stack[-1], None)) is None:
+                stack.pop()
+                continue
+            chosen.append(step[0])
+            if len(chosen) < len(self._cells):
+                stack.append(self._steps(step[1]))
+            else:
+                filled = zip(self._cells, chosen, strict=True)
+                yield {pair: count for (_, _, pair), count in filled if count != (0, 0)}
+
+    def count(self, enough: int) -> int:
+        """Return the number of sides without making them, or stop at a number above ``enough``."""
+        if not self._cells:
+            return len(self._starts)
+        known: dict[_Task, int] = {}
+        total = 0
+        stack = [(task, self._steps(task), 0) for task in self._starts]
+        while stack and total <= enough:
+            if (step := next(stack[-1][1], None)) is None:
+                task, _, before = stack.pop()
+                known[task] = total - before
+            elif (task := step[1])[0] == len(self._cells):
+                total += 1
+            elif task in known:
+                total += known[task]
+            else:
+                stack.append((task, self._steps(task), total))
+        return total
+
+    def _steps(self, task: _Task) -> Iterator[tuple[Range, _Task]]:
+        place, begun, columns = task
+        row, column, _ = self._cells[place]
+        needs, other = begun or self._rows[row], columns[column]
+        assert other is not None
+        closes = self._last_in_row[row] == place, self._last_in_column[column] == place
+        for count in self._deadline.each(_counts(needs, other, closes)):
+            left = None if closes[1] else _less(other, count[0])
+            rest = (*columns[:column], left, *columns[column + 1 :])
+            yield count, (place + 1, None if closes[0] else _less(needs, count[0]), rest)
 
 
-def _counts(row: Range, column: Range, closes: tuple[bool, bool], alone: bool) -> list[Range]:
+def _counts(row: Range, column: Range, closes: tuple[bool, bool]) -> Iterator[Range]:
     # The last cell of a row or column must make up what that still lacks.
     least = max(row[0] * closes[0], column[0] * closes[1])
     most = min((bound for bound in (row[1], column[1]) if bound is not None), default=None)
-    if most is None:
-        enough = max(row[0], column[0])
-        return [*((count, count) for count in range(least, enough)), (enough, None)]
-    if alone:
-        return [(least, most)] if least <= most else []
-    return [(count, count) for count in range(least, most + 1)]
+    # Past what both lack, one range will do if no later cell depends on the count.
+    enough = max(row[0], column[0])
+    is_free = (closes[0] or row[1] is None) and (closes[1] or column[1] is None)
+    if most is None or (is_free and enough <= most):
+        yield from ((count, count) for count in range(least, enough))
+        yield enough, most
+    else:
+        yield from ((count, count) for count in range(least, most + 1))
 
 
 def _less(needs: Range, count: int) -> Range:

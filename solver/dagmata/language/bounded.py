@@ -1,6 +1,7 @@
 """One language, size by size: the recurrence where it is exact, and listed graphs elsewhere."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -9,13 +10,14 @@ from math import ceil
 
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.deadline import Deadline
+from dagmata.deadline import Deadline, TimeLimit
+from dagmata.errors import TooCostlyError
 from dagmata.language.extent import most_nodes
 from dagmata.language.frontier import START, frontiers_of
 from dagmata.language.limits import Limits
 from dagmata.language.listing import Listed, walk, weighed_graphs
 from dagmata.language.partial import Builder, Partial
-from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.polynomial import Polynomial, Value, bits_of
 from dagmata.language.recurrence import symmetric_masses
 from dagmata.language.rules import Rules
 from dagmata.language.symmetry import Symmetry
@@ -23,6 +25,11 @@ from dagmata.language.trees import Forests
 
 Weights = Sequence[Value]
 """A weight for each rule."""
+
+_FIRST_GAP = 8
+_MOVES_PER_SIZE = 50
+_MOST_MOVES_TRIED = 5000
+_SECONDS_PER_SIZE = 0.25
 
 
 class BoundedLanguage:
@@ -46,6 +53,8 @@ class BoundedLanguage:
         self._listed: dict[int, list[Listed]] = {}
         self._totals: dict[int, Polynomial] = {}
         self._forms: dict[int, dict[Hashable, Polynomial]] = {}
+        self._widest_gap = 0
+        self._has_proof = False
 
     @cached_property
     def symmetry(self) -> Symmetry:
@@ -55,7 +64,8 @@ class BoundedLanguage:
     @cached_property
     def _most_nodes(self) -> int | None:
         """A size that no graph passes. Frontiers cannot show one while roots may still be added."""
-        return most_nodes(self.rules.transitions) if self.rules.many_roots else None
+        rules = self.rules
+        return most_nodes(rules.transitions, self.limits.deadline) if rules.many_roots else None
 
     def _is_too_large(self, nodes: int) -> bool:
         return self._most_nodes is not None and nodes > self._most_nodes
@@ -77,9 +87,9 @@ class BoundedLanguage:
         """Whether the number of graphs is exact without listing them too."""
         return self.is_recurrence_exact and self.symmetry.is_unambiguous
 
-    def allow(self, seconds: float | None) -> None:
+    def allow(self, limit: TimeLimit) -> None:
         """Start a new time limit for the work from now on."""
-        self.limits = replace(self.limits, deadline=Deadline(seconds))
+        self.limits = replace(self.limits, deadline=Deadline.of(limit))
 
     def may_have(self, nodes: int) -> bool:
         """Return False only if there is no graph of the size; with one root, True is sure too."""
@@ -94,17 +104,31 @@ class BoundedLanguage:
 
     def graphs(self, min_nodes: int, max_nodes: int | None) -> Iterator[Partial]:
         """Lazily yield the graphs of a range of sizes. Stop early where none can be larger."""
-        empty_sizes = 0
+        last_found, next_gap = 0, _FIRST_GAP
         for nodes in count(min_nodes) if max_nodes is None else range(min_nodes, max_nodes + 1):
+            if (gap := nodes - last_found) > next_gap:
+                self._look_for_end(gap)
+                next_gap = 2 * gap
             if self._is_too_large(nodes):
                 return
-            empty_sizes += 1
             for graph in self.walk(nodes):
-                empty_sizes = 0
+                last_found = nodes
                 yield graph
-            is_time_to_look = empty_sizes >= 8 and empty_sizes.bit_count() == 1
-            if is_time_to_look and self.frontiers.is_exhausted(nodes, self.limits.deadline):
-                return
+
+    def _look_for_end(self, gap: int) -> None:
+        """Try to bound the size, with an effort that grows with the sizes that had no graph."""
+        if gap <= self._widest_gap:
+            return
+        self._widest_gap = 2 * gap - 1
+        deadline, prover = self.limits.deadline, self.limits.size_prover
+        most = self.frontiers.most_nodes(min(gap * _MOVES_PER_SIZE, _MOST_MOVES_TRIED), deadline)
+        if most is None and prover is not None and not self._has_proof:
+            with suppress(TooCostlyError):
+                turn = deadline.share(0.5).within(min(gap, 64) * _SECONDS_PER_SIZE)
+                most = prover(self.rules.plain, self.rules.roots, turn)
+                self._has_proof = True
+        if most is not None and not self._is_too_large(most):
+            self._most_nodes = most
 
     def listed(self, nodes: int) -> list[Listed]:
         """Return the graphs of one size with their weights."""
@@ -126,6 +150,13 @@ class BoundedLanguage:
             self._totals[nodes] = Polynomial.sum(graph.weight for graph in self.listed(nodes))
         return self._totals[nodes]
 
+    def listed_mass_at(self, nodes: int, weights: Weights) -> Value:
+        """Return the mass of one size under some weights, from the listed graphs."""
+        total = self.listed_mass(nodes)
+        lengths = (bits_of(weights[rule]) * power for rule, power in total.degrees.items())
+        self.limits.deadline.check_bits(max(lengths, default=0))
+        return total.at(weights)
+
     def listed_weight(self, graph: Graph) -> Polynomial:
         """Return a graph's weight as a polynomial in the rules, from the listed graphs."""
         nodes, builder = len(graph.labels), self.builder
@@ -142,7 +173,7 @@ class BoundedLanguage:
             return self.recurrence(weights, max_nodes)
         if self.has_recurrence and max_nodes not in self._listed:
             self._require_listable(max_nodes)
-        return [Fraction(0), *(self.listed_mass(n).at(weights) for n in range(1, max_nodes + 1))]
+        return [Fraction(0), *(self.listed_mass_at(n, weights) for n in range(1, max_nodes + 1))]
 
     def _require_listable(self, max_nodes: int) -> None:
         """Give up at once where listing is sure to pass its limit later."""

@@ -7,11 +7,12 @@ from math import ceil, floor
 from typing import Generic, TypeVar
 
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.errors import TooCostlyError
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
 from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
+from dagmata.verdicts import NoTruthValue
 
 Amount = TypeVar("Amount", int, Fraction)
 
@@ -23,10 +24,17 @@ class Bounds(Generic[Amount]):
     least: Amount
     most: Amount | None
 
+    def __bool__(self) -> bool:
+        if not self.least and self.most != 0:
+            raise TypeError("it is not known whether this amount is 0; test least or most")
+        return bool(self.least)
+
 
 @dataclass(frozen=True)
-class SizeCount:
+class SizeCount(NoTruthValue):
     """The graphs with one number of nodes. Where any amount is `Bounds`, ``reason`` says why."""
+
+    _test_instead = "graphs, runs, mass or is_exact"
 
     nodes: int
     graphs: int | Bounds[int]
@@ -42,12 +50,12 @@ class SizeCount:
 
 def count(
     automaton: Automaton,
-    roots: Roots | str | None,
-    max_nodes: int,
+    roots: Roots | str | None = None,
+    max_nodes: int | None = None,
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     progress: Progress = None,
 ) -> list[SizeCount]:
     """Count the graphs, runs and mass of each size from 1 to ``max_nodes``.
@@ -60,8 +68,8 @@ def count(
     >>> count(pairs, "single", 3)[-1]
     SizeCount(nodes=3, graphs=3, runs=3, mass=Fraction(7, 4), reason=None)
     """
-    require_bound(max_nodes)
-    limits = Limits(Deadline(timeout), max_graphs, progress)
+    max_nodes = require_bound(max_nodes)
+    limits = Limits(Deadline.of(timeout), max_graphs, progress)
     return list(
         _counts(BoundedLanguage(automaton, roots, max_degree, limits, max_nodes), max_nodes)
     )
@@ -69,20 +77,20 @@ def count(
 
 def mass_by_size(
     automaton: Automaton,
-    roots: Roots | str | None,
-    max_nodes: int,
+    roots: Roots | str | None = None,
+    max_nodes: int | None = None,
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
 ) -> dict[int, Polynomial]:
     """Return the exact mass of each size that has a graph, as a polynomial in the weights.
 
     Variable i is the weight of transition i. The weights of repeats follow, transition by
     transition, inputs first. Past a limit this raises `TooCostlyError`.
     """
-    require_bound(max_nodes)
-    limits = Limits(Deadline(timeout), max_graphs)
+    max_nodes = require_bound(max_nodes)
+    limits = Limits(Deadline.of(timeout), max_graphs)
     language = BoundedLanguage(automaton, roots, max_degree, limits, max_nodes)
     masses = language.masses(language.rules.formulas, max_nodes)
     return {nodes: Polynomial.of(mass) for nodes, mass in enumerate(masses) if mass}
@@ -94,9 +102,8 @@ def _counts(language: BoundedLanguage, max_nodes: int) -> Iterator[SizeCount]:
     failure = None
     if language.has_recurrence:
         # Bounds come first, with half of the time, since listing may use up all that it gets.
-        seconds = limits.deadline.seconds
-        if seconds and not language.is_count_exact:
-            language.allow(seconds / 2)
+        if not language.is_count_exact:
+            language.allow(limits.deadline.share(0.5))
         try:
             for horizon in horizons(max_nodes):
                 rows = _from_recurrence(language, horizon)
@@ -119,7 +126,7 @@ def _unknown(nodes: int) -> SizeCount:
 
 def _from_listing(language: BoundedLanguage, nodes: int) -> SizeCount:
     total = language.listed_mass(nodes)
-    mass = Polynomial.of(total.at(language.rules.weights())).constant
+    mass = Polynomial.of(language.listed_mass_at(nodes, language.rules.weights())).constant
     return SizeCount(nodes, len(language.listed(nodes)), int(sum(total.terms.values())), mass)
 
 

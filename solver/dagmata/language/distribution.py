@@ -10,7 +10,7 @@ from random import Random
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.exact import Number, exact_text, to_fraction
 from dagmata.language.bounded import BoundedLanguage
@@ -46,7 +46,9 @@ class Distribution:
         max_nodes: int | None,
         sizes: Mapping[int, Number] | Geometric | None,
         limits: Limits,
+        timeout: TimeLimit,
     ) -> None:
+        self._timeout = timeout
         self.roots = rules.roots
         self.max_nodes = max_nodes
         self._rules = rules
@@ -63,8 +65,9 @@ class Distribution:
         elif sizes is None and max_nodes is not None:
             masses = self._language.masses(self._language.rules.weights(), max_nodes)
             self._masses = {n: Polynomial.of(mass).constant for n, mass in enumerate(masses)}
-            total = sum(self._masses.values())
-            self._sizes = {n: mass / total for n, mass in self._masses.items() if mass}
+            total = sum(limits.deadline.each(self._masses.values()))
+            sized = limits.deadline.each(self._masses.items())
+            self._sizes = {n: mass / total for n, mass in sized if mass}
         elif sizes is None:
             raise InputError(
                 "give a bound to rescale on (--max-nodes) or a distribution over sizes (--sizes)"
@@ -75,12 +78,17 @@ class Distribution:
 
     def sizes(self) -> Iterator[tuple[int, Fraction]]:
         """Yield each size that has a positive probability, with it. There may be no end."""
+        deadline = Deadline.of(self._timeout)
+        sizes = self._sizes_by(deadline)
+        return sizes if deadline is self._timeout else deadline.paused_between(sizes)
+
+    def _sizes_by(self, deadline: Deadline) -> Iterator[tuple[int, Fraction]]:
         if self._ratio is None:
             yield from self._sizes.items()
             return
         left = Fraction(1)
         for place in count():
-            self._restart_clock()
+            self._language.allow(deadline)
             nodes = self._nth_size(place)
             if nodes is None:
                 return
@@ -89,18 +97,25 @@ class Distribution:
 
     def size_probability(self, nodes: int) -> Fraction:
         """Return the probability that a graph has so many nodes."""
-        size, chance = next((pair for pair in self.sizes() if pair[0] >= nodes), (0, Fraction(0)))
+        return self._size_probability(nodes, Deadline.of(self._timeout))
+
+    def _size_probability(self, nodes: int, deadline: Deadline) -> Fraction:
+        larger = (pair for pair in self._sizes_by(deadline) if pair[0] >= nodes)
+        size, chance = next(larger, (0, Fraction(0)))
         return chance if size == nodes else Fraction(0)
 
     def mass(self, nodes: int) -> Fraction:
         """Return the automaton's own mass for one size, which the distribution divides by."""
+        return self._mass(nodes, Deadline.of(self._timeout))
+
+    def _mass(self, nodes: int, deadline: Deadline) -> Fraction:
         language = self._language
-        self._restart_clock()
+        language.allow(deadline)
         if nodes not in self._masses:
             weights = language.rules.weights()
             if not language.is_recurrence_exact:
                 self._masses[nodes] = Polynomial.of(
-                    language.listed_mass(nodes).at(weights)
+                    language.listed_mass_at(nodes, weights)
                 ).constant
             else:
                 masses = language.masses(weights, nodes)
@@ -115,13 +130,14 @@ class Distribution:
         nodes, language = len(graph.labels), self._language
         if self.max_nodes is not None and nodes > self.max_nodes:
             return Fraction(0)
-        timeout = language.limits.deadline.seconds
+        deadline = Deadline.of(self._timeout)
+        timeout = None if deadline.seconds is None else deadline.remaining()
         result = weigh(language.rules.plain, graph, exact=True, roots=self.roots, timeout=timeout)
         if result.weight is None:
             raise TooCostlyError(result.reason)
-        if not result.weight or not (chance := self.size_probability(nodes)):
+        if not result.weight or not (chance := self._size_probability(nodes, deadline)):
             return Fraction(0)
-        return chance * result.weight / self.mass(nodes)
+        return chance * result.weight / self._mass(nodes, deadline)
 
     def sample(self, number: int = 1, seed: int = 0) -> Iterator[Graph]:
         """Lazily draw independent graphs, with the ids 1, 2, ...; a seed fixes them all."""
@@ -131,7 +147,8 @@ class Distribution:
         sizes, die = list(self._sizes), Die(self._sizes.values())
 
         def draw(position: int) -> Graph:
-            self._restart_clock()
+            self._language.allow(self._timeout)
+            self._language.limits.deadline.check()
             nodes = sizes[die.roll(random)] if sizes else self._draw_geometric_size(random)
             return self._language.builder.graph(self._sampler.draw(nodes, random), str(position))
 
@@ -157,9 +174,6 @@ class Distribution:
     @cached_property
     def _sampler(self) -> Sampler:
         return sampler_of(self._language)
-
-    def _restart_clock(self) -> None:
-        self._language.allow(self._language.limits.deadline.seconds)
 
     def _checked(self, sizes: Mapping[int, Number]) -> dict[int, Fraction]:
         chances = {nodes: to_fraction(chance) for nodes, chance in sorted(sizes.items())}
@@ -203,7 +217,7 @@ def normalize(
     sizes: Mapping[int, Number] | Geometric | None = None,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     progress: Progress = None,
 ) -> Distribution:
     """Turn the automaton's weights into a distribution.
@@ -220,6 +234,6 @@ def normalize(
     """
     if max_nodes is not None:
         require_bound(max_nodes)
-    limits = Limits(Deadline(timeout), max_graphs, progress)
+    limits = Limits(Deadline.of(timeout), max_graphs, progress)
     rules = Rules(automaton, roots, max_degree, max_nodes, limits.deadline)
-    return Distribution(rules, max_nodes, sizes, limits)
+    return Distribution(rules, max_nodes, sizes, limits, timeout)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from dagmata.dags.transition import Repeat, Transition
+from dagmata.deadline import NEVER, Deadline
 
 _End = tuple[str, bool]
 """One end of an edge: its state, and whether the node there is its target."""
 
 
-def most_nodes(transitions: Sequence[Transition]) -> int | None:
+def most_nodes(transitions: Sequence[Transition], deadline: Deadline = NEVER) -> int | None:
     """Bound the nodes of a connected graph, if no walk that never turns back can go on for ever.
 
     A graph has at most as many nodes as there are such walks from one of them.
@@ -19,11 +20,11 @@ def most_nodes(transitions: Sequence[Transition]) -> int | None:
     3
     """
     nodes = [
-        Counter([(q, True) for q in t.inputs] + [(q, False) for q in t.outputs])
-        for t in transitions
+        Counter([(q, True) for q in inputs] + [(q, False) for q in outputs])
+        for inputs, outputs in deadline.each({(t.inputs, t.outputs) for t in transitions})
     ]
     onward: dict[_End, list[Counter[_End]]] = {}
-    for ends in nodes:
+    for ends in deadline.each(nodes):
         for state, is_target in ends:
             onward.setdefault((state, not is_target), []).append(
                 ends - Counter([(state, is_target)])

@@ -8,10 +8,11 @@ Every way to close a frontier of distinguishable edges is then one sequence of m
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
 from math import comb
 from typing import Any, NamedTuple
 
-from dagmata.deadline import Deadline
+from dagmata.deadline import NEVER, Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.language.rules import Counts, Rules, Shape
 
@@ -67,16 +68,16 @@ class Frontiers(ABC):
         self._onward: dict[tuple[int, int, int], list[Move]] = {}
         self._stored = 0
 
-    def moves(self, frontier: int, left: int) -> Iterator[Move]:
+    def moves(self, frontier: int, left: int, deadline: Deadline = NEVER) -> Iterator[Move]:
         """Yield the moves after which ``left - 1`` further nodes might close the frontier."""
         covered, moves = self._moves.get(frontier, (0, ()))
         if covered < left:
-            self._stored -= len(moves)
             room = (left - 1) * _UNIT - self._costs[frontier]
-            moves = sorted(self._find_moves(frontier, room), key=lambda move: move[:2])
+            found = sorted(deadline.each(self._find_moves(frontier, room)), key=lambda m: m[:2])
+            self._stored += len(found) - len(moves)
+            moves = found
             is_complete = not self._by_growth or self._growth[self._by_growth[-1]] <= room
             self._moves[frontier] = 2**62 if is_complete else left, moves
-            self._stored += len(moves)
             require_room(self._stored)
         for move in moves:
             if move.need >= left:
@@ -94,38 +95,53 @@ class Frontiers(ABC):
 
     def _find_onward(self, task: tuple[int, int, int], deadline: Deadline) -> Iterator[Move]:
         found = []
-        for move, after in self._steps(*task):
+        for move, after in self._steps(*task, deadline):
             if self._can_close(after, deadline):
                 found.append(move)
                 yield move
         self._onward[task] = found
 
-    def is_exhausted(self, nodes: int, deadline: Deadline) -> bool:
-        """Return whether every derivation ends, closed or stuck, within so many nodes."""
-        level = {START}
-        for _ in range(nodes + 1):
-            deadline.check()
-            level = {move.target for frontier in level for move in self.moves(frontier, 2**61)}
-            if len(level) > 1000:
-                return False
-        return not level
+    def most_nodes(self, moves: int, deadline: Deadline) -> int | None:
+        """Return the most nodes in a derivation, if so many moves show that it has a limit."""
+        sources: dict[int, set[int]] = {START: set()}
+        pending, work = [START], 0
+        for frontier in deadline.each(pending):
+            for move in self.moves(frontier, 2**61, deadline):
+                if move.target not in sources:
+                    pending.append(move.target)
+                sources.setdefault(move.target, set()).add(frontier)
+                work += 1
+            if work > moves:
+                return None
+        closing = [CLOSED] if CLOSED in sources else []
+        live = set(closing)
+        for frontier in closing:
+            closing += sources[frontier] - live
+            live |= sources[frontier]
+        depths: dict[int, int] = {}
+        try:
+            for frontier in TopologicalSorter({f: sources[f] for f in live}).static_order():
+                depths[frontier] = max((depths[f] + 1 for f in sources[frontier]), default=0)
+        except CycleError:
+            return None
+        return depths.get(CLOSED, 0)
 
     def _steps(
-        self, frontier: int, left: int, parts: int
+        self, frontier: int, left: int, parts: int, deadline: Deadline
     ) -> Iterator[tuple[Move, tuple[int, int, int]]]:
-        for move in self.moves(frontier, left):
+        for move in self.moves(frontier, left, deadline):
             joined = max(1, parts + 1 - len(self.rules.shapes[move.shape].inputs))
             yield move, (move.target, left - 1, joined)
 
     def _can_close(self, goal: tuple[int, int, int], deadline: Deadline) -> bool:
         known = self._closes
         known[CLOSED, 0, 1] = True
-        stack = [] if goal in known else [(goal, self._steps(*goal))]
+        stack = [] if goal in known else [(goal, self._steps(*goal, deadline))]
         while stack:
             deadline.check()
             for _, after in stack[-1][1]:
                 if after not in known:
-                    stack.append((after, self._steps(*after)))
+                    stack.append((after, self._steps(*after, deadline)))
                     break
                 if known[after]:
                     known.update((task, True) for task, _ in stack)
@@ -260,7 +276,7 @@ def _closing_costs(rules: Rules) -> list[int]:
         raised = [2**40] * rules.state_count
         for shape in rules.shapes:
             if shape.inputs:
-                each = (_UNIT + sum(costs[q] for q in shape.outputs)) // len(shape.inputs)
+                each = (_UNIT + sum(costs[q] * n for q, n in shape.writes)) // len(shape.inputs)
                 for state, _ in shape.reads:
                     raised[state] = min(raised[state], each)
         if raised == costs:

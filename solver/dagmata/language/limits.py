@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
+from dagmata.dags.automaton import Automaton, Roots
 from dagmata.deadline import NEVER, Deadline
 from dagmata.errors import InputError, TooCostlyError
 
@@ -16,14 +17,18 @@ MAX_NODES = 100_000
 Progress = Callable[[int], object] | None
 """Called with the number of graphs listed since the last call."""
 
+SizeProver = Callable[[Automaton, Roots, Deadline], int | None]
+"""Returns a size that no graph passes or None if there is none, or raises `TooCostlyError`."""
+
 
 @dataclass(frozen=True)
 class Limits:
-    """A time limit, a limit on the graphs listed, and whom to tell of progress."""
+    """A time limit, a limit on the graphs listed, whom to tell of progress and whom to ask."""
 
     deadline: Deadline = NEVER
     max_graphs: int = MAX_GRAPHS
     progress: Progress = None
+    size_prover: SizeProver | None = None
 
     def __post_init__(self) -> None:
         if self.max_graphs < 0:
@@ -36,7 +41,10 @@ class Limits:
         )
 
 
-def require_bound(max_nodes: int) -> None:
-    """Refuse a bound on nodes that makes no sense or that no method could reach."""
+def require_bound(max_nodes: int | None) -> int:
+    """Return a bound on nodes, unless it makes no sense or no method could reach it."""
+    if max_nodes is None:
+        raise InputError("give the most nodes that a graph may have, as max_nodes")
     if not 1 <= max_nodes <= MAX_NODES:
         raise InputError(f"a bound on nodes lies between 1 and {MAX_NODES:,}, not {max_nodes}")
+    return max_nodes

@@ -161,6 +161,13 @@ class Polynomial:
         return f"Polynomial({self.terms!r})"
 
 
+def bits_of(value: Value) -> int:
+    """Return the length of the longest numerator or denominator in a value."""
+    if isinstance(value, Polynomial):
+        return max(map(bits_of, value.terms.values()), default=0)
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
 def powers(monomial: Monomial) -> Iterator[tuple[int, int]]:
     """Yield each variable of a monomial with its exponent."""
     return ((variable, len(list(copies))) for variable, copies in groupby(monomial))

@@ -12,7 +12,7 @@ from typing import Any
 
 from dagmata.deadline import Deadline
 from dagmata.language.frontier import CLOSED, START, Frontiers, require_room
-from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.polynomial import Polynomial, Value, bits_of
 from dagmata.language.rules import Rules
 
 
@@ -49,7 +49,7 @@ def symmetric_masses(
         following: dict[int, Any] = {}
         for frontier, value in level.items():
             deadline.check()
-            for _, shape, target, _, ways, share in frontiers.moves(frontier, left):
+            for _, shape, target, _, ways, share in frontiers.moves(frontier, left, deadline):
                 if factor := factors[shape]:
                     term = value * (factor * ways)
                     if share > 1:
@@ -57,7 +57,9 @@ def symmetric_masses(
                     following[target] = following.get(target, 0) + term
             require_room(len(following))
         divisor *= first_scale if left == max_nodes else scale
-        masses.append(following.pop(CLOSED, 0) * Fraction(1, divisor))
+        closed = following.pop(CLOSED, 0)
+        deadline.check_bits(max(bits_of(closed), bits_of(divisor)) if closed else 0)
+        masses.append(closed * Fraction(1, divisor))
         if not (level := following):
             break
     masses += [Fraction(0)] * (max_nodes + 1 - len(masses))
@@ -73,6 +75,7 @@ def _connected(masses: list[Value], deadline: Deadline) -> list[Value]:
         total = series[size]
         for part, mass in connected.items():
             if series[size - part]:
+                deadline.check_bits(bits_of(mass) + bits_of(series[size - part]))
                 total += mass * series[size - part] * Fraction(-part, size)
         if total:
             connected[size] = total

@@ -169,7 +169,7 @@ def _spelt_out(
         max_degree = max(map(_largest_degree, transitions))
     if max_nodes is not None and not is_exact:
         max_degree = useful_degree(transitions, max_degree, max_nodes)
-    expansion = expand(automaton, max_degree, deadline=deadline)
+    expansion = expand(automaton, max_degree, timeout=deadline)
     return expansion.automaton.transitions, expansion.origins
 
 

@@ -128,7 +128,7 @@ class MoveSampler:
         seen = set(pending)
         for frontier, left in pending:
             deadline.check()
-            for move in moves(frontier, left):
+            for move in moves(frontier, left, deadline):
                 task = move.target, left - 1
                 if task not in seen and task not in self._closing:
                     seen.add(task)

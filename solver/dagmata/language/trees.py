@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from dagmata.deadline import Deadline
 from dagmata.language.frontier import require_room
-from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.polynomial import Polynomial, Value, bits_of
 from dagmata.language.rules import Counts, Rules
 
 ROOT: Counts = ((-1, 1),)
@@ -58,13 +58,18 @@ class Forests:
         # Only masses other than 0 are kept, by the states and copies, then by the nodes.
         self._masses: dict[tuple[Counts, int], dict[int, Value]] = {}
         entries = 0
+
+        def affordable(split: Split) -> Value:
+            deadline.check_bits(2 * bits_of(split.weight))
+            return split.weight
+
         for copies in sorted(powers, reverse=True):
             self._masses[(), copies] = {0: 1}
             for nodes in range(1, max_nodes // copies + 1):
                 for states in sides:
                     deadline.check()
                     splits = self.splits(Forest(states, nodes, copies))
-                    if total := Polynomial.sum(split.weight for split in splits):
+                    if total := Polynomial.sum(map(affordable, splits)):
                         mass = total if total.degree else total.constant
                         self._masses.setdefault((states, copies), {})[nodes] = mass
                         require_room(entries := entries + 1)

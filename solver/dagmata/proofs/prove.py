@@ -1,9 +1,10 @@
 """The front door to proofs: the whole language, or a bounded one with side constraints."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, Unpack, overload
 
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.errors import InputError
 from dagmata.language.limits import MAX_GRAPHS, Progress
 from dagmata.proofs.bounded.constraints import Constraints, graph_targets, require_known
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from dagmata.proofs.whole import WholeProof
 
 Proof = TypeVar("Proof", bound="WholeProof | BoundedProof", covariant=True)
+Answer = TypeVar("Answer")
 
 
 class BothModes(NamedTuple, Generic[Proof]):
@@ -35,6 +37,30 @@ class BothModes(NamedTuple, Generic[Proof]):
             )
         return single
 
+    def __bool__(self) -> bool:
+        single, multi = bool(self.single), bool(self.multi)
+        if single != multi:
+            raise TypeError("only one root mode is feasible; test .single or .multi")
+        return single
+
+
+def in_each_mode(
+    answer: Callable[[Roots, Deadline], Answer],
+    mode: Roots | None,
+    deadline: Deadline,
+    is_bounded: bool = False,
+) -> list[Answer]:
+    """Answer for the given root mode or, within one limit, for one root and for many.
+
+    The mode that is mostly quick goes first, with up to half of the time, and leaves the rest to
+    the other: for a whole language that is many roots, and for a bounded one a single root.
+    """
+    if mode:
+        return [answer(mode, deadline)]
+    quick, slow = (Roots.SINGLE, Roots.MULTI) if is_bounded else (Roots.MULTI, Roots.SINGLE)
+    answers = {quick: answer(quick, deadline.share(0.5)), slow: answer(slow, deadline)}
+    return [answers[Roots.SINGLE], answers[Roots.MULTI]]
+
 
 @overload
 def prove(
@@ -42,7 +68,7 @@ def prove(
     roots: Roots | str,
     max_nodes: None = None,
     *,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
 ) -> "WholeProof": ...
 
 
@@ -54,7 +80,7 @@ def prove(
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     progress: Progress = None,
     **constraints: Unpack[Constraints],
 ) -> "BoundedProof": ...
@@ -68,7 +94,7 @@ def prove(
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     progress: Progress = None,
     **constraints: Unpack[Constraints],
 ) -> "WholeProof | BoundedProof | BothModes[WholeProof | BoundedProof]": ...
@@ -81,7 +107,7 @@ def prove(
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     progress: Progress = None,
     **constraints: Unpack[Constraints],
 ) -> "WholeProof | BoundedProof | BothModes[WholeProof | BoundedProof]":
@@ -89,8 +115,8 @@ def prove(
 
     With ``max_nodes`` the question is about the graphs up to that size alone, and takes any of
     the `Constraints`. Past ``timeout`` seconds, or ``max_graphs`` listed, it is ``unknown``.
-    With no root mode in the call or the automaton, the answer is `BothModes`, and the limits hold
-    for each.
+    With no root mode in the call or the automaton, the answer is `BothModes`, and the two share
+    the time.
 
     >>> from dagmata import parse_automaton
     >>> paths = parse_automaton("{} -[a]-> {p}\\n{p} -[b]-> {p}\\n{p} -[e]-> {}")
@@ -109,11 +135,11 @@ def prove(
         constraints["ties"] = list(constraints.get("ties") or ())
         constraints["graph_targets"] = graph_targets(constraints)
 
-    def in_mode(mode: Roots) -> "WholeProof | BoundedProof":
+    def in_mode(mode: Roots, deadline: Deadline) -> "WholeProof | BoundedProof":
         if max_nodes is None:
             from dagmata.proofs.whole import prove_whole
 
-            return prove_whole(automaton, mode, timeout=timeout)
+            return prove_whole(automaton, mode, timeout=deadline)
         from dagmata.proofs.bounded.prove import prove_bounded
 
         return prove_bounded(
@@ -122,10 +148,11 @@ def prove(
             max_nodes,
             max_degree=max_degree,
             max_graphs=max_graphs,
-            timeout=timeout,
+            timeout=deadline,
             progress=progress,
             **constraints,
         )
 
     mode = automaton.root_mode(roots)
-    return in_mode(mode) if mode else BothModes(in_mode(Roots.SINGLE), in_mode(Roots.MULTI))
+    proofs = in_each_mode(in_mode, mode, Deadline.of(timeout), max_nodes is not None)
+    return proofs[0] if mode else BothModes(*proofs)

@@ -13,11 +13,11 @@ from dagmata import Graph, InputError, UnsupportedError, parse_automaton
 from dagmata.deadline import Deadline
 from dagmata.errors import OutOfTimeError
 from dagmata.language.count import count
-from dagmata.language.enumerate import enumerate_graphs
 from dagmata.language.polynomial import Polynomial
 from dagmata.proofs.bounded.algebraic import Algebraic
 from dagmata.proofs.bounded.conditions import Condition, script_of, solve
 from dagmata.proofs.bounded.prove import smallest_infeasible_bound
+from dagmata.proofs.enumerate import enumerate_graphs
 from dagmata.proofs.prove import prove
 from tests.language.strategies import EXAMPLE_6, WEIGHTS, automata, case, root_modes
 from tests.oracles.language import brute_language

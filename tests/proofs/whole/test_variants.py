@@ -13,7 +13,6 @@ from dagmata import (
     verify,
 )
 from dagmata.dags.expand import expand
-from dagmata.deadline import Deadline
 from dagmata.proofs.whole import prove_whole
 from tests.oracles.language import brute_language
 from tests.paths import EXAMPLES
@@ -140,4 +139,4 @@ def test_the_graph_shown_for_an_endless_class_uses_it():
 
 def test_spelling_out_repeats_keeps_to_the_time_limit():
     with pytest.raises(dagmata.OutOfTimeError):
-        dagmata.expand(dagmata.parse_automaton("{} -[r]-> {p*}"), 3, deadline=Deadline(0))
+        dagmata.expand(dagmata.parse_automaton("{} -[r]-> {p*}"), 3, timeout=0)

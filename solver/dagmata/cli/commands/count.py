@@ -5,7 +5,7 @@ from fractions import Fraction
 from dagmata.cli import language_options, options
 from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
-from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.exact import exact_text
 from dagmata.formats.dga import load_automaton
 from dagmata.language.count import Bounds, SizeCount, count
@@ -25,6 +25,7 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Count the graphs, runs and mass of each size. Past a limit, give bounds instead."""
+    deadline = Deadline(timeout)
     automaton = load_automaton(automaton_file)
     with progress("Graphs listed") as advance:
         rows = count(
@@ -33,7 +34,7 @@ def command(
             max_nodes,
             max_degree=max_degree,
             max_graphs=max_graphs,
-            timeout=timeout,
+            timeout=deadline,
             progress=advance,
         )
     if as_json:

@@ -10,11 +10,12 @@ import typer
 from dagmata.cli import language_options, options
 from dagmata.cli.output import progress
 from dagmata.dags.graph import Graph
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import InputError, TooCostlyError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.graphs import write_graphs
-from dagmata.language.enumerate import enumerate_graphs
 from dagmata.language.limits import MAX_GRAPHS
+from dagmata.proofs.enumerate import enumerate_graphs
 
 
 def command(
@@ -37,16 +38,20 @@ def command(
     format: language_options.GraphsFormat = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List each graph of the language once, up to isomorphism, smallest first."""
+    """List each graph of the language once, up to isomorphism, smallest first.
+
+    Without --timeout the search has 60 s, not counting the time that its output waits to be read.
+    """
     if max_nodes is None and limit is None:
         raise InputError("the language may be infinite; give --max-nodes or --limit")
+    time_limit = DEFAULT_TIMEOUT if timeout is None else Deadline(timeout)
     graphs = enumerate_graphs(
         load_automaton(automaton_file),
         roots,
         max_nodes,
         min_nodes=min_nodes,
         max_degree=max_degree,
-        timeout=timeout,
+        timeout=time_limit,
     )
 
     def listed() -> Iterator[Graph]:

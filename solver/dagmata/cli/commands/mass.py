@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from dagmata.cli import options
 from dagmata.cli.output import Report, say, say_json
 from dagmata.cli.whole_report import interval_record, interval_text, sentence
-from dagmata.dags.automaton import Roots
-from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.formats.dga import load_automaton
 
 if TYPE_CHECKING:
@@ -22,14 +21,20 @@ def command(
 ) -> None:
     """Sum the automaton's own weights over its whole language: is it a distribution?
 
-    Without a root mode, both are answered; the time limit holds for each.
+    Without a root mode, both are answered, within the one time limit.
     """
+    from dagmata.proofs.prove import in_each_mode
     from dagmata.proofs.whole.total import total_mass
 
+    deadline = Deadline(timeout)
     automaton = load_automaton(automaton_file)
     report = Report(as_json)
-    for mode in [chosen] if (chosen := automaton.root_mode(roots)) else Roots:
-        total = total_mass(automaton, mode, timeout=timeout)
+    totals = in_each_mode(
+        lambda mode, limit: total_mass(automaton, mode, timeout=limit),
+        automaton.root_mode(roots),
+        deadline,
+    )
+    for total in totals:
         report.unknown_items += "unknown" in (
             total.verdict,
             total.probabilistic,

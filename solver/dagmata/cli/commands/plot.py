@@ -1,5 +1,6 @@
 """``dagmata plot``."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -8,13 +9,15 @@ import typer
 from dagmata.cli import language_options, options
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import Report, note
-from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.draw.plots import plot_counts, plot_training
 from dagmata.errors import InputError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind, identify
 from dagmata.formats.pictures import plot_format, save_plot
 from dagmata.language.count import count
+
+_SECONDS_TO_DRAW = 1.5
 
 
 def command(
@@ -48,8 +51,10 @@ def command(
     elif max_nodes is None:
         raise InputError("give the largest size to plot with --max-nodes")
     else:
+        # Up to half of the time is kept for drawing.
+        deadline = Deadline(timeout).share(max(0.5, 1 - _SECONDS_TO_DRAW / (timeout or math.inf)))
         rows = count(
-            load_automaton(source), roots, max_nodes, max_degree=max_degree, timeout=timeout
+            load_automaton(source), roots, max_nodes, max_degree=max_degree, timeout=deadline
         )
         figure = plot_counts(rows)
         for row in [row for row in rows if not row.is_exact][:1]:

@@ -1,6 +1,7 @@
 """``dagmata prove``."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,15 +12,16 @@ from dagmata.cli import language_options, options
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.language_options import parse_assignments, parse_size_chances
 from dagmata.cli.output import Report, Status, note, progress, say, say_json
-from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.automaton import Roots
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT
-from dagmata.errors import InputError, UnsupportedError
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.errors import InputError, OutOfTimeError, UnsupportedError
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import source_name, write_text
 from dagmata.formats.kinds import Kind, output_content
 from dagmata.language.limits import MAX_GRAPHS
 from dagmata.proofs.bounded.constraints import Constraints
+from dagmata.proofs.prove import in_each_mode
 from dagmata.verdicts import Feasibility
 
 if TYPE_CHECKING:
@@ -37,6 +39,9 @@ def _file(*flags: str, help: str) -> Any:
 
 
 Texts = list[str] | None
+
+_LEAST_SECONDS_FOR_WEIGHTS = 0.3
+"""An easy root mode gets its weights even where the other has used up the time."""
 
 
 def command(
@@ -99,7 +104,7 @@ def command(
     """Decide whether some weights make the language a distribution with full support.
 
     With --max-nodes the question is about the graphs up to that size alone, and takes side
-    constraints. Without a root mode, both are answered; the time limit holds for each.
+    constraints. Without a root mode, both are answered. Each automaton has the time limit.
     """
     constraints = Constraints(
         min_weight=min_weight,
@@ -131,32 +136,51 @@ def command(
     if certificate:
         output_content(certificate, Kind.FORMULA if is_bounded else Kind.CERTIFICATE)
 
-    def prove_bounded(automaton: Automaton, mode: Roots) -> "BoundedProof":
-        from dagmata.cli.bounded_report import bounded_lines, bounded_record
+    def prove_bounded(mode: Roots, limit: Deadline) -> "BoundedProof":
         from dagmata.proofs.bounded import prove
 
         search = prove.smallest_infeasible_bound if smallest else prove.prove_bounded
         with progress("Graphs listed") as advance:
-            proof = search(
+            return search(
                 automaton,
                 mode,
                 max_nodes or prove.SEARCH_LIMIT,
                 max_degree=max_degree,
                 max_graphs=max_graphs,
-                timeout=timeout,
+                timeout=limit,
                 progress=advance,
                 **constraints,
             )
-        show(bounded_record(proof) if as_json else bounded_lines(proof, partial, smallest))
-        return proof
 
-    def prove_whole(automaton: Automaton, mode: Roots) -> "WholeProof":
+    def answer_bounded() -> list["BoundedProof"]:
+        from dagmata.cli.bounded_report import bounded_lines, bounded_record
+
+        # The formula is wanted most where the search has run out of time.
+        limit = deadline.share(0.75) if formula else deadline
+        proofs = in_each_mode(prove_bounded, mode, limit, is_bounded=True)
+        for proof in proofs:
+            show(bounded_record(proof) if as_json else bounded_lines(proof, partial, smallest))
+        _write_bounded(proofs, certificate, formula, output, deadline)
+        return proofs
+
+    def answer_whole() -> list["WholeProof"]:
         from dagmata.cli.whole_report import whole_lines, whole_record
-        from dagmata.proofs import whole
+        from dagmata.proofs.whole import prove_whole
 
-        proof = whole.prove_whole(automaton, mode, timeout=timeout)
-        show(whole_record(proof) if as_json else whole_lines(proof))
-        return proof
+        proofs = in_each_mode(lambda m, t: prove_whole(automaton, m, timeout=t), mode, deadline)
+        weighted = None
+        for place, proof in enumerate(proofs):
+            seconds = max(deadline.remaining() / (len(proofs) - place), _LEAST_SECONDS_FOR_WEIGHTS)
+            timed = replace(proof, timeout=seconds)
+            try:
+                show(whole_record(timed) if as_json else whole_lines(timed))
+                weighted = timed
+            except OutOfTimeError:
+                show(_without_weights(proof) if as_json else ())
+                note(f"{source_name(path)}: the time limit ran out before weights were found")
+                report.unknown_items += output is not None
+        _write_whole(proofs, weighted, certificate, output)
+        return proofs
 
     def show(answer: dict[str, object] | Iterable[str]) -> None:
         if isinstance(answer, dict):
@@ -169,19 +193,14 @@ def command(
     failed = False
     for path in automaton_files:
         try:
+            deadline = Deadline(timeout)
             automaton = load_automaton(path)
-            modes = [mode] if (mode := automaton.root_mode(roots)) else list(Roots)
-            if output and len(modes) > 1:
+            mode = automaton.root_mode(roots)
+            if output and not mode:
                 raise InputError("--output writes the weights for one root mode; give --roots")
             if len(automaton_files) > 1 and not as_json:
                 say(f"== {source_name(path)}")
-            proofs: Sequence[BoundedProof | WholeProof]
-            if is_bounded:
-                proofs = bounded = [prove_bounded(automaton, mode) for mode in modes]
-                _write_bounded(bounded, certificate, formula, output, timeout)
-            else:
-                proofs = whole = [prove_whole(automaton, mode) for mode in modes]
-                _write_whole(whole, certificate, output)
+            proofs = answer_bounded() if is_bounded else answer_whole()
         except (InputError, UnsupportedError) as error:
             located = error if isinstance(error, InputError) and error.source else None
             report.bad_item(located or InputError(str(error), source_name(path)))
@@ -197,6 +216,11 @@ def command(
     if failed and not report.bad_items:
         raise typer.Exit(Status.DOES_NOT_HOLD)
     report.finish()
+
+
+def _without_weights(proof: "WholeProof") -> dict[str, object]:
+    missing = dict.fromkeys(("max_nodes", "weights", "mass"))
+    return {"roots": proof.roots, "verdict": proof.verdict, **missing, "reason": proof.reason}
 
 
 def _graph_targets(path: Path | None, texts: Texts) -> list[tuple[Graph, Fraction]]:
@@ -221,31 +245,34 @@ def _write_bounded(
     certificate: Path | None,
     formula: Path | None,
     output: Path | None,
-    timeout: float | None,
+    deadline: Deadline,
 ) -> None:
     if output and _has_weights(proofs[0], output):
         save_automaton(proofs[0].weighted_automaton(), output)
     if certificate:
         decided = [proof for proof in proofs if proof.smtlib or proof.weights]
         if decided:
-            scripts = (proof.smtlib or proof.formula(True, timeout) for proof in decided)
+            scripts = (proof.smtlib or proof.formula(True, deadline) for proof in decided)
             write_text(certificate, "(reset)\n".join(scripts))
         else:
             note(f"there is no certificate, so {certificate} was not written")
     if formula:
-        write_text(formula, "(reset)\n".join(proof.formula(False, timeout) for proof in proofs))
+        write_text(formula, "(reset)\n".join(proof.formula(False, deadline) for proof in proofs))
 
 
 def _write_whole(
-    proofs: Sequence["WholeProof"], certificate: Path | None, output: Path | None
+    proofs: Sequence["WholeProof"],
+    weighted: "WholeProof | None",
+    certificate: Path | None,
+    output: Path | None,
 ) -> None:
     from dagmata.formats.certificates import save_certificates
 
-    if output and _has_weights(proofs[0], output):
+    if output and weighted is not None and _has_weights(weighted, output):
         from dagmata.language.rules import with_parameters
 
-        weights = list((proofs[0].weights or {}).values())
-        save_automaton(with_parameters(proofs[0].automaton, weights, proofs[0].roots), output)
+        weights = list((weighted.weights or {}).values())
+        save_automaton(with_parameters(weighted.automaton, weights, weighted.roots), output)
     if certificate:
         if claims := [proof.certificate for proof in proofs if proof.certificate is not None]:
             save_certificates(claims, certificate)

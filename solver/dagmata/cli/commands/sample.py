@@ -9,7 +9,7 @@ import typer
 from dagmata.cli import language_options, options
 from dagmata.cli.output import progress
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.graphs import write_graphs
 from dagmata.language.distribution import normalize
@@ -27,12 +27,16 @@ def command(
     seed: options.Seed = 0,
     max_degree: language_options.MaxDegree = None,
     max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
-    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    timeout: options.Timeout = None,
     output: options.GraphsOutput = Path("-"),
     format: language_options.GraphsFormat = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Draw graphs from the distribution that `normalize` gives with the same options."""
+    """Draw graphs from the distribution that `normalize` gives with the same options.
+
+    Without --timeout the preparation has 60 s, and so has each draw.
+    """
+    time_limit = DEFAULT_TIMEOUT if timeout is None else Deadline(timeout)
     automaton = load_automaton(automaton_file)
 
     def drawn() -> Iterator[Graph]:
@@ -44,7 +48,7 @@ def command(
                 sizes=language_options.parse_sizes(sizes),
                 max_degree=max_degree,
                 max_graphs=max_graphs,
-                timeout=timeout,
+                timeout=time_limit,
             )
             for graph in distribution.sample(number, seed):
                 yield graph

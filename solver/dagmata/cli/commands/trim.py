@@ -47,15 +47,15 @@ def command(
         raise InputError(
             "only one of --json, --output - and --certificate - can print; name a file"
         )
-    automaton = load_automaton(automaton_file)
     deadline = Deadline(timeout)
+    automaton = load_automaton(automaton_file)
     # Some of the time is kept for the question about the language as a whole.
-    trimmed = trim(automaton, roots, timeout=timeout and timeout * 0.75)
+    trimmed = trim(automaton, roots, timeout=deadline.share(0.75))
     if output:
         save_automaton(trimmed.automaton, output)
     mode = automaton.root_mode(roots) or Roots.MULTI
     decide = decide_finiteness if trimmed.automaton.transitions else decide_emptiness
-    extent = decide(automaton, mode, timeout=timeout and deadline.remaining())
+    extent = decide(automaton, mode, timeout=deadline)
     if certificate and extent.certificate:
         save_certificates([extent.certificate], certificate)
     elif certificate:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from dagmata.cli import options
 from dagmata.dags.combine import union
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.formats.dga import load_automaton, save_automaton
 
 
@@ -11,6 +12,10 @@ def command(
     first: options.AutomatonFile,
     second: options.OtherAutomatonFile,
     output: options.AutomatonOutput = Path("-"),
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Write an automaton for the connected graphs that either accepts. Weights add."""
-    save_automaton(union(load_automaton(first), load_automaton(second)), output)
+    # Writing the result takes about half as long as making it.
+    deadline = Deadline(timeout).share(2 / 3)
+    combined = union(load_automaton(first), load_automaton(second), timeout=deadline)
+    save_automaton(combined, output)

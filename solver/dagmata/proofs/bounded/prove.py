@@ -8,7 +8,7 @@ from itertools import accumulate, takewhile
 from typing import Unpack
 
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
 from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
@@ -20,7 +20,8 @@ from dagmata.proofs.bounded.conditions import Refutation
 from dagmata.proofs.bounded.constraints import Constraint, Constraints, Target, read_constraints
 from dagmata.proofs.bounded.decide import decide
 from dagmata.proofs.bounded.problem import Problem
-from dagmata.verdicts import Feasibility
+from dagmata.proofs.enumerate import proved_most_nodes
+from dagmata.verdicts import Feasibility, Result
 
 SEARCH_LIMIT = 1000
 """The largest bound that the search for the smallest infeasible one tries by default."""
@@ -29,7 +30,7 @@ _SECONDS_PER_SUBSET = 10.0
 
 
 @dataclass(frozen=True)
-class BoundedProof:
+class BoundedProof(Result):
     """A verdict on the graphs of at most ``max_nodes`` nodes. It says nothing of larger ones.
 
     ``feasible`` comes with ``weights`` by name. ``infeasible`` comes with the constraints in
@@ -50,7 +51,7 @@ class BoundedProof:
         default=None, repr=False, compare=False
     )
 
-    def formula(self, with_weights: bool = False, timeout: float | None = DEFAULT_TIMEOUT) -> str:
+    def formula(self, with_weights: bool = False, timeout: TimeLimit = DEFAULT_TIMEOUT) -> str:
         """Return the question as SMT-LIB with nothing reduced, for any solver.
 
         ``with_weights`` asserts the weights found too, which leaves a solver only arithmetic.
@@ -79,7 +80,7 @@ def prove_bounded(
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     progress: Progress = None,
     **given: Unpack[Constraints],
 ) -> BoundedProof:
@@ -87,7 +88,7 @@ def prove_bounded(
 
     Weights are not negative, every graph's is positive (R1'), and the graphs' sum to 1 (R2).
     """
-    limits = Limits(Deadline(timeout), max_graphs, progress)
+    limits = Limits(Deadline.of(timeout), max_graphs, progress, proved_most_nodes)
     return _prove(*_question(automaton, roots, max_nodes, max_degree, limits, given))
 
 
@@ -98,7 +99,7 @@ def smallest_infeasible_bound(
     *,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     progress: Progress = None,
     **given: Unpack[Constraints],
 ) -> BoundedProof:
@@ -107,7 +108,7 @@ def smallest_infeasible_bound(
     Its verdict is ``infeasible`` or ``unknown``; if there is none, return the proof at
     ``max_nodes``. The search starts at the first bound that holds a graph and every target.
     """
-    limits = Limits(Deadline(timeout), max_graphs, progress)
+    limits = Limits(Deadline.of(timeout), max_graphs, progress, proved_most_nodes)
     last, constraints = _question(automaton, roots, max_nodes, max_degree, limits, given)
     nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=1)
     while True:
@@ -236,6 +237,6 @@ def _bounds_below_1(language: BoundedLanguage, weights: Weights, max_nodes: int)
             if sure < horizon:
                 return
     else:
-        masses = (language.listed_mass(nodes).at(weights) for nodes in range(max_nodes + 1))
+        masses = (language.listed_mass_at(nodes, weights) for nodes in range(max_nodes + 1))
         totals = accumulate(Polynomial.of(mass).constant for mass in masses)
         yield from (nodes for nodes, _ in enumerate(takewhile(lambda total: total < 1, totals)))

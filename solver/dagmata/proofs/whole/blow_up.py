@@ -34,7 +34,7 @@ def explain(automaton: Automaton, witness: Witness) -> BlowUp:
     catalogue = automaton.derived(Catalogue)
     if isinstance(witness, Pump):
         loops = [rule for loop in witness.parts[1::2] for rule in loop]
-        if all(map(catalogue.positions, chain(*witness.parts))) and witness.state is not None:
+        if all(map(catalogue.allows, chain(*witness.parts))) and witness.state is not None:
             return _piling(catalogue, witness, loops)
     elif isinstance(witness, Flow) and sum(n * (len(r.outputs) - 1) for r, n in witness.loop) > 0:
         return _covering(catalogue, witness)

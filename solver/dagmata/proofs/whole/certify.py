@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from dagmata.certificates import Certificate, Claim, Pump, Rule, Witness
-from dagmata.checker.claims import verify
+from dagmata.checker.claims import verify_by
 from dagmata.checker.rules import covering_rules, may_be_endless
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.expand import expand
@@ -35,17 +35,21 @@ _YES = {Question.EXISTENCE: Claim.NONEMPTY, Question.SIZE: Claim.INFINITE}
 
 
 class Certified(NamedTuple):
-    """A certificate, and with one root and bounded growth, the most edges that wait for joins."""
+    """A certificate, and with one root and bounded growth, the most edges that wait for joins.
+
+    No graph has more than ``most_nodes`` nodes, where the claim is ``empty`` or ``finite``.
+    """
 
     certificate: Certificate
     waiting: int
+    most_nodes: int | None
 
 
 def certify(
     automaton: Automaton, roots: Roots, question: Question, deadline: Deadline
 ) -> Certified:
     """Answer a question with a verified certificate, or raise `TooCostlyError` with the reason."""
-    net = Net(automaton.derived(covering_rules))
+    net = Net(automaton.derived(covering_rules, deadline))
     catalogue = automaton.derived(Catalogue)
     has_classes = any(transition.by_class for transition in automaton.transitions)
     if automaton.is_plain:
@@ -59,8 +63,9 @@ def certify(
             witness = None if claim == Claim.FINITE else finding.witness
             labels = tuple(catalogue.samples.values()) if witness and has_classes else ()
             certificate = Certificate(roots, claim, witness, labels, rules, finding.steps)
-            if outcome := verify(automaton, certificate):
-                return Certified(certificate, finding.waiting)
+            if outcome := verify_by(automaton, certificate, deadline):
+                most_nodes = {Claim.EMPTY: 0, Claim.FINITE: finding.most_nodes}.get(claim)
+                return Certified(certificate, finding.waiting, most_nodes)
     if automaton.is_plain:
         raise AssertionError(f"the checker rejects a proof, so there is a bug: {outcome.fault}")
     deadline.check()
@@ -90,10 +95,6 @@ def _why_unknown(automaton: Automaton, question: Question) -> str:
     return "no graph was found within the limits of the repeats, and none is ruled out"
 
 
-def _share(deadline: Deadline, fraction: float) -> Deadline:
-    return Deadline(None if deadline.seconds is None else deadline.remaining() * fraction)
-
-
 def _planar_findings(
     catalogue: Catalogue, net: Net, roots: Roots, question: Question, deadline: Deadline
 ) -> Iterator[Finding]:
@@ -105,7 +106,7 @@ def _planar_findings(
     if question == Question.SIZE:
         unordered = decide(net, roots, question, deadline)
         yield from () if unordered.yes else [unordered]
-    rules = [net.rules[rule] for rule in graph.rules if catalogue.positions(net.rules[rule])]
+    rules = [net.rules[rule] for rule in graph.rules if catalogue.allows(net.rules[rule])]
     derivations = affirm(rewrite(rules, roots))
     try:
         finding = race(deadline, derivations, refute(graph, Question.EXISTENCE, effort))
@@ -131,10 +132,10 @@ def _repeating_findings(
     """Propose proofs for repeats and label classes, the most informative first."""
     for states in (6, 16) if len(net.rules) > _LARGE_NET else ():
         for rules in islice(_low_degrees(_narrowed(catalogue.automaton, states), deadline), 2):
-            yield from _among(catalogue, rules, roots, question, _share(deadline, 0.25))
+            yield from _among(catalogue, rules, roots, question, deadline.share(0.25))
     first = None
     with suppress(OutOfTimeError):
-        first = decide(net, roots, question, _share(deadline, 0.6))
+        first = decide(net, roots, question, deadline.share(0.6))
         yield first
     if first and isinstance(first.witness, Pump):
         met = (rule for rounds in (1, 2, 3) for rule in pumped(first.witness, rounds).nodes)
@@ -156,9 +157,9 @@ def _among(
     catalogue: Catalogue, rules: list[Rule], roots: Roots, question: Question, deadline: Deadline
 ) -> Iterator[Finding]:
     """Yield a "yes" for part of the language, which is then one for all of it."""
-    net = Net(rule for rule in dict.fromkeys(rules) if catalogue.positions(rule))
     with suppress(TooCostlyError):
-        if (finding := decide(net, roots, question, _share(deadline, 0.4))).yes:
+        net = Net(filter(catalogue.allows, deadline.each(dict.fromkeys(rules))))
+        if (finding := decide(net, roots, question, deadline.share(0.4))).yes:
             yield finding
 
 
@@ -167,9 +168,9 @@ def _with_endless_labels(
 ) -> Iterator[Witness]:
     serving = list(catalogue.automaton.derived(covering_rules).values())
     _, graph = simplify(all_derivations(net, roots), Effort(deadline))
-    for rule in graph.rules:
+    for rule in deadline.each(graph.rules):
         if any(map(catalogue.is_endless, serving[rule])):
-            effort = Effort(_share(deadline, 0.2))
+            effort = Effort(deadline.share(0.2))
             with suppress(TooCostlyError):
                 found = witness_using(graph, roots, rule, effort)
                 yield from [found] if found else ()

@@ -46,12 +46,14 @@ class Finding:
     """Yes, with a witness; or no, with steps, and a witness too unless the language is empty.
 
     Once growth is bounded with one root, at most ``waiting`` edges of a frontier enter joins.
+    Once the language is shown finite, no graph has more than ``most_nodes`` nodes.
     """
 
     yes: bool
     witness: Witness | None = None
     steps: tuple[Step, ...] = ()
     waiting: int = 0
+    most_nodes: int = 0
 
 
 def race(deadline: Deadline, *searches: Iterator[Found | None]) -> Found:
@@ -104,7 +106,8 @@ def _many_roots(net: Net, question: Question, effort: Effort) -> Finding | None:
         return Finding(True, flow) if flow else None
     if rank := find_rank(graph, question == Question.SIZE, effort):
         flow = some_flow(graph, effort, tree_first=True)
-        return Finding(False, flow, (*steps, rank)) if flow else None
+        # In a finite language each node takes 1 or more from a sum that starts at twice the scale.
+        return Finding(False, flow, (*steps, rank), most_nodes=2 * rank.scale) if flow else None
     flow = (endless_flow if question == Question.SIZE else growing_flow)(graph, effort)
     return Finding(True, flow) if flow else None
 
@@ -171,7 +174,7 @@ def refute(graph: PhaseGraph, question: Question, effort: Effort) -> Iterator[Fi
     for attempt in count():
         limit, hurried = min(300 * 4**attempt, MOST_MOVES), False
         steps: list[Step] = []
-        cases, waiting = [graph], 0
+        cases, waiting, most_nodes = [graph], 0, 0
         while cases and len(steps) <= limit // 4:
             removals, case = simplify(cases.pop(), effort)
             steps += removals
@@ -182,6 +185,9 @@ def refute(graph: PhaseGraph, question: Question, effort: Effort) -> Iterator[Fi
             ):
                 steps.append(bound)
                 waiting = max(waiting, waiting_limit(case, bound))
+                if question == Question.SIZE:
+                    least = min(case.gain(bound.potential, move) for move in case.moves)
+                    most_nodes = max(most_nodes, case.total_gain(bound.potential) // least)
                 continue
             yield None
             try:
@@ -197,7 +203,7 @@ def refute(graph: PhaseGraph, question: Question, effort: Effort) -> Iterator[Fi
             yield None
         else:
             if not cases:
-                yield Finding(False, None, tuple(steps), waiting)
+                yield Finding(False, None, tuple(steps), waiting, most_nodes)
         if limit == MOST_MOVES and not hurried:
             return
         yield None

@@ -7,15 +7,15 @@ from dagmata.certificates import Certificate, Claim
 from dagmata.checker.rules import covering_rules, is_spelled_out
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.dags.transition import Transition
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.errors import TooCostlyError, UnsupportedError
+from dagmata.language.rules import required_root_mode
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
 from dagmata.proofs.whole.phases import Net
 from dagmata.proofs.whole.specimens import Catalogue, pieces
 from dagmata.proofs.whole.survey import survey
-from dagmata.verdicts import Verdict
+from dagmata.verdicts import NoTruthValue, Verdict
 
 
 class Extent(Verdict):
@@ -29,11 +29,13 @@ class Extent(Verdict):
 
 
 @dataclass(frozen=True)
-class ExtentProof:
+class ExtentProof(NoTruthValue):
     """A verdict with its certificate, or ``unknown`` with the reason.
 
     ``graph`` is an accepted one, for ``nonempty`` and ``infinite``, unless it is too large.
     """
+
+    _test_instead = "its verdict, as in verdict == 'empty' or verdict == 'finite'"
 
     roots: Roots
     verdict: Extent
@@ -43,11 +45,13 @@ class ExtentProof:
 
 
 @dataclass(frozen=True)
-class Trimmed:
+class Trimmed(NoTruthValue):
     """An automaton with the same graphs, runs and weights, and the names of what was removed.
 
     The ``undecided`` transitions stay: in the time given, they were shown neither used nor useless.
     """
+
+    _test_instead = "automaton.transitions, removed or undecided"
 
     automaton: Automaton
     removed: tuple[str, ...]
@@ -55,7 +59,7 @@ class Trimmed:
 
 
 def decide_emptiness(
-    automaton: Automaton, roots: Roots | str, *, timeout: float | None = DEFAULT_TIMEOUT
+    automaton: Automaton, roots: Roots | str | None = None, *, timeout: TimeLimit = DEFAULT_TIMEOUT
 ) -> ExtentProof:
     """Decide whether the language is ``empty`` or ``nonempty``.
 
@@ -64,14 +68,14 @@ def decide_emptiness(
     >>> decide_emptiness(pair, "single").verdict.value, decide_emptiness(pair, "multi").graph.labels
     ('empty', ('a', 'a', 'j'))
     """
-    return _decide(automaton, Roots(roots), Question.EXISTENCE, timeout)
+    return _decide(automaton, roots, Question.EXISTENCE, timeout)
 
 
 def decide_finiteness(
-    automaton: Automaton, roots: Roots | str, *, timeout: float | None = DEFAULT_TIMEOUT
+    automaton: Automaton, roots: Roots | str | None = None, *, timeout: TimeLimit = DEFAULT_TIMEOUT
 ) -> ExtentProof:
     """Decide whether the language is ``finite``, as an empty one is, or ``infinite``."""
-    proof = _decide(automaton, Roots(roots), Question.SIZE, timeout)
+    proof = _decide(automaton, roots, Question.SIZE, timeout)
     if proof.certificate and proof.verdict == Extent.EMPTY:
         certificate = replace(proof.certificate, claim=Claim.FINITE)
         return replace(proof, verdict=Extent.FINITE, certificate=certificate)
@@ -79,10 +83,11 @@ def decide_finiteness(
 
 
 def _decide(
-    automaton: Automaton, roots: Roots, question: Question, timeout: float | None
+    automaton: Automaton, roots: Roots | str | None, question: Question, timeout: TimeLimit
 ) -> ExtentProof:
+    roots = required_root_mode(automaton, roots)
     try:
-        certificate, _ = certify(automaton, roots, question, Deadline(timeout))
+        certificate = certify(automaton, roots, question, Deadline.of(timeout)).certificate
     except TooCostlyError as error:
         return ExtentProof(roots, Extent.UNKNOWN, reason=str(error))
     found = pieces(certificate.witness) if certificate.witness else []
@@ -94,7 +99,7 @@ def trim(
     automaton: Automaton,
     roots: Roots | str | None = None,
     *,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
 ) -> Trimmed:
     """Remove the transitions that no accepted graph uses.
 
@@ -108,20 +113,25 @@ def trim(
             "an automaton with label classes cannot be trimmed: "
             "a label that loses its transitions would pass to a class"
         )
-    mode = automaton.root_mode(roots)
-    serving = automaton.derived(covering_rules)
-    open_rules = set(serving)
-    used: set[Transition] = set()
+    mode, deadline = automaton.root_mode(roots), Deadline.of(timeout)
+    # By identity, since a transition with many repeats is slow to hash and serves many rules.
+    kept = set(map(id, automaton.transitions))
+    used: set[int] = set()
     with suppress(TooCostlyError):
-        for rule, is_used in survey(Net(serving), mode or Roots.MULTI, Deadline(timeout)):
-            if is_used:
-                used.update(filter(is_spelled_out, serving[rule]))
-            else:
-                open_rules.remove(rule)
-    kept = {transition for rule in open_rules for transition in serving[rule]}
+        serving = automaton.derived(covering_rules, deadline)
+        open_rules = set(serving)
+        with suppress(TooCostlyError):
+            for rule, is_used in survey(Net(serving), mode or Roots.MULTI, deadline):
+                if is_used:
+                    used.update(map(id, serving[rule]))
+                else:
+                    open_rules.remove(rule)
+        kept = {id(transition) for rule in open_rules for transition in serving[rule]}
     named = list(zip(automaton.names, automaton.transitions, strict=True))
     return Trimmed(
-        Automaton((t for t in automaton.transitions if t in kept), mode),
-        tuple(name for name, t in named if t not in kept),
-        tuple(name for name, t in named if t in kept and t not in used),
+        Automaton((t for t in automaton.transitions if id(t) in kept), mode),
+        tuple(name for name, t in named if id(t) not in kept),
+        tuple(
+            name for name, t in named if id(t) in kept and not (id(t) in used and is_spelled_out(t))
+        ),
     )

@@ -1,12 +1,13 @@
 """Whether any weights make a whole language a distribution with full support."""
 
+import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
 from dagmata.certificates import Certificate, Claim
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.display import Pictured
 from dagmata.errors import TooCostlyError
 from dagmata.proofs.whole.blow_up import BlowUp, explain
@@ -14,14 +15,14 @@ from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
 from dagmata.proofs.whole.mass.interval import Interval
 from dagmata.proofs.whole.mass.weights import Weighting, find_weights
-from dagmata.verdicts import Feasibility
+from dagmata.verdicts import Feasibility, Result
 
 WEIGHTS_TIMEOUT = 5.0
-"""The most seconds spent, after the verdict, on spreading the mass; a lower time limit holds."""
+"""The most seconds spent, after the verdict, on spreading the mass."""
 
 
 @dataclass(frozen=True)
-class WholeProof(Pictured):
+class WholeProof(Result, Pictured):
     """A verdict on the whole language of one root mode. Weights and explanation come on demand."""
 
     automaton: Automaton = field(repr=False)
@@ -46,11 +47,14 @@ class WholeProof(Pictured):
         """For ``feasible`` and ``summable``: positive weights, and an interval for their mass.
 
         None for an automaton with repeats or label classes, whose mass is not bounded here.
+        ``timeout`` holds anew for this, and past it `OutOfTimeError` is raised.
         """
         if self.verdict not in (Feasibility.FEASIBLE, Feasibility.SUMMABLE):
             return None
-        seconds = WEIGHTS_TIMEOUT if self.timeout is None else min(self.timeout, WEIGHTS_TIMEOUT)
-        return find_weights(self.automaton, self.roots, self.waiting, seconds)
+        deadline = Deadline(self.timeout)
+        # Half of the time is kept for falling back to low weights.
+        seconds = min(math.inf if self.timeout is None else self.timeout / 2, WEIGHTS_TIMEOUT)
+        return find_weights(self.automaton, self.roots, self.waiting, seconds, deadline)
 
     @property
     def weights(self) -> dict[str, Fraction] | None:
@@ -66,7 +70,7 @@ class WholeProof(Pictured):
 
 
 def prove_whole(
-    automaton: Automaton, roots: Roots | str, *, timeout: float | None = DEFAULT_TIMEOUT
+    automaton: Automaton, roots: Roots | str, *, timeout: TimeLimit = DEFAULT_TIMEOUT
 ) -> WholeProof:
     """Decide whether the language is feasible. Every verdict but ``unknown`` has been verified.
 
@@ -78,13 +82,13 @@ def prove_whole(
     >>> [prove_whole(triple, roots).verdict.value for roots in ("single", "multi")]
     ['feasible', 'infeasible']
     """
-    roots = Roots(roots)
+    roots, deadline = Roots(roots), Deadline.of(timeout)
     try:
-        certificate, waiting = certify(automaton, roots, Question.GROWTH, Deadline(timeout))
+        certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, deadline)
     except TooCostlyError as error:
         return WholeProof(automaton, roots, Feasibility.UNKNOWN, str(error))
     verdict, reason = Feasibility(certificate.claim), _reason(automaton, certificate)
-    return WholeProof(automaton, roots, verdict, reason, certificate, waiting, timeout)
+    return WholeProof(automaton, roots, verdict, reason, certificate, waiting, deadline.seconds)
 
 
 def _reason(automaton: Automaton, certificate: Certificate) -> str:

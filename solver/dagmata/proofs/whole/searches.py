@@ -30,6 +30,7 @@ MOST_NODES = 20_000
 """The largest graph that is spelled out from a solver's counts."""
 
 _MOST_SOLVER_RULES = 300
+_MOST_RULES_TRIED = 500_000
 _PASSAGE = -1
 
 
@@ -194,24 +195,27 @@ def rewrite(rules: Sequence[Rule], roots: Roots) -> Iterator[Derivation | None]:
 def realize(flow: Flow) -> Run | None:
     """Order a small multiple of a flow, if that is quickly done."""
     net = Net(rule for rule, _ in flow.counts)
+    steps_left = _MOST_RULES_TRIED // max(1, len(net.rules))
     for multiple in (1, 2, 3, 4, 8, 16, 64):
         counts = [multiple * n for _, n in flow.counts]
-        if sum(counts) <= MOST_NODES and (order := _order(net, counts)):
+        steps = min(2 * sum(counts) + 2000, steps_left)
+        steps_left -= steps
+        if sum(counts) <= min(MOST_NODES, steps) and (order := _order(net, counts, steps)):
             return Run(tuple(net.rules[rule] for rule in order))
     return None
 
 
-def _order(net: Net, counts: list[int]) -> list[int] | None:
+def _order(net: Net, counts: list[int], steps: int) -> list[int] | None:
     """Fire the rules evenly, depth first, backing out of dead ends."""
     left, edges = counts.copy(), Counter[str]()
     order: list[int] = []
     untried: list[list[int]] = []
     dead_ends = set()
-    for _ in range(2 * sum(counts) + 2000):
+    for _ in range(steps):
         if not any(left):
             return order
         if len(untried) == len(order):
-            ready = (r for r, n in enumerate(left) if n and Counter(net.reads[r]) <= edges)
+            ready = (r for r, n in enumerate(left) if n and _covers(edges, net.reads[r]))
             options = () if tuple(left) in dead_ends else ready
             untried.append(
                 sorted(options, key=lambda rule: (left[rule] / counts[rule], left[rule]))

@@ -13,7 +13,7 @@ from dagmata.checker.rules import can_stretch, is_instance, longest_wildcard
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
-from dagmata.dags.transition import Transition
+from dagmata.dags.transition import Transition, side_ranges
 from dagmata.proofs.whole.searches import realize
 
 
@@ -55,10 +55,17 @@ class Catalogue:
         self.automaton = automaton
         self._exact: dict[Rule, list[int]] = defaultdict(list)
         self._repeating: list[int] = []
+        self._readers: dict[str, set[int]] = defaultdict(set)
+        self._writers: dict[str, set[int]] = defaultdict(set)
         for position, t in enumerate(automaton.transitions):
             if not t.by_class or t.label in self.samples:
                 rule = Rule(t.inputs, t.outputs)
                 (self._exact[rule] if t.is_exact else self._repeating).append(position)
+                if not t.is_exact:
+                    for state in side_ranges(t.inputs, t.more_inputs):
+                        self._readers[state].add(position)
+                    for state in side_ranges(t.outputs, t.more_outputs):
+                        self._writers[state].add(position)
 
     @cached_property
     def samples(self) -> dict[str, str]:
@@ -77,9 +84,19 @@ class Catalogue:
 
     def positions(self, rule: Rule) -> list[int]:
         """Return the transitions that allow a node with these edges."""
-        transitions = self.automaton.transitions
-        repeating = (i for i in self._repeating if is_instance(rule, transitions[i]))
-        return sorted([*self._exact.get(rule, ()), *repeating])
+        return sorted(self._allowing(rule))
+
+    def allows(self, rule: Rule) -> bool:
+        """Return whether some transition allows a node with these edges."""
+        return next(self._allowing(rule), None) is not None
+
+    def _allowing(self, rule: Rule) -> Iterator[int]:
+        yield from self._exact.get(rule, ())
+        sides = (self._readers, rule.inputs), (self._writers, rule.outputs)
+        having = sorted((users[state] for users, side in sides for state in set(side)), key=len)
+        for position in set.intersection(*having) if having else self._repeating:
+            if is_instance(rule, self.automaton.transitions[position]):
+                yield position
 
     def specimen(self, sketch: Sketch, name: str, wanted: Container[Transition] = ()) -> Specimen:
         """Label a sketch; where there is a choice, by the wanted transitions, or literal ones."""

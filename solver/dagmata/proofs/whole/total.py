@@ -9,8 +9,9 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.expand import expand, listed_labels
 from dagmata.dags.labels import LabelClass
 from dagmata.dags.transition import Repeat, Transition
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.errors import TooCostlyError, UnsupportedError
+from dagmata.language.rules import required_root_mode
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question, witness_using
 from dagmata.proofs.whole.mass.crude import by_listing
@@ -22,7 +23,7 @@ from dagmata.proofs.whole.phases import Net, all_derivations
 from dagmata.proofs.whole.potentials import Effort, simplify
 from dagmata.proofs.whole.specimens import Catalogue, pieces
 from dagmata.runs.weigh import weigh
-from dagmata.verdicts import Verdict
+from dagmata.verdicts import NoTruthValue, Verdict
 
 _TERMS = 400_000
 _LOWER_DEGREE = 8
@@ -46,12 +47,14 @@ class Answer(Verdict):
 
 
 @dataclass(frozen=True)
-class TotalMass:
+class TotalMass(NoTruthValue):
     """The total weight of a language. ``mass`` is sure to hold it, and is None if it diverges.
 
     ``all_positive`` says whether every accepted graph has a positive weight. Divergence by
     factorial growth has a certificate, which is about the transitions of positive weight.
     """
+
+    _test_instead = "verdict == 'converges', probabilistic == 'yes' or full_support == 'yes'"
 
     roots: Roots
     verdict: Convergence
@@ -75,7 +78,7 @@ class TotalMass:
 
 
 def total_mass(
-    automaton: Automaton, roots: Roots | str, *, timeout: float | None = DEFAULT_TIMEOUT
+    automaton: Automaton, roots: Roots | str | None = None, *, timeout: TimeLimit = DEFAULT_TIMEOUT
 ) -> TotalMass:
     """Bound the sum of the weights of all accepted graphs, or prove it infinite.
 
@@ -85,9 +88,9 @@ def total_mass(
     >>> total.mass.low, total.mass.high, total.full_support.value
     (Fraction(1, 1), Fraction(1, 1), 'yes')
     """
-    roots, deadline = Roots(roots), Deadline(timeout)
+    roots, deadline = required_root_mode(automaton, roots), Deadline.of(timeout)
     try:
-        total = _total(_weighty(automaton), roots, deadline)
+        total = _total(_weighty(automaton, deadline), roots, deadline)
     except TooCostlyError as error:
         total = TotalMass(roots, Convergence.UNKNOWN, ANYTHING, str(error))
     with suppress(TooCostlyError):
@@ -95,7 +98,7 @@ def total_mass(
     return total
 
 
-def _weighty(automaton: Automaton) -> Automaton:
+def _weighty(automaton: Automaton, deadline: Deadline) -> Automaton:
     """Return the part of the automaton that runs of positive weight use."""
     if any(transition.by_class for transition in automaton.transitions):
         automaton = _spelled_labels(automaton)
@@ -104,7 +107,7 @@ def _weighty(automaton: Automaton) -> Automaton:
         return tuple(repeat for repeat in repeats if repeat.weight)
 
     merged: dict[object, Transition] = {}
-    for t in automaton.transitions:
+    for t in deadline.each(automaton.transitions):
         if t.weight:
             t = replace(
                 t, more_inputs=positive(t.more_inputs), more_outputs=positive(t.more_outputs)
@@ -130,17 +133,18 @@ def _spelled_labels(automaton: Automaton) -> Automaton:
 
 def _without_idle(automaton: Automaton, roots: Roots, deadline: Deadline) -> Automaton:
     """Drop the transitions that linear programs show useless; the classes stay declared."""
-    serving = automaton.derived(covering_rules)
+    serving = automaton.derived(covering_rules, deadline)
     _, graph = simplify(all_derivations(Net(serving), roots), Effort(deadline))
-    live = {t for rule in graph.rules for t in serving[graph.net.rules[rule]]}
-    return Automaton((t for t in automaton.transitions if t in live), classes=automaton.classes)
+    live = {id(t) for rule in graph.rules for t in serving[graph.net.rules[rule]]}
+    return Automaton((t for t in automaton.transitions if id(t) in live), classes=automaton.classes)
 
 
 def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
     if any(t.by_class or not t.is_exact for t in automaton.transitions):
-        turn = Deadline(deadline.remaining() * 0.75)
+        turn = deadline.share(0.75)
         with suppress(TooCostlyError):
-            if settled := _by_growth(certify(automaton, roots, Question.GROWTH, turn)[0]):
+            settled = _by_growth(certify(automaton, roots, Question.GROWTH, turn).certificate)
+            if settled is not None:
                 return settled
         automaton = _without_idle(automaton, roots, deadline)
     repeats = [r for t in automaton.transitions for r in t.more_inputs + t.more_outputs]
@@ -156,7 +160,7 @@ def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
         degree = (
             max(least, _LOWER_DEGREE) if unlimited else least + sum(r.limit or 0 for r in repeats)
         )
-        automaton = expand(automaton, degree, deadline=deadline).automaton
+        automaton = expand(automaton, degree, timeout=deadline).automaton
     total = _plain_total(automaton, roots, deadline)
     if unlimited and total.mass is not None:
         reason = f"with so many repeated edges, only the graphs of degree up to {degree} are summed"
@@ -175,10 +179,10 @@ def _by_growth(certificate: Certificate) -> TotalMass | None:
 
 
 def _plain_total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
-    certificate, waiting = certify(automaton, roots, Question.GROWTH, deadline)
-    if settled := _by_growth(certificate):
+    certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, deadline)
+    if (settled := _by_growth(certificate)) is not None:
         return settled
-    measure = Measure(automaton, roots, waiting, _TERMS)
+    measure = Measure(automaton, roots, waiting, _TERMS, deadline)
     weights = [transition.weight for transition in automaton.transitions]
     try:
         trees, cycles = measure.parts(weights, TOLERANCE, deadline)
@@ -189,7 +193,8 @@ def _plain_total(automaton: Automaton, roots: Roots, deadline: Deadline) -> Tota
     if not mass.is_exact and (listed := graph_weights(automaton, roots, deadline)):
         mass = Interval(exact := sum(listed, ZERO), exact)
     if mass.high is None:
-        mass &= by_listing(measure, weights, deadline)[0]
+        with suppress(TooCostlyError):
+            mass &= by_listing(measure, weights, deadline)[0]
     if mass.high is not None:
         reason = "the sum is exact" if mass.is_exact else "the sum lies between rigorous bounds"
         return TotalMass(roots, Convergence.CONVERGES, mass.shortened(), reason)
@@ -211,7 +216,6 @@ def _diverges_in_part(automaton: Automaton, roots: Roots, deadline: Deadline) ->
 
 def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Answer:
     """Look for a graph of weight 0 among those that can use a transition of weight 0."""
-    serving = automaton.derived(covering_rules)
     weightless = {
         t
         for t in automaton.transitions
@@ -219,17 +223,18 @@ def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Ans
     }
     if not weightless:
         return Answer.YES
+    serving = automaton.derived(covering_rules, deadline)
     effort, catalogue = Effort(deadline), automaton.derived(Catalogue)
     _, graph = simplify(all_derivations(Net(serving), roots), effort)
     answer = Answer.YES
-    for index in graph.rules:
+    for index in deadline.each(graph.rules):
         rule = graph.net.rules[index]
         if suspects := weightless.intersection(serving[rule]):
             witness = witness_using(graph, roots, index, effort)
             if witness is not None or roots == Roots.MULTI:
                 answer = Answer.UNKNOWN
             for sketch in pieces(witness) if witness else ():
-                if all(map(catalogue.positions, sketch.nodes)):
+                if all(map(catalogue.allows, sketch.nodes)):
                     found = catalogue.specimen(sketch, "weightless", suspects).graph
                     seconds = min(deadline.remaining(), DEFAULT_TIMEOUT)
                     weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)

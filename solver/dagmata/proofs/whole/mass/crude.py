@@ -21,6 +21,8 @@ _MOST_LISTED = 3000
 
 def overcount(measure: Measure, weights: Sequence[Fraction], deadline: Deadline) -> Fraction | None:
     """Return an upper bound on the mass from spanning trees, which is finite for low weights."""
+    if not deadline.remaining():
+        return None
     waiting = 1 if measure.is_planar else measure.waiting
     codes = _Codes(measure.nodes(weights), measure.has_one_root, waiting)
     with suppress(DivergesError, TooCostlyError):
@@ -32,8 +34,11 @@ def small_masses(
     measure: Measure, weights: Sequence[Fraction], nodes: int, deadline: Deadline
 ) -> list[Fraction]:
     """Return the exact mass of each size from 1, up to ``nodes`` or as far as is quick."""
-    automaton, seconds = measure.automaton.with_weights(weights), min(1.0, deadline.remaining())
-    rows = count(automaton, measure.roots, nodes, max_graphs=_MOST_LISTED, timeout=seconds)
+    rows = []
+    with suppress(TooCostlyError):
+        deadline.check()
+        automaton, turn = measure.automaton.with_weights(weights), deadline.within(1)
+        rows = count(automaton, measure.roots, nodes, max_graphs=_MOST_LISTED, timeout=turn)
     exact = takewhile(lambda row: not isinstance(row.mass, Bounds), rows)
     return [row.mass for row in exact if not isinstance(row.mass, Bounds)]
 

@@ -4,11 +4,11 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
-from dagmata.certificates import Claim
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
-from dagmata.language.enumerate import enumerate_graphs
+from dagmata.language.enumerate import graphs_by_size
+from dagmata.language.limits import Limits
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
 from dagmata.runs.weigh import weigh
@@ -23,9 +23,11 @@ def graph_weights(automaton: Automaton, roots: Roots, deadline: Deadline) -> lis
         return None
     turn = Deadline(min(_MOST_SECONDS, deadline.remaining()))
     with suppress(TooCostlyError):
-        if certify(automaton, roots, Question.SIZE, turn)[0].claim != Claim.FINITE:
+        most_nodes = certify(automaton, roots, Question.SIZE, turn).most_nodes
+        if not most_nodes:
             return None
-        listing = enumerate_graphs(automaton, roots, timeout=turn.remaining())
+        limits = Limits(turn, size_prover=lambda *_: most_nodes)
+        listing = graphs_by_size(automaton, roots, 1, None, None, limits)
         graphs = list(islice(listing, _MOST_GRAPHS + 1))
         if len(graphs) > _MOST_GRAPHS:
             return None

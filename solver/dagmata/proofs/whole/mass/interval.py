@@ -22,6 +22,11 @@ class Interval:
     def __contains__(self, number: Fraction | float) -> bool:
         return self.low <= number and (self.high is None or number <= self.high)
 
+    def __bool__(self) -> bool:
+        if self.high is None and not self.low:
+            raise TypeError("nothing is known of this amount, not even whether it is 0")
+        return self.high != 0
+
     def __add__(self, other: "Interval") -> "Interval":
         high = None if self.high is None or other.high is None else self.high + other.high
         return Interval(self.low + other.low, high)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from dagmata.certificates import Rule
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import Deadline
+from dagmata.deadline import NEVER, Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.proofs.whole.mass.branches import Node
 from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, Interval
@@ -34,6 +34,7 @@ class Measure:
     roots: Roots
     waiting: int
     terms: int
+    deadline: Deadline = NEVER
 
     @cached_property
     def live(self) -> list[int]:
@@ -41,7 +42,9 @@ class Measure:
         rules = [Rule(t.inputs, t.outputs) for t in self.automaton.transitions]
         useless = set()
         with suppress(TooCostlyError):
-            for rule, is_used in survey(Net(dict.fromkeys(rules)), self.roots, Deadline(1)):
+            for rule, is_used in survey(
+                Net(dict.fromkeys(rules)), self.roots, self.deadline.share(0.5).within(1)
+            ):
                 useless.update([] if is_used else [rule])
         return [position for position, rule in enumerate(rules) if rule not in useless]
 

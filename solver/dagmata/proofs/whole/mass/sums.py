@@ -7,6 +7,7 @@ from typing import Any
 
 from dagmata.deadline import Deadline
 from dagmata.errors import OutOfTimeError, TooCostlyError
+from dagmata.language.polynomial import bits_of
 from dagmata.proofs.whole.mass.fixpoints import Equations, Point, least_solution
 from dagmata.proofs.whole.mass.interval import ZERO, Interval, rounded
 
@@ -93,7 +94,7 @@ def _bounds(
                 sorted((i for i in component if i in rank), key=rank.__getitem__)
             )
         }
-        polynomials = [_substituted(live[i], local, values) for i in local]
+        polynomials = [_substituted(live[i], local, values, deadline) for i in local]
         point: Sequence[Fraction] | None = None
         if (
             1 not in local
@@ -116,6 +117,7 @@ def _substituted(
     terms: list[tuple[Fraction | int, list[int]]],
     local: dict[int, int],
     values: dict[int, Fraction | None],
+    deadline: Deadline,
 ) -> tuple[tuple[Fraction, tuple[int, ...]], ...] | None:
     """Put in the values that are known; None if one of them is infinite."""
     merged: dict[tuple[int, ...], Fraction] = defaultdict(Fraction)
@@ -124,6 +126,7 @@ def _substituted(
             if unknown not in local:
                 if (value := values[unknown]) is None:
                     return None
+                deadline.check_bits(bits_of(factor) + bits_of(value))
                 factor *= value
         merged[tuple(sorted(local[i] for i in unknowns if i in local))] += factor
     return tuple((factor, unknowns) for unknowns, factor in merged.items())

@@ -9,8 +9,8 @@ from fractions import Fraction
 from itertools import count
 
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
+from dagmata.deadline import NEVER, Deadline
+from dagmata.errors import OutOfTimeError, TooCostlyError
 from dagmata.exact import log_of
 from dagmata.proofs.whole.mass.branches import DOWN, Branches
 from dagmata.proofs.whole.mass.crude import by_listing, overcount, small_masses
@@ -37,15 +37,16 @@ class Weighting:
 
 
 def find_weights(
-    automaton: Automaton, roots: Roots, waiting: int, seconds: float
+    automaton: Automaton, roots: Roots, waiting: int, seconds: float, limit: Deadline = NEVER
 ) -> Weighting | None:
     """Give all transitions one weight, nearly as high as a finite mass allows, and normalise.
 
-    A high weight is what spreads the mass over many sizes.
+    A high weight is what spreads the mass over many sizes. After ``seconds`` low ones are taken
+    instead, and past ``limit`` this raises `OutOfTimeError`.
     """
     if any(t.by_class or not t.is_exact for t in automaton.transitions):
         return None
-    measure = Measure(automaton, roots, waiting, _TERMS)
+    measure = Measure(automaton, roots, waiting, _TERMS, limit)
     deadline = Deadline(seconds)
     if measure.is_planar:
         ones = [Fraction(1)] * len(automaton.transitions)
@@ -211,9 +212,17 @@ def _crude(measure: Measure) -> Weighting:
     """Lower the weights until the smallest graphs are sure to hold nearly all the mass."""
     size = len(measure.automaton.transitions)
     levels = (Fraction(1, 2 ** (step * (step + 1) // 2)) for step in count())
-    level = next(x for x in levels if overcount(measure, [x] * size, Deadline()) is not None)
+    deadline = measure.deadline
+    bounded = (
+        x for x in deadline.each(levels) if overcount(measure, [x] * size, deadline) is not None
+    )
+    level = next(bounded)
     weights = [level / 256] * size
-    mass, listed = by_listing(measure, weights, Deadline(2))
+    mass, listed = by_listing(measure, weights, deadline.within(2))
+    if mass.high is None:
+        mass &= Interval(ZERO, overcount(measure, weights, deadline))
+    if mass.high is None:
+        raise OutOfTimeError(f"the time limit of {deadline.seconds:g} s ran out")
     if measure.has_one_root:
         return _normalised(measure, weights, mass, NOTHING)
     # The graphs with cycles weigh next to nothing, so this normalises if the rest are trees.
@@ -222,7 +231,7 @@ def _crude(measure: Measure) -> Weighting:
     for _ in range(2 if mass.is_within(_ROUGH) else 0):
         factor = _decimal(factor / mass.middle, 14)
         scaled = _scaled(measure, weights, factor)
-        masses = small_masses(measure, scaled, listed, Deadline())
+        masses = small_masses(measure, scaled, listed, deadline)
         # A factor below 1 would raise planar graphs that have several cycles, without a limit.
         if len(masses) < listed or (factor < 1 and measure.is_planar):
             break

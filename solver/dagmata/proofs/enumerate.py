@@ -1,0 +1,42 @@
+"""Listing a language, with proofs of emptiness and finiteness to tell where the list ends."""
+
+from collections.abc import Iterator
+
+from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.graph import Graph
+from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.language.enumerate import graphs_by_size
+from dagmata.language.limits import Limits
+
+
+def enumerate_graphs(
+    automaton: Automaton,
+    roots: Roots | str | None = None,
+    max_nodes: int | None = None,
+    *,
+    min_nodes: int = 1,
+    max_degree: int | None = None,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
+) -> Iterator[Graph]:
+    """Lazily yield the graphs that have a run, whatever their weight, in order of size.
+
+    The iterator ends once the list is known to be complete. After ``timeout`` seconds of its own
+    work, not counting the caller's between graphs, it raises `OutOfTimeError`. The third graph of
+    7 nodes has the id ``7.3``.
+
+    >>> from dagmata import parse_automaton
+    >>> pairs = parse_automaton("{} -[a]-> {p, p}\\n{p} -[x]-> {}\\n{p} -[y]-> {}")
+    >>> ["".join(graph.labels) for graph in enumerate_graphs(pairs, "single", 10)]
+    ['axx', 'axy', 'ayy']
+    """
+    limits = Limits(Deadline.of(timeout), size_prover=proved_most_nodes)
+    graphs = graphs_by_size(automaton, roots, min_nodes, max_nodes, max_degree, limits)
+    return graphs if isinstance(timeout, Deadline) else limits.deadline.paused_between(graphs)
+
+
+def proved_most_nodes(automaton: Automaton, roots: Roots, deadline: Deadline) -> int | None:
+    """Return a size that no graph passes or None if there is none, or raise `TooCostlyError`."""
+    from dagmata.proofs.whole.certify import certify
+    from dagmata.proofs.whole.decide import Question
+
+    return certify(automaton, roots, Question.SIZE, deadline).most_nodes
