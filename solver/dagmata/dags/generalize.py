@@ -6,7 +6,7 @@ cross-validation inside the first 1,200 graphs of the Little Prince bank.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -45,10 +45,9 @@ class _Evidence:
             self.repeating[port] += weight * (count > 1)
 
 
-def generalized(counts: Mapping[Rule, int]) -> Automaton:
-    """Build the automaton from how often each kind of node was seen."""
-    roles = sorted(rule for rule in counts if _is_role(rule))
-    words = sorted(rule for rule in counts if not _is_role(rule))
+def generalized(counts: Mapping[Rule, int], roles: Set[Rule]) -> Automaton:
+    """Build the automaton from how often each kind of node was seen; ``roles`` are kept as seen."""
+    words = sorted(rule for rule in counts if rule not in roles)
     frequency: Counter[str] = Counter()
     for rule in words:
         frequency[rule[1]] += counts[rule]
@@ -70,15 +69,11 @@ def generalized(counts: Mapping[Rule, int]) -> Automaton:
             required[0], label, required[1], weight, None, *repeats, by_class=not own.nodes
         )
 
-    transitions = [Transition(*rule) for rule in roles]
+    transitions = [Transition(*rule) for rule in sorted(roles)]
     for label in sorted(by_label):
         transitions.append(transition(label, by_label[label], _class_of(label), frequency[label]))
     transitions += (transition(group, _Evidence(), group, 1) for group in sorted(by_class))
     return Automaton(transitions, classes=[group for group in CLASSES if group.name in by_class])
-
-
-def _is_role(rule: Rule) -> bool:
-    return rule[1].startswith(":") and len(rule[0]) == len(rule[2]) == 1
 
 
 def _class_of(label: str) -> str:

@@ -11,7 +11,6 @@ from dagmata.dags.definition import Rule, node_rules
 from dagmata.dags.generalize import generalized
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.dags.roles import is_role_node
 from dagmata.dags.transition import Transition, as_name
 
 _state_name = lru_cache(maxsize=100_000)(as_name)
@@ -42,13 +41,16 @@ def induce(
     {ARG0.out} -[gull]-> {}
     """
     counts: Counter[Rule] = Counter()
+    roles: set[Rule] = set()
     for graph in map(as_graph, graphs):
         if allow_cycles or graph.is_acyclic:
-            counts.update(node_rules(graph, edge_states(graph)))
+            seen = list(node_rules(graph, edge_states(graph)))
+            counts.update(seen)
+            roles.update(map(seen.__getitem__, graph.role_nodes) if generalize else ())
         else:
             on_cyclic(graph)
     if generalize:
-        return generalized(counts)
+        return generalized(counts, roles)
     totals: Counter[tuple[str, ...]] = Counter()
     for (inputs, _, _), count in counts.items():
         totals[inputs] += count
@@ -60,10 +62,10 @@ def edge_states(graph: Graph) -> list[str]:
     """Name each edge by its role and its side of the role node, or else by its target's label."""
     states = []
     for source, target in graph.edges:
-        if is_role_node(graph, target):
-            states.append(f"{graph.labels[target][1:]}.in")
-        elif is_role_node(graph, source):
-            states.append(f"{graph.labels[source][1:]}.out")
+        if target in graph.role_nodes:
+            states.append(f"{graph.labels[target].removeprefix(':')}.in")
+        elif source in graph.role_nodes:
+            states.append(f"{graph.labels[source].removeprefix(':')}.out")
         else:
             states.append(f"{graph.labels[target]}.node")
     return list(map(_state_name, states))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
+from dagmata.display import one_line
 from dagmata.draw.dot import Picture, digraph, graph_statements, quoted, tree_statements
 from dagmata.errors import DagmataError, TooCostlyError, UnsupportedError
 from dagmata.runs.explain import Explanation
@@ -35,12 +36,12 @@ def picture(
     if isinstance(subject, Tree):
         return digraph(tree_statements(subject))
     if isinstance(subject, Explanation):
-        caption = f"{subject.graph.id}: rejected\n{subject}"
+        caption = f"{one_line(subject.graph.id)}: rejected\n{subject}"
         return digraph(graph_statements(subject.graph, None, subject.nodes), _wrapped(caption))
     if isinstance(subject, Recognition):
         if subject.verdict == Membership.REJECTED:
             return picture(subject.explain(timeout))
-        caption = f"{subject.id}: {subject.verdict}\n{subject.reason or ''}"
+        caption = f"{one_line(subject.id)}: {subject.verdict}\n{subject.reason or ''}"
         return digraph(graph_statements(subject.graph, subject.run), _wrapped(caption))
     if not isinstance(subject, Graph) and hasattr(type(subject), "blow_up"):
         return _blow_up(subject)

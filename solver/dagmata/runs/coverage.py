@@ -7,7 +7,6 @@ from typing import NamedTuple
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.dags.roles import is_role_node
 from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.runs.recognize import Recognition, recognize_all
 from dagmata.verdicts import Membership
@@ -57,17 +56,17 @@ def coverage(
 
 def role_labels(graphs: Iterable[Graph]) -> list[str]:
     """List the label of every role node, or nothing where there are not two to choose from."""
-    roles = [label for g in graphs for node, label in enumerate(g.labels) if is_role_node(g, node)]
+    roles = [graph.labels[node] for graph in graphs for node in sorted(graph.role_nodes)]
     return roles if len(set(roles)) > 1 else []
 
 
 def with_role_replaced(graph: Graph, roles: Sequence[str], rng: random.Random) -> Graph | None:
     """Return a copy in which one role node has another of ``roles``, if there is one to change."""
-    nodes = [node for node in range(len(graph.labels)) if is_role_node(graph, node)]
+    nodes = sorted(graph.role_nodes)
     if not nodes or not roles:
         return None
     node = rng.choice(nodes)
     labels = list(graph.labels)
     while labels[node] == graph.labels[node]:
         labels[node] = rng.choice(roles)
-    return Graph(labels, graph.edges, graph.id, graph.names)
+    return graph.relabelled(labels)
