@@ -5,23 +5,35 @@ counting models counts solutions.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations, product
 
 Clause = Sequence[int]
 
+Tick = Callable[[int], None]
+"""Is told a formula's size as it grows, and may raise to stop it."""
+
 _MOST_FOR_PAIRS = 8
+
+
+def unlimited(size: int) -> None:
+    """The `Tick` that stops nothing."""
 
 
 class Formula:
     """Clauses, and groups of literals of which at most one holds, over variables from 1."""
 
-    __slots__ = ("clauses", "exclusive", "variables")
+    __slots__ = ("_tick", "clauses", "exclusive", "variables")
 
-    def __init__(self) -> None:
+    def __init__(self, tick: Tick = unlimited) -> None:
+        self._tick = tick
         self.variables = 0
         self.clauses: list[Clause] = []
         self.exclusive: list[Sequence[int]] = []
+
+    def tick(self, coming: int = 0) -> None:
+        """Report the clauses so far, with any that are about to be added."""
+        self._tick(len(self.clauses) + coming)
 
     def fresh(self) -> int:
         """Return a new variable."""
@@ -32,6 +44,8 @@ class Formula:
         """Return ``count`` new variables of which exactly one is true."""
         literals = range(self.variables + 1, self.variables + 1 + count)
         self.variables += count
+        if count > _MOST_FOR_PAIRS or not len(self.clauses) % 64:
+            self.tick()
         self.require_any(literals)
         if count > 1:
             self.exclusive.append(literals)
@@ -70,6 +84,7 @@ class Formula:
         while column:
             carries: deque[int] = deque()
             while len(column) > 1:
+                self.tick()
                 added = [column.popleft() for _ in range(min(3, len(column)))]
                 bit, carry = self.fresh(), self.fresh()
                 for values in product((False, True), repeat=len(added)):
@@ -94,6 +109,7 @@ class Formula:
 
     def _add(self, a: list[int], b: list[int], cap: int) -> list[int]:
         total = [self.fresh() for _ in range(min(cap, len(a) + len(b)))]
+        self.tick(len(a) * len(b))
         for i in range(len(a) + 1):
             for j in range(min(len(b), len(total) - i) + 1):
                 if i + j:
@@ -112,6 +128,7 @@ class Formula:
         [[1, 2], [-1, -2]]
         """
         for group in self.exclusive:
+            self.tick()
             if len(group) <= _MOST_FOR_PAIRS:
                 self.clauses += combinations([-literal for literal in group], 2)
                 continue

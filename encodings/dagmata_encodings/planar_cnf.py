@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import combinations, permutations
 
+from dagmata_encodings.cnf import Tick
 from dagmata_encodings.planar import Dag, Step
 from dagmata_encodings.run_problem import Node, RunProblem
 from dagmata_encodings.runs_cnf import RunFormula
@@ -11,23 +12,21 @@ from dagmata_encodings.runs_cnf import RunFormula
 class PlanarFormula(RunFormula):
     """The multiset formula, plus an order of nodes, an order of edges, and each side's sequence.
 
-    Its size is cubic in the number of nodes. ``tick`` is told the clauses so far as it grows.
+    Its size is cubic in the number of nodes.
     """
 
-    def __init__(
-        self, problem: RunProblem, dag: Dag, tick: Callable[[int], None], guarded: bool = False
-    ) -> None:
+    def __init__(self, problem: RunProblem, dag: Dag, tick: Tick, guarded: bool = False) -> None:
         nodes = list(problem.nodes)
-        super().__init__(RunProblem(problem.domains, nodes), guarded, selecting=True)
+        super().__init__(RunProblem(problem.domains, nodes), guarded, selecting=True, tick=tick)
         self._dag = dag
         self._true = self.formula.conjunction(())
-        self._earlier = self._order(dag.size, self._known_time, tick)
-        self._left = self._order(len(dag.edges), self._known_side, tick)
+        self._earlier = self._order(dag.size, self._known_time)
+        self._left = self._order(len(dag.edges), self._known_side)
         for node in range(dag.size):
-            tick(len(self.formula.clauses))
+            self.formula.tick()
             self._keep_together(node)
         for entry in nodes:
-            tick(len(self.formula.clauses))
+            self.formula.tick()
             self._add_sequences(entry, 0, entry.incoming)
             self._add_sequences(entry, 1, entry.outgoing)
 
@@ -65,9 +64,7 @@ class PlanarFormula(RunFormula):
         apart = self._dag.reaches(e_target, f_source) or self._dag.reaches(f_target, e_source)
         return 0 if apart else None
 
-    def _order(
-        self, size: int, known: Callable[[int, int], int | None], tick: Callable[[int], None]
-    ) -> list[list[int]]:
+    def _order(self, size: int, known: Callable[[int, int], int | None]) -> list[list[int]]:
         before = [[0] * size for _ in range(size)]
         open_pairs = []
         for a, b in combinations(range(size), 2):
@@ -78,7 +75,7 @@ class PlanarFormula(RunFormula):
             before[a][b], before[b][a] = literal, -literal
         fixed = {self._true, -self._true}
         for a, b in open_pairs:
-            tick(len(self.formula.clauses))
+            self.formula.tick()
             ab = before[a][b]
             for c in range(size):
                 bc, ca = before[b][c], before[c][a]
@@ -104,15 +101,18 @@ class PlanarFormula(RunFormula):
         if len(edges) < 2:
             return
         formula = self.formula
+        formula.tick(len(edges) * (len(edges) - 1) ** 2)
         places = {edge: formula.one_of(len(edges)) for edge in edges}
         for column in zip(*places.values(), strict=True):
             formula.require_any(column)
             formula.exclusive.append(column)
         for e, f in permutations(edges, 2):
+            formula.tick()
             steps = zip(places[e], places[f][1:], strict=False)
             formula.clauses += ((-here, -there, self._left[e][f]) for here, there in steps)
         for selector, option in zip(self.selectors[node.number], node.options, strict=True):
             for edge in edges if selector else ():
+                formula.tick()
                 literal_of = dict(zip(self.domains[edge], self.literals[edge], strict=True))
                 for place, state in zip(places[edge], option.sequences[side], strict=True):
                     formula.clauses.append((-selector, -place, literal_of.get(state, -self._true)))

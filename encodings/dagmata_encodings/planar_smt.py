@@ -1,9 +1,10 @@
 """Planar runs as SMT-LIB in QF_LIA: a time per node, a place per edge, and a Boolean per option."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
+from dagmata_encodings.cnf import Tick
 from dagmata_encodings.planar import Dag, Step
 from dagmata_encodings.run_problem import Node, RunProblem
 from dagmata_encodings.runs_smt import RunScript, count, variable
@@ -13,15 +14,14 @@ from dagmata_encodings.smtlib import all_of, any_of
 class PlanarScript(RunScript):
     """Many models can share a run, which is the states and the options. The size is quadratic."""
 
-    def __init__(self, problem: RunProblem, dag: Dag, tick: Callable[[], None]) -> None:
-        super().__init__(RunProblem(problem.domains, ()))
+    def __init__(self, problem: RunProblem, dag: Dag, tick: Tick) -> None:
+        super().__init__(RunProblem(problem.domains, ()), tick)
         self._dag = dag
         self._options: dict[int, list[str]] = {}
         self.commands += (f"(declare-const time{node} Int)" for node in range(dag.size))
         self.commands += (f"(declare-const place{edge} Int)" for edge in range(len(dag.edges)))
         self.commands += (f"(assert (< time{source} time{target}))" for source, target in dag.edges)
         for node in range(dag.size):
-            tick()
             self._keep_together(node)
         for entry in problem.nodes:
             self._add_sequences(entry)
@@ -48,6 +48,7 @@ class PlanarScript(RunScript):
         dag = self._dag
         own = dag.incoming[node] + dag.outgoing[node]
         for edge in dag.passing(node) if own else ():
+            self._grow(2 * len(own))
             source, target = dag.edges[edge]
             # Nodes at one time go in the order of their numbers.
             after = f"({'<' if node > source else '<='} time{node} time{source})"
@@ -69,6 +70,7 @@ class PlanarScript(RunScript):
                 self.commands.append(f"(assert (=> {name} {fits}))")
 
     def _fits(self, edge: int, edges: Sequence[int], sequence: Sequence[int]) -> str:
+        self._grow(len(edges) * len(sequence))
         rank = count([f"(< place{other} place{edge})" for other in edges if other != edge])
         return any_of(
             f"(and {variable(edge, state)} (= {rank} {position}))"

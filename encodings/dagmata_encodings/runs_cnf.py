@@ -8,12 +8,14 @@ from collections.abc import Sequence
 from itertools import combinations, product
 from operator import attrgetter
 
-from dagmata_encodings.cnf import Formula
+from dagmata_encodings.cnf import Formula, Tick, unlimited
 from dagmata_encodings.pairwise import pairwise_form
 from dagmata_encodings.run_problem import Node, Option, RunProblem, Side
 
 _SMALL = 4
 """The most edges, and states, on a side of a node that may be written as clashes."""
+
+_MANY_EDGES = 64
 
 _LARGEST_UNARY_COUNTER = 50_000
 """Unary counters propagate better than binary sums, but grow with edges times count."""
@@ -38,8 +40,14 @@ class RunFormula:
     [0, 1]
     """
 
-    def __init__(self, problem: RunProblem, guarded: bool = False, selecting: bool = False) -> None:
-        self.formula = Formula()
+    def __init__(
+        self,
+        problem: RunProblem,
+        guarded: bool = False,
+        selecting: bool = False,
+        tick: Tick = unlimited,
+    ) -> None:
+        self.formula = Formula(tick)
         self.domains = problem.domains
         self.literals = [self.formula.one_of(len(domain)) for domain in problem.domains]
         self.selectors: dict[int, list[int]] = {}
@@ -48,6 +56,7 @@ class RunFormula:
         self._counters: dict[tuple[int, ...], list[int]] = {}
         self._sums: dict[tuple[int, ...], list[int]] = {}
         for node in problem.nodes:
+            self.formula.tick()
             holders = self._holders(node.incoming), self._holders(node.outgoing)
             if not all(map(_is_exact, node.options)):
                 selectors = [self._define(option, *holders) for option in node.options]
@@ -76,6 +85,8 @@ class RunFormula:
     def _holders(self, edges: Sequence[int]) -> Holders:
         holders: Holders = {}
         for edge in edges:
+            if len(edges) > _MANY_EDGES:
+                self.formula.tick()
             for literal, state in enumerate(self.domains[edge], self.literals[edge].start):
                 if state in holders:
                     holders[state].append(literal)
@@ -106,6 +117,8 @@ class RunFormula:
         add = formula.clauses.append
         selectors = []
         for option in options:
+            if not formula.variables % 64:
+                formula.tick()
             formula.variables += 1
             selectors.append(formula.variables)
             unless = -formula.variables
@@ -124,6 +137,7 @@ class RunFormula:
 
     def _define(self, option: Option, inputs: Holders, outputs: Holders) -> int:
         # Options with ranges can overlap, so the selector is defined in both directions.
+        self.formula.tick()
         into = self._conditions(option.inputs, inputs)
         out_of = self._conditions(option.outputs, outputs)
         return 0 if into is None or out_of is None else self.formula.conjunction(into + out_of)

@@ -6,6 +6,7 @@ Nothing else is declared, so models correspond one to one to runs.
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+from dagmata_encodings.cnf import Tick, unlimited
 from dagmata_encodings.run_problem import Node, RunProblem, Side
 from dagmata_encodings.smtlib import all_of, any_of, total
 
@@ -34,16 +35,19 @@ def count(names: Sequence[str]) -> str:
 class RunScript:
     """The declarations and assertions of a run problem, and the way back from a model.
 
-    >>> from dagmata_encodings.run_problem import Option
-    >>> leaf = Node(0, [0], [], [Option(((3, 1, 1),), ())])
-    >>> RunScript(RunProblem([[3]], [leaf])).commands
-    ['(declare-const e0q3 Bool)', '(assert e0q3)', '(assert e0q3)']
+        >>> from dagmata_encodings.cnf import Tick, unlimited
+    from dagmata_encodings.run_problem import Option
+        >>> leaf = Node(0, [0], [], [Option(((3, 1, 1),), ())])
+        >>> RunScript(RunProblem([[3]], [leaf])).commands
+        ['(declare-const e0q3 Bool)', '(assert e0q3)', '(assert e0q3)']
     """
 
-    def __init__(self, problem: RunProblem) -> None:
+    def __init__(self, problem: RunProblem, tick: Tick = unlimited) -> None:
+        self._tick, self._terms = tick, 0
         self.domains = problem.domains
         self.commands: list[str] = []
         for edge, domain in enumerate(problem.domains):
+            self._grow(len(domain))
             names = [variable(edge, state) for state in domain]
             self.commands += (f"(declare-const {name} Bool)" for name in names)
             self.commands.append(f"(assert {exactly_one(names)})")
@@ -61,6 +65,11 @@ class RunScript:
         """Return the assertion that excludes just this model's run."""
         return f"(assert (not {all_of(self._chosen(model))}))"
 
+    def _grow(self, terms: int) -> None:
+        """Report about how many terms are to be written next."""
+        self._terms += terms
+        self._tick(self._terms)
+
     def _chosen(self, model: Mapping[str, object]) -> list[str]:
         return [variable(edge, state) for edge, state in enumerate(self.run(model))]
 
@@ -68,8 +77,9 @@ class RunScript:
         inputs, outputs = self._holders(node.incoming), self._holders(node.outgoing)
         terms = []
         for option in node.options:
-            into = _conditions(option.inputs, inputs, option.exact)
-            out_of = _conditions(option.outputs, outputs, option.exact)
+            self._grow(len(node.incoming) + len(node.outgoing))
+            into = self._conditions(option.inputs, inputs, option.exact)
+            out_of = self._conditions(option.outputs, outputs, option.exact)
             if into is not None and out_of is not None:
                 terms.append(all_of(into + out_of))
         self.commands.append(f"(assert {any_of(terms)})")
@@ -77,27 +87,31 @@ class RunScript:
     def _holders(self, edges: Sequence[int]) -> dict[int, list[str]]:
         holders: dict[int, list[str]] = {}
         for edge in edges:
+            self._grow(len(self.domains[edge]))
             for state in self.domains[edge]:
                 holders.setdefault(state, []).append(variable(edge, state))
         return holders
 
-
-def _conditions(side: Side, holders: dict[int, list[str]], exact: bool) -> list[str] | None:
-    conditions = []
-    for state, least, most in side:
-        names = holders.get(state, [])
-        if len(names) < least:
-            return None
-        if least == len(names):
-            conditions += names
-        elif least:
-            conditions.append(any_of(names) if least == 1 else f"(>= {count(names)} {least})")
-        # Lower bounds that add up to the degree are tight already.
-        if not exact and most < len(names):
-            conditions.append(f"(<= {count(names)} {most})")
-    if not exact:
-        allowed = {state for state, _, _ in side}
-        conditions += (
-            f"(not {x})" for q, names in holders.items() if q not in allowed for x in names
-        )
-    return conditions
+    def _conditions(
+        self, side: Side, holders: dict[int, list[str]], exact: bool
+    ) -> list[str] | None:
+        conditions = []
+        for state, least, most in side:
+            names = holders.get(state, [])
+            if len(names) > _MOST_FOR_PAIRS:
+                self._grow(len(names))
+            if len(names) < least:
+                return None
+            if least == len(names):
+                conditions += names
+            elif least:
+                conditions.append(any_of(names) if least == 1 else f"(>= {count(names)} {least})")
+            # Lower bounds that add up to the degree are tight already.
+            if not exact and most < len(names):
+                conditions.append(f"(<= {count(names)} {most})")
+        if not exact:
+            allowed = {state for state, _, _ in side}
+            conditions += (
+                f"(not {x})" for q, names in holders.items() if q not in allowed for x in names
+            )
+        return conditions

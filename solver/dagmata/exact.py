@@ -2,8 +2,9 @@
 
 import math
 import re
-from decimal import Decimal
+from decimal import MAX_EMAX, MAX_PREC, Context, Decimal
 from fractions import Fraction
+from functools import cache
 
 from dagmata.errors import InputError
 
@@ -11,6 +12,12 @@ Number = Fraction | int | float | str
 
 MAX_DIGITS = 100_000
 """The most characters in a number, and the largest size of its exponent."""
+
+SECONDS_PER_WRITTEN_BIT = 1e-7
+"""About what `exact_text` takes on a number of millions of digits."""
+
+_SHORT_BITS = 4096
+_UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX)
 
 _DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]([-+]?[0-9]+))?"
 _RATIO = re.compile(rf"([-+]?{_DECIMAL})(?:\s*/\s*({_DECIMAL}))?")
@@ -42,8 +49,22 @@ def to_fraction(number: Number) -> Fraction:
 
 def exact_text(number: Fraction | int) -> str:
     """Write ``24`` or ``1/8``, also past the 4,300 digits at which ``str`` refuses."""
-    top = str(Decimal(number.numerator))
-    return top if number.denominator == 1 else f"{top}/{Decimal(number.denominator)}"
+    top = str(_decimal(number.numerator))
+    return top if number.denominator == 1 else f"{top}/{_decimal(number.denominator)}"
+
+
+def _decimal(whole: int) -> Decimal:
+    """Convert by halves: `Decimal` converts in quadratic time, but multiplies in nearly linear."""
+    if whole.bit_length() <= _SHORT_BITS:
+        return Decimal(whole)
+    half = 1 << (whole.bit_length() - 1).bit_length() - 1
+    high, low = _decimal(whole >> half), _decimal(whole & (1 << half) - 1)
+    return _UNROUNDED.fma(high, _two_to_the(half), low)
+
+
+@cache
+def _two_to_the(exponent: int) -> Decimal:
+    return _UNROUNDED.power(2, exponent)
 
 
 def log_of(number: Fraction | int) -> float:

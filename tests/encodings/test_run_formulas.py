@@ -21,10 +21,10 @@ from dagmata_encodings.cnf import Formula
 from tests.oracles.runs import brute_runs
 from tests.paths import EXAMPLES, ROOT
 from tests.runs import builders
-from tests.runs.strategies import queries
+from tests.runs.strategies import VARIANTS, queries
 
 GOLDEN = ROOT / "tests" / "data" / "golden"
-MULTISET_VARIANTS = ["plain", "starred", "classes"]
+MULTISET_VARIANTS = [variant for variant in VARIANTS if "planar" not in variant]
 
 
 def all_models(clauses, variables):

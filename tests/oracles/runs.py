@@ -3,7 +3,7 @@
 from collections import Counter
 from fnmatch import fnmatchcase
 from fractions import Fraction
-from itertools import permutations, product
+from itertools import combinations_with_replacement, permutations, product
 from math import prod
 
 import networkx
@@ -56,6 +56,20 @@ def node_matches(automaton, graph, states, node):
         if left is not None and right is not None:
             found[position] = t.weight * left * right
     return found
+
+
+def fits_its_degrees(automaton, graph, node):
+    """Whether a node has a transition if each end of each edge may take any state."""
+
+    def fits(edges, required, repeats):
+        sides = combinations_with_replacement(automaton.states, len(edges))
+        return any(side_weight(Counter(side), required, repeats) is not None for side in sides)
+
+    return any(
+        fits(graph.incoming[node], t.inputs, t.more_inputs)
+        and fits(graph.outgoing[node], t.outputs, t.more_outputs)
+        for t in (automaton.transitions[p] for p in serving(automaton, graph.labels[node]))
+    )
 
 
 def serving(automaton, label):

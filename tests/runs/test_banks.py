@@ -55,3 +55,16 @@ def test_a_generalised_automaton_covers_held_out_graphs_but_not_corrupted_ones(b
     found = dagmata.coverage(automaton, bank[1200:])
     assert found.accepted >= 0.8 * found.graphs
     assert found.corrupted_accepted <= 0.45 * found.corrupted
+
+
+@pytest.fixture(scope="module")
+def treebank(shared):
+    return list(dagmata.read_graphs(shared / "data/ud/en_ewt-ud-dev.conllu"))
+
+
+@pytest.mark.parametrize("generalize", [False, True])
+def test_every_dependency_graph_is_accepted_with_cycles_allowed(treebank, generalize):
+    automaton = dagmata.induce(treebank, generalize=generalize, allow_cycles=True)
+    for engine in dagmata.Engine:
+        results = dagmata.recognize_all(automaton, treebank, engine=engine, allow_cycles=True)
+        assert sum(map(bool, results)) == 2001

@@ -5,32 +5,35 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, parse_automaton, recognize
-from tests.oracles.runs import brute_runs
+from tests.oracles.runs import brute_runs, fits_its_degrees
 from tests.runs import builders
 from tests.runs.strategies import VARIANTS, queries
 
 
-@pytest.mark.parametrize("variant", ["plain", "starred", "classes"])
+@pytest.mark.parametrize("variant", [v for v in VARIANTS if "planar" not in v])
 @given(data=st.data())
 def test_misfits_are_complete_and_conflicts_minimal(variant, data):
     def is_rejected_for_its_states(query):
         automaton, graph, arguments = query
-        return graph.is_acyclic and not recognize(automaton, graph, pins=arguments["pins"])
+        return not recognize(automaton, graph, pins=arguments["pins"], allow_cycles=True)
 
     rejected = (queries(variant)).filter(lambda query: query[0].states)
     automaton, graph, arguments = data.draw(rejected.filter(is_rejected_for_its_states))
-    explanation = recognize(automaton, graph, pins=arguments["pins"]).explain()
+    explanation = recognize(automaton, graph, pins=arguments["pins"], allow_cycles=True).explain()
 
-    def satisfiable(nodes, pins=arguments["pins"]):
-        return bool(brute_runs(automaton, graph, pins=pins, only_nodes=nodes))
+    def satisfiable(nodes):
+        return bool(brute_runs(automaton, graph, pins=arguments["pins"], only_nodes=nodes))
 
-    misfits = tuple(node for node in range(len(graph.labels)) if not satisfiable([node], None))
+    misfits = tuple(
+        node for node in range(len(graph.labels)) if not fits_its_degrees(automaton, graph, node)
+    )
     if misfits:
         assert (explanation.cause, explanation.nodes) == ("misfit", misfits)
     else:
         assert (explanation.cause, explanation.minimal) == ("conflict", True)
         assert not satisfiable(explanation.nodes)
         assert all(satisfiable(set(explanation.nodes) - {node}) for node in explanation.nodes)
+    assert all(misfit.problem for misfit in explanation.misfits)
 
 
 def test_explanations_use_the_users_names():
@@ -93,3 +96,61 @@ def test_the_proof_of_a_hard_rejection_is_needed_in_full():
     assert cnf == dagmata.encode(builders.COLOURING, graph).text
     assert proof_holds(cnf, drat)
     assert not proof_holds(cnf, "".join(drat.splitlines(keepends=True)[:5]) + "0\n")
+
+
+GENERAL = parse_automaton("""
+{} -[go]-> {ARG0.in, ARG1.in?, mod.in*}
+{ARG0.out?, ARG1.out?, mod.out?} -<*>-> {}
+{ARG0.out} -[she]-> {}
+{ARG0.in} -[:ARG0]-> {ARG0.out}
+{ARG1.in} -[:ARG1]-> {ARG1.out}
+{ARG2.in} -[:ARG2]-> {ARG2.out}
+{mod.in} -[:mod]-> {mod.out}
+""")
+
+
+def rejection(automaton, text, tmp_path, name="bank.amr", **options):
+    (tmp_path / name).write_text(text)
+    [graph] = dagmata.read_graphs(tmp_path / name, **options)
+    return recognize(automaton, graph).explain()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("(g / go)", "(g / go): role :ARG0 is missing"),
+        ("(g / go :mod (a / a))", "(g / go): role :ARG0 is missing"),
+        ("(g / go :ARG0 (a / a) :ARG2 (b / b))", "(g / go): role :ARG2 is not allowed"),
+        ("(g / go :ARG0 (a / a) :new (b / b))", "(g :new b): role :new is not allowed anywhere"),
+        ("(g / go :ARG0 (a / a) :ARG0 (b / b))", "(g / go): role :ARG0 occurs 2 times (at most 1)"),
+        ("(g / go :ARG0 (a / a :mod (b / b)))", "(a / a): role :mod is not allowed"),
+        ("(g / go :ARG0 (a / a) :mod (s / she))", "(s / she): incoming role :mod is not allowed"),
+    ],
+)
+def test_a_general_automaton_names_the_role_at_fault(text, expected, tmp_path):
+    assert expected in str(rejection(GENERAL, text, tmp_path))
+
+
+def test_no_line_grows_with_the_automaton_or_the_graph():
+    size, word = 300, "w" * 5000
+    wide = builders.star_automaton([1] * size)
+    ring = Graph([word] * size, [(node, (node + 1) % size) for node in range(size)])
+    for graph, roots in [
+        (builders.star(size - 50), None),
+        (builders.star(size + 50), None),
+        (Graph("R" + "l" * size, builders.star(size).edges), None),
+        (Graph([word] * size), None),
+        (Graph([word] * size), "single"),
+        (ring, None),
+    ]:
+        lines = str(recognize(wide, graph, roots=roots).explain()).split("\n")
+        assert len(lines) <= 11
+        assert max(map(len, lines)) < 650
+
+
+def test_a_label_or_a_name_cannot_forge_a_line():
+    forged = "x\nfake: accepted\x1b[2J"
+    automaton = dagmata.Automaton([dagmata.Transition([], forged + "!", [])])
+    for edges, roots in ([], None), ([], "single"), ([(0, 0)], None):
+        graph = Graph([forged, forged + "!"], edges, names=[forged] * 2)
+        assert str(recognize(automaton, graph, roots=roots).explain()).isprintable()

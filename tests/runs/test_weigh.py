@@ -64,12 +64,20 @@ def test_every_plan_gives_the_same_answers(query, trial):
         assert_matches_brute_force(*query)
 
 
-@pytest.mark.parametrize("variant", ["plain", "starred", "classes"])
+@pytest.mark.parametrize("variant", [v for v in VARIANTS if "planar" not in v])
 @given(data=st.data())
 def test_maxsat_finds_the_heaviest_runs(variant, data):
     automaton, graph, arguments = data.draw(queries(variant))
     result = weigh(automaton, graph, best=6, max_products=0, **arguments)
     assert_are_the_heaviest(result.best, brute_runs(automaton, graph, **arguments))
+
+
+def test_maxsat_agrees_with_the_dynamic_program_where_cores_are_long():
+    automaton = parse_automaton("{p?, q?, r?} -[x]-> {p? @ 1/2, q? @ 1/3, r? @ 1/5}")
+    grid = builders.oriented(networkx.convert_node_labels_to_integers(networkx.grid_2d_graph(6, 6)))
+    exact, wide = (weigh(automaton, grid, best=3, max_products=most) for most in (10**7, 0))
+    assert (exact.verdict, wide.verdict) == ("accepted", "unknown")
+    assert [run.weight for run in wide.best] == [run.weight for run in exact.best]
 
 
 def test_maxsat_with_a_pin_that_no_repeat_has_room_for():

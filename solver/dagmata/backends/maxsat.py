@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pysat.examples.rc2 import RC2Stratified
 from pysat.formula import WCNF
 
+from dagmata.backends.sat import load
 from dagmata.deadline import Deadline
 from dagmata_encodings.cnf import Formula
 
@@ -13,14 +14,16 @@ from dagmata_encodings.cnf import Formula
 def cheapest_model(formula: Formula, costs: Mapping[int, int], deadline: Deadline) -> list[int]:
     """Return a model whose false literals among ``costs`` cost least. There must be a model."""
     problem = WCNF()
-    problem.hard = [list(clause) for clause in formula.plain_clauses()]
+    clauses = formula.plain_clauses()
     problem.nv = formula.variables
     for literal, cost in costs.items():
+        deadline.check()
         problem.append([literal], weight=cost)
     with (
-        RC2Stratified(problem, solver="g4", adapt=True, minz=False) as solver,
+        RC2Stratified(problem, solver="g4", minz=True) as solver,
         ThreadPoolExecutor(1) as worker,
     ):
+        load(solver.oracle, clauses, deadline)
         search = worker.submit(solver.compute, expect_interrupt=True)
         try:
             while wait([search], 0.05).not_done:

@@ -1,8 +1,8 @@
 """python-sat, under a time limit and open to Ctrl-C."""
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from time import monotonic
 from types import TracebackType
 from typing import Any, Literal, Self
 
@@ -13,8 +13,20 @@ from dagmata_encodings.cnf import Clause, Formula
 
 _EASY_CONFLICTS = 5000
 _EASY_ROUNDS = 12
-_SLICE_SECONDS = 0.25
-_CLAUSES_PER_CHECK = 100_000
+_SLICE_CONFLICTS = 8000
+_SLICE_PROPAGATIONS = 1_500_000
+"""A slice of search ends at either count, which is a fraction of a second's work."""
+_SECONDS_PER_PROOF_BYTE = 2e-7
+_CLAUSES_PER_CHECK = 20_000
+
+
+def load(solver: Any, clauses: list[Clause], deadline: Deadline) -> None:
+    """Add clauses to one of python-sat's solvers, while there is time."""
+    add = solver.add_clause
+    for start in range(0, len(clauses), _CLAUSES_PER_CHECK):
+        deadline.check()
+        for clause in clauses[start : start + _CLAUSES_PER_CHECK]:
+            add(clause)
 
 
 class SatSolver:
@@ -64,6 +76,7 @@ class SatSolver:
         """Search briefly, before any `solve`, which then gains from what was learnt."""
         self._deadline.check()
         self._solver.conf_budget(_EASY_CONFLICTS)
+        self._solver.prop_budget(_SLICE_PROPAGATIONS + self._formula.variables)
         # expect_interrupt keeps python-sat from installing its own signal handler.
         outcome = self._solver.solve_limited(assuming, expect_interrupt=True)
         return "unknown" if outcome is None else "sat" if outcome else "unsat"
@@ -77,6 +90,10 @@ class SatSolver:
         """After none is found, return assumed literals that suffice for the conflict."""
         return list(self._solver.get_core() or ())
 
+    def proof_seconds(self) -> float:
+        """Price `proof`, which cannot be stopped."""
+        return os.fstat(self._solver.prfile.fileno()).st_size * _SECONDS_PER_PROOF_BYTE
+
     def proof(self) -> list[str]:
         """After none is found without assumptions, return the lines of a DRAT refutation."""
         lines: list[str] = self._solver.get_proof()
@@ -84,25 +101,20 @@ class SatSolver:
 
     def _load(self, solver: Any, clauses: list[Clause]) -> None:
         self._solver = solver
-        add = solver.add_clause
-        for start in range(0, len(clauses), _CLAUSES_PER_CHECK):
-            self._deadline.check()
-            for clause in clauses[start : start + _CLAUSES_PER_CHECK]:
-                add(clause)
+        load(solver, clauses, self._deadline)
 
     def _solve_in_slices(self, assuming: Sequence[int]) -> bool:
         # CaDiCaL cannot be interrupted, so it runs on conflict budgets. On the main thread
         # python-sat would jump out of it at Ctrl-C and leave SIGINT blocked.
-        conflicts = 2000
+        conflicts, done = 200, self._solver.accum_stats()["propagations"]
         with ThreadPoolExecutor(1) as worker:
             while True:
                 self._deadline.check()
-                started = monotonic()
                 self._solver.conf_budget(conflicts)
                 outcome = worker.submit(self._solver.solve_limited, assuming).result()
                 if outcome is not None:
                     return bool(outcome)
-                if monotonic() - started < _SLICE_SECONDS:
-                    conflicts *= 2
-                elif monotonic() - started > 3 * _SLICE_SECONDS:
-                    conflicts = max(100, conflicts // 2)
+                # Slices change the search, so work sizes them and the clock does not.
+                before, done = done, self._solver.accum_stats()["propagations"]
+                affordable = conflicts * _SLICE_PROPAGATIONS // max(1, done - before)
+                conflicts = max(20, min(affordable, 2 * conflicts, _SLICE_CONFLICTS))

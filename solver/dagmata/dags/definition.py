@@ -1,14 +1,18 @@
 """What an accepting run is and what it weighs, written plainly to check every engine."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
-from dagmata.dags.transition import Transition
+from dagmata.dags.transition import Range, Transition, side_ranges
+from dagmata.errors import TooCostlyError
 
 Rule = tuple[tuple[str, ...], str, tuple[str, ...]]
 """A node under a run: its incoming states, sorted, its label, and its outgoing states, sorted."""
+
+_MOST_NODE_BITS = 1_000_000
 
 
 def node_rules(graph: Graph, run: Sequence[str]) -> Iterator[Rule]:
@@ -33,30 +37,70 @@ def is_accepting(automaton: Automaton, graph: Graph, run: Sequence[str]) -> bool
     if len(run) != len(graph.edges):
         return False
     others = set(node_rules(graph, run)).difference(automaton.derived(_literal_rules))
-    return all(matching_weights(automaton, rule) for rule in others)
+    return all(matches(automaton, rule) for rule in others)
 
 
 def node_weights(automaton: Automaton, graph: Graph, run: Sequence[str]) -> Iterator[Fraction]:
     """Yield each node's weight under a run: the sum over the transitions that it matches."""
     literal = automaton.derived(_literal_rules) if automaton.is_plain else {}
     for rule in node_rules(graph, run):
-        yield (
-            literal[rule].weight
-            if rule in literal
-            else sum(matching_weights(automaton, rule), Fraction(0))
+        if rule in literal:
+            yield literal[rule].weight
+        else:
+            inputs, _, outputs = rule
+            require_short_weight(automaton, len(inputs) + len(outputs))
+            parts = (t.weight_on(inputs, outputs) for t in matches(automaton, rule))
+            yield sum(filter(None, parts), Fraction(0))
+
+
+def require_short_weight(automaton: Automaton, edges: int) -> None:
+    """Refuse to raise repeats' weights to the power of so many edges, which cannot be stopped."""
+    if edges * automaton.derived(_longest_repeat_weight) > _MOST_NODE_BITS:
+        raise TooCostlyError(
+            f"the exact weight of a node with {edges:,} edges could take over "
+            f"{_MOST_NODE_BITS:,} bits"
         )
+
+
+def _longest_repeat_weight(automaton: Automaton) -> int:
+    repeats = (r for t in automaton.transitions for r in t.more_inputs + t.more_outputs)
+    return (max((max(r.weight.as_integer_ratio()) for r in repeats), default=1) - 1).bit_length()
 
 
 def _literal_rules(automaton: Automaton) -> dict[Rule, Transition]:
     return {(t.inputs, t.label, t.outputs): t for t in automaton.transitions if not t.by_class}
 
 
-def matching_weights(automaton: Automaton, rule: Rule) -> list[Fraction]:
-    """List what each transition that a node matches, as multisets, adds to its weight."""
+def matches(automaton: Automaton, rule: Rule) -> list[Transition]:
+    """List the transitions that a node matches, as multisets."""
     inputs, label, outputs = rule
-    positions = automaton.by_label.get(automaton.resolve(label), ())
-    weights = (automaton.transitions[position].weight_on(inputs, outputs) for position in positions)
-    return [weight for weight in weights if weight is not None]
+    key, known = automaton.resolve(label), automaton.derived(_ranges_by_label)
+    if key not in known:
+        serving = map(automaton.transitions.__getitem__, automaton.by_label.get(key, ()))
+        known[key] = [
+            (t, side_ranges(t.inputs, t.more_inputs), side_ranges(t.outputs, t.more_outputs))
+            for t in serving
+        ]
+    into, out_of = Counter(inputs), Counter(outputs)
+    return [
+        t
+        for t, reads, writes in known[key]
+        if _fits(into, t.inputs, reads) and _fits(out_of, t.outputs, writes)
+    ]
+
+
+def _ranges_by_label(
+    _: Automaton,
+) -> dict[tuple[str, bool], list[tuple[Transition, dict[str, Range], dict[str, Range]]]]:
+    return {}
+
+
+def _fits(counts: Counter[str], required: Sequence[str], ranges: dict[str, Range]) -> bool:
+    for state, count in counts.items():
+        least, most = ranges.get(state, (0, 0))
+        if count < least or (most is not None and count > most):
+            return False
+    return all(state in counts for state in required)
 
 
 def is_planar_derivation(

@@ -23,7 +23,7 @@ def minimal_conflict(
     needed: list[int] = []
     untested: list[int] = []
     try:
-        for region in _regions(query, narrowing, deadline):
+        for region in _regions(query, narrowing):
             encoding = to_cnf(query, _relaxable(query, narrowing, region, deadline), deadline, True)
             guards = encoding.guards
             with SatSolver(encoding.formula, deadline) as solver:
@@ -43,10 +43,10 @@ def minimal_conflict(
     raise AssertionError(f"a bug in dagmata: rejected graph {query.graph.id} has a run")
 
 
-def _regions(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Collection[int]]:
+def _regions(query: Query, narrowing: Narrowing) -> Iterator[Collection[int]]:
     """Yield growing sets of nodes around where propagation failed, ending with all of them."""
     graph = query.graph
-    failed = not (narrowing.narrow() and narrowing.narrow_crowded(deadline))
+    failed = not (narrowing.narrow() and narrowing.narrow_crowded())
     if failed and not query.order_matters():
         nearest = _by_distance(graph, narrowing.stuck)
         size = 4
@@ -57,7 +57,7 @@ def _regions(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator
 
 
 def _by_distance(graph: Graph, start: tuple[int, ...]) -> list[int]:
-    order, seen = list(start), set(start)
+    order, seen = list(dict.fromkeys(start)), set(start)
     for node in order:
         for edge in graph.incoming[node] + graph.outgoing[node]:
             order += (end for end in graph.edges[edge] if end not in seen)

@@ -5,6 +5,7 @@ from functools import partial
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.runs.query import Query
+from dagmata_encodings.cnf import Tick
 from dagmata_encodings.planar import Dag
 from dagmata_encodings.planar_cnf import PlanarFormula
 from dagmata_encodings.planar_smt import PlanarScript
@@ -12,6 +13,8 @@ from dagmata_encodings.run_problem import RunProblem
 from dagmata_encodings.runs_cnf import RunFormula
 from dagmata_encodings.runs_smt import RunScript
 
+MAX_CLAUSES = 15_000_000
+MAX_SCRIPT_TERMS = 15_000_000
 MAX_PLANAR_EDGES = 500
 MAX_PLANAR_CLAUSES = 4_000_000
 
@@ -21,18 +24,30 @@ def to_cnf(
 ) -> RunFormula:
     """Encode a problem about the query's graph, which must be well formed, as CNF."""
     if query.order_matters():
-        return PlanarFormula(problem, _dag(query), partial(_check_size, deadline), guarded)
-    return RunFormula(problem, guarded)
+        return PlanarFormula(problem, _dag(query), partial(_check_planar_size, deadline), guarded)
+    return RunFormula(problem, guarded, tick=clause_limit(deadline))
 
 
 def to_smt(query: Query, problem: RunProblem, deadline: Deadline) -> RunScript:
     """Encode a problem about the query's graph, which must be well formed, as SMT-LIB."""
+    tick = partial(_check_size, deadline, MAX_SCRIPT_TERMS, "terms")
     if query.order_matters():
-        return PlanarScript(problem, _dag(query), deadline.check)
-    return RunScript(problem)
+        return PlanarScript(problem, _dag(query), tick)
+    return RunScript(problem, tick)
 
 
-def _check_size(deadline: Deadline, clauses: int) -> None:
+def clause_limit(deadline: Deadline) -> Tick:
+    """Return the check that stops a growing CNF at the time limit, or before it fills memory."""
+    return partial(_check_size, deadline, MAX_CLAUSES, "clauses")
+
+
+def _check_size(deadline: Deadline, most: int, parts: str, size: int) -> None:
+    deadline.check()
+    if size > most:
+        raise TooCostlyError(f"the formula needs over {most:,} {parts}")
+
+
+def _check_planar_size(deadline: Deadline, clauses: int) -> None:
     deadline.check()
     if clauses > MAX_PLANAR_CLAUSES:
         raise TooCostlyError(

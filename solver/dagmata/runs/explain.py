@@ -115,8 +115,8 @@ def explain_rejection(query: Query, deadline: Deadline) -> Explanation:
         if query.roots is Roots.SINGLE and len(graph.roots) > 1:
             return Explanation(graph, Cause.ROOTS, graph.roots)
         return Explanation(graph, Cause.DISCONNECTED)
-    narrowing = Narrowing(query)
-    examiner = Examiner(narrowing, deadline)
+    narrowing = Narrowing(query, deadline)
+    examiner = Examiner(narrowing)
     if unfit := tuple(node for node, options in enumerate(narrowing.alive) if not options):
         return Explanation(graph, Cause.MISFIT, unfit, tuple(map(examiner.misfit, unfit)))
     nodes, minimal = minimal_conflict(query, narrowing, deadline)

@@ -1,7 +1,7 @@
 """A recognition query as a file for any solver, and a rejection as a proof for any checker."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from dagmata.choices import Choice
@@ -11,6 +11,7 @@ from dagmata.deadline import DEFAULT_TIMEOUT, NEVER, Deadline
 from dagmata.runs.encoding import to_cnf, to_smt
 from dagmata.runs.explain import explain_rejection
 from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.pacing import paced, require_time
 from dagmata.runs.query import Pins, Query
 from dagmata_encodings.cnf import Formula, dimacs_lines
 from dagmata_encodings.run_problem import Node, RunProblem
@@ -68,9 +69,9 @@ def encode(
     legend: Legend = {
         variable(edge, state): (edge, automaton.states[state])
         for edge, domain in enumerate(problem.domains)
-        for state in domain
+        for state in paced(domain, deadline)
     }
-    comments = (f"; {comment}" for comment in _comments(query, legend))
+    comments = (f"; {comment}" for comment in paced(_comments(query, legend), deadline))
     options = "(set-option :produce-models true)", f"(set-logic {LOGIC})"
     return Encoded("\n".join((*comments, *options, *script.commands, "(check-sat)\n")), legend)
 
@@ -95,6 +96,7 @@ def refute(
     with SatSolver(formula, deadline, proof=True) as solver:
         if solver.solve():
             return None
+        require_time(solver.proof_seconds(), deadline)
         return Refutation(encoded.text, "".join(f"{line}\n" for line in solver.proof()))
 
 
@@ -102,7 +104,7 @@ def _whole_problem(query: Query, deadline: Deadline) -> RunProblem:
     # Nothing is propagated, so that a solver or a proof checker sees the whole argument.
     if not query.is_well_formed():
         return _IMPOSSIBLE
-    return Narrowing(query).problem(deadline, every_node=True)
+    return Narrowing(query, deadline).problem(every_node=True)
 
 
 def _as_dimacs(query: Query, deadline: Deadline) -> tuple[Encoded, Formula]:
@@ -111,20 +113,19 @@ def _as_dimacs(query: Query, deadline: Deadline) -> tuple[Encoded, Formula]:
     legend: Legend = {
         literal: (edge, query.automaton.states[state])
         for edge, domain in enumerate(problem.domains)
-        for literal, state in zip(encoding.literals[edge], domain, strict=True)
+        for literal, state in paced(zip(encoding.literals[edge], domain, strict=True), deadline)
     }
-    text = "".join(dimacs_lines(encoding.formula, _comments(query, legend)))
+    text = "".join(paced(dimacs_lines(encoding.formula, _comments(query, legend)), deadline))
     return Encoded(text, legend), encoding.formula
 
 
-def _comments(query: Query, legend: Legend) -> list[str]:
+def _comments(query: Query, legend: Legend) -> Iterator[str]:
     # JSON keeps a user's names on one line of ASCII.
     graph = query.graph
-    comments = [f"dagmata: runs on graph {json.dumps(graph.id)}"]
+    yield f"dagmata: runs on graph {json.dumps(graph.id)}"
     if not query.is_well_formed():
-        comments.append(f"no run: {json.dumps(str(explain_rejection(query, NEVER)))}")
+        yield f"no run: {json.dumps(str(explain_rejection(query, NEVER)))}"
     for edge, ends in enumerate(graph.edges):
         source, target = (json.dumps(graph.names[end]) for end in ends)
-        comments.append(f"edge {edge} from {source} to {target}")
-    comments += (f"var {name} edge {e} state {json.dumps(q)}" for name, (e, q) in legend.items())
-    return comments
+        yield f"edge {edge} from {source} to {target}"
+    yield from (f"var {name} edge {e} state {json.dumps(q)}" for name, (e, q) in legend.items())

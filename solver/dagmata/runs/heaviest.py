@@ -7,12 +7,13 @@ from fractions import Fraction
 from dagmata.backends.maxsat import cheapest_model
 from dagmata.backends.sat import SatSolver
 from dagmata.dags.automaton import Automaton
-from dagmata.dags.definition import Rule
+from dagmata.dags.definition import Rule, require_short_weight
 from dagmata.dags.expand import instances
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
+from dagmata.runs.encoding import clause_limit
 from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.query import Found, Query
 from dagmata.runs.search import narrowed
@@ -29,10 +30,12 @@ def heaviest_runs(query: Query, narrowing: Narrowing, deadline: Deadline) -> Ite
     if not set(query.pins.values()) <= set(spelled.automaton.states):
         return
     exact = narrowed(spelled, deadline)
-    if exact is None or not exact.narrow_crowded(deadline):
+    if exact is None or not exact.narrow_crowded():
         return
     index = exact.index
-    encoding = RunFormula(exact.problem(deadline, every_node=True), selecting=True)
+    encoding = RunFormula(
+        exact.problem(every_node=True), selecting=True, tick=clause_limit(deadline)
+    )
     logs = {
         node: [index.log_weights[shape.positions[n]] for n in index.members[exact.alive[node]]]
         for node, shape in enumerate(exact.shapes)
@@ -54,6 +57,7 @@ def _spelled_out(query: Query, narrowing: Narrowing, deadline: Deadline) -> Quer
     weights: dict[Rule, Fraction] = defaultdict(Fraction)
     edges = 0
     for shape, label in labels.items():
+        require_short_weight(query.automaton, sum(shape.degrees))
         for position in shape.positions:
             for t in instances(query.automaton.transitions[position], shape.degrees):
                 deadline.check()

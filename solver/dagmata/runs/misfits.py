@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from dagmata.dags.automaton import Automaton
+from dagmata.dags.labels import FALLBACK
 from dagmata.dags.transition import Transition
-from dagmata.deadline import Deadline
 from dagmata.display import abridged, one_line
 from dagmata.errors import OutOfTimeError
 from dagmata.runs.index import Memo
@@ -52,17 +52,20 @@ def _is_brief(transition: Transition) -> bool:
 class Examiner:
     """Holds nodes against their transitions, given the states that their neighbours allow."""
 
-    def __init__(self, narrowing: Narrowing, deadline: Deadline) -> None:
+    def __init__(self, narrowing: Narrowing) -> None:
         self._graph, self._shapes, self._index = narrowing.graph, narrowing.shapes, narrowing.index
         self._automaton = automaton = narrowing.index.automaton
         self._is_general = not (automaton.is_plain or automaton.is_planar)
-        self._deadline = deadline
+        self._deadline = narrowing.deadline
 
     def misfit(self, node: int) -> Misfit:
         """Examine a node for whose label and degrees there is no transition."""
         automaton, label = self._automaton, self._graph.labels[node]
         degrees = self._shapes[node].degrees
         own = automaton.by_label.get(automaton.resolve(label))
+        is_role = self._is_general and node in self._graph.role_nodes
+        if is_role and automaton.resolve(label) == (FALLBACK, True):
+            return Misfit(node, f"role {clipped(label)} is not allowed anywhere", None)
         problem = "none has its label"
         if own:
             problem = (
@@ -71,15 +74,15 @@ class Examiner:
         try:
             self._deadline.check()
             position = self._nearest(node, own or automaton.derived(_lookalikes)[label])
+            if position is None:
+                return Misfit(node, problem, None)
+            nearest = automaton.transitions[position]
+            if own and (self._is_general or not _is_brief(nearest)):
+                problem = self._faults(node, position, own)
+            elif not _is_brief(nearest):
+                problem += f"; nearest label: {clipped(nearest.label)}"
         except OutOfTimeError:
             return Misfit(node, f"{problem} (no time was left to find the nearest)", None)
-        if position is None:
-            return Misfit(node, problem, None)
-        nearest = automaton.transitions[position]
-        if own and (self._is_general or not _is_brief(nearest)):
-            problem = self._faults(node, position, own)
-        elif not _is_brief(nearest):
-            problem += f"; nearest label: {clipped(nearest.label)}"
         return Misfit(node, problem, nearest)
 
     def clashes(self, nodes: Sequence[int]) -> tuple[Misfit, ...]:
@@ -111,7 +114,8 @@ class Examiner:
         def distance(position: int) -> int:
             self._deadline.check()
             option = self._index.options[position]
-            attempts = best_effort(option.inputs, into), best_effort(option.outputs, out_of)
+            sides = (option.inputs, into), (option.outputs, out_of)
+            attempts = (best_effort(side, edges, self._deadline) for side, edges in sides)
             return sum(chosen.count(0) + unfilled for chosen, unfilled in attempts)
 
         return min(candidates, key=distance, default=None)
@@ -125,7 +129,7 @@ class Examiner:
         option, graph = self._index.options[position], self._graph
         bounds = (option.inputs, option.outputs)[side]
         offered = self._offered(node)[side]
-        chosen, _ = best_effort(bounds, offered)
+        chosen, _ = best_effort(bounds, offered, self._deadline)
         allowed = sum(1 << state for state, _, _ in bounds)
         edges = (graph.incoming, graph.outgoing)[side][node]
         names = [self._edge_name(graph.edges[edge][side], side) for edge in edges]

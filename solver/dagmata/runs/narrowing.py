@@ -18,11 +18,11 @@ _lowest_few: Memo[int, int] = Memo(lambda bits: sum(1 << n for n in members(bits
 class Narrowing:
     """What is still possible on a graph: each edge's states, and each node's options."""
 
-    __slots__ = ("alive", "domains", "graph", "index", "shapes", "stuck")
+    __slots__ = ("alive", "deadline", "domains", "graph", "index", "shapes", "stuck")
 
-    def __init__(self, query: Query) -> None:
+    def __init__(self, query: Query, deadline: Deadline) -> None:
         """Start from the states that both ends of each edge allow."""
-        self.graph = query.graph
+        self.graph, self.deadline = query.graph, deadline
         self.index = query.automaton.derived(Index)
         shapes = self.shapes = self.index.shapes(self.graph)
         self.stuck: tuple[int, ...] = ()
@@ -44,6 +44,7 @@ class Narrowing:
         for node, shape in enumerate(self.shapes):
             if shape.is_free:
                 continue
+            self.deadline.check()
             options = shape.every
             for edges, side in (incoming[node], shape.inputs), (outgoing[node], shape.outputs):
                 available = 0
@@ -56,7 +57,7 @@ class Narrowing:
                 return False
         return self._propagate(changed)
 
-    def narrow_crowded(self, deadline: Deadline) -> bool:
+    def narrow_crowded(self) -> bool:
         """Also drop options whose states cannot be shared out among a node's many edges."""
         graph, domains = self.graph, self.domains
         for node, shape in enumerate(self.shapes):
@@ -66,16 +67,17 @@ class Narrowing:
             out_of = [domains[edge] for edge in graph.outgoing[node]]
             options = self.alive[node]
             for number in self.index.members[options]:
-                deadline.check()
+                self.deadline.check()
                 option = self.index.options[shape.positions[number]]
-                if assign(option.inputs, into) is None or assign(option.outputs, out_of) is None:
+                sides = (option.inputs, into), (option.outputs, out_of)
+                if any(assign(side, edges, self.deadline) is None for side, edges in sides):
                     options ^= 1 << number
             changed: list[int] = []
             if not (self._keep(node, options, changed) and self._propagate(changed)):
                 return False
         return True
 
-    def guess(self, deadline: Deadline) -> list[int] | None:
+    def guess(self) -> list[int] | None:
         """Give each node in turn its first option that fits. None means only that this failed."""
         saved = self.domains, self.alive
         domains, alive = self.domains, self.alive = self.domains[:], self.alive[:]
@@ -83,7 +85,7 @@ class Narrowing:
         try:
             for node, shape in enumerate(self.shapes):
                 if not node & 1023:
-                    deadline.check()
+                    self.deadline.check()
                 if shape.is_free:
                     continue
                 changed = self._choose(node, shape, incoming[node], outgoing[node])
@@ -95,17 +97,17 @@ class Narrowing:
         finally:
             self.domains, self.alive = saved
 
-    def problem(self, deadline: Deadline, every_node: bool = False) -> RunProblem:
+    def problem(self, every_node: bool = False) -> RunProblem:
         """Return what is left for a solver, without the nodes that allow everything."""
-        return self._problem(self.alive, deadline, every_node or self.index.automaton.is_planar)
+        return self._problem(self.alive, every_node or self.index.automaton.is_planar)
 
-    def smaller_problem(self, deadline: Deadline) -> RunProblem | None:
+    def smaller_problem(self) -> RunProblem | None:
         """Return `problem` with a few options for each node, or None where that is no smaller."""
         few = [
             alive if shape.is_free else _lowest_few[alive]
             for shape, alive in zip(self.shapes, self.alive, strict=True)
         ]
-        return None if few == self.alive else self._problem(few, deadline, every_node=False)
+        return None if few == self.alive else self._problem(few, every_node=False)
 
     def positions(self, choices: Mapping[int, int]) -> list[int]:
         """Return each node's transition, given which of its options in `problem` it uses."""
@@ -114,11 +116,11 @@ class Narrowing:
             for node, shape in enumerate(self.shapes)
         ]
 
-    def _problem(self, alive: list[int], deadline: Deadline, every_node: bool) -> RunProblem:
+    def _problem(self, alive: list[int], every_node: bool) -> RunProblem:
         def nodes() -> Iterator[Node]:
             for node, shape in enumerate(self.shapes):
                 if every_node or not shape.is_free:
-                    deadline.check()
+                    self.deadline.check()
                     options = index.options_of(shape, alive[node])
                     yield Node(node, graph.incoming[node], graph.outgoing[node], options)
 
@@ -142,6 +144,7 @@ class Narrowing:
         return True
 
     def _keep(self, node: int, options: int, changed: list[int]) -> bool:
+        self.deadline.check()
         self.alive[node] = options
         shape, graph, domains = self.shapes[node], self.graph, self.domains
         for edges, side in (
@@ -168,8 +171,8 @@ class Narrowing:
             number = options.bit_length() - 1
             options ^= 1 << number
             option = self.index.options[shape.positions[number]]
-            into = assign(option.inputs, reading)
-            out_of = None if into is None else assign(option.outputs, writing)
+            into = assign(option.inputs, reading, self.deadline)
+            out_of = None if into is None else assign(option.outputs, writing, self.deadline)
             if into is None or out_of is None:
                 continue
             changed = []

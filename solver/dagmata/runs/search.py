@@ -1,19 +1,20 @@
 """The engines that search for runs. Each yields every run once, and raises where it gives up."""
 
 from collections.abc import Callable, Iterator
-from math import inf, prod
-from time import monotonic
+from functools import partial
+from math import prod
 
 from dagmata.choices import Choice
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.definition import is_accepting, is_planar_derivation, matching_weights, node_rules
+from dagmata.dags.definition import is_accepting, is_planar_derivation, matches, node_rules
 from dagmata.dags.graph import Graph
 from dagmata.dags.stats import is_planar
 from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import TooCostlyError, UnsupportedError
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
-from dagmata.runs.encoding import to_cnf, to_smt
+from dagmata.runs.encoding import clause_limit, to_cnf, to_smt
 from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.pacing import LazySearch, batches, require_time
 from dagmata.runs.query import Found, Pins, Query, Run
 from dagmata_encodings.planar_cnf import PlanarFormula
 from dagmata_encodings.planar_smt import PlanarScript
@@ -29,6 +30,10 @@ _BRIEF_SEARCHES = 3
 
 _MOST_EDGES_FOR_PLANAR_SAT = 100
 """The planar CNF is cubic, and the SMT-LIB quadratic."""
+
+_SECONDS_PER_SMT_CHARACTER = 6e-8
+_SECONDS_PER_SMT_VALUE = 5e-5
+_SECONDS_PER_PLANARITY_EDGE = 3e-5
 
 
 class Engine(Choice):
@@ -55,34 +60,23 @@ def all_runs(
     If the search gives up, `TooCostlyError` is raised, so a list that ends is complete. Two runs
     of a planar automaton can have the same states and differ in their transitions. Only the
     time spent searching counts against ``timeout``, not the caller's own between runs.
+    In a condition the iterator is true if a run is left.
     """
     query = Query.of(automaton, graph, roots, pins, allow_cycles)
-    deadline = _SearchTime(timeout)
-    found = search(query, Engine(engine), deadline)
-    runs = (states for run in found for states in _with_each_choice_of_transitions(query, run))
-    return deadline.spent_on(runs)
+    return LazySearch(partial(_named_runs, query, Engine(engine)), timeout)
 
 
-class _SearchTime(Deadline):
-    """A time limit whose clock runs only while a lazy search is asked for its next run."""
-
-    def spent_on(self, runs: Iterator[Run]) -> Iterator[Run]:
-        self._end = monotonic() + (inf if self.seconds is None else self.seconds)
-        for run in runs:
-            self.check()
-            paused = monotonic()
+def _named_runs(query: Query, engine: Engine, deadline: Deadline) -> Iterator[Run]:
+    for found in search(query, engine, deadline):
+        run = checked_run(query, found)
+        choices = 1
+        if query.automaton.is_planar and not found.transitions:
+            # In a forest a solver finds states only, and any order of each multiset can be derived.
+            rules = node_rules(query.graph, run)
+            choices = prod(len(matches(query.automaton, rule)) for rule in rules)
+        for _ in range(choices):
+            deadline.check()
             yield run
-            self._end += monotonic() - paused
-
-
-def _with_each_choice_of_transitions(query: Query, found: Found) -> Iterator[Run]:
-    run = checked_run(query, found)
-    choices = 1
-    if query.automaton.is_planar and not found.transitions:
-        # In a forest a solver finds states only, and any order of each multiset can be derived.
-        rules = node_rules(query.graph, run)
-        choices = prod(len(matching_weights(query.automaton, rule)) for rule in rules)
-    return (run for _ in range(choices))
 
 
 def narrowed(query: Query, deadline: Deadline) -> Narrowing | None:
@@ -90,7 +84,7 @@ def narrowed(query: Query, deadline: Deadline) -> Narrowing | None:
     deadline.check()
     if not query.is_well_formed():
         return None
-    narrowing = Narrowing(query)
+    narrowing = Narrowing(query, deadline)
     return narrowing if narrowing.narrow() else None
 
 
@@ -107,7 +101,7 @@ def first_run(query: Query, engine: Engine, deadline: Deadline) -> Found | None:
         return None
     # Real graphs have many runs, so an incomplete search usually finds one for far less.
     if engine in _SHORTCUTS and not query.order_matters():
-        states = _SHORTCUTS[engine](narrowing, deadline)
+        states = _SHORTCUTS[engine](narrowing)
         if states is not None:
             return Found(states)
         if engine is Engine.AUTO and len(query.graph.labels) <= _MOST_NODES_FOR_SAT_FIRST:
@@ -135,9 +129,9 @@ def _by_sat(
 ) -> Iterator[Found]:
     from dagmata.backends.sat import SatSolver
 
-    if not narrowing.narrow_crowded(deadline):
+    if not narrowing.narrow_crowded():
         return
-    encoding = to_cnf(query, narrowing.problem(deadline), deadline)
+    encoding = to_cnf(query, narrowing.problem(), deadline)
     with SatSolver(encoding.formula, deadline) as solver:
         is_hard = unless_narrow and all(
             solver.quick_verdict() == "unknown" for _ in range(_BRIEF_SEARCHES)
@@ -155,25 +149,30 @@ def _by_sat(
             solver.add(encoding.blocking_clause(model))
 
 
-def _by_sat_on_few_options(narrowing: Narrowing, deadline: Deadline) -> list[int] | None:
+def _by_sat_on_few_options(narrowing: Narrowing) -> list[int] | None:
     from dagmata.backends.sat import SatSolver
 
-    problem = narrowing.smaller_problem(deadline)
+    problem = narrowing.smaller_problem()
     if problem is None:
         return None
-    encoding = RunFormula(problem)
-    with SatSolver(encoding.formula, deadline) as solver:
+    encoding = RunFormula(problem, tick=clause_limit(narrowing.deadline))
+    with SatSolver(encoding.formula, narrowing.deadline) as solver:
         return encoding.run(solver.model()) if solver.quick_verdict() == "sat" else None
 
 
 def _by_smt(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
     from dagmata.backends.smt import SmtSolver
 
-    if not narrowing.narrow_crowded(deadline):
+    if not narrowing.narrow_crowded():
         return
-    script = to_smt(query, narrowing.problem(deadline), deadline)
-    solver = SmtSolver("\n".join(script.commands))
+    script = to_smt(query, narrowing.problem(), deadline)
+    solver = SmtSolver()
+    for commands in batches(script.commands, deadline):
+        text = "\n".join(commands)
+        require_time(len(text) * _SECONDS_PER_SMT_CHARACTER, deadline)
+        solver.add(text)
     while solver.check(deadline):
+        require_time(sum(map(len, script.domains)) * _SECONDS_PER_SMT_VALUE, deadline)
         model = solver.values()
         if isinstance(script, PlanarScript):
             transitions = narrowing.positions(script.choices(model))
@@ -195,6 +194,7 @@ def _by_dp(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[F
 def _by_auto(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
     if query.order_matters():
         solve = _by_sat if len(query.graph.edges) <= _MOST_EDGES_FOR_PLANAR_SAT else _by_smt
+        require_time(len(query.graph.edges) * _SECONDS_PER_PLANARITY_EDGE, deadline)
         return solve(query, narrowing, deadline) if is_planar(query.graph) else iter(())
     circuit = _cheap_circuit(narrowing, deadline)
     return _runs_of(circuit) if circuit else _by_sat(query, narrowing, deadline)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
+from functools import cmp_to_key, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,13 +18,18 @@ from dagmata.exact import log_of
 from dagmata.parallel import ordered_map
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.dp.posteriors import Posteriors, posteriors
+from dagmata.runs.long_numbers import compare, fraction_product, require_writable
 from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.pacing import paced
 from dagmata.runs.query import Found, Pins, Query, Run
 from dagmata.runs.search import Engine, checked_run, narrowed, search
 from dagmata.verdicts import Membership, Result
 
 MAX_PLANAR_RUNS = 20_000
 """A planar automaton's runs on a graph that is no tree are summed one by one, up to this many."""
+
+MAX_LISTED_STATES = 5_000_000
+"""The most states in all the best runs of one graph, which need up to about 1.5 GB."""
 
 
 class WeightedRun(NamedTuple):
@@ -94,8 +99,13 @@ def weigh(
         raise InputError(f"best is a number of runs, not {best}")
     query = Query.of(automaton, graph, roots, pins, allow_cycles)
     request = _Request(exact, best, marginals, max_products)
+    deadline = Deadline(timeout)
     try:
-        return _weigh(query, request, Deadline(timeout))
+        result = _weigh(query, request, deadline)
+        if exact or best:
+            weights = (run.weight for run in result.best or ())
+            require_writable([result.runs or 0, result.weight or 0, *weights], deadline)
+        return result
     except TooCostlyError as error:
         return Weighing(query.graph.id, Membership.UNKNOWN, None, reason=str(error))
 
@@ -150,9 +160,13 @@ def _weigh(query: Query, request: _Request, deadline: Deadline) -> Weighing:
     if request.best:
         from dagmata.runs.dp.ranking import ranked_runs
 
-        best = _best(query, ranked_runs(circuit), request.best)
+        if request.best > _most_listed(query) and circuit.log_count() > math.log(
+            _most_listed(query) + 0.5
+        ):
+            raise _too_many_listed(query)
+        best = _best(query, ranked_runs(circuit), request.best, deadline)
     if request.marginals and log_weight > -math.inf:
-        marginals = _named(query.automaton, *posteriors(circuit))
+        marginals = _named(query.automaton, *posteriors(circuit), deadline)
     return Weighing(query.graph.id, Membership.ACCEPTED, log_weight, runs, weight, best, marginals)
 
 
@@ -167,7 +181,7 @@ def _best_runs_only(
 ) -> Weighing:
     from dagmata.runs.heaviest import heaviest_runs
 
-    best = _best(query, heaviest_runs(query, narrowing, deadline), request.best)
+    best = _best(query, heaviest_runs(query, narrowing, deadline), request.best, deadline)
     if not best:
         return _rejected(query, request)
     return Weighing(query.graph.id, Membership.UNKNOWN, None, best=best, reason=reason)
@@ -179,44 +193,71 @@ def _weigh_run_by_run(query: Query, request: _Request, deadline: Deadline) -> We
         raise TooCostlyError(f"a planar automaton has over {MAX_PLANAR_RUNS:,} runs on this graph")
     if not found:
         return _rejected(query, request)
-    weighted = [_weighted(query, run) for run in found]
-    total = sum((run.weight for run in weighted), Fraction(0))
+    weighted = [_weighted(query, run, deadline) for run in found]
+    total = Fraction(0)
+    for _, weight in weighted:
+        deadline.check()
+        total += weight
     result = Weighing(query.graph.id, Membership.ACCEPTED, log_of(total))
     if request.exact:
         result = replace(result, runs=len(found), weight=total)
     if request.best:
-        result = replace(result, best=_heaviest_first(weighted)[: request.best])
+        result = replace(result, best=_heaviest_first(weighted, deadline)[: request.best])
     if request.marginals and total:
         states: Posteriors = [defaultdict(float) for _ in query.graph.edges]
         transitions: Posteriors = [defaultdict(float) for _ in query.graph.labels]
         for run, (_, weight) in zip(found, weighted, strict=True):
+            deadline.check()
+            share = float(weight / total)
             taken = zip(states + transitions, (*run.states, *run.transitions), strict=True)
             for posterior, value in taken if weight else ():
-                posterior[value] += float(weight / total)
-        result = replace(result, marginals=_named(query.automaton, states, transitions))
+                posterior[value] += share
+        result = replace(result, marginals=_named(query.automaton, states, transitions, deadline))
     return result
 
 
-def _best(query: Query, found: Iterable[Found], count: int) -> tuple[WeightedRun, ...]:
-    return _heaviest_first(_weighted(query, run) for run in islice(found, count))
+def _most_listed(query: Query) -> int:
+    return max(1, MAX_LISTED_STATES // (len(query.graph.edges) + 1))
 
 
-def _heaviest_first(runs: Iterable[WeightedRun]) -> tuple[WeightedRun, ...]:
-    return tuple(sorted(runs, key=lambda run: -run.weight))
+def _too_many_listed(query: Query) -> TooCostlyError:
+    return TooCostlyError(f"at most {_most_listed(query):,} best runs of this graph can be listed")
 
 
-def _weighted(query: Query, found: Found) -> WeightedRun:
+def _best(
+    query: Query, found: Iterable[Found], count: int, deadline: Deadline
+) -> tuple[WeightedRun, ...]:
+    most = _most_listed(query)
+    runs = [_weighted(query, run, deadline) for run in islice(found, min(count, most + 1))]
+    if len(runs) > most:
+        raise _too_many_listed(query)
+    return _heaviest_first(runs, deadline)
+
+
+def _heaviest_first(runs: Iterable[WeightedRun], deadline: Deadline) -> tuple[WeightedRun, ...]:
+    def lighter(a: WeightedRun, b: WeightedRun) -> int:
+        return compare(deadline, b.weight, a.weight)
+
+    return tuple(sorted(runs, key=cmp_to_key(lighter)))
+
+
+def _weighted(query: Query, found: Found, deadline: Deadline) -> WeightedRun:
+    deadline.check()
     automaton = query.automaton
     run = checked_run(query, found)
     if automaton.is_planar:
         factors = Counter(automaton.transitions[position].weight for position in found.transitions)
     else:
-        factors = Counter(node_weights(automaton, query.graph, run))
-    return WeightedRun(run, math.prod((w**n for w, n in factors.items()), start=Fraction(1)))
+        factors = Counter(paced(node_weights(automaton, query.graph, run), deadline))
+    return WeightedRun(run, fraction_product(factors, deadline))
 
 
-def _named(automaton: Automaton, states: Posteriors, transitions: Posteriors) -> Marginals:
+def _named(
+    automaton: Automaton, states: Posteriors, transitions: Posteriors, deadline: Deadline
+) -> Marginals:
     def name(found: Posteriors, names: tuple[str, ...]) -> tuple[dict[str, float], ...]:
-        return tuple({names[n]: min(1.0, float(p[n])) for n in sorted(p)} for p in found)
+        return tuple(
+            {names[n]: min(1.0, float(p[n])) for n in sorted(p)} for p in paced(found, deadline)
+        )
 
     return Marginals(name(states, automaton.states), name(transitions, automaton.names))

@@ -4,15 +4,18 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate, chain, pairwise
-from math import prod
+from math import log2
 
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
 from dagmata.runs.dp import tiers
 from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Ints, sweep_up
 from dagmata.runs.dp.network import Network
+from dagmata.runs.long_numbers import bits_in, quotient, require_holdable, times
 from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.pacing import paced, require_time
 from dagmata.semirings import EXACT, LOG, Semiring
 
 MAX_PRODUCTS = 30_000_000
@@ -20,6 +23,12 @@ MAX_PRODUCTS = 30_000_000
 
 _PRICE_ERROR = 8
 """A price is an estimate, so a plan within this factor of the limit is tried, join by join."""
+
+_COMPILED_SPEEDUP = 15
+
+_SHORT_BITS = 4096
+_PRODUCTS_PER_CHECK = 50_000
+"""So many products of short numbers take a moment. Longer ones each look at the clock."""
 
 
 class Circuit:
@@ -42,6 +51,7 @@ class Circuit:
                 list(map(len, network.domains)),
             )
         ]
+        self._require_time(kernels, len(self.rows) * tiers.SECONDS_PER_TABLE, ticks=True)
         self.pairs, price = kernels.plan(layout, max_products, deadline)
         if price > _PRICE_ERROR * max_products:
             raise _too_wide(f"at least {price:.0e}", max_products)
@@ -51,6 +61,10 @@ class Circuit:
             self.pairs = self.kernels.integers(self.pairs)
         cells = array("i", b"".join([table.cells for table in network.tables]))
         values = self.kernels.integers(list(chain.from_iterable(network.domains)))
+        seconds = min(price, max_products) * tiers.SECONDS_PER_PRODUCT
+        self._require_time(
+            self.kernels, seconds + len(self.rows) * tiers.SECONDS_PER_TABLE, ticks=True
+        )
         self.final, self.products, self.join_ends = self.kernels.join(
             layout, cells, values, self.pairs, max_products, deadline
         )
@@ -76,7 +90,17 @@ class Circuit:
         self, semiring: Semiring = LOG, logs: "array[float] | None" = None
     ) -> Sequence[float]:
         """Return every slot's value in a semiring of logarithms."""
+        self._require_time(self.kernels, self._sweep_seconds())
         return self.kernels.inside(logs or self.logs(), self.slots, self.products, semiring)
+
+    def outside(self, inside: Sequence[float]) -> Sequence[float]:
+        """Return the logarithm of every slot's outside value."""
+        self._require_time(self.kernels, 2 * self._sweep_seconds())
+        return self.kernels.outside(inside, self.final, self.products)
+
+    def log_count(self) -> float:
+        """Return the logarithm of the number of runs."""
+        return float(self.inside(LOG, array("d", [0.0]) * sum(self.rows))[self.final])
 
     def log_weight(self) -> float:
         """Return the logarithm of the graph's weight."""
@@ -84,29 +108,49 @@ class Circuit:
 
     def count(self) -> int:
         """Return the number of runs."""
-        return self._exact_value([1] * sum(self.rows))
+        return self._exact_value([1] * sum(self.rows), sum(map(log2, self.rows)))
 
     def weight(self) -> Fraction:
         """Return the graph's exact weight."""
-        scaled = [table.scaled for table in self.network.tables]
-        numerator = self._exact_value([value for values, _ in scaled for value in values])
+        scaled = [
+            table.scaled(self.deadline) for table in paced(self.network.tables, self.deadline)
+        ]
         denominators = Counter(denominator for _, denominator in scaled)
-        return Fraction(numerator, prod(base**power for base, power in denominators.items()))
+        require_holdable(bits_in(denominators))
+        bits = sum(log2(sum(values) or 1) for values, _ in scaled)
+        numerator = self._exact_value([value for values, _ in scaled for value in values], bits)
+        return quotient(numerator, denominators, self.deadline)
 
     def joins(self) -> Iterator[Ints]:
         """Yield each join's products."""
         for start, end in pairwise(chain([0], self.join_ends)):
             yield self.products[start:end]
 
-    def _exact_value(self, values: list[int]) -> int:
+    def _sweep_seconds(self) -> float:
+        return len(self.products) / 3 * tiers.SECONDS_PER_PRODUCT / 2
+
+    def _require_time(self, kernels: tiers.Kernels, seconds: float, ticks: bool = False) -> None:
+        """Price a step of ``seconds`` as plain Python, where alone it may look at the clock."""
+        if kernels is not tiers.INTERPRETED:
+            require_time(seconds / _COMPILED_SPEEDUP, self.deadline)
+        elif not ticks:
+            require_time(seconds, self.deadline)
+
+    def _exact_value(self, values: list[int], bits: float) -> int:
+        """Evaluate the circuit on integers whose results have at most ``bits``."""
+        require_holdable(bits)
+        multiply = EXACT.times if bits <= _SHORT_BITS else partial(times, self.deadline)
         spans = list(pairwise(accumulate(self.rows, initial=0)))
         values += [EXACT.zero] * (self.slots - len(values))
         operands = iter(self.pairs)
         for products in self.joins():
-            self.deadline.check()
-            listed = self.kernels.listed(products)
-            sweep_up(values, listed, EXACT.plus, EXACT.times)
-            spans.append((spans[-1][1], max(listed[2::3]) + 1))
+            last = 0
+            for start in range(0, len(products), 3 * _PRODUCTS_PER_CHECK):
+                self.deadline.check()
+                listed = self.kernels.listed(products[start : start + 3 * _PRODUCTS_PER_CHECK])
+                sweep_up(values, listed, EXACT.plus, multiply)
+                last = max(last, max(listed[2::3]))
+            spans.append((spans[-1][1], last + 1))
             # On a long graph the numbers grow with its length, so spent ones must go.
             for start, end in spans[next(operands)], spans[next(operands)]:
                 values[start:end] = [EXACT.zero] * (end - start)

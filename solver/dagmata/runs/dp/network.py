@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 
 from dagmata.dags.graph import Graph
-from dagmata.deadline import Deadline
+from dagmata.deadline import NEVER, Deadline
 from dagmata.runs.dp.tables import Table, chain_tables, flat_table
 from dagmata.runs.index import Shape
 from dagmata.runs.narrowing import Narrowing
@@ -77,11 +77,12 @@ class Network:
         return table
 
     def _add_chain(self, node: int, shape: Shape, max_rows: int, deadline: Deadline) -> None:
+        deadline.check()
         narrowing = self._narrowing
         graph, index = narrowing.graph, narrowing.index
         ends = [(e, 0) for e in graph.incoming[node]] + [(e, 1) for e in graph.outgoing[node]]
         if len(ends) >= _ORDER_MATTERS_FROM:
-            rank = self._edge_rank = self._edge_rank or decomposition_order(graph)
+            rank = self._edge_rank = self._edge_rank or decomposition_order(graph, deadline)
             # Ordering ties by edge closes each self-loop before the next one opens.
             ends.sort(key=lambda end: (rank[end[0]], end[0]))
         edges = [edge for edge, _ in ends]
@@ -105,7 +106,7 @@ def _overlap(domains: Sequence[int]) -> bool:
     return sum(domains).bit_count() != sum(map(int.bit_count, domains))
 
 
-def decomposition_order(graph: Graph) -> list[int]:
+def decomposition_order(graph: Graph, deadline: Deadline = NEVER) -> list[int]:
     """Rank the edges so that those of each subtree of a tree decomposition are consecutive.
 
     A chain that reads its edges in this order crosses any cut of the decomposition at most twice.
@@ -120,6 +121,7 @@ def decomposition_order(graph: Graph) -> list[int]:
     heapify(heap)
     eliminated: dict[int, int] = {}
     while heap:
+        deadline.check()
         degree, node = heappop(heap)
         if node in eliminated or degree != len(neighbours[node]):
             continue

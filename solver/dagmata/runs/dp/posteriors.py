@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import accumulate
 
 from dagmata.runs.dp.circuit import Circuit
+from dagmata.runs.pacing import paced
 
 Posteriors = list[dict[int, float]]
 
@@ -13,13 +14,15 @@ def posteriors(circuit: Circuit) -> tuple[Posteriors, Posteriors]:
     """Return the states of each edge and the transitions of each node. The weight must not be 0."""
     network = circuit.network
     inside = circuit.inside()
-    outside = circuit.kernels.outside(inside, circuit.final, circuit.products)
+    outside = circuit.outside(inside)
     total = inside[circuit.final]
     starts = list(accumulate(circuit.rows, initial=0))
-    chances = [math.exp(inside[slot] + outside[slot] - total) for slot in range(starts[-1])]
+    slots = paced(range(starts[-1]), circuit.deadline)
+    chances = [math.exp(inside[slot] + outside[slot] - total) for slot in slots]
 
     states: Posteriors = [{} for _ in range(network.edge_count)]
     for table, scope, start in zip(network.tables, network.scopes, starts, strict=False):
+        circuit.deadline.check()
         for column, edge in enumerate(scope):
             if edge < network.edge_count and not states[edge]:
                 found: dict[int, float] = defaultdict(float)
@@ -30,6 +33,7 @@ def posteriors(circuit: Circuit) -> tuple[Posteriors, Posteriors]:
 
     transitions: Posteriors = []
     for number in network.last_tables:
+        circuit.deadline.check()
         found = defaultdict(float)
         for slot, used in enumerate(network.tables[number].uses, starts[number]):
             for position, share in [(used, 1)] if isinstance(used, int) else used:

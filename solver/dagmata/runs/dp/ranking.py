@@ -9,6 +9,7 @@ from itertools import accumulate, count
 import numpy as np
 
 from dagmata.runs.dp.circuit import Circuit
+from dagmata.runs.pacing import paced
 from dagmata.runs.query import Found
 from dagmata.semirings import BEST
 
@@ -22,12 +23,15 @@ class _Choices:
     def __init__(self, circuit: Circuit) -> None:
         logs = array("d", (_WORTHLESS if log == -math.inf else log for log in circuit.logs()))
         self._best = np.asarray(circuit.inside(BEST, logs))
-        self._joins = [np.asarray(products).reshape(-1, 3) for products in circuit.joins()]
+        self._deadline = circuit.deadline
+        joins = paced(circuit.joins(), circuit.deadline)
+        self._joins = [np.asarray(products).reshape(-1, 3) for products in joins]
         self._ranked: dict[int, list[tuple[float, int, int]]] = {}
 
     def of(self, join: int, slot: int) -> list[tuple[float, int, int]]:
         """List (loss against the best, left slot, right slot)."""
         if slot not in self._ranked:
+            self._deadline.check()
             products = self._joins[join]
             feeding = products[products[:, 2] == slot]
             losses = self._best[slot] - (self._best[feeding[:, 0]] + self._best[feeding[:, 1]])

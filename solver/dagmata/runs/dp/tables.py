@@ -8,10 +8,11 @@ forget order, so the chain is polynomial in the degree.
 from array import array
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import reduce
 from math import lcm, prod
 from operator import and_
 
+from dagmata.dags.definition import require_short_weight
 from dagmata.dags.transition import ONE
 from dagmata.deadline import Deadline
 from dagmata.errors import TooCostlyError
@@ -43,12 +44,21 @@ class Table:
         self.rows = len(weights)
         self.uses = uses
         """For a node's last table, each row's transition, or its `Shares`."""
+        self._scaled: tuple[list[int], int] | None = None
 
-    @cached_property
-    def scaled(self) -> tuple[list[int], int]:
-        """The weights as integers over a common denominator, which multiply much faster."""
-        common = lcm(*{weight.denominator for weight in self.weights})
-        return [w.numerator * (common // w.denominator) for w in self.weights], common
+    def scaled(self, deadline: Deadline) -> tuple[list[int], int]:
+        """Return the weights as integers over a common denominator, which multiply much faster."""
+        if self._scaled is None:
+            common = 1
+            factors = {weight.denominator: 1 for weight in self.weights}
+            for denominator in factors:
+                deadline.check()
+                common = lcm(common, denominator)
+            for denominator in factors:
+                deadline.check()
+                factors[denominator] = common // denominator
+            self._scaled = [w.numerator * factors[w.denominator] for w in self.weights], common
+        return self._scaled
 
 
 def flat_table(index: Index, shape: Shape, alive: int, domains: Sequence[int]) -> Table:
@@ -87,11 +97,14 @@ class _Tallies:
     A count stops at a cap past which no option can tell the difference.
     """
 
-    def __init__(self, index: Index, shape: Shape, alive: int, reads: Sequence[Port]) -> None:
+    def __init__(
+        self, index: Index, shape: Shape, alive: int, reads: Sequence[Port], deadline: Deadline
+    ) -> None:
         self.index, self.shape = index, shape
         self.width = len(reads).bit_length()
         available: dict[Port, int] = {}
         for side, domain in reads:
+            deadline.check()
             for state in index.members[domain]:
                 available[side, state] = available.get((side, state), 0) + 1
         self.shifts = {port: place * self.width for place, port in enumerate(available)}
@@ -100,6 +113,7 @@ class _Tallies:
         self.repeat_weights: dict[Port, Fraction] = {}
         unbounded: dict[Port, list[int]] = {}
         for number in index.members[alive]:
+            deadline.check()
             option = index.options[shape.positions[number]]
             for side in 0, 1:
                 for state, least, most in (option.inputs, option.outputs)[side]:
@@ -143,6 +157,7 @@ class _Tallies:
             sides[side].extend(
                 [self.index.states[state]] * (tally >> shift & (1 << self.width) - 1)
             )
+        require_short_weight(self.index.automaton, len(sides[0]) + len(sides[1]))
         parts = [
             (positions[number], weight)
             for number in self.index.members[alive]
@@ -164,16 +179,16 @@ def chain_tables(
     """
     if len(reads) > _SURELY_FEW_EDGES and _fewest_tallies(index, shape, alive, reads) > max_rows:
         raise _too_many_tallies(len(reads), max_rows)
-    tallies = _Tallies(index, shape, alive, reads)
+    tallies = _Tallies(index, shape, alive, reads, deadline)
     mask = (1 << tallies.width) - 1
     layer = {(0, alive): 0}
     layers = []
     rows = 0
     for side, domain in reads:
-        deadline.check()
         following: dict[tuple[int, int], int] = {}
         arcs = array("i")
         for state in index.members[domain]:
+            deadline.check()
             shift, permits = tallies.shifts[side, state], tallies.permits[side, state]
             cap, step = len(permits) - 1, 1 << shift
             for before, (tally, options) in enumerate(layer):
@@ -190,6 +205,7 @@ def chain_tables(
     live: dict[int, int] = {}
     cells, weights, uses = array("i"), [], []
     for number, key in enumerate(layer):
+        deadline.check()
         for weight, used in tallies.closings(*key):
             cells.append(live.setdefault(number, len(live)))
             weights.append(weight)
@@ -197,6 +213,7 @@ def chain_tables(
     tables = [Table(cells, weights, list(map(log_of, weights)), uses)]
     sizes = [len(live)]
     for side, _ in reversed(reads):
+        deadline.check()
         table, live = _without_dead_ends(tallies, side, layers.pop(), live)
         tables.append(table)
         sizes.append(len(live))

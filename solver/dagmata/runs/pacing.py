@@ -1,0 +1,81 @@
+"""Keeping long loops, steps that cannot be stopped, and lazy searches to a time limit."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from time import monotonic
+from typing import TypeVar
+
+from dagmata.deadline import Deadline
+from dagmata.errors import OutOfTimeError
+
+Item = TypeVar("Item")
+
+_GRACE_SECONDS = 0.3
+_ITEMS_PER_CHECK = 4096
+
+
+def batches(items: Iterable[Item], deadline: Deadline) -> Iterator[list[Item]]:
+    """Yield a few thousand items at a time, while there is time."""
+    stream = iter(items)
+    while batch := list(islice(stream, _ITEMS_PER_CHECK)):
+        deadline.check()
+        yield batch
+
+
+def paced(items: Iterable[Item], deadline: Deadline) -> Iterator[Item]:
+    """Yield items that are each too cheap for a look at the clock, while there is time."""
+    return chain.from_iterable(batches(items, deadline))
+
+
+def require_time(seconds: float, deadline: Deadline) -> None:
+    """Give up before a step that cannot be stopped, if its price would overrun the limit."""
+    deadline.check()
+    if seconds > _GRACE_SECONDS and seconds > deadline.remaining() + _GRACE_SECONDS:
+        raise OutOfTimeError(f"the time limit of {deadline.seconds:g} s is too short")
+
+
+class _Stopwatch(Deadline):
+    """A time limit that is used up only between `resume` and `pause`."""
+
+    def __init__(self, seconds: float | None) -> None:
+        super().__init__(seconds)
+        self.pause()
+
+    def pause(self) -> None:
+        self._paused = monotonic()
+
+    def resume(self) -> None:
+        self._end += monotonic() - self._paused
+
+
+class LazySearch(Iterator[Item]):
+    """What a search finds, under a limit on its own time and not on the caller's between items.
+
+    In a condition it is true if an item is left. A search that gave up raises each time it is
+    asked, so it never passes for one that is complete.
+    """
+
+    def __init__(self, search: Callable[[Deadline], Iterator[Item]], timeout: float | None) -> None:
+        self._clock = _Stopwatch(timeout)
+        self._items = search(self._clock)
+        self._ahead: list[Item] = []
+        self._failure: BaseException | None = None
+
+    def __next__(self) -> Item:
+        if not self:
+            raise StopIteration
+        return self._ahead.pop()
+
+    def __bool__(self) -> bool:
+        if self._failure is not None:
+            raise self._failure
+        if not self._ahead:
+            self._clock.resume()
+            try:
+                self._ahead += islice(self._items, 1)
+            except BaseException as failure:
+                self._failure = failure
+                raise
+            finally:
+                self._clock.pause()
+        return bool(self._ahead)
