@@ -1,3 +1,5 @@
+from itertools import count
+
 import dratify
 import pytest
 from hypothesis import given
@@ -7,18 +9,19 @@ import dagmata
 from dagmata import Graph, parse_automaton, recognize
 from tests.oracles.runs import brute_runs, fits_its_degrees
 from tests.runs import builders
-from tests.runs.strategies import VARIANTS, queries
+from tests.runs.strategies import VARIANTS, queries, random_query
 
 
 @pytest.mark.parametrize("variant", [v for v in VARIANTS if "planar" not in v])
-@given(data=st.data())
-def test_misfits_are_complete_and_conflicts_minimal(variant, data):
+@given(seed=st.integers(0, 2**32))
+def test_misfits_are_complete_and_conflicts_minimal(variant, seed):
     def is_rejected_for_its_states(query):
         automaton, graph, arguments = query
         return not recognize(automaton, graph, pins=arguments["pins"], allow_cycles=True)
 
-    rejected = (queries(variant)).filter(lambda query: query[0].states)
-    automaton, graph, arguments = data.draw(rejected.filter(is_rejected_for_its_states))
+    drawn = (random_query(later, variant) for later in count(seed))
+    with_states = (query for query in drawn if query[0].states)
+    automaton, graph, arguments = next(filter(is_rejected_for_its_states, with_states))
     explanation = recognize(automaton, graph, pins=arguments["pins"], allow_cycles=True).explain()
 
     def satisfiable(nodes):
