@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, parse_automaton, recognize
+from dagmata.runs.coverage import role_labels
 from tests.oracles.runs import brute_runs, fits_its_degrees
 from tests.runs import builders
 from tests.runs.strategies import VARIANTS, queries, random_query
@@ -157,3 +158,34 @@ def test_a_label_or_a_name_cannot_forge_a_line():
     for edges, roots in ([], None), ([], "single"), ([(0, 0)], None):
         graph = Graph([forged, forged + "!"], edges, names=[forged] * 2)
         assert str(recognize(automaton, graph, roots=roots).explain()).isprintable()
+
+
+def test_an_explanation_has_the_file_and_line_of_the_node_at_fault(tmp_path):
+    found = rejection(GENERAL, "\n(g / go\n  :ARG0 (a / a)\n  :mod (s / she))", tmp_path)
+    assert (found.source, found.line) == (str(tmp_path / "bank.amr"), 4)
+
+
+def conllu(*words):
+    rows = (
+        f"{n}\t{form}\t{form}\tX\t_\t_\t{head}\t{role}\t{head}:{role}\t_\n"
+        for n, (form, head, role) in enumerate(words, 1)
+    )
+    return "".join(rows) + "\n"
+
+
+def test_a_dependency_graph_is_explained_with_its_words(tmp_path):
+    text = conllu(("Gulls", 2, "nsubj"), ("cry", 0, "root"))
+    automaton = parse_automaton(
+        "{} -[X]-> {obj.in?}\n{nsubj.out?} -[X]-> {}\n{nsubj.in} -[:nsubj]-> {nsubj.out}"
+    )
+    assert "cry" in str(rejection(automaton, text, tmp_path, "bank.conllu"))
+
+
+@pytest.mark.parametrize("word", [":", ":)"])
+def test_a_word_that_starts_with_a_colon_is_never_a_role(word, tmp_path):
+    (tmp_path / "bank.conllu").write_text(conllu(("a", 0, "root"), (word, 1, "x"), ("b", 2, "y")))
+    [graph] = dagmata.read_graphs(tmp_path / "bank.conllu", label="form")
+    automaton = dagmata.induce([graph], generalize=True)
+    assert set(automaton.states) == {"x.in", "x.out", "y.in", "y.out"}
+    assert [t.is_exact for t in automaton.transitions if t.label == word] == [False]
+    assert role_labels([graph]) == [":x", ":y"]

@@ -101,11 +101,6 @@ class Explanation(Pictured):
         return "\n".join(lines)
 
 
-def describe_node(graph: Graph, node: int) -> str:
-    """Name a node for a message."""
-    return graph.describe(node)
-
-
 def explain_rejection(query: Query, deadline: Deadline) -> Explanation:
     """Explain a query that is known to have no run."""
     graph = query.graph
