@@ -1,18 +1,13 @@
 """Cycles, basic edges, losses, and one time limit for all that is done about a graph."""
 
-from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from dagmata import deadline
 from dagmata.cli.commands import draw, recognize, weigh
-from dagmata.cli.number_text import exact_text_by
 from dagmata.draw.dot import Picture
 from dagmata.errors import TooCostlyError
-from dagmata.exact import exact_text
 from dagmata.runs.recognize import Recognition
 
 RELATIVE_CLAUSE = (
@@ -93,19 +88,13 @@ def test_a_picture_past_the_limit_costs_only_itself(cli, files, monkeypatch):
     assert len(list(Path("out").iterdir())) == 3
 
 
-def test_writing_a_huge_weight_counts_against_the_limit(cli, files, spending):
+def test_writing_the_best_runs_counts_against_the_limit(cli, files, spending):
     Path("a.dga").write_text("{} -[a]-> {} @ 1e-9000")
     Path("a.amr").write_text("(a / a)")
     spending(weigh, "weigh", 100)
     late, unlimited = (
-        cli("weigh", "a.dga", "a.amr", "--exact", "--json", *more)
+        cli("weigh", "a.dga", "a.amr", "--exact", "--best", 1, "--json", *more)
         for more in ([], ["--timeout", "inf"])
     )
     assert (late.status, late.records[0]["verdict"]) == (3, "unknown")
     assert unlimited.records[0]["weight"] == "1/1" + "0" * 9000
-
-
-@given(st.randoms(use_true_random=False), st.integers(1, 30_000), st.integers(1, 30_000))
-def test_numbers_written_by_halves_are_the_same(random, top, bottom):
-    number = Fraction(3**top + random.randrange(9), 2**bottom - 1)
-    assert exact_text_by(number, deadline.NEVER) == exact_text(number)

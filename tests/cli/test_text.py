@@ -26,6 +26,7 @@ def odd(tmp_path, monkeypatch):
     "arguments",
     [
         ("recognize", "odd.dga", "odd.mrp", "--runs", 1),
+        ("recognize", "other.dga", "odd.mrp"),
         ("recognize", "odd.dga", "odd.mrp", "--pin", "9=q"),
         ("weigh", "odd.dga", "odd.mrp", "--best", 1, "--marginals"),
         ("normalize", "odd.dga", "odd.mrp", "--max-nodes", 3, "--roots", "single"),

@@ -92,7 +92,7 @@ def _proof(roots: Roots | None, automaton: Automaton, deadline: Deadline) -> "Wh
     from dagmata.proofs.whole import prove_whole
 
     mode = automaton.root_mode(roots)
-    proof = prove_whole(automaton, mode or Roots.SINGLE, timeout=deadline.seconds)
+    proof = prove_whole(automaton, mode or Roots.SINGLE, timeout=deadline)
     if mode is None and proof.verdict != Feasibility.INFEASIBLE:
-        return prove_whole(automaton, Roots.MULTI, timeout=options.time_limit(deadline.remaining()))
+        return prove_whole(automaton, Roots.MULTI, timeout=deadline)
     return proof

@@ -116,8 +116,7 @@ class _Job:
     def _runs(self, graph: Graph, deadline: Deadline) -> Iterator[Run | list[str]]:
         left = options.time_limit(deadline.remaining())
         found = all_runs(self.automaton, graph, engine=self.engine, timeout=left, **self.question)
-        for run in islice(found, self.runs):
-            deadline.check()
+        for run in deadline.each(islice(found, self.runs)):
             yield run if self.as_json else edge_lines(graph, run)
 
     def _prove(self, graph: Graph, stem: Path, deadline: Deadline) -> None:

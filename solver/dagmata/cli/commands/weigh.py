@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, options
-from dagmata.cli.number_text import exact_text_by, weight_text
+from dagmata.cli.number_text import weight_text
 from dagmata.cli.output import Report
 from dagmata.cli.run_text import Answer, edge_lines, print_answer
 from dagmata.dags.graph import Graph
 from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.errors import OutOfTimeError
+from dagmata.exact import exact_text
 from dagmata.formats.dga import load_automaton
 from dagmata.parallel import ordered_map
 from dagmata.runs.dp.circuit import MAX_PRODUCTS
@@ -94,10 +95,10 @@ def _record(result: Weighing, exact: bool, deadline: Deadline) -> dict[str, obje
     }
     if exact:
         for name, number in ("runs", result.runs), ("weight", result.weight):
-            record[name] = None if number is None else exact_text_by(number, deadline)
+            record[name] = None if number is None else exact_text(number)
     if result.best is not None:
         record["best"] = [
-            {"run": run, "weight": exact_text_by(weight, deadline)} for run, weight in result.best
+            {"run": run, "weight": exact_text(weight)} for run, weight in deadline.each(result.best)
         ]
     if result.marginals is not None:
         record["marginals"] = result.marginals._asdict()
@@ -112,12 +113,11 @@ def _lines(graph: Graph, result: Weighing, deadline: Deadline) -> Iterator[str]:
     elif result.verdict == Membership.REJECTED:
         yield f"{result.id}: weight 0 (rejected)"
     elif result.runs is not None and result.weight is not None:
-        runs = "1 run" if result.runs == 1 else f"{exact_text_by(result.runs, deadline)} runs"
-        yield f"{result.id}: weight {exact_text_by(result.weight, deadline)} from {runs}"
+        runs = "1 run" if result.runs == 1 else f"{exact_text(result.runs)} runs"
+        yield f"{result.id}: weight {exact_text(result.weight)} from {runs}"
     else:
         yield f"{result.id}: weight {weight_text(result.log_weight)} (log {result.log_weight:.6f})"
-    for rank, found in enumerate(result.best or (), 1):
-        deadline.check()
+    for rank, found in enumerate(deadline.each(result.best or ()), 1):
         yield f" run {rank}, weight {weight_text(found.log_weight)}"
         yield from edge_lines(graph, found.run)
     if result.marginals is not None:
