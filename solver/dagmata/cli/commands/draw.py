@@ -24,7 +24,7 @@ from dagmata.verdicts import Feasibility, Membership
 if TYPE_CHECKING:
     from dagmata.proofs.whole import WholeProof
 
-_SECONDS_TO_SHOW_UNKNOWN = 0.5
+_SECONDS_TO_SHOW_UNKNOWN = 0.25
 
 
 def command(
