@@ -129,6 +129,15 @@ def test_one_amr_is_one_graph_in_either_format(tmp_path):
     assert triples(*scan(tmp_path, "a.mrp", line)) == [("go", "ARG0", "boy")]
 
 
+def test_the_amrs_of_the_shared_task_are_those_of_the_bank(shared):
+    bank = list(read_graphs(shared / "data/amr/amr-bank-struct-v1.6.txt"))
+    amrs = [g for g in read_graphs(shared / "data/mrp/lpps.mrp") if g.framework == "amr"]
+    assert len(amrs) == 100
+    for amr in amrs:
+        original = bank[int(amr.id[1:-1]) - 1]
+        assert triples(amr) == [triple for triple in triples(original) if triple[1] != "wiki"]
+
+
 def test_mrp_becomes_penman_with_its_top_sentence_and_constants():
     graphs = sample("top.mrp") + sample("constants.mrp")
     written = [dagmata.format_graph(graph, "penman", on_loss=pytest.fail) for graph in graphs]

@@ -19,6 +19,7 @@ logging.getLogger("penman").addHandler(logging.NullHandler())
 CONCEPTS = ["go-02", "boy", "5", "a", '"a b"', "Paris", "-", "3\xa0400", "C#", "ła\u0301"]
 VALUES = [
     "-",
+    "-1",
     "1",
     '"1"',
     "Paris",
@@ -29,7 +30,7 @@ VALUES = [
     '""',
     "\u2028",
 ]
-ROLES = [":ARG0", ":ARG1-of", ":mod", ":domain", ":op1", ":consist-of", ":consist-of-of"]
+ROLES = [":ARG0", ":ARG1-of", ":mod", ":domain", ":value", ":consist-of", ":consist-of-of"]
 alignments = st.sampled_from(["", "", "", "~e.3", "~1,2"])
 spaces = st.sampled_from([" ", " ", "\t", "\n    ", " \x0c "])
 comments = st.lists(
@@ -133,6 +134,12 @@ def test_a_graph_knows_its_lines_and_its_words_for_each_node(tmp_path):
         "(g :ARG0 b)",
         "(g :polarity -)",
     ]
+
+
+def test_comments_go_with_their_own_graph(tmp_path):
+    text = "(a / cut\n\n# ::snt One\n(b / fog\n  # inside\n  :mod 1)\n# at the end"
+    _, graph = scan(tmp_path, "a.amr", text)
+    assert graph.metadata == {"snt": "One", "#": "inside\nat the end"}
 
 
 def test_only_ascii_white_space_separates(tmp_path):

@@ -2,6 +2,7 @@
 
 import pytest
 
+import dagmata
 from tests.formats.graph_files import SAMPLES, converted, sample, scan, triples
 
 TEXT = (SAMPLES / "blocks.umr").read_text()
@@ -47,6 +48,12 @@ def test_a_header_of_one_line_and_a_repeated_heading(tmp_path):
 def test_a_concept_may_start_with_a_hash(tmp_path):
     text = TEXT.replace(RAIN, "(s2r / #Colon # a remark\n :mod (s2f / #Forn))")
     assert triples(scan(tmp_path, "a.umr", text)[1]) == [("#Colon", "mod", "#Forn")]
+
+
+def test_a_header_that_is_not_utf8_spoils_its_sentence_only(tmp_path):
+    (tmp_path / "a.umr").write_bytes(TEXT.replace("The ferry", "Thé ferry").encode("latin-1"))
+    error, rain = dagmata.scan_graphs(tmp_path / "a.umr")
+    assert (error.line, "UTF-8" in error.cause, rain.id) == (5, True, "ferry-2")
 
 
 def test_graphs_without_headings_are_read_too(tmp_path):

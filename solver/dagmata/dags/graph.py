@@ -13,6 +13,8 @@ Incidence = tuple[tuple[int, ...], ...]
 SENTENCE_KEYS = ("snt", "input", "text")
 """What the metadata of PENMAN, MRP and CoNLL-U call the sentence."""
 
+_LONGEST_WORD = 30
+
 
 @dataclass(frozen=True, init=False, slots=True)
 class Graph(Pictured):
@@ -126,17 +128,16 @@ class Graph(Pictured):
         return self.edges[self.incoming[node][0]][0], self.edges[self.outgoing[node][0]][1]
 
     def word(self, node: int) -> str | None:
-        """Return the node's word: its form, or the text that it is anchored to."""
+        """Return the node's word: its form, or the start of the text that it is anchored to."""
         attributes = self.attributes[node]
         if "form" in attributes:
             return str(attributes["form"])
         try:
             spans = [(anchor["from"], anchor["to"]) for anchor in attributes.get("anchors", ())]
-            return (
-                " ".join((self.sentence or "")[start:end] for start, end in spans).strip() or None
-            )
+            text = " ".join((self.sentence or "")[start:end] for start, end in spans).strip()
         except (KeyError, TypeError):
             return None  # MRP also has anchors that are no spans of characters.
+        return f"{text[:_LONGEST_WORD]}…" if len(text) > _LONGEST_WORD else text or None
 
     def describe(self, node: int) -> str:
         """Name a node for a message, in the user's own words.

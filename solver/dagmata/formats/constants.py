@@ -12,6 +12,9 @@ _STRING = re.compile(rf"(?![^\r\n\0]*+.){STRING}", re.DOTALL)
 _BARE = re.compile(
     r"[-+]|[-+]?\.?[0-9][0-9.]*(?:[eE][-+]?[0-9]+)?|imperative|expressive|interrogative"
 )
+# The banks quote the -1 that means "last", though they leave other negative numbers bare.
+_RANK_ROLES = ("value", "li")
+_RANK_FROM_THE_END = re.compile("-[1-9]")
 
 
 def is_symbol(text: str) -> bool:
@@ -29,12 +32,14 @@ def quote(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def amr_label(value: str) -> str:
+def amr_label(value: str, role: str | None = None) -> str:
     """Spell a value as AMR banks do: in quotes, unless it is a number, a sign or a mode.
 
     >>> print(*map(amr_label, ["Ann", "6:30", "-", "2.5", "imperative"]))
     "Ann" "6:30" - 2.5 imperative
     """
+    if role in _RANK_ROLES and _RANK_FROM_THE_END.fullmatch(value):
+        return quote(value)
     return value if _BARE.fullmatch(value) or is_string(value) else quote(value)
 
 

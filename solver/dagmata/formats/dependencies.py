@@ -10,13 +10,14 @@ from dagmata.dags.attributes import ByNode, SparseAttributes
 from dagmata.dags.graph import Graph
 from dagmata.dags.roles import Link, LinkedGraph, unfold
 from dagmata.errors import InputError
-from dagmata.formats.metadata import COMMENT, add_entry
+from dagmata.formats.metadata import COMMENT, Entry, collected
 
 Row = tuple[int, list[str]]
 
 _CONLLU = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _SDP = ("id", "form", "lemma", "xpos", "top", "pred", "frame")
 _WORD_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
+_USUAL_NUMBERS = frozenset(map(str, range(1, 200)))
 _RANGE = re.compile("[0-9]+-[0-9]+")
 
 
@@ -39,31 +40,36 @@ class Edges(Choice):
 class _Sentence(NamedTuple):
     comments: list[str]
     rows: list[Row]
+    texts: list[str]
 
 
 def _sentences(lines: Iterable[tuple[int, str]]) -> Iterator[_Sentence]:
-    sentence = _Sentence([], [])
+    comments, rows, texts = sentence = _Sentence([], [], [])
     for number, line in lines:
         line = line.strip(" \t")
         if not line or line.isspace():
-            if sentence.rows:
+            if rows:
                 yield sentence
-                sentence = _Sentence([], [])
+                comments, rows, texts = sentence = _Sentence([], [], [])
         elif line[0] == "#":
-            sentence.comments.append(line[1:].strip())
-        elif " " in line:
-            sentence.rows.append((number, [cell.strip(" ") for cell in line.split("\t")]))
+            comments.append(line[1:].strip())
         else:
-            sentence.rows.append((number, line.split("\t")))
-    if sentence.rows:
+            if " " in line:
+                line = "\t".join([cell.strip(" ") for cell in line.split("\t")])
+            rows.append((number, line.split("\t")))
+            texts.append(line)
+    if rows:
         yield sentence
 
 
 def _positions(rows: list[Row], column: int) -> dict[str, int]:
-    position: dict[str, int] = {}
+    position = {cells[column]: node for node, (_, cells) in enumerate(rows)}
+    if len(position) == len(rows) and _USUAL_NUMBERS.issuperset(position):
+        return position
+    position.clear()
     for node, (number, cells) in enumerate(rows):
         name = cells[column]
-        if not ((name.isdigit() and name.isascii()) or _WORD_NUMBER.fullmatch(name)) or name == "0":
+        if name == "0" or not _WORD_NUMBER.fullmatch(name):
             raise InputError(f"{name[:40]!r} is not a word's number", line=number)
         if position.setdefault(name, node) != node:
             cause = f"word {name} comes twice; is a blank line missing between sentences?"
@@ -94,16 +100,17 @@ def scan_conllu(
 ) -> Iterator[Graph | InputError]:
     """Yield each sentence's graph, or the error in its place. Labels default to UPOS."""
     columns: Sequence[str] = _CONLLU
-    for position, (comments, rows) in enumerate(_sentences(lines), 1):
-        metadata: dict[str, str] = {}
+    for position, (comments, rows, texts) in enumerate(_sentences(lines), 1):
+        entries: list[Entry] = []
         for comment in filter(None, comments):
             key, equals, value = comment.partition("=")
             if key.strip() == "global.columns":
                 columns = value.lower().split()
             elif key and (equals or " " not in key):
-                add_entry(metadata, key.rstrip(), value.lstrip())
+                entries.append((key.rstrip(), value.lstrip()))
             else:
-                add_entry(metadata, COMMENT, comment)
+                entries.append((COMMENT, comment))
+        metadata = collected(entries)
         graph_id = metadata.get("sent_id", "").rpartition("\n")[2] or str(position)
         try:
             words, linked, tops = _conllu_graph(rows, columns, label or LabelColumn.UPOS, edges)
@@ -111,8 +118,7 @@ def scan_conllu(
             yield error
             continue
         # One string is far cheaper to keep, and to send to a worker, than its cells.
-        table = "\n".join(["\t".join(cells) for _, cells in rows])
-        attributes = partial(_conllu_attributes, table, columns, linked.names)
+        attributes = partial(_conllu_attributes, "\n".join(texts), columns, linked.names)
         yield _word_graph(
             words,
             linked,
@@ -148,7 +154,7 @@ def _conllu_graph(
         raise InputError("the sentence has no enhanced edges: DEPS is empty", line=rows[0][0])
     if deps is not None and has_deps and edges is not Edges.BASIC:
         arcs = [
-            (node, *arc.partition(":")[::2])
+            (node, arc.partition(":"))
             for node, (_, cells) in enumerate(words)
             if cells[deps] != "_"
             for arc in cells[deps].split("|")
@@ -157,11 +163,11 @@ def _conllu_graph(
         heads, relations = column("head"), column("deprel")
         # An empty node belongs to the enhanced graph alone.
         words = [row for row in words if not ("." in row[1][ids] and row[1][heads] == "_")]
-        arcs = [(node, cells[heads], cells[relations]) for node, (_, cells) in enumerate(words)]
+        arcs = [(n, (cells[heads], ":", cells[relations])) for n, (_, cells) in enumerate(words)]
     position = _positions(words, ids)
     links: list[Link] = []
     tops = {}
-    for node, head, relation in arcs:
+    for node, (head, _, relation) in arcs:
         if not relation:
             raise InputError(f"{head[:40]!r} is not head:relation", line=words[node][0])
         if head in position:
@@ -201,7 +207,7 @@ def scan_sdp(
 
 
 def _sdp_graph(sentence: _Sentence, column: int, position: int, source: str | None) -> Graph:
-    comments, rows = sentence
+    comments, rows, _ = sentence
     for number, cells in rows:
         if len(cells) < 6 or not {cells[4], cells[5]} <= {"+", "-"}:
             cause = "expected ID, FORM, LEMMA, POS, then + or - for TOP and PRED, between tabs"
@@ -222,12 +228,9 @@ def _sdp_graph(sentence: _Sentence, column: int, position: int, source: str | No
     used = {*tops, *(word for head, _, dependent in arcs for word in (head, dependent))}
     node = {word: index for index, word in enumerate(sorted(used))}
     words = [rows[word] for word in node]
-    metadata: dict[str, str] = {}
-    for comment in comments:
-        if len(comment.split()) == 1:
-            metadata["id"] = comment
-        elif comment and not comment.startswith("SDP 20"):
-            add_entry(metadata, COMMENT, comment)
+    remarks = [text for text in comments if len(text.split()) > 1 and not text.startswith("SDP 20")]
+    ids = [("id", text) for text in comments if len(text.split()) == 1]
+    metadata = collected([*ids[-1:], *((COMMENT, text) for text in remarks)])
     metadata["text"] = " ".join([cells[1] for _, cells in rows])
     if others := [" ".join(cells[:4]) for word, (_, cells) in enumerate(rows) if word not in node]:
         metadata["unattached"] = " | ".join(others)

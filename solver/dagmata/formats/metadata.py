@@ -1,15 +1,26 @@
 """A graph's metadata, which each format keeps under keys of its own."""
 
+from collections.abc import Iterable
+
 from dagmata.dags.graph import SENTENCE_KEYS, Graph
+
+Entry = tuple[str, str]
 
 COMMENT = "#"
 """The key of comments that have none."""
 
 
-def add_entry(metadata: dict[str, str], key: str, value: str) -> None:
-    """Set a key, or give it one more line if it has another value already."""
-    if metadata.setdefault(key, value) != value:
-        metadata[key] += "\n" + value
+def collected(entries: Iterable[Entry]) -> dict[str, str]:
+    """Make metadata of keys and values. A key that comes with several values has a line for each.
+
+    >>> collected([("id", "1"), ("note", "a"), ("id", "1"), ("note", "b")])
+    {'id': '1', 'note': 'a\\nb'}
+    """
+    lines: dict[str, list[str]] = {}
+    for key, value in entries:
+        if lines.setdefault(key, [value]) != [value]:
+            lines[key].append(value)
+    return {key: "\n".join(values) for key, values in lines.items()}
 
 
 def translated(graph: Graph, sentence_key: str) -> dict[str, str]:

@@ -122,10 +122,10 @@ def node_label(value: object) -> str:
     return "_" if value is None else _text(value, "a label")
 
 
-def constant_label(value: object, is_amr: bool) -> str:
+def constant_label(value: object, role: str | None, is_amr: bool) -> str:
     """Return the label for a property's value."""
     text = _text(value, "a property's value")
-    return amr_label(text) if is_amr and isinstance(value, str) else text
+    return amr_label(text, role) if is_amr and isinstance(value, str) else text
 
 
 def _listed(record: Json, key: str, kind: type | None = None) -> list[Any]:
@@ -190,7 +190,7 @@ def _structure(record: Json, properties: bool) -> _Structure:
             spelling = _detail(node, index).get("spelling") if "details" in node else None
             is_current = isinstance(spelling, str) and amr_value(spelling) == value
             labels.append(
-                _text(spelling, "a value") if is_current else constant_label(value, is_amr)
+                _text(spelling, "a value") if is_current else constant_label(value, role, is_amr)
             )
             names.append(constant_name(names[owner], role or "", labels[-1]))
     return _Structure(LinkedGraph(labels, names, links), origins, position, is_amr)

@@ -40,7 +40,7 @@ def format_mrp(graph: Graph, position: int) -> str:
     are_ids = len(set(names)) == len(names) and all(map(_WHOLE_NUMBER.fullmatch, names))
     ids = dict(zip(nodes, map(int, names) if are_ids else range(len(nodes)), strict=True))
     properties: dict[int, list[int]] = {node: [] for node in nodes}
-    edges = []
+    edges: list[int] = []
     for number, arc in enumerate(arcs):
         (properties[arc.source] if arc.target in values else edges).append(number)
     if graph.tops:
@@ -155,10 +155,10 @@ def _property(graph: Graph, arc: Arc, is_amr: bool) -> tuple[Any, Json]:
     if isinstance(written, str) and composed(written) == label:
         label = written
     value = attributes.pop("value", None)
-    if not isinstance(value, str | int | float) or constant_label(value, is_amr) != label:
+    if not isinstance(value, str | int | float) or constant_label(value, arc.role, is_amr) != label:
         value = amr_value(label) if is_amr else label
     details = {
-        "spelling": None if constant_label(value, is_amr) == label else label,
+        "spelling": None if constant_label(value, arc.role, is_amr) == label else label,
         "role": None if arc.node is None else dict(graph.attributes[arc.node]),
         "value": attributes,
     }

@@ -14,16 +14,14 @@ from dagmata.dags.labels import composed
 from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
 from dagmata.errors import InputError
 from dagmata.formats.constants import SEPARATORS, STRING, is_symbol
-from dagmata.formats.metadata import COMMENT, add_entry
+from dagmata.formats.metadata import COMMENT, Entry, collected
 
 MAX_DEPTH = 200_000
 """The deepest nesting of brackets in one graph."""
 
 ALIGNMENT = r"(?:[a-z]\.?)?[0-9]+(?:,[0-9]+)*"
-KEY = re.compile(r"(?<![^ \t])::([^ \t:][^ \t]*)[ \t]?")
-WHOLE_LINE_KEYS = ("snt", "tok")
-"""The keys whose value is the rest of the line, since a sentence can hold ``::``."""
 
+_KEY = re.compile(r"(?<![^ \t])::([^ \t:][^ \t]*)[ \t]?")
 # The Prague treebanks, and so Czech UMR, have concepts such as #Colon, which start no comment.
 _TOKEN = re.compile(
     rf"[()/]|:[^{SEPARATORS}]*|(?:(?<!/)(?<!/ )#|#(?!\w)).*|[^{SEPARATORS}]+"
@@ -36,7 +34,7 @@ _NO_NAME = frozenset("()/:~")
 class _Item:
     """The tokens of what is meant as one graph, each with its line."""
 
-    metadata: dict[str, str]
+    comments: list[Entry]
     indent: int = 0
     tokens: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
@@ -86,28 +84,28 @@ def scan_penman(
     """Yield each graph, or the error in its place. A graph without ``::id`` takes its position."""
     for position, item in enumerate(_items(lines), 1):
         try:
-            yield _graph(item, _id(item.metadata) or str(position), source)
+            yield _graph(item, position, source)
         except InputError as error:
             yield error
 
 
-def comment_entries(comment: str) -> list[tuple[str, str]]:
+def comment_entries(comment: str) -> list[Entry]:
     """Split a comment, without its ``#``, into keys and values.
 
     >>> comment_entries(" new ::id 7 ::preferred ::snt use std ::vector")
     [('#', 'new'), ('id', '7'), ('preferred', ''), ('snt', 'use std ::vector')]
     """
     remark = comment.strip()
-    entries: list[tuple[str, str]] = []
+    entries: list[Entry] = []
     key, start = None, 0
-    for found in KEY.finditer(comment):
+    for found in _KEY.finditer(comment):
         if key is None:
             remark = comment[: found.start()].strip()
         else:
             entries.append((key, comment[start : found.start()].rstrip()))
         key, start = found[1], found.end()
-        if key in WHOLE_LINE_KEYS:
-            break
+        if key == "snt":
+            break  # A sentence can hold anything.
     if key is not None:
         entries.append((key, comment[start:].rstrip()))
     return [(COMMENT, remark), *entries] if remark else entries
@@ -119,8 +117,8 @@ def _id(metadata: dict[str, str]) -> str:
 
 def _items(lines: Iterable[tuple[int, str]]) -> Iterator[_Item]:
     item = None
-    comments: dict[str, str] = {}  # Those that wait for their graph.
-    missing = None  # The error if no graph follows their id.
+    comments: list[Entry] = []  # Those that wait for their graph.
+    announced, missing = "", None  # Their id, and the error if no graph follows it.
     after_gap = False
     for number, line in lines:
         tokens = _TOKEN.findall(line)
@@ -130,14 +128,16 @@ def _items(lines: Iterable[tuple[int, str]]) -> Iterator[_Item]:
                 if token[0] == "#" and not (at and tokens[at - 1] == "/" and is_symbol(token[1:])):
                     entries = comment_entries(token.lstrip("#"))
                     name = _id(dict(entries))
-                    if name and name != _id(comments):
+                    if name and name != announced:
                         if missing is not None:
-                            yield from filter(None, (item, _Item({}, fault=missing)))
-                            item, comments = None, {}
+                            yield from filter(None, (item, _Item([], fault=missing)))
+                            item, comments = None, []
+                        announced = name
                         missing = InputError(f"no graph follows the id {name}", line=number)
-                    is_inside = item is not None and item.depth > 0 and missing is None
-                    for entry in entries:
-                        add_entry(item.metadata if item and is_inside else comments, *entry)
+                    if item and item.depth > 0 and not (missing or comments or after_gap):
+                        item.comments += entries
+                    else:
+                        comments += entries
                     break
                 # A new id ends an item too, which matters after a graph that was cut short.
                 fresh = missing is not None and indent is not None and token == "("
@@ -146,16 +146,16 @@ def _items(lines: Iterable[tuple[int, str]]) -> Iterator[_Item]:
                         yield item
                     item = _Item(comments, indent or 0)
                     if token == "(":
-                        comments, missing = {}, None
+                        comments, announced, missing = [], "", None
                 item.add(token, number)
                 indent = None
         after_gap = not tokens
     if item is not None:
-        if missing is None and COMMENT in comments:
-            add_entry(item.metadata, COMMENT, comments[COMMENT])
+        if missing is None:
+            item.comments += [entry for entry in comments if entry[0] == COMMENT]
         yield item
     if missing is not None:
-        yield _Item({}, fault=missing)
+        yield _Item([], fault=missing)
 
 
 class _Parse(NamedTuple):
@@ -230,7 +230,7 @@ def _without_concept(item: _Item, at: int) -> InputError:
     return InputError(cause, line=item.lines[at])
 
 
-def _graph(item: _Item, graph_id: str, source: str | None) -> Graph:
+def _graph(item: _Item, position: int, source: str | None) -> Graph:
     tokens = item.tokens
     nodes, places, branches = _parse(item)
     names = list(nodes)
@@ -270,13 +270,14 @@ def _graph(item: _Item, graph_id: str, source: str | None) -> Graph:
     for node, label in enumerate(() if text.isascii() else labels):
         if composed(label) != label:
             attributes.setdefault(node, {})["label"] = label
+    metadata = collected(item.comments)
     return unfold(
         LinkedGraph(labels, names, links),
-        graph_id,
+        _id(metadata) or str(position),
         tops=(0,),
         constants=range(len(nodes), len(labels)),
-        metadata=item.metadata,
-        framework=item.metadata.get("framework") or "amr",
+        metadata=metadata,
+        framework=metadata.get("framework") or "amr",
         attributes=SparseAttributes(len(places), attributes),
         source=source,
         line=item.lines[0],

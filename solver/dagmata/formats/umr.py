@@ -11,7 +11,7 @@ from dataclasses import replace
 from dagmata.dags.attributes import SparseAttributes
 from dagmata.dags.graph import Graph
 from dagmata.errors import InputError
-from dagmata.formats.metadata import COMMENT, add_entry
+from dagmata.formats.metadata import COMMENT, Entry, collected
 from dagmata.formats.penman import scan_penman
 
 Lines = list[tuple[int, str]]
@@ -37,11 +37,14 @@ def scan_umr(
         if block.keys() == {"preamble"}:
             yield from scan_penman(block["preamble"], source)  # Graphs without any headings.
             continue
-        metadata = _metadata(block)
+        metadata = collected(_entries(block))
         name = metadata.get("sent_id") or metadata.get("id") or metadata.get("sentence")
         heading, *body = block.get("graph") or next(iter(block.values()))[:1]
         items = list(scan_penman(body, source))
-        if errors := [item for item in items if isinstance(item, InputError)]:
+        # This line stands in for one that is not text, which must not vanish into the metadata.
+        if strays := [number for part in block.values() for number, line in part if line == '"']:
+            yield InputError("a quotation mark is never closed", line=strays[0])
+        elif errors := [item for item in items if isinstance(item, InputError)]:
             yield errors[0]
         elif not items:
             yield InputError(f"sentence {name or position} has no graph", line=heading[0])
@@ -72,33 +75,31 @@ def _blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
         yield block
 
 
-def _metadata(block: Block) -> dict[str, str]:
-    metadata: dict[str, str] = {}
+def _entries(block: Block) -> Iterator[Entry]:
     for part, ((_, heading), *body) in block.items():
         lines = [text for _, line in body if (text := line.strip())]
         if part == "meta":
             for entry in heading.split("::")[1:]:
                 key, _, value = entry.partition("=")
-                add_entry(metadata, key.strip(), value.strip())
+                yield key.strip(), value.strip()
+            yield from map(_header_entry, lines)
         elif part == "sentence":
             name, *words = heading.removeprefix("::").split(maxsplit=1)
-            metadata["sentence"] = name
-            lines = [f"Words: {text}" for text in words] + lines
+            yield part, name
+            yield from map(_header_entry, [*(f"Words: {text}" for text in words), *lines])
         elif part == "preamble":
-            lines.insert(0, heading)
-        elif part != "graph":
-            lines.insert(0, heading.partition(":")[2])
-            if text := " ".join(" ".join(lines).split()):
-                metadata[part] = text
-        for line in lines if part in ("preamble", "meta", "sentence") else ():
-            key, colon, value = line.partition(":")
-            if not colon or line.startswith("#"):
-                add_entry(metadata, COMMENT, line.lstrip("# "))
-            elif key == "Words":
-                add_entry(metadata, "snt", " ".join(value.split()))
-            else:
-                add_entry(metadata, "_".join(key.split()), value.strip())
-    return metadata
+            yield from map(_header_entry, [heading, *lines])
+        elif part != "graph" and (words := " ".join([heading.partition(":")[2], *lines]).split()):
+            yield part, " ".join(words)
+
+
+def _header_entry(line: str) -> Entry:
+    key, colon, value = line.partition(":")
+    if not colon or line.startswith("#"):
+        return COMMENT, line.lstrip("# ")
+    if key == "Words":
+        return "snt", " ".join(value.split())
+    return "_".join(key.split()), value.strip()
 
 
 def _annotated(graph: Graph, name: str, metadata: dict[str, str], alignment: Lines) -> Graph:
@@ -108,12 +109,10 @@ def _annotated(graph: Graph, name: str, metadata: dict[str, str], alignment: Lin
         variable, _, words = map(str.strip, line.partition(":"))
         if variable in nodes:
             attributes[nodes[variable]] = {**graph.attributes[nodes[variable]], "words": words}
-    for entry in graph.metadata.items():
-        add_entry(metadata, *entry)
     return replace(
         graph,
         id=name,
-        metadata=metadata,
+        metadata=collected([*metadata.items(), *graph.metadata.items()]),
         framework="umr",
         attributes=SparseAttributes(len(graph.labels), attributes),
     )
