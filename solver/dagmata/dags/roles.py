@@ -42,11 +42,6 @@ def constant_name(owner: str, role: str, value: str) -> str:
     return f"{value} (at {owner} :{role})"
 
 
-def is_role_node(graph: Graph, node: int) -> bool:
-    """Tell whether a node stands for a labelled edge."""
-    return node in graph.role_nodes
-
-
 def unfold(
     linked: LinkedGraph,
     id: str = "",
