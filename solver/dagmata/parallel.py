@@ -7,7 +7,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
 from itertools import chain, islice
 from typing import TypeVar
@@ -67,7 +67,8 @@ def _on_workers(
         done: list[list[Answer]] = []
         window = next(windows, None)
         while window is not None:
-            running = workers(joblib.delayed(_map_batch)(packed, batch) for batch in window)
+            with _ctrl_c_held() if is_local else nullcontext():
+                running = workers(joblib.delayed(_map_batch)(packed, batch) for batch in window)
             try:
                 # The caller takes the last answers, and the next items are read, while workers run.
                 yield from chain.from_iterable(done)
@@ -93,9 +94,20 @@ def _map_batch(packed: bytes, batch: list[Item]) -> list[object]:
     return list(map(_unpack(packed), batch))
 
 
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    # Workers inherit the block, so none prints a traceback while it is still starting.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _start_worker(parent: int) -> None:
     # Ctrl-C reaches workers too. They end at once and in silence, and the caller reports it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
     end_with_parent(parent)
 
 
