@@ -92,3 +92,9 @@ def test_writers_refuse_the_ending_of_another_kind(tmp_path, save, value, name):
     with pytest.raises(InputError, match=r"the ending .* is for"):
         save(value, tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_broken_first_graph_does_not_change_the_kind_of_a_bank(cli, tmp_path):
+    (tmp_path / "bank.amr").write_text("0(b / boat :mod (r / red))\n\n(g / gull)\n")
+    error, graph = cli("stats", tmp_path / "bank.amr", "--json").records
+    assert (error["line"], graph["nodes"]) == (1, 1)

@@ -111,7 +111,8 @@ def write_graphs(
     PENMAN cannot hold; without it they are warnings. A graph that cannot be written at all raises
     an error that is both `InputError` and `UnsupportedError`, or is passed to ``on_error``.
     """
-    chosen = graph_format(format or output_content(path, Kind.GRAPHS).format or GraphFormat.MRP)
+    by_ending = output_content(path, Kind.GRAPHS).format
+    chosen = graph_format(format or by_ending or GraphFormat.MRP)
     losses = Losses()
     formatted = _formatter(chosen, losses)
     end = "\n" if chosen is GraphFormat.MRP else "\n\n"
