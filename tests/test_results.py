@@ -6,8 +6,9 @@ from fractions import Fraction
 import pytest
 
 import dagmata
-from dagmata import Bounds, Graph, Interval, parse_automaton
+from dagmata import Bounds, Graph, Interval, deadline, parse_automaton
 from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata.proofs.prove import in_each_mode
 
 PATHS = parse_automaton("{} -[a]-> {p}\n{p} -[b]-> {p} @ 1/2\n{p} -[e]-> {} @ 1/2")
 TRIPLE = parse_automaton("{} -[a]-> {p, p, p}\n{p, p, p} -[e]-> {}")
@@ -111,3 +112,28 @@ def test_every_search_of_a_language_has_a_limit_by_default():
     limits = parameters_named("timeout")
     names = "prove total_mass trim count normalize enumerate_graphs intersect union expand"
     assert {limits[name].default for name in names.split()} == {DEFAULT_TIMEOUT}
+
+
+@pytest.mark.parametrize("is_bounded", [False, True])
+def test_both_root_modes_share_one_limit_and_neither_is_starved(monkeypatch, is_bounded):
+    now = [0.0]
+    monkeypatch.setattr(deadline, "monotonic", lambda: now[0])
+
+    def use_up(mode, limit):
+        seconds = limit.remaining()
+        now[0] += seconds
+        return mode, seconds
+
+    answers = in_each_mode(use_up, None, deadline.Deadline(8), is_bounded)
+    assert answers == [("single", 4), ("multi", 4)]
+
+
+def test_arithmetic_that_would_outlast_the_limit_is_not_begun(monkeypatch):
+    monkeypatch.setattr(deadline, "monotonic", lambda: 0.0)
+    tiny = PATHS.with_weights([1, "1e-99999", 1])
+    assert "too short" in dagmata.count(tiny, "single", 500, timeout=0.1)[-1].reason
+
+
+def test_a_bounded_question_too_large_to_state_is_unknown():
+    star = parse_automaton("{} -[a]-> {p*, q*}\n{p*, q*} -[e]-> {}")
+    assert dagmata.prove(star, "single", 9, max_degree=10**5).verdict == "unknown"

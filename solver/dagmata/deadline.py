@@ -10,6 +10,7 @@ from dagmata.errors import InputError, OutOfTimeError
 DEFAULT_TIMEOUT = 60.0
 """The seconds that a search has, unless its caller says otherwise."""
 
+_BRIEF = 0.25
 _BITS_IN_A_SECOND = 700_000
 """The time to reduce a fraction grows with the square of its length."""
 
@@ -41,6 +42,10 @@ class Deadline:
         part.seconds = self.seconds
         return part
 
+    def sparing(self, seconds: float) -> "Deadline":
+        """Return an earlier moment, which leaves so many seconds but at most half of the time."""
+        return self.share(1 - seconds / max(self.remaining(), 2 * seconds))
+
     def within(self, seconds: float) -> "Deadline":
         """Return the moment so many seconds from now, or this one if it comes sooner."""
         return Deadline(seconds) if seconds < self.remaining() else self
@@ -54,13 +59,15 @@ class Deadline:
         if monotonic() >= self._end:
             raise OutOfTimeError(f"the time limit of {self.seconds:g} s ran out")
 
-    def check_bits(self, bits: int) -> None:
-        """Also raise if the time left cannot reduce a fraction this long, as nothing stops that."""
+    def require(self, seconds: float, work: str) -> None:
+        """Also raise if a long step that nothing can stop would outlast the time left."""
         self.check()
-        if bits > _BITS_IN_A_SECOND // 2 and bits > _BITS_IN_A_SECOND * self.remaining() ** 0.5:
-            raise OutOfTimeError(
-                f"the time limit of {self.seconds:g} s is too short for numbers of {bits:,} bits"
-            )
+        if seconds > _BRIEF and seconds > self.remaining():
+            raise OutOfTimeError(f"the time limit of {self.seconds:g} s is too short for {work}")
+
+    def check_bits(self, bits: int) -> None:
+        """Also raise if the time left is too short to reduce a fraction of this length."""
+        self.require((bits / _BITS_IN_A_SECOND) ** 2, "numbers of so many digits")
 
     def each(self, items: Iterable[Item]) -> Iterator[Item]:
         """Yield the items for as long as there is time."""

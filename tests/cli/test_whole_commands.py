@@ -2,8 +2,11 @@ from contextlib import redirect_stdout
 from fractions import Fraction
 from types import SimpleNamespace
 
+import pytest
+
 from dagmata import load_automaton
 from dagmata.cli.whole_report import whole_lines
+from dagmata.deadline import Deadline
 from dagmata.proofs.whole import feasibility
 from tests.paths import CASES, EXAMPLES
 
@@ -89,3 +92,16 @@ def test_labels_stay_text_in_an_explanation(cli, tmp_path):
     out = cli("prove", path, "--roots", "single").out
     assert "\x1b" not in out
     assert "t2: {p} -[\\x1b[2Jb" in out
+
+
+@pytest.mark.parametrize("as_json", [[], ["--json"]])
+def test_a_verdict_stands_when_the_time_runs_out_on_its_weights(
+    cli, tmp_path, monkeypatch, as_json
+):
+    find = feasibility.find_weights
+    monkeypatch.setattr(feasibility, "find_weights", lambda *a: find(*a[:3], 0, Deadline(0)))
+    arguments = "prove", CASES / "example3.dga", "--roots", "single", *as_json
+    done = cli(*arguments)
+    assert ("feasible" in done.out, "before weights" in done.err, done.status) == (True, True, 0)
+    assert cli(*arguments, "-o", tmp_path / "weighted.dga").status == 3
+    assert not list(tmp_path.iterdir())

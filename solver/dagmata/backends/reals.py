@@ -44,6 +44,7 @@ def solve_reals(
     >>> [int(coefficient) for coefficient in root.coefficients]
     [-2, 0, 1]
     """
+    deadline.check()
     is_long = len(script) >= _LONG_SCRIPT and not _is_linear(script)
     solve = _solve_in_child if is_long or highest_power(script) >= _HIGH_POWER else _solve
     return solve(script, list(names), deadline)
@@ -57,7 +58,6 @@ def _solve_in_child(
     script: str, names: list[str], deadline: Deadline
 ) -> list[Fraction | Root] | None:
     """Solve in a process of its own, which can be ended at any moment."""
-    deadline.check()
     seconds = deadline.remaining() if deadline.remaining() < _LONGEST_WAIT else None
     try:
         child = subprocess.run(

@@ -45,7 +45,7 @@ class SizeCount(NoTruthValue):
     @property
     def is_exact(self) -> bool:
         """Whether all three amounts are numbers."""
-        return not any(isinstance(x, Bounds) for x in (self.graphs, self.runs, self.mass))
+        return Bounds not in (type(self.graphs), type(self.runs), type(self.mass))
 
 
 def count(
@@ -110,18 +110,15 @@ def _counts(language: BoundedLanguage, max_nodes: int) -> Iterator[SizeCount]:
         except TooCostlyError as error:
             failure = str(error) if language.is_count_exact else None
         language.limits = limits
+    unknown = Bounds(0, None), Bounds(0, None), Bounds(Fraction(0), None)
     for nodes in range(1, max_nodes + 1):
-        row = rows[nodes - 1] if nodes <= len(rows) else _unknown(nodes)
-        if not row.is_exact and failure is None:
+        row = rows[nodes - 1] if nodes <= len(rows) else SizeCount(nodes, *unknown, failure)
+        if failure is None and not row.is_exact:
             try:
                 row = _from_listing(language, nodes)
             except TooCostlyError as error:
                 failure = str(error)
-        yield row if row.is_exact else replace(row, reason=failure)
-
-
-def _unknown(nodes: int) -> SizeCount:
-    return SizeCount(nodes, Bounds(0, None), Bounds(0, None), Bounds(Fraction(0), None))
+        yield row if row.reason or row.is_exact else replace(row, reason=failure)
 
 
 def _from_listing(language: BoundedLanguage, nodes: int) -> SizeCount:

@@ -1,6 +1,7 @@
 """``dagmata count``."""
 
 from fractions import Fraction
+from functools import lru_cache
 
 from dagmata.cli import language_options, options
 from dagmata.cli.number_text import short_text, table_lines
@@ -14,6 +15,9 @@ from dagmata.language.rounding import rounded_text
 
 Amount = int | Fraction | Bounds[int] | Bounds[Fraction]
 
+_NAMES = "graphs", "runs", "mass"
+_SECONDS_PER_ROW = 2e-5
+
 
 def command(
     automaton_file: options.AutomatonFile,
@@ -25,7 +29,8 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Count the graphs, runs and mass of each size. Past a limit, give bounds instead."""
-    deadline = Deadline(timeout)
+    # Up to half of the time is kept for printing a row for every size.
+    deadline = Deadline(timeout).sparing(max_nodes * _SECONDS_PER_ROW)
     automaton = load_automaton(automaton_file)
     with progress("Graphs listed") as advance:
         rows = count(
@@ -41,8 +46,8 @@ def command(
         for row in rows:
             say_json(_record(row))
     else:
-        cells = [(str(row.nodes), *map(_text, _amounts(row).values())) for row in rows]
-        say(*table_lines([("nodes", "graphs", "runs", "mass"), *cells]))
+        cells = [(str(row.nodes), *map(_text, _amounts(row))) for row in rows]
+        say(*table_lines([("nodes", *_NAMES), *cells]))
     report = Report(as_json)
     if inexact := [row for row in rows if not row.is_exact]:
         report.unknown_items = len(inexact)
@@ -50,19 +55,26 @@ def command(
     report.finish()
 
 
-def _amounts(row: SizeCount) -> dict[str, Amount]:
-    return {"graphs": row.graphs, "runs": row.runs, "mass": row.mass}
+def _amounts(row: SizeCount) -> tuple[Amount, ...]:
+    return row.graphs, row.runs, row.mass
 
 
 def _record(row: SizeCount) -> dict[str, object]:
-    record: dict[str, object] = {"nodes": row.nodes}
+    fields = _fields(*_amounts(row))
+    return {"nodes": row.nodes, **fields, **({} if row.is_exact else {"reason": row.reason})}
+
+
+# Past a limit, all the rows have the same amounts.
+@lru_cache(maxsize=1)
+def _fields(*amounts: Amount) -> dict[str, object]:
+    record: dict[str, object] = {}
     bounds = {}
-    for name, amount in _amounts(row).items():
+    for name, amount in zip(_NAMES, amounts, strict=True):
         record[name] = None if isinstance(amount, Bounds) else exact_text(amount)
         if isinstance(amount, Bounds):
             most = None if amount.most is None else exact_text(amount.most)
             bounds[name] = {"least": exact_text(amount.least), "most": most}
-    return record if row.is_exact else {**record, "bounds": bounds, "reason": row.reason}
+    return {**record, "bounds": bounds} if bounds else record
 
 
 def _text(amount: Amount) -> str:

@@ -1,6 +1,5 @@
 """``dagmata plot``."""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -52,7 +51,7 @@ def command(
         raise InputError("give the largest size to plot with --max-nodes")
     else:
         # Up to half of the time is kept for drawing.
-        deadline = Deadline(timeout).share(max(0.5, 1 - _SECONDS_TO_DRAW / (timeout or math.inf)))
+        deadline = Deadline(timeout).sparing(_SECONDS_TO_DRAW)
         rows = count(
             load_automaton(source), roots, max_nodes, max_degree=max_degree, timeout=deadline
         )

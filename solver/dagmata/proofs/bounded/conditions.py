@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.deadline import Deadline
+from dagmata.deadline import NEVER, Deadline
 from dagmata.language.polynomial import Polynomial, Rational, Value
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
 from dagmata_encodings.weights_smt import Atom, Relation, real_script, symbol
+
+_FACTORS_IN_A_SECOND = 300_000
+"""How fast a script is written and then read by z3."""
 
 _HOLDS = {
     "<": operator.lt,
@@ -89,9 +92,12 @@ def script_of(
     conditions: Iterable[Condition],
     legend: Mapping[int, str] | None = None,
     heading: Iterable[str] = (),
+    deadline: Deadline = NEVER,
 ) -> str:
     """Return the conditions in SMT-LIB."""
     clauses = [[Atom(c.left.terms, c.relation, c.bound, c.note)] for c in conditions]
+    factors = sum(sum(map(len, atom.terms)) + 1 for [atom] in clauses)
+    deadline.require(factors / _FACTORS_IN_A_SECOND, f"a formula of {factors:,} factors")
     return real_script(clauses, legend or {}, heading)
 
 

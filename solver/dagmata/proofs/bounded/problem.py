@@ -115,7 +115,7 @@ class Problem:
         for number, weight in enumerate(weights):
             conditions += defining(number, weight, "the weights found")
         heading = f"Can weights make {self.scope} a distribution?"
-        return script_of(conditions, dict(enumerate(self.names)), [heading])
+        return script_of(conditions, dict(enumerate(self.names)), [heading], self.deadline)
 
     def holds(self, constraints: Sequence[Constraint], weights: Sequence[Real]) -> bool:
         """Check weights by substitution, into masses that are worked out afresh."""

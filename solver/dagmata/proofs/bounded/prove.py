@@ -13,7 +13,7 @@ from dagmata.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
 from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
-from dagmata.language.rules import with_parameters
+from dagmata.language.rules import required_root_mode, with_parameters
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.box import Box, speaks_of_weights
 from dagmata.proofs.bounded.conditions import Refutation
@@ -56,7 +56,8 @@ class BoundedProof(Result):
 
         ``with_weights`` asserts the weights found too, which leaves a solver only arithmetic.
         """
-        assert self._question is not None
+        if self._question is None:
+            raise TooCostlyError(self.reason)
         problem, constraints = self._question
         problem.language.allow(timeout)
         weights = list(self.weights.values()) if with_weights and self.weights else ()
@@ -64,8 +65,7 @@ class BoundedProof(Result):
 
     def weighted_automaton(self) -> Automaton:
         """Return the automaton with the weights found, which must be rational."""
-        assert self._question is not None
-        if self.weights is None:
+        if self.weights is None or self._question is None:
             raise InputError(f"the verdict is {self.verdict}, so there are no weights")
         rational = [value for value in self.weights.values() if isinstance(value, Fraction)]
         if len(rational) < len(self.weights):
@@ -89,7 +89,8 @@ def prove_bounded(
     Weights are not negative, every graph's is positive (R1'), and the graphs' sum to 1 (R2).
     """
     limits = Limits(Deadline.of(timeout), max_graphs, progress, proved_most_nodes)
-    return _prove(*_question(automaton, roots, max_nodes, max_degree, limits, given))
+    question = _question(automaton, roots, max_nodes, max_degree, limits, given)
+    return question if isinstance(question, BoundedProof) else _prove(*question)
 
 
 def smallest_infeasible_bound(
@@ -109,7 +110,10 @@ def smallest_infeasible_bound(
     ``max_nodes``. The search starts at the first bound that holds a graph and every target.
     """
     limits = Limits(Deadline.of(timeout), max_graphs, progress, proved_most_nodes)
-    last, constraints = _question(automaton, roots, max_nodes, max_degree, limits, given)
+    question = _question(automaton, roots, max_nodes, max_degree, limits, given)
+    if isinstance(question, BoundedProof):
+        return replace(question, max_nodes=1)
+    last, constraints = question
     nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=1)
     while True:
         proof = _prove(replace(last, max_nodes=nodes), constraints)
@@ -132,11 +136,16 @@ def _question(
     max_degree: int | None,
     limits: Limits,
     given: Constraints,
-) -> tuple[Problem, list[Constraint]]:
+) -> tuple[Problem, list[Constraint]] | BoundedProof:
+    """Return the question, or the verdict ``unknown`` if the limits do not even allow that."""
     require_bound(max_nodes)
     # Local sums run over every repeat up to the degree limit, whether or not a graph has it.
     reach = None if given.get("local") else max_nodes
-    language = BoundedLanguage(automaton, roots, max_degree, limits, reach)
+    roots = required_root_mode(automaton, roots)
+    try:
+        language = BoundedLanguage(automaton, roots, max_degree, limits, reach)
+    except TooCostlyError as error:
+        return BoundedProof(Feasibility.UNKNOWN, roots, max_nodes, max_degree, str(error))
     problem = Problem(language, max_nodes, bool(given.get("partial")))
     constraints = read_constraints(given, problem.names)
     for target in constraints:
