@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, parse_automaton, weigh
-from dagmata.runs.dp import planning, tiers
+from dagmata.runs.dp import circuit, planning, tiers
 from dagmata.runs.dp.network import decomposition_order
 from tests.oracles.runs import brute_runs
 from tests.runs import builders
@@ -70,6 +70,14 @@ def test_maxsat_finds_the_heaviest_runs(variant, data):
     automaton, graph, arguments = data.draw(queries(variant))
     result = weigh(automaton, graph, best=6, max_products=0, **arguments)
     assert_are_the_heaviest(result.best, brute_runs(automaton, graph, **arguments))
+
+
+@given(queries("cyclic starred"))
+def test_long_sweeps_give_the_same_exact_numbers(query):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(circuit, "_PRODUCTS_PER_CHECK", 2)
+        patch.setattr(circuit, "_SHORT_BITS", 0)
+        assert_matches_brute_force(*query)
 
 
 def test_maxsat_agrees_with_the_dynamic_program_where_cores_are_long():

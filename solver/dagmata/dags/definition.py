@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import reduce
+from itertools import chain
+from operator import add
 
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
@@ -50,7 +53,7 @@ def node_weights(automaton: Automaton, graph: Graph, run: Sequence[str]) -> Iter
             inputs, _, outputs = rule
             require_short_weight(automaton, len(inputs) + len(outputs))
             parts = (t.weight_on(inputs, outputs) for t in matches(automaton, rule))
-            yield sum(filter(None, parts), Fraction(0))
+            yield reduce(add, [part for part in parts if part] or [Fraction(0)])
 
 
 def require_short_weight(automaton: Automaton, edges: int) -> None:
@@ -64,7 +67,8 @@ def require_short_weight(automaton: Automaton, edges: int) -> None:
 
 def _longest_repeat_weight(automaton: Automaton) -> int:
     repeats = (r for t in automaton.transitions for r in t.more_inputs + t.more_outputs)
-    return (max((max(r.weight.as_integer_ratio()) for r in repeats), default=1) - 1).bit_length()
+    terms = chain.from_iterable([repeat.weight.as_integer_ratio() for repeat in repeats])
+    return (max(terms, default=1) - 1).bit_length()
 
 
 def _literal_rules(automaton: Automaton) -> dict[Rule, Transition]:

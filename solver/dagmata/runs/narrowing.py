@@ -11,6 +11,8 @@ from dagmata_encodings.run_problem import Node, RunProblem
 _CROWDED = 7
 """The degree from which pigeonhole conflicts, which are hard for a solver, are looked for."""
 
+_BRIEF_PROPAGATION = 100
+
 _FEW_OPTIONS = 4
 _lowest_few: Memo[int, int] = Memo(lambda bits: sum(1 << n for n in members(bits)[:_FEW_OPTIONS]))
 
@@ -42,9 +44,10 @@ class Narrowing:
         domains, incoming, outgoing = self.domains, self.graph.incoming, self.graph.outgoing
         changed: list[int] = []
         for node, shape in enumerate(self.shapes):
+            if not node & 1023:
+                self.deadline.check()
             if shape.is_free:
                 continue
-            self.deadline.check()
             options = shape.every
             for edges, side in (incoming[node], shape.inputs), (outgoing[node], shape.outputs):
                 available = 0
@@ -144,7 +147,8 @@ class Narrowing:
         return True
 
     def _keep(self, node: int, options: int, changed: list[int]) -> bool:
-        self.deadline.check()
+        if len(changed) > _BRIEF_PROPAGATION:
+            self.deadline.check()
         self.alive[node] = options
         shape, graph, domains = self.shapes[node], self.graph, self.domains
         for edges, side in (
@@ -171,9 +175,11 @@ class Narrowing:
             number = options.bit_length() - 1
             options ^= 1 << number
             option = self.index.options[shape.positions[number]]
-            into = assign(option.inputs, reading, self.deadline)
-            out_of = None if into is None else assign(option.outputs, writing, self.deadline)
-            if into is None or out_of is None:
+            into = assign(option.inputs, reading, self.deadline) if reading else []
+            if into is None:
+                continue
+            out_of = assign(option.outputs, writing, self.deadline) if writing else []
+            if out_of is None:
                 continue
             changed = []
             for edge, state in zip((*incoming, *outgoing), into + out_of, strict=True):

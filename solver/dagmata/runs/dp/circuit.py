@@ -140,8 +140,11 @@ class Circuit:
         """Evaluate the circuit on integers whose results have at most ``bits``."""
         require_holdable(bits)
         multiply = EXACT.times if bits <= _SHORT_BITS else partial(times, self.deadline)
-        spans = list(pairwise(accumulate(self.rows, initial=0)))
         values += [EXACT.zero] * (self.slots - len(values))
+        if len(self.products) <= 3 * _PRODUCTS_PER_CHECK and bits <= _SHORT_BITS:
+            sweep_up(values, self.kernels.listed(self.products), EXACT.plus, multiply)
+            return values[self.final]
+        spans = list(pairwise(accumulate(self.rows, initial=0)))
         operands = iter(self.pairs)
         for products in self.joins():
             last = 0
