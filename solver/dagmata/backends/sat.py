@@ -16,6 +16,8 @@ _EASY_ROUNDS = 12
 _SLICE_CONFLICTS = 8000
 _SLICE_PROPAGATIONS = 1_500_000
 """A slice of search ends at either count, which is a fraction of a second's work."""
+_MOST_CLAUSES_TO_SIMPLIFY = 150_000
+"""CaDiCaL's simplification heeds no budget, and on a larger formula one round takes seconds."""
 _SECONDS_PER_PROOF_BYTE = 2e-7
 _CLAUSES_PER_CHECK = 20_000
 
@@ -42,7 +44,7 @@ class SatSolver:
         self._deadline = deadline
         self._is_hard = proof
         if proof:
-            self._load(Cadical195(with_proof=True), formula.plain_clauses())
+            self._load_cadical(proof=True)
         else:
             self._load(Minicard(), formula.clauses)
             for group in formula.exclusive:
@@ -69,7 +71,7 @@ class SatSolver:
         if not self._is_hard:
             self._is_hard = True
             self._solver.delete()
-            self._load(Cadical195(), self._formula.plain_clauses())
+            self._load_cadical(proof=False)
         return self._solve_in_slices(assuming)
 
     def quick_verdict(self, assuming: Sequence[int] = ()) -> Literal["sat", "unsat", "unknown"]:
@@ -103,10 +105,19 @@ class SatSolver:
         self._solver = solver
         load(solver, clauses, self._deadline)
 
+    def _load_cadical(self, proof: bool) -> None:
+        clauses = self._formula.plain_clauses()
+        solver = Cadical195(with_proof=proof)
+        if len(clauses) > _MOST_CLAUSES_TO_SIMPLIFY:
+            solver.configure({"inprocessing": 0})
+        self._load(solver, clauses)
+
     def _solve_in_slices(self, assuming: Sequence[int]) -> bool:
         # CaDiCaL cannot be interrupted, so it runs on conflict budgets. On the main thread
         # python-sat would jump out of it at Ctrl-C and leave SIGINT blocked.
-        conflicts, done = 200, self._solver.accum_stats()["propagations"]
+        # One conflict can take a propagation for every variable.
+        most = min(_SLICE_CONFLICTS, 10 * _SLICE_PROPAGATIONS // (self._formula.variables + 1) + 1)
+        conflicts, done = min(200, most), self._solver.accum_stats()["propagations"]
         with ThreadPoolExecutor(1) as worker:
             while True:
                 self._deadline.check()
@@ -117,4 +128,4 @@ class SatSolver:
                 # Slices change the search, so work sizes them and the clock does not.
                 before, done = done, self._solver.accum_stats()["propagations"]
                 affordable = conflicts * _SLICE_PROPAGATIONS // max(1, done - before)
-                conflicts = max(20, min(affordable, 2 * conflicts, _SLICE_CONFLICTS))
+                conflicts = min(affordable + 1, 2 * conflicts, most)

@@ -11,7 +11,7 @@ from dagmata.deadline import DEFAULT_TIMEOUT, NEVER, Deadline
 from dagmata.runs.encoding import to_cnf, to_smt
 from dagmata.runs.explain import explain_rejection
 from dagmata.runs.narrowing import Narrowing
-from dagmata.runs.pacing import paced, require_time
+from dagmata.runs.pacing import require_time
 from dagmata.runs.query import Pins, Query
 from dagmata_encodings.cnf import Formula, dimacs_lines
 from dagmata_encodings.run_problem import Node, RunProblem
@@ -69,9 +69,9 @@ def encode(
     legend: Legend = {
         variable(edge, state): (edge, automaton.states[state])
         for edge, domain in enumerate(problem.domains)
-        for state in paced(domain, deadline)
+        for state in deadline.each(domain)
     }
-    comments = (f"; {comment}" for comment in paced(_comments(query, legend), deadline))
+    comments = (f"; {comment}" for comment in deadline.each(_comments(query, legend)))
     options = "(set-option :produce-models true)", f"(set-logic {LOGIC})"
     return Encoded("\n".join((*comments, *options, *script.commands, "(check-sat)\n")), legend)
 
@@ -113,9 +113,9 @@ def _as_dimacs(query: Query, deadline: Deadline) -> tuple[Encoded, Formula]:
     legend: Legend = {
         literal: (edge, query.automaton.states[state])
         for edge, domain in enumerate(problem.domains)
-        for literal, state in paced(zip(encoding.literals[edge], domain, strict=True), deadline)
+        for literal, state in deadline.each(zip(encoding.literals[edge], domain, strict=True))
     }
-    text = "".join(paced(dimacs_lines(encoding.formula, _comments(query, legend)), deadline))
+    text = "".join(deadline.each(dimacs_lines(encoding.formula, _comments(query, legend))))
     return Encoded(text, legend), encoding.formula
 
 

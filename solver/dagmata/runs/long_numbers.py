@@ -36,8 +36,12 @@ def require_holdable(bits: float) -> None:
 
 def require_writable(numbers: Iterable[Fraction | int], deadline: Deadline) -> None:
     """Give up on results that there is no time left to write out."""
-    bits = sum(n.numerator.bit_length() + n.denominator.bit_length() for n in numbers)
-    require_time(bits * SECONDS_PER_WRITTEN_BIT, deadline)
+    require_time(sum(map(length, numbers)) * SECONDS_PER_WRITTEN_BIT, deadline)
+
+
+def length(number: Fraction | int) -> int:
+    """Return the bits in a number's two terms."""
+    return number.numerator.bit_length() + number.denominator.bit_length()
 
 
 def bits_in(powers: Powers) -> int:

@@ -1,7 +1,7 @@
-"""Keeping long loops, steps that cannot be stopped, and lazy searches to a time limit."""
+"""Keeping steps that cannot be stopped, and lazy searches to a time limit."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
+from itertools import islice
 from time import monotonic
 from typing import TypeVar
 
@@ -11,20 +11,6 @@ from dagmata.errors import OutOfTimeError
 Item = TypeVar("Item")
 
 _GRACE_SECONDS = 0.3
-_ITEMS_PER_CHECK = 4096
-
-
-def batches(items: Iterable[Item], deadline: Deadline) -> Iterator[list[Item]]:
-    """Yield a few thousand items at a time, while there is time."""
-    stream = iter(items)
-    while batch := list(islice(stream, _ITEMS_PER_CHECK)):
-        deadline.check()
-        yield batch
-
-
-def paced(items: Iterable[Item], deadline: Deadline) -> Iterator[Item]:
-    """Yield items that are each too cheap for a look at the clock, while there is time."""
-    return chain.from_iterable(batches(items, deadline))
 
 
 def require_time(seconds: float, deadline: Deadline) -> None:

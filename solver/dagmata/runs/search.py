@@ -14,7 +14,7 @@ from dagmata.errors import TooCostlyError, UnsupportedError
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.encoding import clause_limit, to_cnf, to_smt
 from dagmata.runs.narrowing import Narrowing
-from dagmata.runs.pacing import LazySearch, batches, require_time
+from dagmata.runs.pacing import LazySearch, require_time
 from dagmata.runs.query import Found, Pins, Query, Run
 from dagmata_encodings.planar_cnf import PlanarFormula
 from dagmata_encodings.planar_smt import PlanarScript
@@ -31,6 +31,7 @@ _BRIEF_SEARCHES = 3
 _MOST_EDGES_FOR_PLANAR_SAT = 100
 """The planar CNF is cubic, and the SMT-LIB quadratic."""
 
+_SMT_COMMANDS_PER_CHECK = 4000
 _SECONDS_PER_SMT_CHARACTER = 6e-8
 _SECONDS_PER_SMT_VALUE = 5e-5
 _SECONDS_PER_PLANARITY_EDGE = 3e-5
@@ -167,8 +168,8 @@ def _by_smt(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[
         return
     script = to_smt(query, narrowing.problem(), deadline)
     solver = SmtSolver()
-    for commands in batches(script.commands, deadline):
-        text = "\n".join(commands)
+    for start in range(0, len(script.commands), _SMT_COMMANDS_PER_CHECK):
+        text = "\n".join(script.commands[start : start + _SMT_COMMANDS_PER_CHECK])
         require_time(len(text) * _SECONDS_PER_SMT_CHARACTER, deadline)
         solver.add(text)
     while solver.check(deadline):

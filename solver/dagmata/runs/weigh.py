@@ -18,9 +18,8 @@ from dagmata.exact import log_of
 from dagmata.parallel import ordered_map
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.dp.posteriors import Posteriors, posteriors
-from dagmata.runs.long_numbers import compare, fraction_product, require_writable
+from dagmata.runs.long_numbers import compare, fraction_product, length, require_writable
 from dagmata.runs.narrowing import Narrowing
-from dagmata.runs.pacing import paced
 from dagmata.runs.query import Found, Pins, Query, Run
 from dagmata.runs.search import Engine, checked_run, narrowed, search
 from dagmata.verdicts import Membership, Result
@@ -196,7 +195,7 @@ def _weigh_run_by_run(query: Query, request: _Request, deadline: Deadline) -> We
     weighted = [_weighted(query, run, deadline) for run in found]
     total = Fraction(0)
     for _, weight in weighted:
-        deadline.check()
+        deadline.check_bits(length(total) + length(weight))
         total += weight
     result = Weighing(query.graph.id, Membership.ACCEPTED, log_of(total))
     if request.exact:
@@ -207,7 +206,7 @@ def _weigh_run_by_run(query: Query, request: _Request, deadline: Deadline) -> We
         states: Posteriors = [defaultdict(float) for _ in query.graph.edges]
         transitions: Posteriors = [defaultdict(float) for _ in query.graph.labels]
         for run, (_, weight) in zip(found, weighted, strict=True):
-            deadline.check()
+            deadline.check_bits(length(total) + length(weight))
             share = float(weight / total)
             taken = zip(states + transitions, (*run.states, *run.transitions), strict=True)
             for posterior, value in taken if weight else ():
@@ -248,7 +247,7 @@ def _weighted(query: Query, found: Found, deadline: Deadline) -> WeightedRun:
     if automaton.is_planar:
         factors = Counter(automaton.transitions[position].weight for position in found.transitions)
     else:
-        factors = Counter(paced(node_weights(automaton, query.graph, run), deadline))
+        factors = Counter(deadline.each(node_weights(automaton, query.graph, run)))
     return WeightedRun(run, fraction_product(factors, deadline))
 
 
@@ -257,7 +256,7 @@ def _named(
 ) -> Marginals:
     def name(found: Posteriors, names: tuple[str, ...]) -> tuple[dict[str, float], ...]:
         return tuple(
-            {names[n]: min(1.0, float(p[n])) for n in sorted(p)} for p in paced(found, deadline)
+            {names[n]: min(1.0, float(p[n])) for n in sorted(p)} for p in deadline.each(found)
         )
 
     return Marginals(name(states, automaton.states), name(transitions, automaton.names))

@@ -15,7 +15,7 @@ from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Ints, sweep_up
 from dagmata.runs.dp.network import Network
 from dagmata.runs.long_numbers import bits_in, quotient, require_holdable, times
 from dagmata.runs.narrowing import Narrowing
-from dagmata.runs.pacing import paced, require_time
+from dagmata.runs.pacing import require_time
 from dagmata.semirings import EXACT, LOG, Semiring
 
 MAX_PRODUCTS = 30_000_000
@@ -112,9 +112,7 @@ class Circuit:
 
     def weight(self) -> Fraction:
         """Return the graph's exact weight."""
-        scaled = [
-            table.scaled(self.deadline) for table in paced(self.network.tables, self.deadline)
-        ]
+        scaled = [table.scaled(self.deadline) for table in self.deadline.each(self.network.tables)]
         denominators = Counter(denominator for _, denominator in scaled)
         require_holdable(bits_in(denominators))
         bits = sum(log2(sum(values) or 1) for values, _ in scaled)

@@ -42,22 +42,28 @@ class Network:
             index.tables.clear()
             index.table_rows = 0
         known, alive = index.tables, narrowing.alive
+        incoming, outgoing, tables, scopes = (
+            graph.incoming,
+            graph.outgoing,
+            self.tables,
+            self.scopes,
+        )
         looped = {source for source, target in graph.edges if source == target}
         for node, shape in enumerate(narrowing.shapes):
-            edges = graph.incoming[node] + graph.outgoing[node]
+            edges = incoming[node] + outgoing[node]
             # The joins drop rows outside the domains, so one table serves all simple nodes.
             key = shape if shape.is_simple else (shape, alive[node], *[domains[e] for e in edges])
             # A variable links two tables, so the ends of a self-loop need the tables of a chain.
             table = None if node in looped else known.get(key)
-            if table is None and node not in looped:
+            if table is None and shape.is_exact and node not in looped:
                 deadline.check()
                 table = self._new_flat_table(shape, alive[node], edges, key)
             if table is None:
                 self._add_chain(node, shape, max_rows, deadline)
             else:
-                self.tables.append(table)
-                self.scopes.append(edges)
-            self.last_tables.append(len(self.tables) - 1)
+                tables.append(table)
+                scopes.append(edges)
+            self.last_tables.append(len(tables) - 1)
 
     def _new_flat_table(
         self, shape: Shape, alive: int, edges: Sequence[int], key: object
@@ -68,7 +74,7 @@ class Network:
             domains = [states for states in (shape.inputs.states, shape.outputs.states) if states]
         else:
             domains = [self._narrowing.domains[edge] for edge in edges]
-            if not shape.is_exact or len(edges) > _WIDEST_FLAT_TABLE:
+            if len(edges) > _WIDEST_FLAT_TABLE:
                 return None
             if _overlap(domains[: shape.degrees[0]]) or _overlap(domains[shape.degrees[0] :]):
                 return None

@@ -5,7 +5,6 @@ from collections import defaultdict
 from itertools import accumulate
 
 from dagmata.runs.dp.circuit import Circuit
-from dagmata.runs.pacing import paced
 
 Posteriors = list[dict[int, float]]
 
@@ -17,7 +16,7 @@ def posteriors(circuit: Circuit) -> tuple[Posteriors, Posteriors]:
     outside = circuit.outside(inside)
     total = inside[circuit.final]
     starts = list(accumulate(circuit.rows, initial=0))
-    slots = paced(range(starts[-1]), circuit.deadline)
+    slots = circuit.deadline.each(range(starts[-1]))
     chances = [math.exp(inside[slot] + outside[slot] - total) for slot in slots]
 
     states: Posteriors = [{} for _ in range(network.edge_count)]

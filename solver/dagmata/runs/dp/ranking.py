@@ -9,7 +9,6 @@ from itertools import accumulate, count
 import numpy as np
 
 from dagmata.runs.dp.circuit import Circuit
-from dagmata.runs.pacing import paced
 from dagmata.runs.query import Found
 from dagmata.semirings import BEST
 
@@ -24,7 +23,7 @@ class _Choices:
         logs = array("d", (_WORTHLESS if log == -math.inf else log for log in circuit.logs()))
         self._best = np.asarray(circuit.inside(BEST, logs))
         self._deadline = circuit.deadline
-        joins = paced(circuit.joins(), circuit.deadline)
+        joins = circuit.deadline.each(circuit.joins())
         self._joins = [np.asarray(products).reshape(-1, 3) for products in joins]
         self._ranked: dict[int, list[tuple[float, int, int]]] = {}
 

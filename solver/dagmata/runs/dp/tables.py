@@ -75,10 +75,12 @@ def flat_table(index: Index, shape: Shape, alive: int, domains: Sequence[int]) -
             side[states[state]] = column
     into, out_of = column_of
     cells = array("i")
-    used = []
+    used, weights = [], []
+    transitions, positions = index.transitions, shape.positions
+    blank = [-1] * (width + 1)  # The spare cell takes states that no edge can have.
     for number in index.members[alive]:
-        transition = index.transitions[shape.positions[number]]
-        row = [-1] * (width + 1)  # The spare cell takes states that no edge can have.
+        transition = transitions[positions[number]]
+        row = blank.copy()
         for name in transition.inputs:
             row[into.get(name, width)] = numbers[name]
         for name in transition.outputs:
@@ -86,9 +88,9 @@ def flat_table(index: Index, shape: Shape, alive: int, domains: Sequence[int]) -
         row.pop()
         if -1 not in row:
             cells.extend(row)
-            used.append(shape.positions[number])
-    weights = [index.transitions[position].weight for position in used]
-    return Table(cells, weights, [index.log_weights[position] for position in used], used)
+            used.append(positions[number])
+            weights.append(transition.weight)
+    return Table(cells, weights, list(map(log_of, weights)), used)
 
 
 class _Tallies:
