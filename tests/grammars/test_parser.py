@@ -169,7 +169,9 @@ def test_given_tags_are_kept_and_impossible_ones_give_a_flat_tree():
     )
     assert (str(stuck.tree), stuck.refused) == ("(ROOT (X (DT a) (DT a)))", False)
     assert "no tag ZZ" in unknown.problem
-    assert long.refused
+    assert (bool(parse), bool(stuck), long.refused) == (True, False, True)
+    with pytest.raises(TypeError, match="no verdict"):
+        bool(long)
     assert len(long.tree.tokens) == 5
 
 

@@ -41,6 +41,7 @@ class Parse:
 
     ``candidates`` are the best trees with their log-scores. ``log_probability`` sums over the trees
     that pruning kept. ``refused`` means that a limit was hit, so a parse may yet exist.
+    In a condition it is true if there is a parse, false if there is none, and raises if refused.
     """
 
     tree: Tree
@@ -48,6 +49,11 @@ class Parse:
     candidates: tuple[tuple[Tree, float], ...] = ()
     problem: str | None = None
     refused: bool = False
+
+    def __bool__(self) -> bool:
+        if self.refused:
+            raise TypeError(f"no verdict: {self.problem}")
+        return bool(self.candidates)
 
     def _repr_svg_(self) -> str | None:
         return self.tree._repr_svg_()
@@ -117,7 +123,7 @@ class Parser:
         """Parse some sentences together."""
         sentences = [_escaped(sentence) for sentence in batch]
         refusals = map(self._refusal, sentences)
-        parses = {number: parse for number, parse in enumerate(refusals) if parse}
+        parses = {number: parse for number, parse in enumerate(refusals) if parse is not None}
         thresholds = dict.fromkeys(self._threshold * widening for widening in _WIDENING)
         for unsplit, threshold in product((False, True), thresholds):
             waiting = [number for number in range(len(sentences)) if number not in parses]
@@ -137,7 +143,10 @@ class Parser:
                     parses.update(self._finish(cuts, sentences, threshold, unsplit))
                     cuts, edges = {}, 0
         lost = "pruning lost every parse; try threshold 0"
-        return [parses.get(n) or self._flat(s, lost, refused=True) for n, s in enumerate(sentences)]
+        return [
+            parses[n] if n in parses else self._flat(s, lost, refused=True)
+            for n, s in enumerate(sentences)
+        ]
 
     @cached_property
     def _coarse(self) -> CoarseGrammar:
