@@ -6,11 +6,12 @@ forget order, so the chain is polynomial in the degree.
 """
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 from math import lcm, prod
-from operator import and_
+from operator import and_, attrgetter
 
 from dagmata.dags.definition import require_short_weight
 from dagmata.dags.transition import ONE
@@ -20,6 +21,8 @@ from dagmata.exact import log_of
 from dagmata.runs.index import Index, Shape
 
 _SURELY_FEW_EDGES = 12
+
+_state_of = attrgetter("state")
 
 Port = tuple[int, int]
 """A side, 0 for incoming and 1 for outgoing, and a state."""
@@ -114,22 +117,26 @@ class _Tallies:
         """Entry n has the options that allow edge n + 1; the last entry serves past the cap."""
         self.repeat_weights: dict[Port, Fraction] = {}
         unbounded: dict[Port, list[int]] = {}
+        present = [{state for on, state in available if on == side} for side in (0, 1)]
         for number in index.members[alive]:
             deadline.check()
             option = index.options[shape.positions[number]]
             for side in 0, 1:
+                states = present[side]
                 for state, least, most in (option.inputs, option.outputs)[side]:
+                    if state not in states:
+                        continue
                     port = side, state
-                    if port in available and most > least and most >= available[port]:
+                    if most > least and most >= available[port]:
                         unbounded.setdefault(port, []).append(number)
                         self._permit(port, 0, least)
-                    elif port in available:
+                    else:
                         self._permit(port, 1 << number, min(most, available[port]))
         for port, numbers in unbounded.items():
-            weights = {self._repeat_weight(number, port) for number in numbers}
-            if len(weights) > 1:
+            weight, *others = [self._repeat_weight(number, port) for number in numbers]
+            if any(other != weight for other in others):
                 self._permit(port, 0, available[port])
-            self.repeat_weights[port] = weights.pop()
+            self.repeat_weights[port] = weight
             options = sum(1 << number for number in numbers)
             self.permits[port] = [permitted | options for permitted in self.permits[port]]
 
@@ -142,7 +149,8 @@ class _Tallies:
     def _repeat_weight(self, number: int, port: Port) -> Fraction:
         transition = self.index.transitions[self.shape.positions[number]]
         repeats = (transition.more_inputs, transition.more_outputs)[port[0]]
-        return next(r.weight for r in repeats if r.state == self.index.states[port[1]])
+        # A side's repeats are sorted by state.
+        return repeats[bisect_left(repeats, self.index.states[port[1]], key=_state_of)].weight
 
     def closings(self, tally: int, alive: int) -> list[tuple[Fraction, int | Shares]]:
         """List the weight and transitions of a complete tally, if any match.
