@@ -35,11 +35,10 @@ def count(names: Sequence[str]) -> str:
 class RunScript:
     """The declarations and assertions of a run problem, and the way back from a model.
 
-        >>> from dagmata_encodings.cnf import Tick, unlimited
-    from dagmata_encodings.run_problem import Option
-        >>> leaf = Node(0, [0], [], [Option(((3, 1, 1),), ())])
-        >>> RunScript(RunProblem([[3]], [leaf])).commands
-        ['(declare-const e0q3 Bool)', '(assert e0q3)', '(assert e0q3)']
+    >>> from dagmata_encodings.run_problem import Option
+    >>> leaf = Node(0, [0], [], [Option(((3, 1, 1),), ())])
+    >>> RunScript(RunProblem([[3]], [leaf])).commands
+    ['(declare-const e0q3 Bool)', '(assert e0q3)', '(assert e0q3)']
     """
 
     def __init__(self, problem: RunProblem, tick: Tick = unlimited) -> None:

@@ -154,7 +154,11 @@ def test_the_unsplit_grammar_stands_in_when_the_split_one_has_no_parse():
     assert "unsplit" in parse.problem
 
 
-@given(st.lists(st.text(min_size=1, max_size=4), max_size=5))
+LETTERS = st.characters(codec="utf-8", exclude_characters="\0 \t\n\r\f\v")
+"""`Sentence` refuses the others, which brackets cannot hold."""
+
+
+@given(st.lists(st.text(LETTERS, min_size=1, max_size=4), max_size=5))
 def test_any_words_come_back(words):
     parse = Parser(harbour()).parse(words)
     assert parse.tree.tokens == tuple(w.replace("(", "-LRB-").replace(")", "-RRB-") for w in words)
