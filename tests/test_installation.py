@@ -10,7 +10,7 @@ import pytest
 from tests.paths import EXAMPLES
 
 TINY_KERNEL = """
-from dagmata.jit import NotCompiledError, from_cache_only, jit
+from dagmata.core.jit import NotCompiledError, from_cache_only, jit
 
 @jit()
 def double(x):

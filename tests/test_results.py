@@ -6,8 +6,9 @@ from fractions import Fraction
 import pytest
 
 import dagmata
-from dagmata import Bounds, Graph, Interval, deadline, parse_automaton
-from dagmata.deadline import DEFAULT_TIMEOUT
+from dagmata import Bounds, Graph, Interval, parse_automaton
+from dagmata.core import limits as deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.proofs.prove import in_each_mode
 
 PATHS = parse_automaton("{} -[a]-> {p}\n{p} -[b]-> {p} @ 1/2\n{p} -[e]-> {} @ 1/2")

@@ -1,5 +1,13 @@
 from .certificates import Certificate as Certificate
 from .checker.claims import verify as verify
+from .core.errors import DagmataError as DagmataError
+from .core.errors import InputError as InputError
+from .core.errors import OutOfTimeError as OutOfTimeError
+from .core.errors import TooCostlyError as TooCostlyError
+from .core.errors import UnsupportedError as UnsupportedError
+from .core.intervals import Interval as Interval
+from .core.results import Feasibility as Feasibility
+from .core.results import Membership as Membership
 from .dags.automaton import Automaton as Automaton
 from .dags.automaton import Roots as Roots
 from .dags.combine import intersect as intersect
@@ -17,11 +25,6 @@ from .draw.dot import Picture as Picture
 from .draw.pictures import picture as picture
 from .draw.plots import plot_counts as plot_counts
 from .draw.plots import plot_training as plot_training
-from .errors import DagmataError as DagmataError
-from .errors import InputError as InputError
-from .errors import OutOfTimeError as OutOfTimeError
-from .errors import TooCostlyError as TooCostlyError
-from .errors import UnsupportedError as UnsupportedError
 from .formats.certificates import load_certificates as load_certificates
 from .formats.certificates import save_certificates as save_certificates
 from .formats.dga import format_automaton as format_automaton
@@ -85,7 +88,6 @@ from .proofs.whole.extent import decide_emptiness as decide_emptiness
 from .proofs.whole.extent import decide_finiteness as decide_finiteness
 from .proofs.whole.extent import trim as trim
 from .proofs.whole.feasibility import WholeProof as WholeProof
-from .proofs.whole.mass.interval import Interval as Interval
 from .proofs.whole.total import total_mass as total_mass
 from .runs.coverage import coverage as coverage
 from .runs.dp.tiers import warm_up as warm_up
@@ -108,5 +110,3 @@ from .trees.sentence import Sentence as Sentence
 from .trees.tree import Tree as Tree
 from .trees.treebank import binarize as binarize
 from .trees.treebank import unbinarize as unbinarize
-from .verdicts import Feasibility as Feasibility
-from .verdicts import Membership as Membership

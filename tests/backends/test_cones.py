@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dagmata.backends.cones import LARGE, cheap_point, value_of, widest_point
-from dagmata.deadline import NEVER
+from dagmata.core.limits import NEVER
 
 ROWS = st.lists(st.dictionaries(st.integers(0, 2), st.integers(-1, 1)), min_size=1, max_size=4)
 # With coefficients from -1 to 1, every extreme ray has coordinates from -2 to 2.

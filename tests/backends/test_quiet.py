@@ -8,7 +8,7 @@ SCRIPT = """
 import ctypes
 import scipy.optimize
 from dagmata.backends.cones import cheap_point
-from dagmata.deadline import NEVER
+from dagmata.core.limits import NEVER
 
 solve, printf = scipy.optimize.linprog, ctypes.CDLL(None).printf
 

@@ -9,7 +9,7 @@ import pytest
 SCRIPT = """
 import math, subprocess, sys
 from dagmata.backends.reals import solve_reals
-from dagmata.deadline import NEVER
+from dagmata.core.limits import NEVER
 from dagmata.language.polynomial import Polynomial
 from dagmata.proofs.bounded.conditions import Condition, script_of
 

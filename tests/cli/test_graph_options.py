@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from dagmata import deadline
 from dagmata.cli.commands import draw, recognize, weigh
+from dagmata.core import limits as deadline
+from dagmata.core.errors import TooCostlyError
 from dagmata.draw.dot import Picture
-from dagmata.errors import TooCostlyError
 from dagmata.runs.recognize import Recognition
 
 RELATIVE_CLAUSE = (

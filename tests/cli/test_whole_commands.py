@@ -6,7 +6,7 @@ import pytest
 
 from dagmata import load_automaton
 from dagmata.cli.whole_report import whole_lines
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata.proofs.whole import feasibility
 from tests.paths import CASES, EXAMPLES
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagmata.backends.reals import solve_reals
-from dagmata.deadline import NEVER
+from dagmata.core.limits import NEVER
 from dagmata_encodings.weights_smt import Atom, real_script, symbol
 
 fractions = st.fractions(-3, 3, max_denominator=4)

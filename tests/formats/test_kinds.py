@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import dagmata
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.files import read_lines
 from dagmata.formats.kinds import Kind, identify
 

@@ -11,12 +11,12 @@ from dagmata import (
     OutOfTimeError,
     Roots,
     UnsupportedError,
-    deadline,
     load_automaton,
     parse_automaton,
     recognize,
 )
-from dagmata.deadline import Deadline
+from dagmata.core import limits as deadline
+from dagmata.core.limits import Deadline
 from dagmata.language.canonical import Coloured
 from dagmata.language.enumerate import graphs_by_size
 from dagmata.language.limits import Limits

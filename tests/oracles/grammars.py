@@ -8,7 +8,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from dagmata import Grammar, Rule, Tree, sample_derivations
-from dagmata.errors import DagmataError
+from dagmata.core.errors import DagmataError
 
 
 def derivations(grammar, tree, state=None):

@@ -7,7 +7,8 @@ from functools import partial
 import pytest
 
 import dagmata
-from dagmata import Graph, all_runs, deadline, parse_automaton, weigh
+from dagmata import Graph, all_runs, parse_automaton, weigh
+from dagmata.core import limits as deadline
 from dagmata.runs import encoding, pacing
 from tests.runs import builders
 

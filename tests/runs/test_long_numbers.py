@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagmata import TooCostlyError
-from dagmata.deadline import NEVER
-from dagmata.exact import exact_text
+from dagmata.core.limits import NEVER
+from dagmata.core.numbers import exact_text
 from dagmata.runs import long_numbers
 
 fractions = st.builds(Fraction, st.integers(0, 60) | st.integers(0, 2**200), st.integers(1, 60))

@@ -13,7 +13,7 @@ from typing import Any
 
 from dagmata.backends.quiet import stdout_discarded
 from dagmata.backends.smt import SmtSolver
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata_encodings.cones import Row, cone, decode_point, positive
 
 LARGE = 250

@@ -7,7 +7,7 @@ from pysat.examples.rc2 import RC2Stratified
 from pysat.formula import WCNF
 
 from dagmata.backends.sat import load
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata_encodings.cnf import Formula
 
 

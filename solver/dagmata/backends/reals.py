@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import z3
 
 from dagmata.backends.smt import SmtSolver
-from dagmata.deadline import Deadline
-from dagmata.errors import OutOfTimeError, TooCostlyError
-from dagmata.parallel import end_with_parent
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.limits import Deadline
+from dagmata.core.parallel import end_with_parent
 from dagmata_encodings.weights_smt import highest_power
 
 _HIGH_POWER = 128

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pysat.solvers import Cadical195, Minicard
 
-from dagmata.deadline import NEVER, Deadline
+from dagmata.core.limits import NEVER, Deadline
 from dagmata_encodings.cnf import Clause, Formula
 
 _EASY_CONFLICTS = 5000

@@ -9,9 +9,9 @@ from typing import Any
 
 import z3
 
-from dagmata.deadline import NEVER, Deadline
-from dagmata.errors import OutOfTimeError, TooCostlyError
-from dagmata.exact import to_fraction
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.numbers import to_fraction
 
 _NO_TIMEOUT = 2**32 - 1
 _threads = threading.local()

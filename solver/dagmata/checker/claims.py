@@ -7,8 +7,8 @@ from dagmata.checker.entrance import plain_copy
 from dagmata.checker.rules import Fault, may_be_endless, require
 from dagmata.checker.steps import check_steps
 from dagmata.checker.witnesses import check_witness
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import NEVER, Deadline
 
 
 @dataclass(frozen=True)

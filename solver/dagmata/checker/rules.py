@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from dagmata.certificates import Rule
+from dagmata.core.errors import UnsupportedError
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.labels import FALLBACK
 from dagmata.dags.transition import Repeat, Transition
-from dagmata.deadline import NEVER, Deadline
-from dagmata.errors import UnsupportedError
 
 LONGEST_CHAIN = 32
 """A repeat with a higher limit counts as one without."""

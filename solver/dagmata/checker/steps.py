@@ -25,8 +25,8 @@ from dagmata.certificates import (
     Track,
 )
 from dagmata.checker.rules import Fault, change, covering_rules, may_be_endless, require, rule_text
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import NEVER, Deadline
 
 Note = TypeVar("Note")
 

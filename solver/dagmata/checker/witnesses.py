@@ -13,9 +13,9 @@ from dagmata.checker.rules import (
     require,
     rule_text,
 )
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import composed
-from dagmata.deadline import NEVER, Deadline
 
 Counts = Sequence[tuple[Rule, int]]
 

@@ -21,8 +21,8 @@ from typer.core import TyperGroup
 from dagmata.cli.memory import shortage, supervise
 from dagmata.cli.output import Status, note, say
 from dagmata.cli.parameters import for_typer
-from dagmata.display import one_line
-from dagmata.errors import DagmataError, TooCostlyError
+from dagmata.core.errors import DagmataError, TooCostlyError
+from dagmata.core.text import one_line
 
 COMMANDS = {
     "Graphs": ("stats", "convert", "induce", "recognize", "weigh", "encode"),

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from dagmata.cli.number_text import short_text
-from dagmata.exact import exact_text
+from dagmata.core.numbers import exact_text
+from dagmata.core.results import Feasibility
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.prove import BoundedProof
-from dagmata.verdicts import Feasibility
 
 _WEIGHTS_SHOWN = 30
 

@@ -10,8 +10,8 @@ import typer
 
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, progress
+from dagmata.core.errors import InputError
 from dagmata.dags.graph import Graph
-from dagmata.errors import InputError
 from dagmata.formats.dependencies import Edges, LabelColumn
 from dagmata.formats.files import FilePath, source_name
 from dagmata.formats.graphs import scan_graphs

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.files import descriptor, require_writable, source_name
 from dagmata.formats.kinds import Kind, endings, evident_kind, output_content
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dagmata.errors import InputError
-from dagmata.exact import to_fraction
+from dagmata.core.errors import InputError
+from dagmata.core.numbers import to_fraction
 
 if TYPE_CHECKING:
     from dagmata.language.distribution import Geometric

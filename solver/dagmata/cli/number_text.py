@@ -4,8 +4,7 @@ import math
 from decimal import Decimal
 from fractions import Fraction
 
-from dagmata.exact import exact_text
-from dagmata.language.rounding import rounded_text
+from dagmata.core.numbers import exact_text, rounded_text
 
 _LONGEST_EXACT = 40
 

@@ -11,9 +11,9 @@ from typing import TypeVar
 
 import typer
 
-from dagmata.display import one_line, printable
-from dagmata.errors import InputError, OnError
-from dagmata.exact import exact_text
+from dagmata.core.errors import InputError, OnError
+from dagmata.core.numbers import exact_text
+from dagmata.core.text import one_line, printable
 
 Item = TypeVar("Item")
 

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from dagmata.cli.output import Report, say, say_json
+from dagmata.core.errors import OutOfTimeError
+from dagmata.core.limits import Deadline
+from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
-from dagmata.deadline import Deadline
-from dagmata.errors import OutOfTimeError
-from dagmata.verdicts import Membership
 
 
 class Answer(NamedTuple):

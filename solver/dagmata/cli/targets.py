@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from dagmata.cli.guard import Shape, Writes, file_stem, names_folder
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.files import make_folder
 from dagmata.formats.kinds import Kind
 

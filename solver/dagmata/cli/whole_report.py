@@ -9,12 +9,12 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from dagmata.cli.number_text import short_text
-from dagmata.language.rounding import rounded_text
+from dagmata.core.numbers import rounded_text
 
 if TYPE_CHECKING:
+    from dagmata.core.intervals import Interval
     from dagmata.proofs.whole import WholeProof
     from dagmata.proofs.whole.blow_up import BlowUp
-    from dagmata.proofs.whole.mass.interval import Interval
     from dagmata.proofs.whole.specimens import Specimen
 
 _DIGITS = 12

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from dagmata.choices import Choice
+from dagmata.core.choices import Choice
+from dagmata.core.errors import InputError
+from dagmata.core.limits import Deadline
+from dagmata.core.numbers import Number, to_fraction
 from dagmata.dags.labels import FALLBACK, LabelClass
 from dagmata.dags.transition import Transition
-from dagmata.deadline import Deadline
-from dagmata.errors import InputError
-from dagmata.exact import Number, to_fraction
 
 Derived = TypeVar("Derived")
 

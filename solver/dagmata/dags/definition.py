@@ -7,10 +7,10 @@ from functools import reduce
 from itertools import chain
 from operator import add
 
+from dagmata.core.errors import TooCostlyError
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Range, Transition, side_ranges
-from dagmata.errors import TooCostlyError
 
 Rule = tuple[tuple[str, ...], str, tuple[str, ...]]
 """A node under a run: its incoming states, sorted, its label, and its outgoing states, sorted."""

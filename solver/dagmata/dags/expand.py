@@ -6,10 +6,10 @@ from itertools import accumulate
 from math import prod
 from typing import NamedTuple
 
+from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.transition import Repeat, Transition
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
-from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 
 MAX_TRANSITIONS = 200_000
 MAX_STATES_LISTED = 20_000_000

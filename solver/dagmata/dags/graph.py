@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from dagmata.core.errors import InputError
+from dagmata.core.notebook import Pictured
 from dagmata.dags.attributes import Attributes, SparseAttributes
 from dagmata.dags.labels import composed
-from dagmata.display import Pictured
-from dagmata.errors import InputError
 
 Incidence = tuple[tuple[int, ...], ...]
 

@@ -4,10 +4,10 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from dagmata.core.errors import InputError
 from dagmata.dags.attributes import SparseAttributes, escaped, unescaped
 from dagmata.dags.graph import Graph
 from dagmata.dags.roles import LinkedGraph, unfold
-from dagmata.errors import InputError
 
 _GRAPH_KEYS = ("id", "framework", "source", "line")
 _NODE_KEYS = ("label", "name", "top", "is_constant", "is_role", "line", "json")

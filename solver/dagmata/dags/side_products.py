@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.transition import Range
-from dagmata.deadline import NEVER, Deadline
 
 Pair = tuple[str, str]
 

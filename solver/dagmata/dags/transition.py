@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from dagmata.core.errors import InputError
+from dagmata.core.numbers import Number, exact_text, to_fraction
 from dagmata.dags.labels import bracketed, composed
-from dagmata.errors import InputError
-from dagmata.exact import Number, exact_text, to_fraction
 
 ONE = Fraction(1)
 

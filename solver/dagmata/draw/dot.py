@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from unicodedata import east_asian_width
 
+from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.core.text import printable
 from dagmata.dags.graph import Graph
-from dagmata.display import printable
-from dagmata.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.trees.tree import Tree
 
 RENDER_SECONDS = 60

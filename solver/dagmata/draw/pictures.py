@@ -4,15 +4,15 @@ from contextlib import suppress
 from textwrap import fill
 from typing import TYPE_CHECKING
 
+from dagmata.core.errors import DagmataError, TooCostlyError, UnsupportedError
+from dagmata.core.results import Feasibility, Membership
+from dagmata.core.text import one_line
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.display import one_line
 from dagmata.draw.dot import Picture, digraph, graph_statements, quoted, tree_statements
-from dagmata.errors import DagmataError, TooCostlyError, UnsupportedError
 from dagmata.runs.explain import Explanation
 from dagmata.runs.recognize import EXPLAINING_TIMEOUT, Recognition
 from dagmata.trees.tree import Tree
-from dagmata.verdicts import Feasibility, Membership
 
 if TYPE_CHECKING:
     from dagmata.proofs.whole import WholeProof

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from dagmata.errors import InputError, UnsupportedError
-from dagmata.exact import log_of
+from dagmata.core.errors import InputError, UnsupportedError
+from dagmata.core.numbers import log_of
 
 if TYPE_CHECKING:
     from dagmata.grammars.model import CycleReport

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from dagmata.choices import Choice
+from dagmata.core.choices import Choice
+from dagmata.core.errors import InputError
 from dagmata.dags.attributes import ByNode, SparseAttributes
 from dagmata.dags.graph import Graph
 from dagmata.dags.roles import Link, LinkedGraph, unfold
-from dagmata.errors import InputError
 from dagmata.formats.metadata import COMMENT, Entry, collected
 
 Row = tuple[int, list[str]]

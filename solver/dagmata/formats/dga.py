@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache, lru_cache
 
+from dagmata.core.errors import InputError
+from dagmata.core.numbers import to_fraction
 from dagmata.dags.automaton import Automaton, ConflictError, Roots
 from dagmata.dags.labels import LabelClass, composed
 from dagmata.dags.transition import NAME, ONE, Repeat, Transition
-from dagmata.errors import InputError
-from dagmata.exact import to_fraction
 from dagmata.formats.files import FilePath, numbered_lines, read_lines, source_name, write_text
 from dagmata.formats.kinds import Kind, identify, output_content
 

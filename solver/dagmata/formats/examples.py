@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.files import FilePath, make_folder, write_text
 
 

@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
-from dagmata.display import printable
-from dagmata.errors import InputError, OnError, pass_on
+from dagmata.core.errors import InputError, OnError, pass_on
+from dagmata.core.text import printable
 
 Item = TypeVar("Item")
 FilePath = str | os.PathLike[str]

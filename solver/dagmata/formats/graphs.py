@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 
+from dagmata.core.errors import InputError, OnError, UnsupportedError, pass_on
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.errors import InputError, OnError, UnsupportedError, pass_on
 from dagmata.formats.dependencies import Edges, LabelColumn, scan_conllu, scan_sdp
 from dagmata.formats.files import FilePath, StandIn, good_items, read_lines, source_name, write_text
 from dagmata.formats.kinds import GraphFormat, Kind, graph_format, identify, output_content

@@ -7,8 +7,8 @@ from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
 
-from dagmata.choices import Choice
-from dagmata.errors import InputError
+from dagmata.core.choices import Choice
+from dagmata.core.errors import InputError
 from dagmata.formats.files import (
     FilePath,
     format_suffix,

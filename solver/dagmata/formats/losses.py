@@ -1,7 +1,7 @@
 """What a format cannot hold."""
 
+from dagmata.core.errors import InputError, UnsupportedError
 from dagmata.dags.graph import Graph
-from dagmata.errors import InputError, UnsupportedError
 
 
 class UnwritableError(InputError, UnsupportedError):

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.files import FilePath, atomic_output, open_bytes, source_name
 from dagmata.formats.kinds import Kind, identify, output_content
 from dagmata.formats.tiburon import load_grammar

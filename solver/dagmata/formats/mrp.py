@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from dagmata.core.errors import InputError
 from dagmata.dags.attributes import ByNode, SparseAttributes, unescaped
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
-from dagmata.errors import InputError
 from dagmata.formats.constants import amr_label, amr_value
 
 Json = dict[str, Any]

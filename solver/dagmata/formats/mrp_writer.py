@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from dagmata.core.errors import InputError
 from dagmata.dags.attributes import escaped
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Arc, arcs_of, is_inverse, values_among
-from dagmata.errors import InputError
 from dagmata.formats.constants import amr_value
 from dagmata.formats.metadata import translated
 from dagmata.formats.mrp import (

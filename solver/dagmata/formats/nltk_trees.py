@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.trees.tree import Tree
 
 

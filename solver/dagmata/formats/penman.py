@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from dagmata.core.errors import InputError
 from dagmata.dags.attributes import SparseAttributes
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
-from dagmata.errors import InputError
 from dagmata.formats.constants import SEPARATORS, STRING, is_symbol
 from dagmata.formats.metadata import COMMENT, Entry, collected
 

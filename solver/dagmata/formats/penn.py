@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from sys import intern
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.kinds import is_comment
 from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import WRAPPERS

@@ -2,8 +2,8 @@
 
 from typing import Any, Protocol
 
-from dagmata.deadline import DEFAULT_TIMEOUT
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
+from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.formats.files import FilePath, atomic_output, format_suffix
 from dagmata.formats.kinds import Kind, output_content
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dagmata.errors import InputError, OnError, pass_on
+from dagmata.core.errors import InputError, OnError, pass_on
 from dagmata.formats.files import FilePath, read_lines
 from dagmata.formats.kinds import require_sentences
 from dagmata.trees.sentence import Sentence

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from dagmata.errors import InputError
-from dagmata.exact import to_fraction
+from dagmata.core.errors import InputError
+from dagmata.core.numbers import to_fraction
 from dagmata.formats.files import FilePath, numbered_lines, read_lines, source_name, write_text
 from dagmata.formats.kinds import Kind, identify, output_content
 from dagmata.trees.grammar import Grammar, Rule

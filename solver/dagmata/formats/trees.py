@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from dagmata.errors import InputError, OnError
+from dagmata.core.errors import InputError, OnError
 from dagmata.formats.files import (
     FilePath,
     StandIn,

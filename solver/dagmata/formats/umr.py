@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from dagmata.core.errors import InputError
 from dagmata.dags.attributes import SparseAttributes
 from dagmata.dags.graph import Graph
-from dagmata.errors import InputError
 from dagmata.formats.metadata import COMMENT, Entry, collected
 from dagmata.formats.penman import scan_penman
 

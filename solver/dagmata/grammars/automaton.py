@@ -3,11 +3,11 @@
 from collections import defaultdict
 from fractions import Fraction
 
+from dagmata.core.errors import UnsupportedError
+from dagmata.core.numbers import to_fraction
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
-from dagmata.errors import UnsupportedError
-from dagmata.exact import to_fraction
 from dagmata.grammars.derivations import without_idle_chains
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree

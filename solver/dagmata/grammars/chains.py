@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagmata.errors import InputError, TooCostlyError
+from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.grammars.arrays import Floats, runs
 from dagmata.grammars.table import Backbone, RuleTable, Shape
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
 from dagmata.grammars.arrays import Floats, Ints
 from dagmata.grammars.lanes import (
     LANES,

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dagmata.core.k_best import Option, ranked
 from dagmata.grammars.arrays import Floats, Ints, offsets
 from dagmata.grammars.forest import Forest
 from dagmata.grammars.lanes import kernel
-from dagmata.grammars.ranking import Option, ranked
 from dagmata.grammars.table import RuleTable
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, count, islice
 
-from dagmata.errors import InputError, TooCostlyError
-from dagmata.grammars.ranking import Option, ranked
+from dagmata.core.errors import InputError, TooCostlyError
+from dagmata.core.k_best import Option, ranked
 from dagmata.trees.grammar import Grammar, Rule
 from dagmata.trees.tree import Tree
 

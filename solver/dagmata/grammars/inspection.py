@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.grammars.arrays import offsets
 from dagmata.grammars.model import Model
 from dagmata.trees.tree import Tree

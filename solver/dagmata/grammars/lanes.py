@@ -14,8 +14,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from dagmata.core.jit import Function, jit
 from dagmata.grammars.arrays import Floats
-from dagmata.jit import Function, jit
 
 LANES = 16
 

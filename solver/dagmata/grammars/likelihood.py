@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dagmata.errors import InputError, TooCostlyError
+from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.grammars.arrays import Floats, Ints
 from dagmata.grammars.chains import Closure
 from dagmata.grammars.forest import Packs, edges_above, pack

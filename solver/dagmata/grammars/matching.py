@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
 from dagmata.grammars.arrays import Ints
 from dagmata.grammars.chains import close_backbone
 from dagmata.grammars.forest import Forest

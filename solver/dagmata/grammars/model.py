@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.grammars.arrays import Floats, Ints, sums
 from dagmata.grammars.lexicon import Lexicon, OpenVocabulary
 from dagmata.grammars.projection import distributor_of, merge_table

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.grammars.arrays import Floats, sums
 from dagmata.grammars.likelihood import Likelihood
 from dagmata.grammars.losses import approximate_losses, exact_losses

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.core.parallel import batches, ordered_map
 from dagmata.grammars.arrays import Floats, Ints, runs
 from dagmata.grammars.coarse import TOP, WORD, CoarseChart, CoarseGrammar
 from dagmata.grammars.decoding import EdgeDecoder, ViterbiDecoder
@@ -22,7 +23,6 @@ from dagmata.grammars.inside_outside import Layout, inside, lay_out, outside
 from dagmata.grammars.model import Model
 from dagmata.grammars.settings import BATCH, MAX_LENGTH, THRESHOLD, Decoder
 from dagmata.grammars.table import RuleTable, Shape
-from dagmata.parallel import batches, ordered_map
 from dagmata.trees.sentence import Sentence
 from dagmata.trees.tree import Tree, escape
 from dagmata.trees.treebank import ROOT, protected, unbinarize

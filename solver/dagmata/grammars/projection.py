@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
 from dagmata.grammars.arrays import Floats, Ints, offsets, runs, sums
 from dagmata.grammars.table import RuleTable
 

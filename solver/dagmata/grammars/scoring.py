@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dagmata.errors import InputError, OnError, TooCostlyError, pass_on
+from dagmata.core.errors import InputError, OnError, TooCostlyError, pass_on
 from dagmata.grammars.arrays import Floats
 from dagmata.grammars.derivations import without_idle_chains
 from dagmata.grammars.fitting import fit

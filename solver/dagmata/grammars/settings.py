@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dagmata.choices import Choice
-from dagmata.errors import InputError
+from dagmata.core.choices import Choice
+from dagmata.core.errors import InputError
 
 MAX_LENGTH = 300
 """The most words in a sentence to parse, unless the user allows more."""

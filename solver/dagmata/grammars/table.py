@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
 from dagmata.grammars.arrays import Floats, Ints, offsets, sums
 from dagmata.trees.grammar import Grammar, Rule
 from dagmata.trees.tree import Tree

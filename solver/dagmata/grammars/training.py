@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from dagmata.errors import InputError, OnError
+from dagmata.core.errors import InputError, OnError
 from dagmata.grammars.arrays import Floats, Ints, runs
 from dagmata.grammars.fitting import Smoothing, fit
 from dagmata.grammars.lexicon import Lexicon, OpenVocabulary

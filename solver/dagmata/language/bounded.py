@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import accumulate, count
 from math import ceil
 
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.deadline import Deadline, TimeLimit
-from dagmata.errors import TooCostlyError
 from dagmata.language.extent import most_nodes
 from dagmata.language.frontier import START, frontiers_of
 from dagmata.language.limits import Limits

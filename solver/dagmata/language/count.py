@@ -6,13 +6,13 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import Generic, TypeVar
 
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.results import NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
-from dagmata.errors import TooCostlyError
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
 from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
-from dagmata.verdicts import NoTruthValue
 
 Amount = TypeVar("Amount", int, Fraction)
 

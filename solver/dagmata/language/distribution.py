@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import count
 from random import Random
 
+from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.numbers import Number, exact_text, to_fraction
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
-from dagmata.errors import InputError, TooCostlyError, UnsupportedError
-from dagmata.exact import Number, exact_text, to_fraction
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from dagmata.core.errors import InputError
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.errors import InputError
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.limits import Limits, require_bound
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.transition import Repeat, Transition
-from dagmata.deadline import NEVER, Deadline
 
 _End = tuple[str, bool]
 """One end of an edge: its state, and whether the node there is its target."""

@@ -12,8 +12,8 @@ from graphlib import CycleError, TopologicalSorter
 from math import comb
 from typing import Any, NamedTuple
 
-from dagmata.deadline import NEVER, Deadline
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.language.rules import Counts, Rules, Shape
 
 START, CLOSED = 0, 1

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
+from dagmata.core.errors import InputError, TooCostlyError
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import NEVER, Deadline
-from dagmata.errors import InputError, TooCostlyError
 
 MAX_GRAPHS = 200_000
 """The default limit on graphs that one count, proof or distribution lists."""

@@ -6,8 +6,8 @@ from itertools import chain, islice
 from math import factorial, prod
 from typing import NamedTuple
 
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.language.frontier import Frontiers, Move
 from dagmata.language.limits import MAX_GRAPHS, Limits
 from dagmata.language.partial import Builder, Classes, Partial

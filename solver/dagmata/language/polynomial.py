@@ -6,8 +6,8 @@ from itertools import groupby
 from math import gcd, lcm
 from typing import Union
 
-from dagmata.errors import TooCostlyError
-from dagmata.exact import exact_text
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.numbers import exact_text
 
 Monomial = tuple[int, ...]
 """The numbers of the variables in ascending order, each as often as its exponent says."""

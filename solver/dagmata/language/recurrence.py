@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import factorial, lcm
 from typing import Any
 
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata.language.frontier import CLOSED, START, Frontiers, require_room
 from dagmata.language.polynomial import Polynomial, Value, bits_of
 from dagmata.language.rules import Rules

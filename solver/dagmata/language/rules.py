@@ -7,11 +7,11 @@ from fractions import Fraction
 from functools import cached_property
 from math import factorial, prod
 
+from dagmata.core.errors import InputError, UnsupportedError
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.expand import Origin, expand, require_listed
 from dagmata.dags.transition import Repeat, Transition
-from dagmata.deadline import NEVER, Deadline
-from dagmata.errors import InputError, UnsupportedError
 from dagmata.language.extent import useful_degree
 from dagmata.language.polynomial import Polynomial, Value
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 from math import lcm, prod
 from random import Random
 
-from dagmata.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.frontier import CLOSED, START, Move, require_room
 from dagmata.language.partial import Partial

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata.language.frontier import require_room
 from dagmata.language.polynomial import Polynomial, Value, bits_of
 from dagmata.language.rules import Counts, Rules

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.language.enumerate import graphs_by_size
 from dagmata.language.limits import Limits
 

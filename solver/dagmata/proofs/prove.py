@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, Unpack, overload
 
+from dagmata.core.errors import InputError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.results import Feasibility
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
-from dagmata.errors import InputError
 from dagmata.language.limits import MAX_GRAPHS, Progress
 from dagmata.proofs.bounded.constraints import Constraints, graph_targets, require_known
-from dagmata.verdicts import Feasibility
 
 if TYPE_CHECKING:
     from dagmata.proofs.bounded.prove import BoundedProof

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.dags.graph import Graph
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
 from dagmata.runs.encoding import to_cnf
 from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.query import Query

@@ -4,12 +4,12 @@ import random
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from dagmata.core.limits import DEFAULT_TIMEOUT
+from dagmata.core.results import Membership
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.deadline import DEFAULT_TIMEOUT
 from dagmata.runs.recognize import Recognition, recognize_all
-from dagmata.verdicts import Membership
 
 
 class Coverage(NamedTuple):

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.runs.query import Query
 from dagmata_encodings.cnf import Tick
 from dagmata_encodings.planar import Dag

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from dagmata.core.limits import Deadline
+from dagmata.core.notebook import Pictured
+from dagmata.core.text import abridged
 from dagmata.dags.automaton import Roots
 from dagmata.dags.graph import Graph
-from dagmata.deadline import Deadline
-from dagmata.display import Pictured, abridged
 from dagmata.runs.conflicts import minimal_conflict
 from dagmata.runs.misfits import Examiner, Misfit, clipped
 from dagmata.runs.narrowing import Narrowing

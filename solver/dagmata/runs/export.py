@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from dagmata.choices import Choice
+from dagmata.core.choices import Choice
+from dagmata.core.limits import DEFAULT_TIMEOUT, NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT, NEVER, Deadline
 from dagmata.runs.encoding import to_cnf, to_smt
 from dagmata.runs.explain import explain_rejection
 from dagmata.runs.narrowing import Narrowing

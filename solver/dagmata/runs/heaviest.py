@@ -6,13 +6,13 @@ from fractions import Fraction
 
 from dagmata.backends.maxsat import cheapest_model
 from dagmata.backends.sat import SatSolver
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.definition import Rule, require_short_weight
 from dagmata.dags.expand import instances
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
 from dagmata.runs.encoding import clause_limit
 from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.query import Found, Query

@@ -6,10 +6,10 @@ A set of states is an integer with a bit per state, and so is a set of a shape's
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
+from dagmata.core.numbers import log_of
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Repeat, side_ranges
-from dagmata.exact import log_of
 from dagmata_encodings.run_problem import Option, Side
 
 Key = TypeVar("Key")

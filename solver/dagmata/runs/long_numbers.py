@@ -11,9 +11,9 @@ from math import gcd, log10, prod
 from numbers import Rational
 from typing import NamedTuple, cast
 
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
-from dagmata.exact import SECONDS_PER_WRITTEN_BIT
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
+from dagmata.core.numbers import SECONDS_PER_WRITTEN_BIT
 from dagmata.runs.pacing import require_time
 
 MAX_EXACT_DIGITS = 20_000_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-from dagmata.deadline import NEVER, Deadline
+from dagmata.core.limits import NEVER, Deadline
 from dagmata_encodings.run_problem import Side
 
 _FEW_EDGES = 32

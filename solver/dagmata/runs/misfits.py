@@ -6,11 +6,11 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from dagmata.core.errors import OutOfTimeError
+from dagmata.core.text import abridged, one_line
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.labels import FALLBACK
 from dagmata.dags.transition import Transition
-from dagmata.display import abridged, one_line
-from dagmata.errors import OutOfTimeError
 from dagmata.runs.index import Memo
 from dagmata.runs.matching import best_effort
 from dagmata.runs.narrowing import Narrowing

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata.runs.index import Index, Memo, Shape, members
 from dagmata.runs.matching import assign
 from dagmata.runs.query import Query

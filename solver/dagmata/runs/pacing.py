@@ -5,8 +5,8 @@ from itertools import islice
 from time import monotonic
 from typing import TypeVar
 
-from dagmata.deadline import Deadline
-from dagmata.errors import OutOfTimeError
+from dagmata.core.errors import OutOfTimeError
+from dagmata.core.limits import Deadline
 
 Item = TypeVar("Item")
 

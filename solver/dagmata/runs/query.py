@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from dagmata.core.errors import InputError
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.networks import as_graph
-from dagmata.errors import InputError
 from dagmata.runs.index import Index
 
 Pins = Mapping[int, str]

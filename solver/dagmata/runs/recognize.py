@@ -6,16 +6,16 @@ from functools import partial
 from itertools import tee
 from typing import TYPE_CHECKING
 
+from dagmata.core.errors import InputError, TooCostlyError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.notebook import Pictured
+from dagmata.core.parallel import ordered_map
+from dagmata.core.results import Membership, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
-from dagmata.display import Pictured
-from dagmata.errors import InputError, TooCostlyError
-from dagmata.parallel import ordered_map
 from dagmata.runs.query import Pins, Query, Run
 from dagmata.runs.search import Engine, checked_run, first_run
-from dagmata.verdicts import Membership, Result
 
 if TYPE_CHECKING:
     from dagmata.runs.explain import Explanation

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from math import prod
 
-from dagmata.choices import Choice
+from dagmata.core.choices import Choice
+from dagmata.core.errors import TooCostlyError, UnsupportedError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import is_accepting, is_planar_derivation, matches, node_rules
 from dagmata.dags.graph import Graph
 from dagmata.dags.stats import is_planar
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
-from dagmata.errors import TooCostlyError, UnsupportedError
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.encoding import clause_limit, to_cnf, to_smt
 from dagmata.runs.narrowing import Narrowing

@@ -9,20 +9,20 @@ from functools import cmp_to_key, partial
 from itertools import islice
 from typing import NamedTuple
 
+from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.numbers import log_of
+from dagmata.core.parallel import ordered_map
+from dagmata.core.results import Membership, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import node_weights
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
-from dagmata.errors import InputError, OutOfTimeError, TooCostlyError
-from dagmata.exact import log_of
-from dagmata.parallel import ordered_map
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.dp.posteriors import Posteriors, posteriors
 from dagmata.runs.long_numbers import compare, fraction_product, length, require_writable
 from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.query import Found, Pins, Query, Run
 from dagmata.runs.search import Engine, checked_run, narrowed, search
-from dagmata.verdicts import Membership, Result
 
 MAX_PLANAR_RUNS = 20_000
 """A planar automaton's runs on a graph that is no tree are summed one by one, up to this many."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.trees.tree import TRACE, Tree
 from dagmata.trees.treebank import WRAPPERS, category
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.trees.tree import Corpus, Tree, counted_trees
 
 # A node's label and then its children's, where that of a leaf is wrapped in a tuple.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.trees.tree import fits_brackets
 
 # Treebanks keep a no-break space inside a number; elsewhere it is a pasted separator.

@@ -8,8 +8,8 @@ from itertools import accumulate
 from os import PathLike
 from typing import TypeVar
 
-from dagmata.display import Pictured
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
+from dagmata.core.notebook import Pictured
 
 Value = TypeVar("Value")
 

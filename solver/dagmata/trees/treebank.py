@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from dagmata.errors import InputError, OnError, pass_on
+from dagmata.core.errors import InputError, OnError, pass_on
 from dagmata.trees.tree import TRACE, Tree
 
 ROOT = "ROOT"

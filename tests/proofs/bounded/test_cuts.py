@@ -3,7 +3,7 @@ import random
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from dagmata.deadline import NEVER
+from dagmata.core.limits import NEVER
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.proofs.bounded.box import Box
 from dagmata.proofs.bounded.conditions import Refutation

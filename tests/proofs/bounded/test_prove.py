@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, InputError, UnsupportedError, parse_automaton
-from dagmata.deadline import Deadline
-from dagmata.errors import OutOfTimeError
+from dagmata.core.errors import OutOfTimeError
+from dagmata.core.limits import Deadline
 from dagmata.language.count import count
 from dagmata.language.polynomial import Polynomial
 from dagmata.proofs.bounded.algebraic import Algebraic

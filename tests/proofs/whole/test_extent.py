@@ -12,7 +12,7 @@ from dagmata import (
     verify,
 )
 from dagmata.checker.rules import covering_rules
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata.proofs.whole import survey
 from dagmata.proofs.whole.decide import find_graph
 from dagmata.proofs.whole.phases import Net, all_derivations, rooted_above

@@ -8,8 +8,8 @@ from dagmata import Automaton, Graph, Transition, count, load_automaton, recogni
 from dagmata.certificates import Flow, Pump
 from dagmata.checker.rules import covering_rules
 from dagmata.checker.witnesses import check_witness
+from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots
-from dagmata.deadline import Deadline
 from dagmata.proofs.whole import feasibility, prove_whole
 from dagmata.proofs.whole.decide import race
 from dagmata.proofs.whole.phases import Net, all_derivations

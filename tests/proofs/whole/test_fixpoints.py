@@ -3,7 +3,7 @@ from fractions import Fraction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dagmata.deadline import NEVER
+from dagmata.core.limits import NEVER
 from dagmata.proofs.whole.mass.sums import Budget, DivergesError, evaluate
 
 TERMS = st.tuples(

@@ -8,7 +8,7 @@ from benchmarks.random_automata import random_automaton
 from dagmata import Roots, prove, verify
 from dagmata.certificates import Certificate, Claim, Potential
 from dagmata.checker.rules import covering_rules
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata.proofs.whole import splits
 from dagmata.proofs.whole.decide import Question, race, refute
 from dagmata.proofs.whole.phases import Net, all_derivations

@@ -9,7 +9,7 @@ import typer
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import is_same_file
 from dagmata.cli.output import note, skipping
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.files import good_items
 from dagmata.formats.graphs import write_graphs
 from dagmata.formats.kinds import GraphFormat, Kind, graph_format, identify, output_content

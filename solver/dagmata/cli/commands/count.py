@@ -6,12 +6,11 @@ from functools import lru_cache
 from dagmata.cli import language_options, options
 from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
-from dagmata.exact import exact_text
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.numbers import exact_text, rounded_text
 from dagmata.formats.dga import load_automaton
 from dagmata.language.count import Bounds, SizeCount, count
 from dagmata.language.limits import MAX_GRAPHS
-from dagmata.language.rounding import rounded_text
 
 Amount = int | Fraction | Bounds[int] | Bounds[Fraction]
 

@@ -11,15 +11,15 @@ from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report
 from dagmata.cli.targets import Pictures, with_targets
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.results import Feasibility, Membership
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.draw.pictures import picture
-from dagmata.errors import TooCostlyError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind, identify
 from dagmata.formats.pictures import picture_format, save_picture
 from dagmata.runs.recognize import EXPLAINING_TIMEOUT, Recognition, recognize
-from dagmata.verdicts import Feasibility, Membership
 
 if TYPE_CHECKING:
     from dagmata.proofs.whole import WholeProof

@@ -9,7 +9,7 @@ from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, GrammarOutput, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
 from dagmata.cli.tree_options import Binarized, FunctionTags, TreeNotation, TreesFile
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 from dagmata.formats.tiburon import load_grammar, save_grammar

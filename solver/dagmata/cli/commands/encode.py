@@ -8,8 +8,8 @@ import typer
 from dagmata.cli import graph_input, options
 from dagmata.cli.output import Report
 from dagmata.cli.targets import Formulas, with_targets
-from dagmata.deadline import DEFAULT_TIMEOUT
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import write_text
 from dagmata.formats.kinds import Kind, output_content

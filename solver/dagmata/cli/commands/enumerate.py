@@ -9,9 +9,9 @@ import typer
 
 from dagmata.cli import language_options, options
 from dagmata.cli.output import progress
+from dagmata.core.errors import InputError, TooCostlyError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
-from dagmata.errors import InputError, TooCostlyError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.graphs import write_graphs
 from dagmata.language.limits import MAX_GRAPHS

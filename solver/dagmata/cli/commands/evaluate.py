@@ -10,7 +10,7 @@ from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson
 from dagmata.cli.output import Report, say, say_json
 from dagmata.cli.tree_options import FunctionTags
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.kinds import Kind
 from dagmata.formats.trees import scan_trees
 from dagmata.trees.evaluation import PUNCTUATION, BracketScore, Evaluation, evaluate

@@ -7,7 +7,7 @@ import typer
 
 from dagmata.cli.options import GrammarOrAutomatonOutput
 from dagmata.cli.tree_options import GrammarFile, Member
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 from dagmata.formats.dga import save_automaton
 from dagmata.formats.kinds import Kind, output_content
 from dagmata.formats.tiburon import save_grammar

@@ -12,12 +12,12 @@ import typer
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Status, note, say_json, skipping
+from dagmata.core.errors import InputError
+from dagmata.core.limits import DEFAULT_TIMEOUT
+from dagmata.core.text import abridged
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.induce import induce
-from dagmata.deadline import DEFAULT_TIMEOUT
-from dagmata.display import abridged
-from dagmata.errors import InputError
 from dagmata.formats.dga import can_hold, save_automaton
 from dagmata.formats.files import descriptor, good_items, source_name
 from dagmata.formats.kinds import Kind

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from dagmata.cli import options
 from dagmata.cli.output import Report, say, say_json
 from dagmata.cli.whole_report import interval_record, interval_text, sentence
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
 from dagmata.formats.dga import load_automaton
 
 if TYPE_CHECKING:

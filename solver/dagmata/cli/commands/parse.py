@@ -17,12 +17,12 @@ from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, progress, say_data, say_json
 from dagmata.cli.tree_options import ModelFile
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
+from dagmata.core.parallel import ordered_map
 from dagmata.formats.files import source_name
 from dagmata.formats.kinds import Kind
 from dagmata.formats.sentences import read_sentences
 from dagmata.grammars.settings import BATCH, MAX_LENGTH, THRESHOLD, Decoder
-from dagmata.parallel import ordered_map
 from dagmata.trees.sentence import Sentence
 
 if TYPE_CHECKING:

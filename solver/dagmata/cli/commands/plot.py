@@ -8,9 +8,9 @@ import typer
 from dagmata.cli import language_options, options
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import Report, note
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.errors import InputError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
 from dagmata.draw.plots import plot_counts, plot_training
-from dagmata.errors import InputError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind, identify
 from dagmata.formats.pictures import plot_format, save_plot

@@ -12,17 +12,17 @@ from dagmata.cli import language_options, options
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.language_options import parse_assignments, parse_size_chances
 from dagmata.cli.output import Report, Status, note, progress, say, say_json
+from dagmata.core.errors import InputError, OutOfTimeError, UnsupportedError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.results import Feasibility
 from dagmata.dags.automaton import Roots
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
-from dagmata.errors import InputError, OutOfTimeError, UnsupportedError
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import source_name, write_text
 from dagmata.formats.kinds import Kind, output_content
 from dagmata.language.limits import MAX_GRAPHS
 from dagmata.proofs.bounded.constraints import Constraints
 from dagmata.proofs.prove import in_each_mode
-from dagmata.verdicts import Feasibility
 
 if TYPE_CHECKING:
     from dagmata.proofs.bounded.prove import BoundedProof

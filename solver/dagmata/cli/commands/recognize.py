@@ -13,20 +13,20 @@ from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Shape, Writes, file_stem
 from dagmata.cli.output import Report, note
 from dagmata.cli.run_text import Answer, edge_lines, print_answer, within
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.parallel import ordered_map
+from dagmata.core.results import Membership
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
-from dagmata.errors import TooCostlyError
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import make_folder, write_text
 from dagmata.formats.kinds import Kind
-from dagmata.parallel import ordered_map
 from dagmata.runs.explain import Explanation
 from dagmata.runs.export import refute
 from dagmata.runs.query import Run
 from dagmata.runs.recognize import Recognition, recognize
 from dagmata.runs.search import Engine, all_runs
-from dagmata.verdicts import Membership
 
 
 def command(

@@ -8,8 +8,8 @@ import typer
 
 from dagmata.cli import language_options, options
 from dagmata.cli.output import progress
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.graphs import write_graphs
 from dagmata.language.distribution import normalize

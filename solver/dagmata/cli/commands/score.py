@@ -6,9 +6,9 @@ from dagmata.cli.number_text import weight_text
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, say, say_json
 from dagmata.cli.tree_options import Binarized, FunctionTags, GrammarFile, TreeNotation, TreesFile
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
+from dagmata.core.parallel import batches
 from dagmata.formats.trees import scan_trees
-from dagmata.parallel import batches
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import binarize

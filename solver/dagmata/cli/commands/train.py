@@ -13,8 +13,8 @@ from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.options import AsJson, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
 from dagmata.cli.tree_options import TreeNotation
-from dagmata.errors import InputError
-from dagmata.exact import to_fraction
+from dagmata.core.errors import InputError
+from dagmata.core.numbers import to_fraction
 from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 from dagmata.formats.tiburon import load_grammar

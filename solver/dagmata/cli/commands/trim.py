@@ -8,10 +8,10 @@ import typer
 from dagmata.cli import options
 from dagmata.cli.guard import Writes
 from dagmata.cli.output import Report, note, say, say_json
+from dagmata.core.errors import InputError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.text import abridged
 from dagmata.dags.automaton import Roots
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
-from dagmata.display import abridged
-from dagmata.errors import InputError
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from dagmata.cli import options
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
 from dagmata.dags.combine import union
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
 from dagmata.formats.dga import load_automaton, save_automaton
 
 

@@ -10,15 +10,15 @@ from dagmata.cli import graph_input, options
 from dagmata.cli.number_text import weight_text
 from dagmata.cli.output import Report
 from dagmata.cli.run_text import Answer, edge_lines, print_answer
+from dagmata.core.errors import OutOfTimeError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.numbers import exact_text
+from dagmata.core.parallel import ordered_map
+from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline
-from dagmata.errors import OutOfTimeError
-from dagmata.exact import exact_text
 from dagmata.formats.dga import load_automaton
-from dagmata.parallel import ordered_map
 from dagmata.runs.dp.circuit import MAX_PRODUCTS
 from dagmata.runs.weigh import Weighing, weigh
-from dagmata.verdicts import Membership
 
 
 def command(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import gcd, lcm
 
+from dagmata.core.numbers import rounded_text
 from dagmata.language.polynomial import Polynomial
-from dagmata.language.rounding import rounded_text
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.deadline import NEVER, Deadline
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.language.polynomial import Polynomial, Rational, Value
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
 from dagmata_encodings.weights_smt import Atom, Relation, real_script, symbol

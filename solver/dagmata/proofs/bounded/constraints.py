@@ -6,10 +6,10 @@ from difflib import get_close_matches
 from fractions import Fraction
 from typing import TypedDict
 
+from dagmata.core.errors import InputError
+from dagmata.core.numbers import Number, exact_text, to_fraction
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.errors import InputError
-from dagmata.exact import Number, exact_text, to_fraction
 from dagmata_encodings.weights_smt import Relation
 
 _WORDS = {">=": "at least ", "<=": "at most ", "=": ""}

@@ -13,8 +13,8 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.deadline import Deadline
-from dagmata.exact import log_of
+from dagmata.core.limits import Deadline
+from dagmata.core.numbers import log_of
 from dagmata.language.polynomial import powers
 from dagmata.proofs.bounded.conditions import Condition, Refutation
 from dagmata.proofs.bounded.system import System

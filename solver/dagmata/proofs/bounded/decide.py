@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.box import Box, speaks_of_weights
 from dagmata.proofs.bounded.conditions import Refutation, confirmed, script_of, solve

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.optimize import least_squares
 from scipy.sparse import csr_array
 
-from dagmata.deadline import Deadline
-from dagmata.exact import log_of
+from dagmata.core.limits import Deadline
+from dagmata.core.numbers import log_of
 from dagmata.language.polynomial import Polynomial, powers
 from dagmata.proofs.bounded.system import System
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate
 
-from dagmata.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.numbers import rounded_text
 from dagmata.language.bounded import horizons
 from dagmata.language.polynomial import Polynomial, Value
-from dagmata.language.rounding import rounded_text
 from dagmata.proofs.bounded.algebraic import Real, rising_root
 from dagmata.proofs.bounded.box import Box
 from dagmata.proofs.bounded.conditions import Condition, Refutation, confirmed, script_of, solve

@@ -7,9 +7,10 @@ from fractions import Fraction
 from itertools import accumulate, takewhile
 from typing import Unpack
 
+from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
-from dagmata.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
 from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
@@ -21,7 +22,6 @@ from dagmata.proofs.bounded.constraints import Constraint, Constraints, Target, 
 from dagmata.proofs.bounded.decide import decide
 from dagmata.proofs.bounded.problem import Problem
 from dagmata.proofs.enumerate import proved_most_nodes
-from dagmata.verdicts import Feasibility, Result
 
 SEARCH_LIMIT = 1000
 """The largest bound that the search for the smallest infeasible one tries by default."""

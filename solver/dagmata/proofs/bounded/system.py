@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
 
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata.language.polynomial import Monomial, Polynomial, powers
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
 from dagmata.proofs.bounded.box import Box

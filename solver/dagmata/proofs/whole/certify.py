@@ -10,11 +10,11 @@ from typing import NamedTuple
 from dagmata.certificates import Certificate, Claim, Pump, Rule, Witness
 from dagmata.checker.claims import verify_by
 from dagmata.checker.rules import covering_rules, may_be_endless
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.expand import expand
 from dagmata.dags.transition import Transition
-from dagmata.deadline import Deadline
-from dagmata.errors import OutOfTimeError, TooCostlyError
 from dagmata.proofs.whole.decide import (
     Finding,
     Question,

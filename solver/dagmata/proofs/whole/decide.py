@@ -9,9 +9,9 @@ from time import monotonic
 from typing import TypeVar
 
 from dagmata.certificates import Bound, Potential, Step, Witness
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots
-from dagmata.deadline import Deadline
-from dagmata.errors import OutOfTimeError, TooCostlyError
 from dagmata.proofs.whole.flows import endless_flow, flow_using, growing_flow, some_flow
 from dagmata.proofs.whole.phases import (
     Net,

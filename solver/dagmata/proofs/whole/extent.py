@@ -5,17 +5,17 @@ from dataclasses import dataclass, field, replace
 
 from dagmata.certificates import Certificate, Claim
 from dagmata.checker.rules import covering_rules, is_spelled_out
+from dagmata.core.errors import TooCostlyError, UnsupportedError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.results import NoTruthValue, Verdict
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
-from dagmata.errors import TooCostlyError, UnsupportedError
 from dagmata.language.rules import required_root_mode
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
 from dagmata.proofs.whole.phases import Net
 from dagmata.proofs.whole.specimens import Catalogue, pieces
 from dagmata.proofs.whole.survey import survey
-from dagmata.verdicts import NoTruthValue, Verdict
 
 
 class Extent(Verdict):

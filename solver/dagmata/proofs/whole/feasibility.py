@@ -6,16 +6,16 @@ from fractions import Fraction
 from functools import cached_property
 
 from dagmata.certificates import Certificate, Claim
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.intervals import Interval
+from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.notebook import Pictured
+from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import DEFAULT_TIMEOUT, Deadline, TimeLimit
-from dagmata.display import Pictured
-from dagmata.errors import TooCostlyError
 from dagmata.proofs.whole.blow_up import BlowUp, explain
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
-from dagmata.proofs.whole.mass.interval import Interval
 from dagmata.proofs.whole.mass.weights import Weighting, find_weights
-from dagmata.verdicts import Feasibility, Result
 
 WEIGHTS_TIMEOUT = 5.0
 """The most seconds spent, after the verdict, on spreading the mass."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dagmata.backends.cones import value_of, widest_point
 from dagmata.certificates import Bound, Ceiling, Discard, Move, Potential, Rank, Siphon, Step
-from dagmata.deadline import Deadline
+from dagmata.core.limits import Deadline
 from dagmata.proofs.whole.phases import PhaseGraph
 from dagmata_encodings.cones import Row
 

@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from dagmata.backends.smt import SmtSolver
 from dagmata.certificates import Derivation, Flow, Pump, Rule, Run
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
 from dagmata.proofs.whole.flows import Counts, Flows
 from dagmata.proofs.whole.phases import FAR, Net, PhaseGraph
 from dagmata.proofs.whole.potentials import Effort

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from dagmata.certificates import Rule, Run
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
 from dagmata.proofs.whole.decide import find_graph
 from dagmata.proofs.whole.flows import Flows
 from dagmata.proofs.whole.phases import Net, PhaseGraph, all_derivations

@@ -8,15 +8,15 @@ from functools import partial
 from itertools import accumulate, chain, pairwise
 from math import log2
 
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
+from dagmata.core.semirings import EXACT, LOG, Semiring
 from dagmata.runs.dp import tiers
 from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Ints, sweep_up
 from dagmata.runs.dp.network import Network
 from dagmata.runs.long_numbers import bits_in, quotient, require_holdable, times
 from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.pacing import require_time
-from dagmata.semirings import EXACT, LOG, Semiring
 
 MAX_PRODUCTS = 30_000_000
 """The default limit on a graph's circuit, which needs up to 1.5 GB."""

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from dagmata import semirings
-from dagmata.deadline import Deadline
-from dagmata.jit import jit
+from dagmata.core import semirings
+from dagmata.core.jit import jit
+from dagmata.core.limits import Deadline
+from dagmata.core.semirings import BEST, Semiring, log_add
 from dagmata.runs.dp import joins, planning
 from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.planning import plan_joins
 from dagmata.runs.dp.tiers import Kernels
-from dagmata.semirings import BEST, Semiring, log_add
 
 _SOURCES = semirings, planning, joins
 

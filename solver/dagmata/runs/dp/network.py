@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.graph import Graph
-from dagmata.deadline import NEVER, Deadline
 from dagmata.runs.dp.tables import Table, chain_tables, flat_table
 from dagmata.runs.index import Shape
 from dagmata.runs.narrowing import Narrowing

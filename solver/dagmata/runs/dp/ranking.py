@@ -8,9 +8,9 @@ from itertools import accumulate, count
 
 import numpy as np
 
+from dagmata.core.semirings import BEST
 from dagmata.runs.dp.circuit import Circuit
 from dagmata.runs.query import Found
-from dagmata.semirings import BEST
 
 _WORTHLESS = -1e15
 """Stands for the logarithm of 0, so that runs of weight 0 still have differences, and come last."""

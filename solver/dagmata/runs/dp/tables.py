@@ -13,11 +13,11 @@ from functools import reduce
 from math import lcm, prod
 from operator import and_, attrgetter
 
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
+from dagmata.core.numbers import log_of
 from dagmata.dags.definition import require_short_weight
 from dagmata.dags.transition import ONE
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
-from dagmata.exact import log_of
 from dagmata.runs.index import Index, Shape
 
 _SURELY_FEW_EDGES = 12

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from functools import cache
 
-from dagmata.deadline import NEVER, Deadline
-from dagmata.errors import UnsupportedError
+from dagmata.core.errors import UnsupportedError
+from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.semirings import LOG, Semiring
 from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.planning import plan_joins
-from dagmata.semirings import LOG, Semiring
 
 SECONDS_PER_TABLE = 4e-5
 SECONDS_PER_PRODUCT = 5e-7
@@ -105,7 +105,7 @@ class _Switch:
         room = deadline.remaining()
         if self._interpreted_seconds < _WORTH_COMPILING or room <= self._seconds_to_switch:
             return INTERPRETED
-        from dagmata.jit import NotCompiledError, from_cache_only
+        from dagmata.core.jit import NotCompiledError, from_cache_only
 
         try:
             with nullcontext() if room > _LONGEST_COMPILATION else from_cache_only():

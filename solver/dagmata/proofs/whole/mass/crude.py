@@ -7,11 +7,11 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import takewhile
 
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.intervals import ZERO, Interval
+from dagmata.core.limits import Deadline
 from dagmata.language.count import Bounds, count
 from dagmata.proofs.whole.mass.branches import DOWN, UP, Entries, Node
-from dagmata.proofs.whole.mass.interval import ZERO, Interval
 from dagmata.proofs.whole.mass.measure import TOLERANCE, Measure
 from dagmata.proofs.whole.mass.sums import Budget, DivergesError, Term, evaluate
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import Deadline
-from dagmata.errors import TooCostlyError
 from dagmata.language.enumerate import graphs_by_size
 from dagmata.language.limits import Limits
 from dagmata.proofs.whole.certify import certify

@@ -10,8 +10,9 @@ from fractions import Fraction
 from math import prod
 from typing import Any, TypeVar
 
-from dagmata.deadline import Deadline
-from dagmata.proofs.whole.mass.interval import ZERO, rounded
+from dagmata.core.intervals import ZERO
+from dagmata.core.limits import Deadline
+from dagmata.core.numbers import rounded
 
 Scalar = TypeVar("Scalar", Fraction, float)
 Polynomial = tuple[tuple[Scalar, tuple[int, ...]], ...]

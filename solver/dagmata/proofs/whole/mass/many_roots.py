@@ -11,8 +11,8 @@ from fractions import Fraction
 from functools import cache
 from itertools import chain, product
 
+from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.proofs.whole.mass.branches import DOWN, UP, Branches, Entries, Node, Shape
-from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.proofs.whole.mass.necklaces import (
     Heading,
     contraction,

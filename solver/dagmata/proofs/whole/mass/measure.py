@@ -7,11 +7,11 @@ from fractions import Fraction
 from functools import cached_property
 
 from dagmata.certificates import Rule
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.intervals import ANYTHING, NOTHING, Interval
+from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import NEVER, Deadline
-from dagmata.errors import TooCostlyError
 from dagmata.proofs.whole.mass.branches import Node
-from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, Interval
 from dagmata.proofs.whole.mass.many_roots import ManyRoots
 from dagmata.proofs.whole.mass.one_root import one_root_mass
 from dagmata.proofs.whole.mass.planar import planar_mass

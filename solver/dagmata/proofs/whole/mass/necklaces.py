@@ -5,9 +5,10 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import Any
 
+from dagmata.core.intervals import ANYTHING, ZERO, Interval
+from dagmata.core.numbers import rounded
 from dagmata.dags.transition import ONE
 from dagmata.proofs.whole.mass.branches import States
-from dagmata.proofs.whole.mass.interval import ANYTHING, ZERO, Interval, rounded
 
 _MOST_STEPS = 4000
 

@@ -12,9 +12,9 @@ from functools import cache
 from itertools import chain, product
 
 from dagmata.certificates import Rule
-from dagmata.errors import TooCostlyError
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.intervals import Interval
 from dagmata.proofs.whole.mass.branches import DOWN, UP, Branches, Bundles, Entries, Node, States
-from dagmata.proofs.whole.mass.interval import Interval
 from dagmata.proofs.whole.mass.sums import Budget, Sum, Term, evaluate
 from dagmata.proofs.whole.phases import Net
 

@@ -9,8 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from dagmata.core.intervals import Interval
 from dagmata.proofs.whole.mass.branches import DOWN, UP, Entries, Node, States
-from dagmata.proofs.whole.mass.interval import Interval
 from dagmata.proofs.whole.mass.sums import UNKNOWN, UNSURE, Budget, Term, evaluate
 
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-from dagmata.deadline import Deadline
-from dagmata.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.intervals import ZERO, Interval
+from dagmata.core.limits import Deadline
+from dagmata.core.numbers import rounded
 from dagmata.language.polynomial import bits_of
 from dagmata.proofs.whole.mass.fixpoints import Equations, Point, least_solution
-from dagmata.proofs.whole.mass.interval import ZERO, Interval, rounded
 
 Sum = tuple[Any, ...]
 """A function that yields terms, followed by its arguments."""

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
 
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
+from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.numbers import log_of
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.deadline import NEVER, Deadline
-from dagmata.errors import OutOfTimeError, TooCostlyError
-from dagmata.exact import log_of
 from dagmata.proofs.whole.mass.branches import DOWN, Branches
 from dagmata.proofs.whole.mass.crude import by_listing, overcount, small_masses
 from dagmata.proofs.whole.mass.finite import graph_weights
-from dagmata.proofs.whole.mass.interval import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.proofs.whole.mass.many_roots import ManyRoots
 from dagmata.proofs.whole.mass.measure import ORDERS, TOLERANCE, Measure
 from dagmata.proofs.whole.mass.sums import Budget, DivergesError, evaluate

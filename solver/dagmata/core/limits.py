@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from time import monotonic
 from typing import TypeVar
 
-from dagmata.errors import InputError, OutOfTimeError
+from dagmata.core.errors import InputError, OutOfTimeError
 
 DEFAULT_TIMEOUT = 60.0
 """The seconds that a search has, unless its caller says otherwise."""

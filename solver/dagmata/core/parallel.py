@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import TypeVar
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

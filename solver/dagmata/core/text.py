@@ -1,7 +1,6 @@
-"""Showing users' text safely, and results in notebooks."""
+"""Showing users' text safely."""
 
 from collections.abc import Iterable
-from importlib import import_module
 
 # No-break spaces and joiners belong to words, in French and Persian for instance.
 _SPELLING = "\xa0\u202f\u200c\u200d"
@@ -42,14 +41,3 @@ def abridged(items: Iterable[object], most: int = 10) -> str:
     listed = list(items)
     more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
     return ", ".join(one_line(str(item)) for item in listed[:most]) + more
-
-
-class Pictured:
-    """A value that a notebook shows as its `dagmata.picture`."""
-
-    __slots__ = ()
-
-    def _repr_svg_(self) -> str | None:
-        # The notebook is the caller here, so this is no dependency of the data on drawing.
-        svg: str | None = import_module("dagmata.draw.pictures").notebook_svg(self)
-        return svg

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
+from dagmata.core.numbers import rounded
+
 ZERO = Fraction(0)
 
 
@@ -64,12 +66,3 @@ class Interval:
 
 NOTHING = Interval(ZERO, ZERO)
 ANYTHING = Interval(ZERO, None)
-
-
-def rounded(number: Fraction, up: bool, bits: int = 64) -> Fraction:
-    """Round to so many significant bits, unless the number is short already."""
-    top, bottom = number.numerator.bit_length(), number.denominator.bit_length()
-    if top + bottom <= 2 * bits:
-        return number
-    unit = Fraction(2) ** (top - bottom - bits)
-    return (-(-number // unit) if up else number // unit) * unit

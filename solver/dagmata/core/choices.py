@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NoReturn
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 
 
 class Choice(StrEnum):

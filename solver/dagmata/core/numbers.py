@@ -2,11 +2,20 @@
 
 import math
 import re
-from decimal import MAX_EMAX, MAX_PREC, Context, Decimal
+from decimal import (
+    MAX_EMAX,
+    MAX_PREC,
+    MIN_EMIN,
+    ROUND_CEILING,
+    ROUND_FLOOR,
+    ROUND_HALF_EVEN,
+    Context,
+    Decimal,
+)
 from fractions import Fraction
 from functools import cache
 
-from dagmata.errors import InputError
+from dagmata.core.errors import InputError
 
 Number = Fraction | int | float | str
 
@@ -71,3 +80,27 @@ def log_of(number: Fraction | int) -> float:
     """Return the natural logarithm of a number that may lie outside the range of floats."""
     top, bottom = number.as_integer_ratio()
     return math.log(top) - math.log(bottom) if top else -math.inf
+
+
+_MODES = {True: ROUND_CEILING, False: ROUND_FLOOR, None: ROUND_HALF_EVEN}
+
+
+def rounded_text(number: Fraction | int, up: bool | None = None, digits: int = 6) -> str:
+    """Write a few digits of a number of any size: the nearest, or rounded up or down.
+
+    >>> rounded_text(Fraction(2, 3)), rounded_text(Fraction(2, 3), up=False), rounded_text(7**999)
+    ('0.666667', '0.666666', '1.79037e+844')
+    """
+    context = Context(digits, _MODES[up], MIN_EMIN, MAX_EMAX)
+    # Decimal reads digits far faster than it converts a long integer.
+    top, bottom = (Decimal(exact_text(part)) for part in number.as_integer_ratio())
+    return f"{context.divide(top, bottom):g}"
+
+
+def rounded(number: Fraction, up: bool, bits: int = 64) -> Fraction:
+    """Round to so many significant bits, unless the number is short already."""
+    top, bottom = number.numerator.bit_length(), number.denominator.bit_length()
+    if top + bottom <= 2 * bits:
+        return number
+    unit = Fraction(2) ** (top - bottom - bits)
+    return (-(-number // unit) if up else number // unit) * unit

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from dagmata.errors import UnsupportedError
+from dagmata.core.errors import UnsupportedError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
