@@ -1,5 +1,5 @@
-from .certificates import Certificate as Certificate
-from .checker.claims import verify as verify
+from .certificates.checker.claims import verify as verify
+from .certificates.data import Certificate as Certificate
 from .core.errors import DagmataError as DagmataError
 from .core.errors import InputError as InputError
 from .core.errors import OutOfTimeError as OutOfTimeError
@@ -12,10 +12,10 @@ from .dags.automaton import Automaton as Automaton
 from .dags.automaton import Roots as Roots
 from .dags.combine import intersect as intersect
 from .dags.combine import union as union
-from .dags.expand import expand as expand
 from .dags.graph import Graph as Graph
 from .dags.induce import induce as induce
 from .dags.labels import LabelClass as LabelClass
+from .dags.lowering.expansion import expand as expand
 from .dags.networks import from_networkx as from_networkx
 from .dags.networks import to_networkx as to_networkx
 from .dags.stats import stats as stats
@@ -84,11 +84,11 @@ from .proofs.bounded.prove import smallest_infeasible_bound as smallest_infeasib
 from .proofs.enumerate import enumerate_graphs as enumerate_graphs
 from .proofs.prove import BothModes as BothModes
 from .proofs.prove import prove as prove
+from .proofs.total_mass import total_mass as total_mass
 from .proofs.whole.extent import decide_emptiness as decide_emptiness
 from .proofs.whole.extent import decide_finiteness as decide_finiteness
 from .proofs.whole.extent import trim as trim
 from .proofs.whole.feasibility import WholeProof as WholeProof
-from .proofs.whole.total import total_mass as total_mass
 from .runs.coverage import coverage as coverage
 from .runs.dp.tiers import warm_up as warm_up
 from .runs.explain import Explanation as Explanation

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from dagmata import Roots, verify
-from dagmata.certificates import (
+from dagmata.certificates.checker.rules import covering_rules
+from dagmata.certificates.data import (
     Bound,
     Branch,
     Ceiling,
@@ -25,7 +26,6 @@ from dagmata.certificates import (
     Siphon,
     Track,
 )
-from dagmata.checker.rules import covering_rules
 from tests.proofs.whole.samples import automaton, case
 
 FLAT = Potential({}, {})

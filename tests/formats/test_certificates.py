@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 
 from dagmata import InputError, Roots, load_automaton, load_certificates, save_certificates, verify
-from dagmata.certificates import Certificate, Claim, Rank, Step, Witness
+from dagmata.certificates.data import Certificate, Claim, Rank, Step, Witness
 from dagmata.formats.certificates import format_certificates, parse_certificates
 from tests.formats.mutations import mutated
 from tests.paths import CASES, EXAMPLES

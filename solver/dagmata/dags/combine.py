@@ -11,8 +11,8 @@ from math import prod
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.expand import MAX_STATES_LISTED
 from dagmata.dags.labels import FALLBACK, LabelClass
+from dagmata.dags.lowering.expansion import MAX_STATES_LISTED
 from dagmata.dags.side_products import Pair, SideProducts
 from dagmata.dags.transition import Range, Repeat, Transition, as_name, side_ranges
 

@@ -10,7 +10,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from dagmata.certificates import Certificate, Step, Witness
+from dagmata.certificates.data import Certificate, Step, Witness
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import MAX_DIGITS, exact_text
 from dagmata.formats.files import FilePath, read_lines, source_name, write_text

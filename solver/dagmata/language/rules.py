@@ -10,7 +10,7 @@ from math import factorial, prod
 from dagmata.core.errors import InputError, UnsupportedError
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.expand import Origin, expand, require_listed
+from dagmata.dags.lowering.expansion import Origin, expand, require_listed
 from dagmata.dags.transition import Repeat, Transition
 from dagmata.language.extent import useful_degree
 from dagmata.language.polynomial import Polynomial, Value

@@ -10,8 +10,8 @@ from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.definition import Rule, require_short_weight
-from dagmata.dags.expand import instances
 from dagmata.dags.graph import Graph
+from dagmata.dags.lowering.expansion import instances
 from dagmata.dags.transition import Transition
 from dagmata.runs.encoding import clause_limit
 from dagmata.runs.narrowing import Narrowing

@@ -11,7 +11,7 @@ from dagmata import (
     trim,
     verify,
 )
-from dagmata.checker.rules import covering_rules
+from dagmata.certificates.checker.rules import covering_rules
 from dagmata.core.limits import Deadline
 from dagmata.proofs.whole import survey
 from dagmata.proofs.whole.decide import find_graph

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagmata.core.limits import NEVER
-from dagmata.proofs.whole.mass.sums import Budget, DivergesError, evaluate
+from dagmata.mass.sums import Budget, DivergesError, evaluate
 
 TERMS = st.tuples(
     st.integers(1, 12).map(lambda n: Fraction(n, 16)), st.lists(st.integers(0, 2), max_size=3)

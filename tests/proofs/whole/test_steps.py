@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.random_automata import random_automaton
 from dagmata import Roots, prove, verify
-from dagmata.certificates import Certificate, Claim, Potential
-from dagmata.checker.rules import covering_rules
+from dagmata.certificates.checker.rules import covering_rules
+from dagmata.certificates.data import Certificate, Claim, Potential
 from dagmata.core.limits import Deadline
 from dagmata.proofs.whole import splits
 from dagmata.proofs.whole.decide import Question, race, refute

@@ -12,7 +12,7 @@ from dagmata import (
     total_mass,
     verify,
 )
-from dagmata.dags.expand import expand
+from dagmata.dags.lowering.expansion import expand
 from dagmata.proofs.whole import prove_whole
 from tests.oracles.language import brute_language
 from tests.paths import EXAMPLES

@@ -10,7 +10,7 @@ from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
 from dagmata.formats.dga import load_automaton
 
 if TYPE_CHECKING:
-    from dagmata.proofs.whole.total import TotalMass
+    from dagmata.proofs.total_mass import TotalMass
 
 
 def command(
@@ -24,7 +24,7 @@ def command(
     Without a root mode, both are answered, within the one time limit.
     """
     from dagmata.proofs.prove import in_each_mode
-    from dagmata.proofs.whole.total import total_mass
+    from dagmata.proofs.total_mass import total_mass
 
     deadline = Deadline(timeout)
     automaton = load_automaton(automaton_file)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dagmata.checker.claims import verify
+from dagmata.certificates.checker.claims import verify
 from dagmata.cli import options
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Status, say, say_json

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from dagmata.certificates import Flow, Pump, Rule, Witness
-from dagmata.checker.rules import covering_rules
+from dagmata.certificates.checker.rules import covering_rules
+from dagmata.certificates.data import Flow, Pump, Rule, Witness
 from dagmata.dags.automaton import Automaton
 from dagmata.proofs.whole.specimens import Catalogue, Specimen, cover, pieces, pumped
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from dagmata.certificates import Certificate, Claim, Pump, Rule, Witness
-from dagmata.checker.claims import verify_by
-from dagmata.checker.rules import covering_rules, may_be_endless
+from dagmata.certificates.checker.claims import verify_by
+from dagmata.certificates.checker.rules import covering_rules, may_be_endless
+from dagmata.certificates.data import Certificate, Claim, Pump, Rule, Witness
 from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.expand import expand
+from dagmata.dags.lowering.expansion import expand
 from dagmata.dags.transition import Transition
 from dagmata.proofs.whole.decide import (
     Finding,

@@ -8,7 +8,7 @@ from itertools import count
 from time import monotonic
 from typing import TypeVar
 
-from dagmata.certificates import Bound, Potential, Step, Witness
+from dagmata.certificates.data import Bound, Potential, Step, Witness
 from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots

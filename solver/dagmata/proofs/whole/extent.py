@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from dagmata.certificates import Certificate, Claim
-from dagmata.checker.rules import covering_rules, is_spelled_out
+from dagmata.certificates.checker.rules import covering_rules, is_spelled_out
+from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.errors import TooCostlyError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.core.results import NoTruthValue, Verdict

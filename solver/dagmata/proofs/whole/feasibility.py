@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
-from dagmata.certificates import Certificate, Claim
+from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.core.notebook import Pictured
 from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.mass.weights import Weighting, find_weights
 from dagmata.proofs.whole.blow_up import BlowUp, explain
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
-from dagmata.proofs.whole.mass.weights import Weighting, find_weights
 
 WEIGHTS_TIMEOUT = 5.0
 """The most seconds spent, after the verdict, on spreading the mass."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from random import Random
 
 from dagmata.backends.cones import cheap_point
-from dagmata.certificates import Flow
+from dagmata.certificates.data import Flow
 from dagmata.proofs.whole.phases import Net, PhaseGraph
 from dagmata.proofs.whole.potentials import Effort
 

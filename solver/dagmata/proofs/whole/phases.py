@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from dagmata.certificates import Move, Potential, Rule
+from dagmata.certificates.data import Move, Potential, Rule
 from dagmata.dags.automaton import Roots
 
 FAR = 50.0

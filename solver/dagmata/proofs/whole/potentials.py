@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dagmata.backends.cones import value_of, widest_point
-from dagmata.certificates import Bound, Ceiling, Discard, Move, Potential, Rank, Siphon, Step
+from dagmata.certificates.data import Bound, Ceiling, Discard, Move, Potential, Rank, Siphon, Step
 from dagmata.core.limits import Deadline
 from dagmata.proofs.whole.phases import PhaseGraph
 from dagmata_encodings.cones import Row

@@ -10,7 +10,7 @@ from time import monotonic
 from typing import TypeVar
 
 from dagmata.backends.smt import SmtSolver
-from dagmata.certificates import Derivation, Flow, Pump, Rule, Run
+from dagmata.certificates.data import Derivation, Flow, Pump, Rule, Run
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import chain, permutations
 from typing import NamedTuple
 
-from dagmata.certificates import Derivation, Flow, Pump, Rule, Witness
-from dagmata.checker.rules import can_stretch, is_instance, longest_wildcard
+from dagmata.certificates.checker.rules import can_stretch, is_instance, longest_wildcard
+from dagmata.certificates.data import Derivation, Flow, Pump, Rule, Witness
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed

@@ -10,7 +10,7 @@ from functools import cache
 from operator import le
 from typing import NamedTuple, TypeVar
 
-from dagmata.certificates import Branch, Move, Observe, Potential, Step, Track
+from dagmata.certificates.data import Branch, Move, Observe, Potential, Step, Track
 from dagmata.proofs.whole.phases import PhaseGraph
 from dagmata.proofs.whole.potentials import Effort, rising_potential
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dagmata.certificates import Rule, Run
+from dagmata.certificates.data import Rule, Run
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots

@@ -1,4 +1,4 @@
-"""What a proof about a whole language consists of. `dagmata.checker` gives the parts meaning.
+"""What a proof about a whole language consists of. `dagmata.certificates.checker` gives the parts meaning.
 
 A *witness* shows that certain graphs exist. *Steps* show that others do not: they narrow down a
 graph of *phases* and *moves* in which every accepting derivation is a path.

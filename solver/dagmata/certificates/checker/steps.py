@@ -9,7 +9,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from dagmata.certificates import (
+from dagmata.certificates.checker.rules import (
+    Fault,
+    change,
+    covering_rules,
+    may_be_endless,
+    require,
+    rule_text,
+)
+from dagmata.certificates.data import (
     Bound,
     Branch,
     Certificate,
@@ -24,7 +32,6 @@ from dagmata.certificates import (
     Step,
     Track,
 )
-from dagmata.checker.rules import Fault, change, covering_rules, may_be_endless, require, rule_text
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.certificates import Rule
-from dagmata.proofs.whole.mass.sums import UNSURE, Budget, Sum, Term
+from dagmata.certificates.data import Rule
+from dagmata.mass.sums import UNSURE, Budget, Sum, Term
 from dagmata.proofs.whole.phases import Net
 
 States = tuple[str, ...]

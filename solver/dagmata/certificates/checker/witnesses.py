@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dagmata.certificates import Derivation, Flow, Pump, Rule, Run, Witness
-from dagmata.checker.rules import (
+from dagmata.certificates.checker.rules import (
     can_stretch,
     covering_rules,
     is_instance,
@@ -13,6 +12,7 @@ from dagmata.checker.rules import (
     require,
     rule_text,
 )
+from dagmata.certificates.data import Derivation, Flow, Pump, Rule, Run, Witness
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import composed

@@ -12,15 +12,15 @@ from functools import cache
 from itertools import chain, product
 
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
-from dagmata.proofs.whole.mass.branches import DOWN, UP, Branches, Entries, Node, Shape
-from dagmata.proofs.whole.mass.necklaces import (
+from dagmata.mass.branches import DOWN, UP, Branches, Entries, Node, Shape
+from dagmata.mass.necklaces import (
     Heading,
     contraction,
     longer_rotations,
     necklaces,
     step_norms,
 )
-from dagmata.proofs.whole.mass.sums import Budget, Term, evaluate
+from dagmata.mass.sums import Budget, Term, evaluate
 
 _MOST_HEADINGS = 100
 

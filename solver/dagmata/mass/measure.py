@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from dagmata.certificates import Rule
+from dagmata.certificates.data import Rule
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ANYTHING, NOTHING, Interval
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.proofs.whole.mass.branches import Node
-from dagmata.proofs.whole.mass.many_roots import ManyRoots
-from dagmata.proofs.whole.mass.one_root import one_root_mass
-from dagmata.proofs.whole.mass.planar import planar_mass
-from dagmata.proofs.whole.mass.sums import Budget, DivergesError
+from dagmata.mass.branches import Node
+from dagmata.mass.many_roots import ManyRoots
+from dagmata.mass.one_root import one_root_mass
+from dagmata.mass.planar import planar_mass
+from dagmata.mass.sums import Budget, DivergesError
 from dagmata.proofs.whole.phases import Net
 from dagmata.proofs.whole.survey import survey
 

@@ -11,9 +11,9 @@ from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ZERO, Interval
 from dagmata.core.limits import Deadline
 from dagmata.language.count import Bounds, count
-from dagmata.proofs.whole.mass.branches import DOWN, UP, Entries, Node
-from dagmata.proofs.whole.mass.measure import TOLERANCE, Measure
-from dagmata.proofs.whole.mass.sums import Budget, DivergesError, Term, evaluate
+from dagmata.mass.branches import DOWN, UP, Entries, Node
+from dagmata.mass.measure import TOLERANCE, Measure
+from dagmata.mass.sums import Budget, DivergesError, Term, evaluate
 
 _RAISES = (Fraction(256), Fraction(16), Fraction(4), Fraction(2), Fraction(5, 4), Fraction(1))
 _MOST_LISTED = 3000

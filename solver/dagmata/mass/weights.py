@@ -13,12 +13,12 @@ from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.core.numbers import log_of
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.proofs.whole.mass.branches import DOWN, Branches
-from dagmata.proofs.whole.mass.crude import by_listing, overcount, small_masses
-from dagmata.proofs.whole.mass.finite import graph_weights
-from dagmata.proofs.whole.mass.many_roots import ManyRoots
-from dagmata.proofs.whole.mass.measure import ORDERS, TOLERANCE, Measure
-from dagmata.proofs.whole.mass.sums import Budget, DivergesError, evaluate
+from dagmata.mass.branches import DOWN, Branches
+from dagmata.mass.crude import by_listing, overcount, small_masses
+from dagmata.mass.finite import graph_weights
+from dagmata.mass.many_roots import ManyRoots
+from dagmata.mass.measure import ORDERS, TOLERANCE, Measure
+from dagmata.mass.sums import Budget, DivergesError, evaluate
 
 Weights = list[Fraction]
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from dagmata.core.intervals import Interval
-from dagmata.proofs.whole.mass.branches import DOWN, UP, Entries, Node, States
-from dagmata.proofs.whole.mass.sums import UNKNOWN, UNSURE, Budget, Term, evaluate
+from dagmata.mass.branches import DOWN, UP, Entries, Node, States
+from dagmata.mass.sums import UNKNOWN, UNSURE, Budget, Term, evaluate
 
 
 def planar_mass(nodes: Sequence[Node], order: int, budget: Budget) -> Interval:

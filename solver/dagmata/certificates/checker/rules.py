@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from dagmata.certificates import Rule
+from dagmata.certificates.data import Rule
 from dagmata.core.errors import UnsupportedError
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from dagmata.certificates import Certificate, Claim
-from dagmata.checker.entrance import plain_copy
-from dagmata.checker.rules import Fault, may_be_endless, require
-from dagmata.checker.steps import check_steps
-from dagmata.checker.witnesses import check_witness
+from dagmata.certificates.checker.entrance import plain_copy
+from dagmata.certificates.checker.rules import Fault, may_be_endless, require
+from dagmata.certificates.checker.steps import check_steps
+from dagmata.certificates.checker.witnesses import check_witness
+from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
 

@@ -3,23 +3,23 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from dagmata.certificates import Certificate, Claim
-from dagmata.checker.rules import covering_rules, may_be_endless
+from dagmata.certificates.checker.rules import covering_rules, may_be_endless
+from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.errors import TooCostlyError, UnsupportedError
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.core.results import NoTruthValue, Verdict
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.expand import expand, listed_labels
 from dagmata.dags.labels import LabelClass
+from dagmata.dags.lowering.expansion import expand, listed_labels
 from dagmata.dags.transition import Repeat, Transition
 from dagmata.language.rules import required_root_mode
+from dagmata.mass.crude import by_listing
+from dagmata.mass.finite import graph_weights
+from dagmata.mass.measure import TOLERANCE, Measure
+from dagmata.mass.sums import DivergesError
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question, witness_using
-from dagmata.proofs.whole.mass.crude import by_listing
-from dagmata.proofs.whole.mass.finite import graph_weights
-from dagmata.proofs.whole.mass.measure import TOLERANCE, Measure
-from dagmata.proofs.whole.mass.sums import DivergesError
 from dagmata.proofs.whole.phases import Net, all_derivations
 from dagmata.proofs.whole.potentials import Effort, simplify
 from dagmata.proofs.whole.specimens import Catalogue, pieces

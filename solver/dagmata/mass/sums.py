@@ -10,7 +10,7 @@ from dagmata.core.intervals import ZERO, Interval
 from dagmata.core.limits import Deadline
 from dagmata.core.numbers import rounded
 from dagmata.language.polynomial import bits_of
-from dagmata.proofs.whole.mass.fixpoints import Equations, Point, least_solution
+from dagmata.mass.fixpoints import Equations, Point, least_solution
 
 Sum = tuple[Any, ...]
 """A function that yields terms, followed by its arguments."""

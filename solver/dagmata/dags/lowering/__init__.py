@@ -1,0 +1,1 @@
+"""From planar sides, repeats and label classes to plain rules."""
