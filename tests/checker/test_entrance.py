@@ -9,8 +9,8 @@ import numpy
 import pytest
 
 from dagmata import Roots, prove, verify
-from dagmata.certificates.checker.rules import covering_rules
-from dagmata.certificates.data import Bound, Certificate, Claim, Potential, Rank, Rule, Run
+from dagmata.certificates.data import Bound, Certificate, Claim, Potential, Rank, Run
+from dagmata.dags.lowering.paths import Rule, covering_rules
 from tests.proofs.whole.samples import case
 
 THEOREM = case("theorem1")

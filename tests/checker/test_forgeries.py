@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from dagmata import Roots, verify
-from dagmata.certificates.checker.rules import covering_rules
 from dagmata.certificates.data import (
     Bound,
     Branch,
@@ -21,11 +20,11 @@ from dagmata.certificates.data import (
     Potential,
     Pump,
     Rank,
-    Rule,
     Run,
     Siphon,
     Track,
 )
+from dagmata.dags.lowering.paths import Rule, covering_rules
 from tests.proofs.whole.samples import automaton, case
 
 FLAT = Potential({}, {})

@@ -8,7 +8,8 @@ from random import Random
 import pytest
 
 from dagmata import Automaton, InputError, Roots, decide_finiteness, verify
-from dagmata.certificates.data import Claim, Rule
+from dagmata.certificates.data import Claim
+from dagmata.dags.lowering.paths import Rule
 from dagmata.formats.certificates import format_certificates, parse_certificates
 from dagmata.proofs.whole import prove_whole
 from tests.oracles.growth import Frontiers

@@ -29,7 +29,7 @@ def assert_counts(automaton, roots, max_nodes, max_degree=None):
     rows = count(automaton, roots, max_nodes, max_degree=max_degree)
     rough = count(automaton, roots, max_nodes, max_degree=max_degree, max_graphs=0)
     polynomials = mass_by_size(automaton, roots, max_nodes, max_degree=max_degree)
-    repeats = [r for t in automaton.transitions for r in t.more_inputs + t.more_outputs]
+    repeats = [r for t in automaton.transitions for r in t.repeats]
     weights = [item.weight for item in (*automaton.transitions, *repeats)]
     for row, bounds in zip(rows, rough, strict=True):
         sized = [item for item in language if len(item[0].labels) == row.nodes]

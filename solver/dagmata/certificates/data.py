@@ -1,4 +1,4 @@
-"""What a proof about a whole language consists of. `dagmata.certificates.checker` gives the parts meaning.
+"""What a proof about a whole language consists of. The checker gives the parts meaning.
 
 A *witness* shows that certain graphs exist. *Steps* show that others do not: they narrow down a
 graph of *phases* and *moves* in which every accepting derivation is a path.
@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from dagmata.dags.automaton import Roots
+from dagmata.dags.lowering.paths import Rule
 
 
 class Claim(StrEnum):
@@ -22,13 +23,6 @@ class Claim(StrEnum):
     NONEMPTY = "nonempty"
     FINITE = "finite"
     INFINITE = "infinite"
-
-
-class Rule(NamedTuple):
-    """The two sides of a transition. Growth depends on neither labels nor weights."""
-
-    inputs: tuple[str, ...]
-    outputs: tuple[str, ...]
 
 
 class Move(NamedTuple):

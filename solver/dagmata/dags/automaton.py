@@ -94,7 +94,7 @@ class Automaton:
         states: set[str] = set()
         for transition in self.transitions:
             states.update(transition.inputs, transition.outputs)
-            for repeat in transition.more_inputs + transition.more_outputs:
+            for repeat in transition.repeats:
                 states.add(repeat.state)
         return tuple(sorted(states))
 
@@ -116,9 +116,19 @@ class Automaton:
         return bool(self.transitions) and self.transitions[0].ordered
 
     @cached_property
+    def has_repeats(self) -> bool:
+        """Whether some transition has optional or repeated edges."""
+        return not all(transition.is_exact for transition in self.transitions)
+
+    @cached_property
+    def has_classes(self) -> bool:
+        """Whether some transition is for a class of labels."""
+        return any(transition.by_class for transition in self.transitions)
+
+    @cached_property
     def is_plain(self) -> bool:
         """Whether this is an automaton of Definition 2: exact multisets and literal labels."""
-        return not self.is_planar and all(t.is_exact and not t.by_class for t in self.transitions)
+        return not (self.is_planar or self.has_repeats or self.has_classes)
 
     def root_mode(self, roots: Roots | str | None) -> Roots | None:
         """Return the root mode of a call: the one it gives, else the automaton's own."""

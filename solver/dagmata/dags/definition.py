@@ -66,7 +66,7 @@ def require_short_weight(automaton: Automaton, edges: int) -> None:
 
 
 def _longest_repeat_weight(automaton: Automaton) -> int:
-    repeats = (r for t in automaton.transitions for r in t.more_inputs + t.more_outputs)
+    repeats = (r for t in automaton.transitions for r in t.repeats)
     terms = chain.from_iterable([repeat.weight.as_integer_ratio() for repeat in repeats])
     return (max(terms, default=1) - 1).bit_length()
 

@@ -105,6 +105,11 @@ class Transition:
         return not (self.more_inputs or self.more_outputs)
 
     @property
+    def repeats(self) -> tuple[Repeat, ...]:
+        """The repeats of both sides, inputs first."""
+        return self.more_inputs + self.more_outputs
+
+    @property
     def degree(self) -> int:
         """The fewest edges at a node that uses this transition."""
         return len(self.inputs) + len(self.outputs)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from dagmata.core.limits import NEVER, Deadline
-from dagmata.dags.transition import Repeat, Transition
+from dagmata.dags.transition import Transition
 
 _End = tuple[str, bool]
 """One end of an edge: its state, and whether the node there is its target."""
@@ -41,14 +41,3 @@ def most_nodes(transitions: Sequence[Transition], deadline: Deadline = NEVER) ->
     except CycleError:
         return None
     return max(map(size, nodes), default=0)
-
-
-def useful_degree(transitions: Sequence[Transition], max_degree: int, max_nodes: int) -> int:
-    """Lower a degree limit to the edges that so many nodes can send, or can receive."""
-
-    def width(states: Sequence[str], repeats: Sequence[Repeat]) -> int:
-        return len(states) + sum(repeat.limit or max_degree for repeat in repeats)
-
-    most_in = max((width(t.inputs, t.more_inputs) for t in transitions), default=0)
-    most_out = max((width(t.outputs, t.more_outputs) for t in transitions), default=0)
-    return min(max_degree, min(most_in, most_out) * max_nodes)

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from math import factorial, prod
 
-from dagmata.core.errors import InputError, UnsupportedError
+from dagmata.core.errors import InputError
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.lowering.expansion import Origin, expand, require_listed
-from dagmata.dags.transition import Repeat, Transition
-from dagmata.language.extent import useful_degree
+from dagmata.dags.lowering.expansion import (
+    Origin,
+    exact_transitions,
+)
+from dagmata.dags.transition import Transition
 from dagmata.language.polynomial import Polynomial, Value
 
 Counts = tuple[tuple[int, int], ...]
@@ -63,7 +65,9 @@ class Rules:
         self.roots = required_root_mode(automaton, roots)
         self.max_degree = max_degree
         self.is_planar = automaton.is_planar
-        self._all_rules, self._origins = _spelt_out(automaton, max_degree, max_nodes, deadline)
+        self._all_rules, self._origins = exact_transitions(
+            automaton, max_degree, max_nodes, deadline
+        )
         self._kept = _connectable(self._all_rules)
         self.transitions = [self._all_rules[rule] for rule in self._kept]
         self.labels = [transition.label for transition in self.transitions]
@@ -110,9 +114,7 @@ class Rules:
         """The rules and their weights in the parameters, with those that no graph can use."""
         first_repeat = [len(self.automaton.transitions)]
         for transition in self.automaton.transitions:
-            first_repeat.append(
-                first_repeat[-1] + len(transition.more_inputs + transition.more_outputs)
-            )
+            first_repeat.append(first_repeat[-1] + len(transition.repeats))
 
         def monomial(origin: Origin) -> tuple[int, ...]:
             counts = enumerate(origin.repeats, first_repeat[origin.transition])
@@ -130,22 +132,6 @@ class Rules:
         return [formula.at(parameters) for formula in self.formulas]
 
 
-def with_parameters(automaton: Automaton, values: Sequence[Fraction], roots: Roots) -> Automaton:
-    """Return the automaton with a root mode and a new value for each of its parameters."""
-    later = iter(values[len(automaton.transitions) :])
-
-    def renewed(repeats: tuple[Repeat, ...]) -> tuple[Repeat, ...]:
-        return tuple(replace(repeat, weight=next(later)) for repeat in repeats)
-
-    transitions = tuple(
-        replace(
-            t, weight=w, more_inputs=renewed(t.more_inputs), more_outputs=renewed(t.more_outputs)
-        )
-        for t, w in zip(automaton.transitions, values, strict=False)
-    )
-    return replace(automaton, transitions=transitions, roots=roots)
-
-
 def required_root_mode(automaton: Automaton, roots: Roots | str | None) -> Roots:
     """Return the root mode of the call, else of the automaton. The two languages differ."""
     mode = automaton.root_mode(roots)
@@ -155,34 +141,6 @@ def required_root_mode(automaton: Automaton, roots: Roots | str | None) -> Roots
             "(--roots, or a line 'roots: single' in the file)"
         )
     return mode
-
-
-def _spelt_out(
-    automaton: Automaton, max_degree: int | None, max_nodes: int | None, deadline: Deadline
-) -> tuple[Sequence[Transition], Sequence[tuple[Origin, ...]]]:
-    transitions = automaton.transitions
-    require_listed(automaton)
-    is_exact = all(transition.is_exact for transition in transitions)
-    if max_degree is None:
-        if is_exact and not any(transition.by_class for transition in transitions):
-            return transitions, [(Origin(rule, ()),) for rule in range(len(transitions))]
-        max_degree = max(map(_largest_degree, transitions))
-    if max_nodes is not None and not is_exact:
-        max_degree = useful_degree(transitions, max_degree, max_nodes)
-    expansion = expand(automaton, max_degree, timeout=deadline)
-    return expansion.automaton.transitions, expansion.origins
-
-
-def _largest_degree(transition: Transition) -> int:
-    degree = transition.degree
-    for repeat in transition.more_inputs + transition.more_outputs:
-        if repeat.limit is None:
-            raise UnsupportedError(
-                f"{transition.rule} allows any number of edges; "
-                "give a limit on the edges at one node (--max-degree, or max_degree=)"
-            )
-        degree += repeat.limit
-    return degree
 
 
 def _connectable(transitions: Sequence[Transition]) -> list[int]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.certificates.data import Rule
+from dagmata.dags.lowering.paths import Rule
 from dagmata.mass.sums import UNSURE, Budget, Sum, Term
 from dagmata.proofs.whole.phases import Net
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from dagmata.certificates.data import Rule
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ANYTHING, NOTHING, Interval
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.lowering.paths import Rule
 from dagmata.mass.branches import Node
 from dagmata.mass.many_roots import ManyRoots
 from dagmata.mass.one_root import one_root_mass

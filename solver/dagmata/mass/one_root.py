@@ -11,9 +11,9 @@ from fractions import Fraction
 from functools import cache
 from itertools import chain, product
 
-from dagmata.certificates.data import Rule
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import Interval
+from dagmata.dags.lowering.paths import Rule
 from dagmata.mass.branches import DOWN, UP, Branches, Bundles, Entries, Node, States
 from dagmata.mass.sums import Budget, Sum, Term, evaluate
 from dagmata.proofs.whole.phases import Net

@@ -3,16 +3,17 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from dagmata.certificates.checker.rules import covering_rules, may_be_endless
 from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.errors import TooCostlyError, UnsupportedError
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.core.results import NoTruthValue, Verdict
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.labels import LabelClass
-from dagmata.dags.lowering.expansion import expand, listed_labels
-from dagmata.dags.transition import Repeat, Transition
+from dagmata.dags.lowering.expansion import expand
+from dagmata.dags.lowering.labels import may_be_endless
+from dagmata.dags.lowering.lowered import Lowering
+from dagmata.dags.lowering.paths import covering_rules
+from dagmata.dags.lowering.restrictions import positive_part
 from dagmata.language.rules import required_root_mode
 from dagmata.mass.crude import by_listing
 from dagmata.mass.finite import graph_weights
@@ -22,7 +23,7 @@ from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question, witness_using
 from dagmata.proofs.whole.phases import Net, all_derivations
 from dagmata.proofs.whole.potentials import Effort, simplify
-from dagmata.proofs.whole.specimens import Catalogue, pieces
+from dagmata.proofs.whole.specimens import pieces, specimen
 from dagmata.runs.weigh import weigh
 
 _TERMS = 400_000
@@ -90,45 +91,12 @@ def total_mass(
     """
     roots, deadline = required_root_mode(automaton, roots), Deadline.of(timeout)
     try:
-        total = _total(_weighty(automaton, deadline), roots, deadline)
+        total = _total(positive_part(automaton, deadline), roots, deadline)
     except TooCostlyError as error:
         total = TotalMass(roots, Convergence.UNKNOWN, ANYTHING, str(error))
     with suppress(TooCostlyError):
         return replace(total, all_positive=_all_positive(automaton, roots, deadline))
     return total
-
-
-def _weighty(automaton: Automaton, deadline: Deadline) -> Automaton:
-    """Return the part of the automaton that runs of positive weight use."""
-    if any(transition.by_class for transition in automaton.transitions):
-        automaton = _spelled_labels(automaton)
-
-    def positive(repeats: tuple[Repeat, ...]) -> tuple[Repeat, ...]:
-        return tuple(repeat for repeat in repeats if repeat.weight)
-
-    merged: dict[object, Transition] = {}
-    for t in deadline.each(automaton.transitions):
-        if t.weight:
-            t = replace(
-                t, more_inputs=positive(t.more_inputs), more_outputs=positive(t.more_outputs)
-            )
-            same = merged.get(t.identity)
-            merged[t.identity] = replace(t, weight=t.weight + same.weight) if same else t
-    # A label that has lost all its transitions must not pass to a class.
-    own = LabelClass("#own", frozenset(t.label for t in automaton.transitions if not t.by_class))
-    by_class = any(t.by_class for t in merged.values())
-    return Automaton(merged.values(), classes=(own, *automaton.classes) if by_class else ())
-
-
-def _spelled_labels(automaton: Automaton) -> Automaton:
-    """Give each label of a listed class its own transitions; other classes stay as they are."""
-    transitions: list[Transition] = []
-    for t in automaton.transitions:
-        if t.by_class and (labels := listed_labels(automaton, t)) is not None:
-            transitions += (replace(t, label=x, by_class=False, name=None) for x in labels)
-        else:
-            transitions.append(t)
-    return Automaton(transitions, classes=automaton.classes)
 
 
 def _without_idle(automaton: Automaton, roots: Roots, deadline: Deadline) -> Automaton:
@@ -147,7 +115,7 @@ def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
             if settled is not None:
                 return settled
         automaton = _without_idle(automaton, roots, deadline)
-    repeats = [r for t in automaton.transitions for r in t.more_inputs + t.more_outputs]
+    repeats = [r for t in automaton.transitions for r in t.repeats]
     classes = [t for t in automaton.transitions if t.by_class]
     unlimited = any(repeat.limit is None or repeat.limit > _MOST_SPELLED for repeat in repeats)
     if classes:
@@ -219,12 +187,12 @@ def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Ans
     weightless = {
         t
         for t in automaton.transitions
-        if not (t.weight and all(repeat.weight for repeat in t.more_inputs + t.more_outputs))
+        if not (t.weight and all(repeat.weight for repeat in t.repeats))
     }
     if not weightless:
         return Answer.YES
     serving = automaton.derived(covering_rules, deadline)
-    effort, catalogue = Effort(deadline), automaton.derived(Catalogue)
+    effort, lowering = Effort(deadline), Lowering.of(automaton)
     _, graph = simplify(all_derivations(Net(serving), roots), effort)
     answer = Answer.YES
     for index in deadline.each(graph.rules):
@@ -234,8 +202,8 @@ def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Ans
             if witness is not None or roots == Roots.MULTI:
                 answer = Answer.UNKNOWN
             for sketch in pieces(witness) if witness else ():
-                if all(map(catalogue.allows, sketch.nodes)):
-                    found = catalogue.specimen(sketch, "weightless", suspects).graph
+                if all(map(lowering.allows, sketch.nodes)):
+                    found = specimen(lowering, sketch, "weightless", suspects).graph
                     seconds = min(deadline.remaining(), DEFAULT_TIMEOUT)
                     weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)
                     if weighed.runs and weighed.weight == 0:

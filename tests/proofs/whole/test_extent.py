@@ -11,8 +11,8 @@ from dagmata import (
     trim,
     verify,
 )
-from dagmata.certificates.checker.rules import covering_rules
 from dagmata.core.limits import Deadline
+from dagmata.dags.lowering.paths import covering_rules
 from dagmata.proofs.whole import survey
 from dagmata.proofs.whole.decide import find_graph
 from dagmata.proofs.whole.phases import Net, all_derivations, rooted_above

@@ -5,11 +5,11 @@ import pytest
 
 from benchmarks.random_automata import random_automaton
 from dagmata import Automaton, Graph, Transition, count, load_automaton, recognize, verify
-from dagmata.certificates.checker.rules import covering_rules
 from dagmata.certificates.checker.witnesses import check_witness
 from dagmata.certificates.data import Flow, Pump
 from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots
+from dagmata.dags.lowering.paths import covering_rules
 from dagmata.proofs.whole import feasibility, prove_whole
 from dagmata.proofs.whole.decide import race
 from dagmata.proofs.whole.phases import Net, all_derivations

@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.random_automata import random_automaton
 from dagmata import Roots, prove, verify
-from dagmata.certificates.checker.rules import covering_rules
 from dagmata.certificates.data import Certificate, Claim, Potential
 from dagmata.core.limits import Deadline
+from dagmata.dags.lowering.paths import covering_rules
 from dagmata.proofs.whole import splits
 from dagmata.proofs.whole.decide import Question, race, refute
 from dagmata.proofs.whole.phases import Net, all_derivations

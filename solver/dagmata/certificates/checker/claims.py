@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from dagmata.certificates.checker.entrance import plain_copy
-from dagmata.certificates.checker.rules import Fault, may_be_endless, require
+from dagmata.certificates.checker.faults import Fault, require
 from dagmata.certificates.checker.steps import check_steps
 from dagmata.certificates.checker.witnesses import check_witness
 from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.lowering.labels import may_be_endless
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from dagmata.certificates.checker.rules import Fault
+from dagmata.certificates.checker.faults import Fault
 from dagmata.certificates.data import Certificate
 
 Copier = Callable[[Any], Any]

@@ -9,14 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from dagmata.certificates.checker.rules import (
-    Fault,
-    change,
-    covering_rules,
-    may_be_endless,
-    require,
-    rule_text,
-)
+from dagmata.certificates.checker.faults import Fault, change, require, rule_text
 from dagmata.certificates.data import (
     Bound,
     Branch,
@@ -27,13 +20,14 @@ from dagmata.certificates.data import (
     Observe,
     Potential,
     Rank,
-    Rule,
     Siphon,
     Step,
     Track,
 )
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.lowering.labels import may_be_endless
+from dagmata.dags.lowering.paths import Rule, covering_rules
 
 Note = TypeVar("Note")
 

@@ -4,18 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dagmata.certificates.checker.rules import (
-    can_stretch,
-    covering_rules,
-    is_instance,
-    is_spelled_out,
-    require,
-    rule_text,
-)
-from dagmata.certificates.data import Derivation, Flow, Pump, Rule, Run, Witness
+from dagmata.certificates.checker.faults import require, rule_text
+from dagmata.certificates.data import Derivation, Flow, Pump, Run, Witness
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import composed
+from dagmata.dags.lowering.labels import can_stretch
+from dagmata.dags.lowering.paths import Rule, covering_rules, is_instance, is_spelled_out
 
 Counts = Sequence[tuple[Rule, int]]
 

@@ -269,7 +269,7 @@ def _write_whole(
     from dagmata.formats.certificates import save_certificates
 
     if output and weighted is not None and _has_weights(weighted, output):
-        from dagmata.language.rules import with_parameters
+        from dagmata.dags.lowering.parameters import with_parameters
 
         weights = list((weighted.weights or {}).values())
         save_automaton(with_parameters(weighted.automaton, weights, weighted.roots), output)

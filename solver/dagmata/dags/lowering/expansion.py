@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.dags.automaton import Automaton
+from dagmata.dags.lowering.labels import listed_labels, require_listed
 from dagmata.dags.transition import Repeat, Transition
 
 MAX_TRANSITIONS = 200_000
@@ -51,7 +52,7 @@ def expand(
     _require_affordable(automaton, max_degree, deadline)
     ways: dict[tuple[tuple[str, ...], str, tuple[str, ...]], list[tuple[Origin, Fraction]]] = {}
     for position, transition in enumerate(automaton.transitions):
-        repeats = transition.more_inputs + transition.more_outputs
+        repeats = transition.repeats
         split = len(transition.more_inputs)
         labels = listed_labels(automaton, transition) or []
         for counts in _counts(repeats, max_degree - transition.degree) if labels else ():
@@ -85,7 +86,7 @@ def _require_affordable(automaton: Automaton, max_degree: int, deadline: Deadlin
         room = min(max_degree - transition.degree, MAX_TRANSITIONS + len(automaton.transitions))
         # The ways to take each number of further edges.
         ways = [labels] if labels and room >= 0 else []
-        for repeat in transition.more_inputs + transition.more_outputs if ways else ():
+        for repeat in transition.repeats if ways else ():
             span = min(repeat.limit or room, room)
             sums = list(accumulate((ways + [0] * span)[: room + 1]))
             ways = [n - (sums[i - span - 1] if i > span else 0) for i, n in enumerate(sums)]
@@ -97,26 +98,6 @@ def _require_affordable(automaton: Automaton, max_degree: int, deadline: Deadlin
             raise TooCostlyError(
                 f"degree {max_degree} needs over {MAX_TRANSITIONS:,} transitions, or over "
                 f"{MAX_STATES_LISTED:,} states on their sides; lower it"
-            )
-
-
-def listed_labels(automaton: Automaton, transition: Transition) -> list[str] | None:
-    """Return the labels that a transition serves, or None if they are not given one by one."""
-    if not transition.by_class:
-        return [transition.label]
-    for group in automaton.classes:
-        if group.name == transition.label and not group.patterns:
-            return [x for x in sorted(group.labels) if automaton.resolve(x) == (group.name, True)]
-    return None
-
-
-def require_listed(automaton: Automaton) -> None:
-    """Refuse an automaton that takes labels through wildcards or the fallback."""
-    for name, transition in zip(automaton.names, automaton.transitions, strict=True):
-        if listed_labels(automaton, transition) is None:
-            raise UnsupportedError(
-                f"{name}, for the class <{transition.label}>, takes labels that it does not name, "
-                "so the graphs cannot be listed, counted or given a distribution"
             )
 
 
@@ -159,3 +140,42 @@ def _counts(repeats: Sequence[Repeat], room: int) -> Iterator[tuple[int, ...]]:
             counts[place] = 0
         else:
             return
+
+
+def useful_degree(transitions: Sequence[Transition], max_degree: int, max_nodes: int) -> int:
+    """Lower a degree limit to the edges that so many nodes can send, or can receive."""
+
+    def width(states: Sequence[str], repeats: Sequence[Repeat]) -> int:
+        return len(states) + sum(repeat.limit or max_degree for repeat in repeats)
+
+    most_in = max((width(t.inputs, t.more_inputs) for t in transitions), default=0)
+    most_out = max((width(t.outputs, t.more_outputs) for t in transitions), default=0)
+    return min(max_degree, min(most_in, most_out) * max_nodes)
+
+
+def exact_transitions(
+    automaton: Automaton, max_degree: int | None, max_nodes: int | None, deadline: Deadline
+) -> tuple[Sequence[Transition], Sequence[tuple[Origin, ...]]]:
+    transitions = automaton.transitions
+    require_listed(automaton)
+    is_exact = all(transition.is_exact for transition in transitions)
+    if max_degree is None:
+        if is_exact and not any(transition.by_class for transition in transitions):
+            return transitions, [(Origin(rule, ()),) for rule in range(len(transitions))]
+        max_degree = max(map(_largest_degree, transitions))
+    if max_nodes is not None and not is_exact:
+        max_degree = useful_degree(transitions, max_degree, max_nodes)
+    expansion = expand(automaton, max_degree, timeout=deadline)
+    return expansion.automaton.transitions, expansion.origins
+
+
+def _largest_degree(transition: Transition) -> int:
+    degree = transition.degree
+    for repeat in transition.repeats:
+        if repeat.limit is None:
+            raise UnsupportedError(
+                f"{transition.rule} allows any number of edges; "
+                "give a limit on the edges at one node (--max-degree, or max_degree=)"
+            )
+        degree += repeat.limit
+    return degree

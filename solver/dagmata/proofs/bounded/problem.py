@@ -8,7 +8,7 @@ from functools import cached_property
 
 from dagmata.core.limits import Deadline
 from dagmata.dags.graph import Graph
-from dagmata.dags.lowering.expansion import listed_labels
+from dagmata.dags.lowering.labels import listed_labels
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.polynomial import Polynomial, Value
 from dagmata.proofs.bounded.algebraic import Algebraic, Real

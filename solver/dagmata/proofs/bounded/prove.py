@@ -11,10 +11,11 @@ from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.lowering.parameters import with_parameters
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
 from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
 from dagmata.language.polynomial import Polynomial
-from dagmata.language.rules import required_root_mode, with_parameters
+from dagmata.language.rules import required_root_mode
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.box import Box, speaks_of_weights
 from dagmata.proofs.bounded.conditions import Refutation

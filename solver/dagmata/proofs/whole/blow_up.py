@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from dagmata.certificates.checker.rules import covering_rules
-from dagmata.certificates.data import Flow, Pump, Rule, Witness
+from dagmata.certificates.data import Flow, Pump, Witness
 from dagmata.dags.automaton import Automaton
-from dagmata.proofs.whole.specimens import Catalogue, Specimen, cover, pieces, pumped
+from dagmata.dags.lowering.lowered import Lowering
+from dagmata.dags.lowering.paths import Rule
+from dagmata.proofs.whole.specimens import Specimen, cover, pieces, pumped, specimen
 
 _FIRST = (1, 2, 3)
 _MOST_NAMED = 10
@@ -31,21 +32,21 @@ class BlowUp:
 
 def explain(automaton: Automaton, witness: Witness) -> BlowUp:
     """Put the witness of an infeasible language into words and graphs."""
-    catalogue = automaton.derived(Catalogue)
+    lowering = Lowering.of(automaton)
     if isinstance(witness, Pump):
         loops = [rule for loop in witness.parts[1::2] for rule in loop]
-        if all(map(catalogue.allows, chain(*witness.parts))) and witness.state is not None:
-            return _piling(catalogue, witness, loops)
+        if all(map(lowering.allows, chain(*witness.parts))) and witness.state is not None:
+            return _piling(lowering, witness, loops)
     elif isinstance(witness, Flow) and sum(n * (len(r.outputs) - 1) for r, n in witness.loop) > 0:
-        return _covering(catalogue, witness)
-    return _labelling(catalogue, witness)
+        return _covering(lowering, witness)
+    return _labelling(lowering, witness)
 
 
-def _names(catalogue: Catalogue, rules: Iterable[Rule]) -> tuple[str, ...]:
-    automaton = catalogue.automaton
-    covering = automaton.derived(covering_rules)
+def _names(lowering: Lowering, rules: Iterable[Rule]) -> tuple[str, ...]:
+    automaton = lowering.automaton
+    covering = Lowering.of(automaton).rules
     positions = {
-        (catalogue.positions(rule) or [automaton.transitions.index(covering[rule][0])])[0]
+        (lowering.positions(rule) or [automaton.transitions.index(covering[rule][0])])[0]
         for rule in set(rules)
     }
     return tuple(automaton.names[position] for position in sorted(positions))
@@ -57,7 +58,7 @@ def _listed(names: Sequence[str]) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def _piling(catalogue: Catalogue, pump: Pump, loops: list[Rule]) -> BlowUp:
+def _piling(lowering: Lowering, pump: Pump, loops: list[Rule]) -> BlowUp:
     early = list(chain(*pump.parts[1 : 2 * pump.mark : 2]))
     joins = [rule for rule in loops[len(early) :] if pump.state in rule.inputs and rule.inputs[1:]]
     written, read = (Counter(chain(*(rule[side] for rule in early))) for side in (1, 0))
@@ -65,26 +66,26 @@ def _piling(catalogue: Catalogue, pump: Pump, loops: list[Rule]) -> BlowUp:
     edges = f"one more {pump.state} edge" if surplus == 1 else f"{surplus} more {pump.state} edges"
     size = f"{len(loops)}n + {sum(map(len, pump.parts[::2]))}"
     account = (
-        f"Each round of {_listed(_names(catalogue, early))} leaves {edges} open, and later rounds "
-        f"of {_listed(_names(catalogue, joins))} can take up the open ones in any order. So n "
+        f"Each round of {_listed(_names(lowering, early))} leaves {edges} open, and later rounds "
+        f"of {_listed(_names(lowering, joins))} can take up the open ones in any order. So n "
         f"rounds give factorially many graphs of {size} nodes. {_NO_WEIGHTS}"
     )
-    family = tuple(catalogue.specimen(pumped(pump, n), f"n={n}") for n in _FIRST)
-    return BlowUp(account, _names(catalogue, loops), pump.state, family)
+    family = tuple(specimen(lowering, pumped(pump, n), f"n={n}") for n in _FIRST)
+    return BlowUp(account, _names(lowering, loops), pump.state, family)
 
 
-def _covering(catalogue: Catalogue, flow: Flow) -> BlowUp:
+def _covering(lowering: Lowering, flow: Flow) -> BlowUp:
     base = next((piece for piece in pieces(flow) if piece.excess > 0), None)
     if base is None:
-        names = _names(catalogue, (rule for rule, _ in flow.counts))
+        names = _names(lowering, (rule for rule, _ in flow.counts))
         account = (
             f"{_listed(names)} make a graph with more edges than nodes, too large to show. Its n "
             f"copies can be rewired into about n! connected graphs. {_NO_WEIGHTS}"
         )
         return BlowUp(account, names, None, ())
-    family = tuple(catalogue.specimen(cover(base, n), f"n={n}") for n in _FIRST)
+    family = tuple(specimen(lowering, cover(base, n), f"n={n}") for n in _FIRST)
     state = family[0].run[family[0].piling[0]]
-    names = _names(catalogue, base.nodes)
+    names = _names(lowering, base.nodes)
     account = (
         f"{_listed(names)} make a graph of {len(base.nodes)} nodes and {len(base.edges)} edges, "
         f"so it has two cycles if directions are ignored. One cycle ties n copies of it together, "
@@ -94,16 +95,16 @@ def _covering(catalogue: Catalogue, flow: Flow) -> BlowUp:
     return BlowUp(account, names, state, family)
 
 
-def _labelling(catalogue: Catalogue, witness: Witness) -> BlowUp:
-    automaton = catalogue.automaton
+def _labelling(lowering: Lowering, witness: Witness) -> BlowUp:
+    automaton = lowering.automaton
     for piece in pieces(witness):
-        for position in chain(*map(catalogue.positions, dict.fromkeys(piece.nodes))):
-            if catalogue.is_endless(automaton.transitions[position]):
+        for position in chain(*map(lowering.positions, dict.fromkeys(piece.nodes))):
+            if lowering.is_endless(automaton.transitions[position]):
                 name = automaton.names[position]
                 account = (
                     f"{name} takes infinitely many labels at one weight, so infinitely many "
                     "graphs differ in just one label and weigh the same."
                 )
-                specimen = catalogue.specimen(piece, "n=1", [automaton.transitions[position]])
-                return BlowUp(account, (name,), None, (specimen,))
+                found = specimen(lowering, piece, "n=1", [automaton.transitions[position]])
+                return BlowUp(account, (name,), None, (found,))
     return BlowUp("A transition in use takes infinitely many labels at one weight.", (), None, ())

@@ -1,20 +1,20 @@
 """From an automaton of any variant to a certificate that the checker has accepted."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from dagmata.certificates.checker.claims import verify_by
-from dagmata.certificates.checker.rules import covering_rules, may_be_endless
-from dagmata.certificates.data import Certificate, Claim, Pump, Rule, Witness
+from dagmata.certificates.data import Certificate, Claim, Pump, Witness
 from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.lowering.expansion import expand
-from dagmata.dags.transition import Transition
+from dagmata.dags.lowering.labels import may_be_endless
+from dagmata.dags.lowering.lowered import Lowering
+from dagmata.dags.lowering.paths import Rule, covering_rules
+from dagmata.dags.lowering.restrictions import low_degree_rules, on_common_states
 from dagmata.proofs.whole.decide import (
     Finding,
     Question,
@@ -27,10 +27,9 @@ from dagmata.proofs.whole.decide import (
 from dagmata.proofs.whole.phases import Net, all_derivations
 from dagmata.proofs.whole.potentials import Effort, simplify
 from dagmata.proofs.whole.searches import rewrite
-from dagmata.proofs.whole.specimens import Catalogue, pumped
+from dagmata.proofs.whole.specimens import pumped
 
 _LARGE_NET = 2000
-_MOST_INSTANCES = 20_000
 _YES = {Question.EXISTENCE: Claim.NONEMPTY, Question.SIZE: Claim.INFINITE}
 
 
@@ -50,18 +49,18 @@ def certify(
 ) -> Certified:
     """Answer a question with a verified certificate, or raise `TooCostlyError` with the reason."""
     net = Net(automaton.derived(covering_rules, deadline))
-    catalogue = automaton.derived(Catalogue)
+    lowering = Lowering.of(automaton)
     has_classes = any(transition.by_class for transition in automaton.transitions)
     if automaton.is_plain:
         findings = iter([decide(net, roots, question, deadline)])
     else:
         propose = _planar_findings if automaton.is_planar else _repeating_findings
-        findings = propose(catalogue, net, roots, question, deadline)
+        findings = propose(lowering, net, roots, question, deadline)
     for finding in findings:
         rules = net.rules if finding.steps or finding.witness is None else ()
         for claim in _claims(finding, question):
             witness = None if claim == Claim.FINITE else finding.witness
-            labels = tuple(catalogue.samples.values()) if witness and has_classes else ()
+            labels = tuple(lowering.samples.values()) if witness and has_classes else ()
             certificate = Certificate(roots, claim, witness, labels, rules, finding.steps)
             if outcome := verify_by(automaton, certificate, deadline):
                 most_nodes = {Claim.EMPTY: 0, Claim.FINITE: finding.most_nodes}.get(claim)
@@ -96,7 +95,7 @@ def _why_unknown(automaton: Automaton, question: Question) -> str:
 
 
 def _planar_findings(
-    catalogue: Catalogue, net: Net, roots: Roots, question: Question, deadline: Deadline
+    lowering: Lowering, net: Net, roots: Roots, question: Question, deadline: Deadline
 ) -> Iterator[Finding]:
     """Growth is never factorial, so one derivation decides it. Proofs of "no" forget the order."""
     effort = Effort(deadline)
@@ -106,7 +105,7 @@ def _planar_findings(
     if question == Question.SIZE:
         unordered = decide(net, roots, question, deadline)
         yield from () if unordered.yes else [unordered]
-    rules = [net.rules[rule] for rule in graph.rules if catalogue.allows(net.rules[rule])]
+    rules = [net.rules[rule] for rule in graph.rules if lowering.allows(net.rules[rule])]
     derivations = affirm(rewrite(rules, roots))
     try:
         finding = race(deadline, derivations, refute(graph, Question.EXISTENCE, effort))
@@ -127,82 +126,52 @@ def _planar_findings(
 
 
 def _repeating_findings(
-    catalogue: Catalogue, net: Net, roots: Roots, question: Question, deadline: Deadline
+    lowering: Lowering, net: Net, roots: Roots, question: Question, deadline: Deadline
 ) -> Iterator[Finding]:
     """Propose proofs for repeats and label classes, the most informative first."""
     for states in (6, 16) if len(net.rules) > _LARGE_NET else ():
-        for rules in islice(_low_degrees(_narrowed(catalogue.automaton, states), deadline), 2):
-            yield from _among(catalogue, rules, roots, question, deadline.share(0.25))
+        for rules in islice(
+            low_degree_rules(on_common_states(lowering.automaton, states), deadline), 2
+        ):
+            yield from _among(lowering, rules, roots, question, deadline.share(0.25))
     first = None
     with suppress(OutOfTimeError):
         first = decide(net, roots, question, deadline.share(0.6))
         yield first
     if first and isinstance(first.witness, Pump):
         met = (rule for rounds in (1, 2, 3) for rule in pumped(first.witness, rounds).nodes)
-        yield from _among(catalogue, list(met), roots, question, deadline)
+        yield from _among(lowering, list(met), roots, question, deadline)
     if question != Question.EXISTENCE:
-        for witness in _with_endless_labels(catalogue, net, roots, deadline):
+        for witness in _with_endless_labels(lowering, net, roots, deadline):
             yield Finding(True, witness)
-    for rules in _low_degrees(catalogue.automaton.transitions, deadline):
+    for rules in low_degree_rules(lowering.automaton.transitions, deadline):
         if first and not first.yes:
-            for found in _among(catalogue, rules, roots, Question.EXISTENCE, deadline):
+            for found in _among(lowering, rules, roots, Question.EXISTENCE, deadline):
                 yield replace(first, witness=found.witness)
         else:
-            yield from _among(catalogue, rules, roots, question, deadline)
+            yield from _among(lowering, rules, roots, question, deadline)
     if first is None:
         yield decide(net, roots, question, deadline)
 
 
 def _among(
-    catalogue: Catalogue, rules: list[Rule], roots: Roots, question: Question, deadline: Deadline
+    lowering: Lowering, rules: list[Rule], roots: Roots, question: Question, deadline: Deadline
 ) -> Iterator[Finding]:
     """Yield a "yes" for part of the language, which is then one for all of it."""
     with suppress(TooCostlyError):
-        net = Net(filter(catalogue.allows, deadline.each(dict.fromkeys(rules))))
+        net = Net(filter(lowering.allows, deadline.each(dict.fromkeys(rules))))
         if (finding := decide(net, roots, question, deadline.share(0.4))).yes:
             yield finding
 
 
 def _with_endless_labels(
-    catalogue: Catalogue, net: Net, roots: Roots, deadline: Deadline
+    lowering: Lowering, net: Net, roots: Roots, deadline: Deadline
 ) -> Iterator[Witness]:
-    serving = list(catalogue.automaton.derived(covering_rules).values())
+    serving = list(lowering.rules.values())
     _, graph = simplify(all_derivations(net, roots), Effort(deadline))
     for rule in deadline.each(graph.rules):
-        if any(map(catalogue.is_endless, serving[rule])):
+        if any(map(lowering.is_endless, serving[rule])):
             effort = Effort(deadline.share(0.2))
             with suppress(TooCostlyError):
                 found = witness_using(graph, roots, rule, effort)
                 yield from [found] if found else ()
-
-
-def _narrowed(automaton: Automaton, states: int) -> Iterator[Transition]:
-    """Yield what the transitions allow among a few of the states that are most often required."""
-    uses = Counter(q for t in automaton.transitions for q in t.inputs + t.outputs)
-    ranks = uses.copy()
-    for t in automaton.transitions:
-        if len(t.inputs) == len(t.outputs) == 1:
-            # The two sides of a role are of no use without each other.
-            for state in t.inputs + t.outputs:
-                ranks[state] = max(ranks[state], uses[t.inputs[0]] + uses[t.outputs[0]])
-    chosen = {state for state, _ in ranks.most_common(states)}
-    for t in automaton.transitions:
-        if chosen.issuperset(t.inputs + t.outputs):
-            above, below = (
-                tuple(repeat for repeat in side if repeat.state in chosen)
-                for side in (t.more_inputs, t.more_outputs)
-            )
-            yield replace(t, more_inputs=above, more_outputs=below)
-
-
-def _low_degrees(allowed: Iterable[Transition], deadline: Deadline) -> Iterator[list[Rule]]:
-    """Yield the rules of ever larger restrictions to bounded degree, while they stay small."""
-    unlabelled = (replace(t, label="", by_class=False, name=None) for t in allowed)
-    shapes = Automaton({transition.identity: transition for transition in unlabelled}.values())
-    least = max((transition.degree for transition in shapes.transitions), default=0)
-    for degree in (3, 4, 5, 6, *(least + more for more in (0, 1, 2, 4) if least + more > 6)):
-        try:
-            transitions = expand(shapes, degree, _MOST_INSTANCES, deadline).automaton.transitions
-        except TooCostlyError:
-            return
-        yield [Rule(transition.inputs, transition.outputs) for transition in transitions]

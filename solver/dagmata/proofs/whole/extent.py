@@ -3,18 +3,19 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from dagmata.certificates.checker.rules import covering_rules, is_spelled_out
 from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.errors import TooCostlyError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
 from dagmata.core.results import NoTruthValue, Verdict
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
+from dagmata.dags.lowering.lowered import Lowering
+from dagmata.dags.lowering.paths import covering_rules, is_spelled_out
 from dagmata.language.rules import required_root_mode
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
 from dagmata.proofs.whole.phases import Net
-from dagmata.proofs.whole.specimens import Catalogue, pieces
+from dagmata.proofs.whole.specimens import pieces, specimen
 from dagmata.proofs.whole.survey import survey
 
 
@@ -91,7 +92,7 @@ def _decide(
     except TooCostlyError as error:
         return ExtentProof(roots, Extent.UNKNOWN, reason=str(error))
     found = pieces(certificate.witness) if certificate.witness else []
-    graph = automaton.derived(Catalogue).specimen(found[0], "witness").graph if found else None
+    graph = specimen(Lowering.of(automaton), found[0], "witness").graph if found else None
     return ExtentProof(roots, Extent(certificate.claim), certificate, graph)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from dagmata.certificates.data import Move, Potential, Rule
+from dagmata.certificates.data import Move, Potential
 from dagmata.dags.automaton import Roots
+from dagmata.dags.lowering.paths import Rule
 
 FAR = 50.0
 """The estimate for an edge that no few nodes can close."""

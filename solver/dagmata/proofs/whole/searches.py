@@ -10,10 +10,11 @@ from time import monotonic
 from typing import TypeVar
 
 from dagmata.backends.smt import SmtSolver
-from dagmata.certificates.data import Derivation, Flow, Pump, Rule, Run
+from dagmata.certificates.data import Derivation, Flow, Pump, Run
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots
+from dagmata.dags.lowering.paths import Rule
 from dagmata.proofs.whole.flows import Counts, Flows
 from dagmata.proofs.whole.phases import FAR, Net, PhaseGraph
 from dagmata.proofs.whole.potentials import Effort

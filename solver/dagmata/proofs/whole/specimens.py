@@ -2,18 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, permutations
+from itertools import chain
 from typing import NamedTuple
 
-from dagmata.certificates.checker.rules import can_stretch, is_instance, longest_wildcard
-from dagmata.certificates.data import Derivation, Flow, Pump, Rule, Witness
-from dagmata.dags.automaton import Automaton
+from dagmata.certificates.data import Derivation, Flow, Pump, Witness
 from dagmata.dags.graph import Graph
-from dagmata.dags.labels import composed
-from dagmata.dags.transition import Transition, side_ranges
+from dagmata.dags.lowering.lowered import Lowering
+from dagmata.dags.lowering.paths import Rule
+from dagmata.dags.transition import Transition
 from dagmata.proofs.whole.searches import realize
 
 
@@ -48,94 +46,26 @@ class Sketch(NamedTuple):
         return len(self.edges) - len(self.nodes)
 
 
-class Catalogue:
-    """Which transition and which label can stand at a node that has a given rule."""
-
-    def __init__(self, automaton: Automaton) -> None:
-        self.automaton = automaton
-        self._exact: dict[Rule, list[int]] = defaultdict(list)
-        self._repeating: list[int] = []
-        self._readers: dict[str, set[int]] = defaultdict(set)
-        self._writers: dict[str, set[int]] = defaultdict(set)
-        for position, t in enumerate(automaton.transitions):
-            if not t.by_class or t.label in self.samples:
-                rule = Rule(t.inputs, t.outputs)
-                (self._exact[rule] if t.is_exact else self._repeating).append(position)
-                if not t.is_exact:
-                    for state in side_ranges(t.inputs, t.more_inputs):
-                        self._readers[state].add(position)
-                    for state in side_ranges(t.outputs, t.more_outputs):
-                        self._writers[state].add(position)
-
-    @cached_property
-    def samples(self) -> dict[str, str]:
-        """A label for each class in which one was found, if possible one that can stretch."""
-        samples: dict[str, str] = {}
-        for label in map(composed, _likely_labels(self.automaton)):
-            name, by_class = self.automaton.resolve(label)
-            if by_class:
-                samples.setdefault(name, label)
-        return samples
-
-    def is_endless(self, transition: Transition) -> bool:
-        """Return True if the transition is sure to stand for infinitely many labels."""
-        sample = self.samples.get(transition.label) if transition.by_class else None
-        return sample is not None and can_stretch(self.automaton, sample)
-
-    def positions(self, rule: Rule) -> list[int]:
-        """Return the transitions that allow a node with these edges."""
-        return sorted(self._allowing(rule))
-
-    def allows(self, rule: Rule) -> bool:
-        """Return whether some transition allows a node with these edges."""
-        return next(self._allowing(rule), None) is not None
-
-    def _allowing(self, rule: Rule) -> Iterator[int]:
-        yield from self._exact.get(rule, ())
-        sides = (self._readers, rule.inputs), (self._writers, rule.outputs)
-        having = sorted((users[state] for users, side in sides for state in set(side)), key=len)
-        for position in set.intersection(*having) if having else self._repeating:
-            if is_instance(rule, self.automaton.transitions[position]):
-                yield position
-
-    def specimen(self, sketch: Sketch, name: str, wanted: Container[Transition] = ()) -> Specimen:
-        """Label a sketch; where there is a choice, by the wanted transitions, or literal ones."""
-        transitions = self.automaton.transitions
-        choice = {
-            rule: min(
-                self.positions(rule),
-                key=lambda i: (transitions[i] not in wanted, transitions[i].by_class),
-            )
-            for rule in set(sketch.nodes)
-        }
-        used = [transitions[choice[rule]] for rule in sketch.nodes]
-        labels = [self.samples[t.label] if t.by_class else t.label for t in used]
-        return Specimen(
-            Graph(labels, [edge[:2] for edge in sketch.edges], name),
-            tuple(edge.state for edge in sketch.edges),
-            tuple(self.automaton.names[choice[rule]] for rule in sketch.nodes),
-            tuple(number for number, edge in enumerate(sketch.edges) if edge.piling),
+def specimen(
+    lowering: Lowering, sketch: Sketch, name: str, wanted: Container[Transition] = ()
+) -> Specimen:
+    """Label a sketch; where there is a choice, by the wanted transitions, or literal ones."""
+    transitions = lowering.automaton.transitions
+    choice = {
+        rule: min(
+            lowering.positions(rule),
+            key=lambda i: (transitions[i] not in wanted, transitions[i].by_class),
         )
-
-
-def _likely_labels(automaton: Automaton) -> Iterator[str]:
-    length = max(2, longest_wildcard(automaton)) + 1
-    for filler in "x0X-":
-        yield filler * length
-        for pattern in (pattern for group in automaton.classes for pattern in group.patterns):
-            pieces = [_filled(wildcard, filler, length) for wildcard in pattern[:4]]
-            yield from pieces
-            yield from map("".join, permutations(pieces))
-    for group in automaton.classes:
-        yield from sorted(group.labels)
-
-
-def _filled(wildcard: str, filler: str, length: int) -> str:
-    def fill(match: re.Match[str]) -> str:
-        text = match[0]
-        return filler * length if text == "*" else filler if text[:2] in ("?", "[!") else text[1]
-
-    return re.sub(r"\[!?.[^\]]*\]|[*?]", fill, wildcard)
+        for rule in set(sketch.nodes)
+    }
+    used = [transitions[choice[rule]] for rule in sketch.nodes]
+    labels = [lowering.label(t) for t in used]
+    return Specimen(
+        Graph(labels, [edge[:2] for edge in sketch.edges], name),
+        tuple(edge.state for edge in sketch.edges),
+        tuple(lowering.automaton.names[choice[rule]] for rule in sketch.nodes),
+        tuple(number for number, edge in enumerate(sketch.edges) if edge.piling),
+    )
 
 
 def wire(rules: Iterable[Rule], mark: int = -1, state: str | None = None) -> Sketch:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dagmata.certificates.data import Rule, Run
+from dagmata.certificates.data import Run
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Deadline
 from dagmata.dags.automaton import Roots
+from dagmata.dags.lowering.paths import Rule
 from dagmata.proofs.whole.decide import find_graph
 from dagmata.proofs.whole.flows import Flows
 from dagmata.proofs.whole.phases import Net, PhaseGraph, all_derivations

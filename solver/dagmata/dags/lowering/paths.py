@@ -1,61 +1,24 @@
-"""The rules that an automaton certainly has, and rules that derive at least all its graphs."""
+"""Repeats as paths: finitely many plain rules that derive at least all the graphs (Theorem 9)."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import groupby
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from dagmata.certificates.data import Rule
 from dagmata.core.errors import UnsupportedError
 from dagmata.core.limits import NEVER, Deadline
 from dagmata.dags.automaton import Automaton
-from dagmata.dags.labels import FALLBACK
 from dagmata.dags.transition import Repeat, Transition
+
+
+class Rule(NamedTuple):
+    """The two sides of a transition. Growth depends on neither labels nor weights."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
 
 LONGEST_CHAIN = 32
 """A repeat with a higher limit counts as one without."""
-
-
-class Fault(Exception):
-    """Something in a certificate that does not hold."""
-
-
-def require(condition: object, fault: str) -> None:
-    """Reject the certificate unless the condition holds."""
-    if not condition:
-        raise Fault(fault)
-
-
-def rule_text(rule: Rule) -> str:
-    """Write a rule as ``{p, q} -> {r}``."""
-    return " -> ".join(f"{{{', '.join(side)}}}" for side in rule)
-
-
-def change(rule: Rule, numbers: Mapping[str, int]) -> int:
-    """Return what firing the rule adds to the sum of the numbers of all open edges."""
-    inputs, outputs = (sum(numbers.get(state, 0) for state in side) for side in rule)
-    return outputs - inputs
-
-
-def may_be_endless(automaton: Automaton, transition: Transition) -> bool:
-    """Return False if the transition is sure to stand for finitely many labels."""
-    if not transition.by_class:
-        return False
-    patterns = [p for c in automaton.classes if c.name == transition.label for p in c.patterns]
-    starred = any(all("*" in wildcard for wildcard in pattern) for pattern in patterns)
-    return starred or transition.label == FALLBACK
-
-
-def longest_wildcard(automaton: Automaton) -> int:
-    """Return a length past which no wildcard can tell two runs of one character apart."""
-    wildcards = (w for group in automaton.classes for pattern in group.patterns for w in pattern)
-    return max(map(len, wildcards), default=0)
-
-
-def can_stretch(automaton: Automaton, label: str) -> bool:
-    """Return whether infinitely many longer labels are sure to fall in the class of this one."""
-    longest = longest_wildcard(automaton)
-    listed = any(label in group.labels for group in automaton.classes)
-    return not listed and any(len(list(run)) > longest for _, run in groupby(label))
 
 
 def is_instance(rule: Rule, transition: Transition) -> bool:
@@ -105,7 +68,7 @@ def covering_rules(
 
 def is_spelled_out(transition: Transition) -> bool:
     """Return whether the covering rules derive only nodes that the transition allows."""
-    repeats = transition.more_inputs + transition.more_outputs
+    repeats = transition.repeats
     return all(repeat.limit is None or repeat.limit <= LONGEST_CHAIN for repeat in repeats)
 
 
