@@ -7,7 +7,7 @@ import pytest
 
 import dagmata
 from dagmata import Bounds, Graph, Interval, parse_automaton
-from dagmata.core import limits as deadline
+from dagmata.core import limits as budget
 from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.proofs.prove import in_each_mode
 
@@ -118,19 +118,19 @@ def test_every_search_of_a_language_has_a_limit_by_default():
 @pytest.mark.parametrize("is_bounded", [False, True])
 def test_both_root_modes_share_one_limit_and_neither_is_starved(monkeypatch, is_bounded):
     now = [0.0]
-    monkeypatch.setattr(deadline, "monotonic", lambda: now[0])
+    monkeypatch.setattr(budget, "monotonic", lambda: now[0])
 
     def use_up(mode, limit):
-        seconds = limit.remaining()
+        seconds = limit.seconds_left
         now[0] += seconds
         return mode, seconds
 
-    answers = in_each_mode(use_up, None, deadline.Deadline(8), is_bounded)
+    answers = in_each_mode(use_up, None, budget.Budget(8), is_bounded)
     assert answers == [("single", 4), ("multi", 4)]
 
 
 def test_arithmetic_that_would_outlast_the_limit_is_not_begun(monkeypatch):
-    monkeypatch.setattr(deadline, "monotonic", lambda: 0.0)
+    monkeypatch.setattr(budget, "monotonic", lambda: 0.0)
     tiny = PATHS.with_weights([1, "1e-99999", 1])
     assert "too short" in dagmata.count(tiny, "single", 500, timeout=0.1)[-1].reason
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dagmata.cli.commands import draw, recognize, weigh
-from dagmata.core import limits as deadline
+from dagmata.core import limits as budget
 from dagmata.core.errors import TooCostlyError
 from dagmata.draw.dot import Picture
 from dagmata.runs.recognize import Recognition
@@ -40,7 +40,7 @@ def test_convert_names_each_loss_once(cli, files):
 def spending(monkeypatch):
     """Stop the clock; then let a function take some seconds, and list the limits that it gets."""
     clock = [0.0]
-    monkeypatch.setattr(deadline, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(budget, "monotonic", lambda: clock[0])
 
     def spend(owner, name, seconds):
         function, limits = getattr(owner, name), []

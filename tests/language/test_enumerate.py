@@ -15,8 +15,8 @@ from dagmata import (
     parse_automaton,
     recognize,
 )
-from dagmata.core import limits as deadline
-from dagmata.core.limits import Deadline
+from dagmata.core import limits as budget
+from dagmata.core.limits import Budget
 from dagmata.language.canonical import Coloured
 from dagmata.language.enumerate import graphs_by_size
 from dagmata.language.limits import Limits
@@ -162,7 +162,7 @@ def test_no_graph_passes_the_size_that_is_proved(roots):
     for path in sorted(CASES.glob("*.dga")):
         automaton = load_automaton(path)
         if automaton.is_plain and len(automaton.transitions) < 10:
-            most = proved_most_nodes(automaton, Roots(roots), Deadline(30))
+            most = proved_most_nodes(automaton, Roots(roots), Budget(30))
             if most is not None and most < 12:
                 bounded += 1
                 assert not list(
@@ -173,7 +173,7 @@ def test_no_graph_passes_the_size_that_is_proved(roots):
 
 def test_the_time_between_graphs_is_the_callers_own(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(deadline, "monotonic", lambda: now[0])
+    monkeypatch.setattr(budget, "monotonic", lambda: now[0])
     graphs = enumerate_graphs(case("theorem1"), "single", 9, timeout=1)
     now[0] += 100
     for _ in graphs:

@@ -8,7 +8,7 @@ import pytest
 
 import dagmata
 from dagmata import Graph, all_runs, parse_automaton, weigh
-from dagmata.core import limits as deadline
+from dagmata.core import limits as budget
 from dagmata.runs import encoding, pacing
 from tests.runs import builders
 
@@ -33,7 +33,7 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    for module in deadline, pacing:
+    for module in budget, pacing:
         monkeypatch.setattr(module, "monotonic", clock)
     return clock
 
@@ -53,7 +53,7 @@ def clock(monkeypatch):
 )
 def test_every_search_has_a_limit_by_default(name):
     timeout = inspect.signature(getattr(dagmata, name)).parameters["timeout"]
-    assert timeout.default == deadline.DEFAULT_TIMEOUT
+    assert timeout.default == budget.DEFAULT_TIMEOUT
 
 
 def test_only_an_accepted_graph_is_true():

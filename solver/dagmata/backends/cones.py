@@ -13,7 +13,7 @@ from typing import Any
 
 from dagmata.backends.quiet import stdout_discarded
 from dagmata.backends.smt import SmtSolver
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata_encodings.cones import Row, cone, decode_point, positive
 
 LARGE = 250
@@ -34,7 +34,7 @@ def widest_point(
     variables: int,
     rows: Sequence[Row],
     wanted: Sequence[Row],
-    deadline: Deadline,
+    budget: Budget,
     exact: bool = False,
 ) -> list[int]:
     """Return a point at which no row is negative and as many ``wanted`` as can be are positive."""
@@ -44,20 +44,20 @@ def widest_point(
         slackened = [{**row, variables + index: -1} for index, row in enumerate(wanted)]
         bounds = [(None, None)] * variables + [(0, 1)] * len(wanted)
         costs = [0.0] * variables + [-1.0] * len(wanted)
-        outcome = _highs([*rows, *slackened], [], costs, bounds, deadline)
+        outcome = _highs([*rows, *slackened], [], costs, bounds, budget)
         if outcome.x is not None:
             if outcome.fun > -0.5:
                 return [0] * variables
             point = _rounded(outcome.x[:variables])
             if all(value_of(row, point) >= 0 for row in everything):
                 return point
-    deadline.check()
+    budget.spend()
     solver = SmtSolver(cone(variables, everything))
     point = [0] * variables
     while missing := [row for row in wanted if value_of(row, point) == 0]:
         with solver.scope():
             solver.add(positive(missing))
-            if not solver.check(deadline):
+            if not solver.check(budget):
                 break
             found = _integers(decode_point(variables, solver.values()))
         point = [old + new for old, new in zip(point, found, strict=True)]
@@ -68,7 +68,7 @@ def cheap_point(
     costs: Sequence[float],
     rows: Sequence[Row],
     strict: Sequence[Row],
-    deadline: Deadline,
+    budget: Budget,
     exact: bool = False,
 ) -> list[int] | None:
     """Return a sparse point without negative coordinates or rows, and with ``strict`` positive."""
@@ -81,24 +81,24 @@ def cheap_point(
     point, small = None, _SMALL_POINT * 5
     is_large = variables + len(rows) >= LARGE
     if is_large and not exact:
-        outcome = _highs(rows, strict, costs, [(0, None)] * variables, deadline)
+        outcome = _highs(rows, strict, costs, [(0, None)] * variables, budget)
         if outcome.status == _INFEASIBLE:
             return None
         point, small = None if outcome.x is None else checked(_rounded(outcome.x)), _SMALL_POINT
     if point is None:
-        deadline.check()
+        budget.spend()
         script = cone(variables, [*({i: 1} for i in range(variables)), *rows])
         # Under this logic z3 eliminates the equations first, which pays once they are many.
         solver = SmtSolver(script, "LRA" if is_large else None)
         solver.add("".join(positive([row]) for row in strict))
-        if not solver.check(deadline):
+        if not solver.check(budget):
             return None
         point = _integers(decode_point(variables, solver.values()))
     if not exact and sum(point) > small:
         # Clearing denominators has made it large, so look briefly for a whole point.
         dear = sorted(costs)[:_MOST_WHOLE][-1]
         few = [(0, None if cost <= dear or x else 0) for cost, x in zip(costs, point, strict=True)]
-        whole = _highs(rows, strict, costs, few, deadline, whole=True).x
+        whole = _highs(rows, strict, costs, few, budget, whole=True).x
         if whole is not None:
             return min(point, checked(list(map(round, whole))) or point, key=sum)
     return point
@@ -109,19 +109,19 @@ def _highs(
     strict: Sequence[Row],
     costs: Sequence[float],
     bounds: Sequence[tuple[int | None, int | None]],
-    deadline: Deadline,
+    budget: Budget,
     whole: bool = False,
 ) -> Any:
-    deadline.check()
+    budget.spend()
     from scipy.optimize import linprog
     from scipy.sparse import coo_array
 
-    numbered = enumerate(deadline.each([*rows, *strict]))
+    numbered = enumerate(budget.each([*rows, *strict]))
     cells = [(i, j, -float(a)) for i, row in numbered for j, a in row.items()]
     lines, columns, factors = zip(*cells, (0, 0, 0.0), strict=True)
     matrix = coo_array((factors, (lines, columns)), shape=(len(rows) + len(strict), len(costs)))
     limits = [0] * len(rows) + [-1] * len(strict)
-    options = {"time_limit": min(deadline.remaining(), _WHOLE_SECONDS if whole else 1e9)}
+    options = {"time_limit": min(budget.seconds_left, _WHOLE_SECONDS if whole else 1e9)}
     kind = {"integrality": 1} if whole else {"method": "highs-ds"}
     if whole:
         options["mip_rel_gap"] = 0.6

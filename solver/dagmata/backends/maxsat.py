@@ -7,27 +7,27 @@ from pysat.examples.rc2 import RC2Stratified
 from pysat.formula import WCNF
 
 from dagmata.backends.sat import load
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata_encodings.cnf import Formula
 
 
-def cheapest_model(formula: Formula, costs: Mapping[int, int], deadline: Deadline) -> list[int]:
+def cheapest_model(formula: Formula, costs: Mapping[int, int], budget: Budget) -> list[int]:
     """Return a model whose false literals among ``costs`` cost least. There must be a model."""
     problem = WCNF()
     clauses = formula.plain_clauses()
     problem.nv = formula.variables
     for literal, cost in costs.items():
-        deadline.check()
+        budget.spend()
         problem.append([literal], weight=cost)
     with (
         RC2Stratified(problem, solver="g4", minz=True) as solver,
         ThreadPoolExecutor(1) as worker,
     ):
-        load(solver.oracle, clauses, deadline)
+        load(solver.oracle, clauses, budget)
         search = worker.submit(solver.compute, expect_interrupt=True)
         try:
             while wait([search], 0.05).not_done:
-                deadline.check()
+                budget.spend()
         finally:
             while not search.done():
                 solver.interrupt()

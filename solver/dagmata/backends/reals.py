@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import z3
 
 from dagmata.backends.smt import SmtSolver
-from dagmata.core.errors import OutOfTimeError, TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Budget
 from dagmata.core.parallel import end_with_parent
 from dagmata_encodings.weights_smt import highest_power
 
@@ -35,30 +35,26 @@ class Root(NamedTuple):
     high: Fraction
 
 
-def solve_reals(
-    script: str, names: Iterable[str], deadline: Deadline
-) -> list[Fraction | Root] | None:
+def solve_reals(script: str, names: Iterable[str], budget: Budget) -> list[Fraction | Root] | None:
     """Return the named constants' values, or None if the script is unsatisfiable.
 
-    >>> [root] = solve_reals("(declare-const x Real) (assert (= (* x x) 2))", ["x"], Deadline())
+    >>> [root] = solve_reals("(declare-const x Real) (assert (= (* x x) 2))", ["x"], Budget())
     >>> [int(coefficient) for coefficient in root.coefficients]
     [-2, 0, 1]
     """
-    deadline.check()
+    budget.spend()
     is_long = len(script) >= _LONG_SCRIPT and not _is_linear(script)
     solve = _solve_in_child if is_long or highest_power(script) >= _HIGH_POWER else _solve
-    return solve(script, list(names), deadline)
+    return solve(script, list(names), budget)
 
 
 def _is_linear(script: str) -> bool:
     return "\n(set-logic QF_LRA)" in "\n" + script
 
 
-def _solve_in_child(
-    script: str, names: list[str], deadline: Deadline
-) -> list[Fraction | Root] | None:
+def _solve_in_child(script: str, names: list[str], budget: Budget) -> list[Fraction | Root] | None:
     """Solve in a process of its own, which can be ended at any moment."""
-    seconds = deadline.remaining() if deadline.remaining() < _LONGEST_WAIT else None
+    seconds = budget.seconds_left if budget.seconds_left < _LONGEST_WAIT else None
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
@@ -69,7 +65,7 @@ def _solve_in_child(
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise OutOfTimeError(f"the time limit of {deadline.seconds:g} s ran out") from None
+        raise budget.out_of_time() from None
     if child.returncode:
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise TooCostlyError(f"z3 stopped with status {child.returncode}: {cause}")
@@ -80,12 +76,12 @@ def _solve_in_child(
 def _serve() -> None:
     script, names, seconds, parent = pickle.load(sys.stdin.buffer)
     end_with_parent(parent)
-    pickle.dump(_solve(script, names, Deadline(seconds)), sys.stdout.buffer)
+    pickle.dump(_solve(script, names, Budget(seconds)), sys.stdout.buffer)
 
 
-def _solve(script: str, names: list[str], deadline: Deadline) -> list[Fraction | Root] | None:
+def _solve(script: str, names: list[str], budget: Budget) -> list[Fraction | Root] | None:
     solver = SmtSolver(script, "QF_LRA" if _is_linear(script) else "QF_NRA")
-    if not solver.check(deadline):
+    if not solver.check(budget):
         return None
     model = solver.model()
     return [_number(model.eval(z3.Real(name, model.ctx), model_completion=True)) for name in names]

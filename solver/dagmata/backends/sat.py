@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pysat.solvers import Cadical195, Minicard
 
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata_encodings.cnf import Clause, Formula
 
 _EASY_CONFLICTS = 5000
@@ -22,11 +22,11 @@ _SECONDS_PER_PROOF_BYTE = 2e-7
 _CLAUSES_PER_CHECK = 20_000
 
 
-def load(solver: Any, clauses: list[Clause], deadline: Deadline) -> None:
+def load(solver: Any, clauses: list[Clause], budget: Budget) -> None:
     """Add clauses to one of python-sat's solvers, while there is time."""
     add = solver.add_clause
     for start in range(0, len(clauses), _CLAUSES_PER_CHECK):
-        deadline.check()
+        budget.spend()
         for clause in clauses[start : start + _CLAUSES_PER_CHECK]:
             add(clause)
 
@@ -39,9 +39,9 @@ class SatSolver:
     Glucose would not do: it can overrun a budget without end, and then cannot be stopped.
     """
 
-    def __init__(self, formula: Formula, deadline: Deadline = NEVER, proof: bool = False) -> None:
+    def __init__(self, formula: Formula, budget: Budget = NEVER, proof: bool = False) -> None:
         self._formula = formula
-        self._deadline = deadline
+        self._budget = budget
         self._is_hard = proof
         if proof:
             self._load_cadical(proof=True)
@@ -76,7 +76,7 @@ class SatSolver:
 
     def quick_verdict(self, assuming: Sequence[int] = ()) -> Literal["sat", "unsat", "unknown"]:
         """Search briefly, before any `solve`, which then gains from what was learnt."""
-        self._deadline.check()
+        self._budget.spend()
         self._solver.conf_budget(_EASY_CONFLICTS)
         self._solver.prop_budget(_SLICE_PROPAGATIONS + self._formula.variables)
         # expect_interrupt keeps python-sat from installing its own signal handler.
@@ -103,7 +103,7 @@ class SatSolver:
 
     def _load(self, solver: Any, clauses: list[Clause]) -> None:
         self._solver = solver
-        load(solver, clauses, self._deadline)
+        load(solver, clauses, self._budget)
 
     def _load_cadical(self, proof: bool) -> None:
         clauses = self._formula.plain_clauses()
@@ -120,7 +120,7 @@ class SatSolver:
         conflicts, done = min(200, most), self._solver.accum_stats()["propagations"]
         with ThreadPoolExecutor(1) as worker:
             while True:
-                self._deadline.check()
+                self._budget.spend()
                 self._solver.conf_budget(conflicts)
                 outcome = worker.submit(self._solver.solve_limited, assuming).result()
                 if outcome is not None:

@@ -9,8 +9,8 @@ from typing import Any
 
 import z3
 
-from dagmata.core.errors import OutOfTimeError, TooCostlyError
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import NEVER, Budget
 from dagmata.core.numbers import to_fraction
 
 _NO_TIMEOUT = 2**32 - 1
@@ -60,19 +60,19 @@ class SmtSolver:
         finally:
             self._solver.pop()
 
-    def check(self, deadline: Deadline = NEVER, assuming: Sequence[str] = ()) -> bool:
+    def check(self, budget: Budget = NEVER, assuming: Sequence[str] = ()) -> bool:
         """Return whether there is a model in which the named Booleans hold.
 
         Where z3 gives up this raises `OutOfTimeError` or `TooCostlyError`, so False is a proof.
         """
-        deadline.check()
-        self._solver.set(timeout=math.ceil(min(deadline.remaining() * 1000 + 1, _NO_TIMEOUT)))
+        budget.spend()
+        self._solver.set(timeout=math.ceil(min(budget.seconds_left * 1000 + 1, _NO_TIMEOUT)))
         outcome = self._solver.check(*(z3.Bool(name, self._context) for name in assuming))
         if outcome != z3.unknown:
             return bool(outcome == z3.sat)
         reason = self._solver.reason_unknown()
-        if deadline.remaining() < 0.01:
-            raise OutOfTimeError(f"the time limit of {deadline.seconds:g} s ran out")
+        if budget.seconds_left < 0.01:
+            raise budget.out_of_time()
         if "keyboard" in reason or "cancel" in reason or "interrupt" in reason:
             # z3 swallows Ctrl-C and reports it as a reason.
             raise KeyboardInterrupt

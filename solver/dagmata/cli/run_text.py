@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dagmata.cli.output import Report, say, say_json
 from dagmata.core.errors import OutOfTimeError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
 
@@ -29,12 +29,12 @@ def print_answer(answer: Answer, report: Report) -> None:
 
 
 @contextmanager
-def within(deadline: Deadline) -> Iterator[None]:
+def within(budget: Budget) -> Iterator[None]:
     """Name the user's own time limit when a step runs out of the part that was left for it."""
     try:
         yield
     except OutOfTimeError:
-        raise OutOfTimeError(f"the time limit of {deadline.seconds:g} s ran out") from None
+        raise budget.out_of_time() from None
 
 
 def edge_lines(graph: Graph, texts: Iterable[str]) -> list[str]:

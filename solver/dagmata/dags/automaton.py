@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from dagmata.core.choices import Choice
 from dagmata.core.errors import InputError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import Number, to_fraction
 from dagmata.dags.labels import FALLBACK, LabelClass
 from dagmata.dags.transition import Transition
@@ -59,7 +59,7 @@ class Automaton:
         # Indexes stay behind when an automaton goes to another process.
         return Automaton, (self.transitions, self.roots, self.classes)
 
-    def derived(self, build: Callable[..., Derived], *limits: Deadline) -> Derived:
+    def derived(self, build: Callable[..., Derived], *limits: Budget) -> Derived:
         """Return ``build(self, *limits)``, computed once to live as long as the automaton."""
         if build not in self._derived:
             self._derived[build] = build(self, *limits)

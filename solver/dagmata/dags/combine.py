@@ -9,7 +9,7 @@ from itertools import product
 from math import prod
 
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import FALLBACK, LabelClass
 from dagmata.dags.lowering.expansion import MAX_STATES_LISTED
@@ -42,11 +42,11 @@ def union(
         yield from (_prefixed(transition, "1.", key) for transition in ours)
         yield from (_prefixed(transition, "2.", key) for transition in theirs)
 
-    deadline = Deadline.of(timeout)
-    cells, classes = _cells(first, second, deadline)
+    budget = Budget.of(timeout)
+    cells, classes = _cells(first, second, budget)
     served = (t for _, ours, theirs in cells for t in ours + theirs)
-    _require_affordable(deadline.each((1, _width(t)) for t in served))
-    return _assemble(cells, classes, combine, first.roots, deadline)
+    _require_affordable(budget.each((1, _width(t)) for t in served))
+    return _assemble(cells, classes, combine, first.roots, budget)
 
 
 def intersect(
@@ -60,9 +60,9 @@ def intersect(
         raise UnsupportedError(
             "planar automata cannot be intersected: each may derive a graph in a different order"
         )
-    deadline = Deadline.of(timeout)
-    cells, classes = _cells(first, second, deadline)
-    usable = _usable(cells, deadline)
+    budget = Budget.of(timeout)
+    cells, classes = _cells(first, second, budget)
+    usable = _usable(cells, budget)
     numbers: dict[tuple[tuple[str, Range], ...], int] = {}
     ranges: list[dict[str, Range]] = []
 
@@ -74,7 +74,7 @@ def intersect(
         return number
 
     def products(ours: int, theirs: int) -> SideProducts:
-        return SideProducts(ranges[ours], ranges[theirs], usable, deadline)
+        return SideProducts(ranges[ours], ranges[theirs], usable, budget)
 
     @lru_cache(maxsize=2**18)
     def ways(ours: int, theirs: int) -> int:
@@ -84,7 +84,7 @@ def intersect(
         ours: list[Transition], theirs: list[Transition]
     ) -> Iterator[tuple[Transition, Transition, tuple[int, int], tuple[int, int]]]:
         others = [(b, numbered(b, 0), numbered(b, 1)) for b in theirs]
-        for a in deadline.each(ours):
+        for a in budget.each(ours):
             a_inputs, a_outputs = numbered(a, 0), numbered(a, 1)
             for b, b_inputs, b_outputs in others:
                 if ways(a_inputs, b_inputs) and ways(a_outputs, b_outputs):
@@ -113,7 +113,7 @@ def intersect(
         for a, b, above, below in matches(ours, theirs)
     )
     roots = Roots.SINGLE if second.roots is Roots.SINGLE else first.roots or second.roots
-    return _assemble(cells, classes, combine, roots, deadline)
+    return _assemble(cells, classes, combine, roots, budget)
 
 
 def _require_affordable(batches: Iterable[tuple[int, int]]) -> None:
@@ -135,7 +135,7 @@ def _width(transition: Transition) -> int:
 
 
 def _cells(
-    first: Automaton, second: Automaton, deadline: Deadline
+    first: Automaton, second: Automaton, budget: Budget
 ) -> tuple[list[Cell], list[LabelClass]]:
     """Split the labels into parts that each automaton treats alike."""
 
@@ -144,13 +144,13 @@ def _cells(
 
     cells: list[Cell] = [
         (key, serving(first, first.resolve(key[0])), serving(second, second.resolve(key[0])))
-        for key in deadline.each(first.by_label | second.by_label)
+        for key in budget.each(first.by_label | second.by_label)
         if not key[1]
     ]
     classes: list[LabelClass] = []
     # The first class that holds a label serves it, and pairs in this order keep that so.
     for a, b in product((*first.classes, _EVERY_LABEL), (*second.classes, _EVERY_LABEL)):
-        deadline.check()
+        budget.spend()
         name = FALLBACK
         if a is not _EVERY_LABEL or b is not _EVERY_LABEL:
             name = "&".join(c.name for c in (a, b) if c.name != FALLBACK) + f".{len(classes) + 1}"
@@ -168,13 +168,13 @@ def _assemble(
     classes: list[LabelClass],
     combine: Callable[[Cell], Iterable[Transition]],
     roots: Roots | None,
-    deadline: Deadline,
+    budget: Budget,
 ) -> Automaton:
     found: dict[object, Transition] = {}
     barred = set()
     for cell in cells:
         (label, by_class), before = cell[0], len(found)
-        for transition in deadline.each(combine(cell)):
+        for transition in budget.each(combine(cell)):
             size = len(found)
             twin = found.setdefault(transition.identity, transition)
             if len(found) == size:
@@ -213,10 +213,10 @@ def _ranges(transition: Transition, side: int) -> dict[str, Range]:
     return side_ranges(*_side(transition, side))
 
 
-def _usable(cells: Sequence[Cell], deadline: Deadline) -> Callable[[str, str], bool]:
+def _usable(cells: Sequence[Cell], budget: Budget) -> Callable[[str, str], bool]:
     """A pair can be on an edge only if one label writes it and one label reads it."""
     places: dict[tuple[int, int, str], set[int]] = defaultdict(set)
-    for place, (_, *both) in enumerate(deadline.each(cells)):
+    for place, (_, *both) in enumerate(budget.each(cells)):
         for part, side in product((0, 1), repeat=2):
             for state in {q for t in both[part] for q in _ranges(t, side)}:
                 places[part, side, state].add(place)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.transition import Range
 
 Pair = tuple[str, str]
@@ -24,9 +24,9 @@ class SideProducts:
         first: Mapping[str, Range],
         second: Mapping[str, Range],
         usable: Callable[[str, str], bool],
-        deadline: Deadline = NEVER,
+        budget: Budget = NEVER,
     ) -> None:
-        self._deadline = deadline
+        self._budget = budget
         # With the shorter side as the columns, many ways to fill the rows leave the same needs.
         turned = len(first) < len(second)
         self._rows, columns = (
@@ -34,7 +34,7 @@ class SideProducts:
         )
         self._cells = sorted(
             (j, i, (p, q)) if turned else (i, j, (p, q))
-            for i, p in enumerate(deadline.each(first))
+            for i, p in enumerate(budget.each(first))
             for j, q in enumerate(second)
             if usable(p, q)
         )
@@ -87,7 +87,7 @@ class SideProducts:
         needs, other = begun or self._rows[row], columns[column]
         assert other is not None
         closes = self._last_in_row[row] == place, self._last_in_column[column] == place
-        for count in self._deadline.each(_counts(needs, other, closes)):
+        for count in self._budget.each(_counts(needs, other, closes)):
             left = None if closes[1] else _less(other, count[0])
             rest = (*columns[:column], left, *columns[column + 1 :])
             yield count, (place + 1, None if closes[0] else _less(needs, count[0]), rest)

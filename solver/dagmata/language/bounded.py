@@ -9,7 +9,7 @@ from itertools import accumulate, count
 from math import ceil
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline, TimeLimit
+from dagmata.core.limits import Budget, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.language.extent import most_nodes
@@ -47,7 +47,7 @@ class BoundedLanguage:
         max_nodes: int | None = None,
     ) -> None:
         self.limits = limits or Limits()
-        self.rules = Rules(automaton, roots, max_degree, max_nodes, self.limits.deadline)
+        self.rules = Rules(automaton, roots, max_degree, max_nodes, self.limits.budget)
         self.frontiers = frontiers_of(self.rules)
         self.builder = Builder(self.rules)
         self._listed: dict[int, list[Listed]] = {}
@@ -65,7 +65,7 @@ class BoundedLanguage:
     def _most_nodes(self) -> int | None:
         """A size that no graph passes. Frontiers cannot show one while roots may still be added."""
         rules = self.rules
-        return most_nodes(rules.transitions, self.limits.deadline) if rules.many_roots else None
+        return most_nodes(rules.transitions, self.limits.budget) if rules.many_roots else None
 
     def _is_too_large(self, nodes: int) -> bool:
         return self._most_nodes is not None and nodes > self._most_nodes
@@ -89,18 +89,18 @@ class BoundedLanguage:
 
     def allow(self, limit: TimeLimit) -> None:
         """Start a new time limit for the work from now on."""
-        self.limits = replace(self.limits, deadline=Deadline.of(limit))
+        self.limits = replace(self.limits, budget=Budget.of(limit))
 
     def may_have(self, nodes: int) -> bool:
         """Return False only if there is no graph of the size; with one root, True is sure too."""
         if self._is_too_large(nodes):
             return False
-        return any(self.frontiers.onward(START, nodes, 0, self.limits.deadline))
+        return any(self.frontiers.onward(START, nodes, 0, self.limits.budget))
 
     def walk(self, nodes: int) -> Iterator[Partial]:
         """Lazily yield the graphs of one size, without their weights."""
         may_repeat = not (self.is_count_exact and self.symmetry.is_rigid)
-        return walk(self.frontiers, nodes, may_repeat, self.limits.deadline)
+        return walk(self.frontiers, nodes, may_repeat, self.limits.budget)
 
     def graphs(self, min_nodes: int, max_nodes: int | None) -> Iterator[Partial]:
         """Lazily yield the graphs of a range of sizes. Stop early where none can be larger."""
@@ -120,11 +120,11 @@ class BoundedLanguage:
         if gap <= self._widest_gap:
             return
         self._widest_gap = 2 * gap - 1
-        deadline, prover = self.limits.deadline, self.limits.size_prover
-        most = self.frontiers.most_nodes(min(gap * _MOVES_PER_SIZE, _MOST_MOVES_TRIED), deadline)
+        budget, prover = self.limits.budget, self.limits.size_prover
+        most = self.frontiers.most_nodes(min(gap * _MOVES_PER_SIZE, _MOST_MOVES_TRIED), budget)
         if most is None and prover is not None and not self._has_proof:
             with suppress(TooCostlyError):
-                turn = deadline.share(0.5).within(min(gap, 64) * _SECONDS_PER_SIZE)
+                turn = budget.share(0.5).within(min(gap, 64) * _SECONDS_PER_SIZE)
                 most = prover(self.rules.plain, self.rules.roots, turn)
                 self._has_proof = True
         if most is not None and not self._is_too_large(most):
@@ -154,7 +154,7 @@ class BoundedLanguage:
         """Return the mass of one size under some weights, from the listed graphs."""
         total = self.listed_mass(nodes)
         lengths = (bits_of(weights[rule]) * power for rule, power in total.degrees.items())
-        self.limits.deadline.check_bits(max(lengths, default=0))
+        self.limits.budget.require_bits(max(lengths, default=0))
         return total.at(weights)
 
     def listed_weight(self, graph: Graph) -> Polynomial:
@@ -185,9 +185,9 @@ class BoundedLanguage:
     def recurrence(self, weights: Weights, max_nodes: int) -> list[Value]:
         """Return a lower bound on the mass of each size from 0, without listing graphs."""
         if self.is_recurrence_exact and not self.symmetry.is_rigid:
-            return Forests(self.rules, weights, max_nodes, self.limits.deadline).masses()
+            return Forests(self.rules, weights, max_nodes, self.limits.budget).masses()
         nodes = min(max_nodes, self._most_nodes or max_nodes)
-        masses = symmetric_masses(self.frontiers, weights, nodes, self.limits.deadline)
+        masses = symmetric_masses(self.frontiers, weights, nodes, self.limits.budget)
         return masses + [Fraction(0)] * (max_nodes - nodes)
 
     def least_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:

@@ -7,11 +7,11 @@ from math import ceil, floor
 from typing import Generic, TypeVar
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
-from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.limits import MAX_GRAPHS, Limits, require_bound
 from dagmata.language.polynomial import Polynomial
 
 Amount = TypeVar("Amount", int, Fraction)
@@ -69,7 +69,7 @@ def count(
     SizeCount(nodes=3, graphs=3, runs=3, mass=Fraction(7, 4), reason=None)
     """
     max_nodes = require_bound(max_nodes)
-    limits = Limits(Deadline.of(timeout), max_graphs, progress)
+    limits = Limits(Budget.of(timeout), max_graphs, progress)
     return list(
         _counts(BoundedLanguage(automaton, roots, max_degree, limits, max_nodes), max_nodes)
     )
@@ -90,7 +90,7 @@ def mass_by_size(
     transition, inputs first. Past a limit this raises `TooCostlyError`.
     """
     max_nodes = require_bound(max_nodes)
-    limits = Limits(Deadline.of(timeout), max_graphs)
+    limits = Limits(Budget.of(timeout), max_graphs)
     language = BoundedLanguage(automaton, roots, max_degree, limits, max_nodes)
     masses = language.masses(language.rules.formulas, max_nodes)
     return {nodes: Polynomial.of(mass) for nodes, mass in enumerate(masses) if mass}
@@ -103,7 +103,7 @@ def _counts(language: BoundedLanguage, max_nodes: int) -> Iterator[SizeCount]:
     if language.has_recurrence:
         # Bounds come first, with half of the time, since listing may use up all that it gets.
         if not language.is_count_exact:
-            language.allow(limits.deadline.share(0.5))
+            language.allow(limits.budget.share(0.5))
         try:
             for horizon in horizons(max_nodes):
                 rows = _from_recurrence(language, horizon)

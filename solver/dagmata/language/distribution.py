@@ -8,13 +8,13 @@ from itertools import count
 from random import Random
 
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.numbers import Number, exact_text, to_fraction
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.limits import MAX_GRAPHS, Limits, require_bound
 from dagmata.language.polynomial import Polynomial
 from dagmata.language.rules import Rules
 from dagmata.language.sampling import Die, Sampler, sampler_of
@@ -65,8 +65,8 @@ class Distribution:
         elif sizes is None and max_nodes is not None:
             masses = self._language.masses(self._language.rules.weights(), max_nodes)
             self._masses = {n: Polynomial.of(mass).constant for n, mass in enumerate(masses)}
-            total = sum(limits.deadline.each(self._masses.values()))
-            sized = limits.deadline.each(self._masses.items())
+            total = sum(limits.budget.each(self._masses.values()))
+            sized = limits.budget.each(self._masses.items())
             self._sizes = {n: mass / total for n, mass in sized if mass}
         elif sizes is None:
             raise InputError(
@@ -78,17 +78,17 @@ class Distribution:
 
     def sizes(self) -> Iterator[tuple[int, Fraction]]:
         """Yield each size that has a positive probability, with it. There may be no end."""
-        deadline = Deadline.of(self._timeout)
-        sizes = self._sizes_by(deadline)
-        return sizes if deadline is self._timeout else deadline.paused_between(sizes)
+        budget = Budget.of(self._timeout)
+        sizes = self._sizes_by(budget)
+        return sizes if budget is self._timeout else budget.paused_between(sizes)
 
-    def _sizes_by(self, deadline: Deadline) -> Iterator[tuple[int, Fraction]]:
+    def _sizes_by(self, budget: Budget) -> Iterator[tuple[int, Fraction]]:
         if self._ratio is None:
             yield from self._sizes.items()
             return
         left = Fraction(1)
         for place in count():
-            self._language.allow(deadline)
+            self._language.allow(budget)
             nodes = self._nth_size(place)
             if nodes is None:
                 return
@@ -97,20 +97,20 @@ class Distribution:
 
     def size_probability(self, nodes: int) -> Fraction:
         """Return the probability that a graph has so many nodes."""
-        return self._size_probability(nodes, Deadline.of(self._timeout))
+        return self._size_probability(nodes, Budget.of(self._timeout))
 
-    def _size_probability(self, nodes: int, deadline: Deadline) -> Fraction:
-        larger = (pair for pair in self._sizes_by(deadline) if pair[0] >= nodes)
+    def _size_probability(self, nodes: int, budget: Budget) -> Fraction:
+        larger = (pair for pair in self._sizes_by(budget) if pair[0] >= nodes)
         size, chance = next(larger, (0, Fraction(0)))
         return chance if size == nodes else Fraction(0)
 
     def mass(self, nodes: int) -> Fraction:
         """Return the automaton's own mass for one size, which the distribution divides by."""
-        return self._mass(nodes, Deadline.of(self._timeout))
+        return self._mass(nodes, Budget.of(self._timeout))
 
-    def _mass(self, nodes: int, deadline: Deadline) -> Fraction:
+    def _mass(self, nodes: int, budget: Budget) -> Fraction:
         language = self._language
-        language.allow(deadline)
+        language.allow(budget)
         if nodes not in self._masses:
             weights = language.rules.weights()
             if not language.is_recurrence_exact:
@@ -130,14 +130,14 @@ class Distribution:
         nodes, language = len(graph.labels), self._language
         if self.max_nodes is not None and nodes > self.max_nodes:
             return Fraction(0)
-        deadline = Deadline.of(self._timeout)
-        timeout = None if deadline.seconds is None else deadline.remaining()
+        budget = Budget.of(self._timeout)
+        timeout = None if budget.timeout is None else budget.seconds_left
         result = weigh(language.rules.plain, graph, exact=True, roots=self.roots, timeout=timeout)
         if result.weight is None:
             raise TooCostlyError(result.reason)
-        if not result.weight or not (chance := self._size_probability(nodes, deadline)):
+        if not result.weight or not (chance := self._size_probability(nodes, budget)):
             return Fraction(0)
-        return chance * result.weight / self._mass(nodes, deadline)
+        return chance * result.weight / self._mass(nodes, budget)
 
     def sample(self, number: int = 1, seed: int = 0) -> Iterator[Graph]:
         """Lazily draw independent graphs, with the ids 1, 2, ...; a seed fixes them all."""
@@ -148,7 +148,7 @@ class Distribution:
 
         def draw(position: int) -> Graph:
             self._language.allow(self._timeout)
-            self._language.limits.deadline.check()
+            self._language.limits.budget.spend()
             nodes = sizes[die.roll(random)] if sizes else self._draw_geometric_size(random)
             return self._language.builder.graph(self._sampler.draw(nodes, random), str(position))
 
@@ -234,6 +234,6 @@ def normalize(
     """
     if max_nodes is not None:
         require_bound(max_nodes)
-    limits = Limits(Deadline.of(timeout), max_graphs, progress)
-    rules = Rules(automaton, roots, max_degree, max_nodes, limits.deadline)
+    limits = Limits(Budget.of(timeout), max_graphs, progress)
+    rules = Rules(automaton, roots, max_degree, max_nodes, limits.budget)
     return Distribution(rules, max_nodes, sizes, limits, timeout)

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.transition import Transition
 
 _End = tuple[str, bool]
 """One end of an edge: its state, and whether the node there is its target."""
 
 
-def most_nodes(transitions: Sequence[Transition], deadline: Deadline = NEVER) -> int | None:
+def most_nodes(transitions: Sequence[Transition], budget: Budget = NEVER) -> int | None:
     """Bound the nodes of a connected graph, if no walk that never turns back can go on for ever.
 
     A graph has at most as many nodes as there are such walks from one of them.
@@ -21,10 +21,10 @@ def most_nodes(transitions: Sequence[Transition], deadline: Deadline = NEVER) ->
     """
     nodes = [
         Counter([(q, True) for q in inputs] + [(q, False) for q in outputs])
-        for inputs, outputs in deadline.each({(t.inputs, t.outputs) for t in transitions})
+        for inputs, outputs in budget.each({(t.inputs, t.outputs) for t in transitions})
     ]
     onward: dict[_End, list[Counter[_End]]] = {}
-    for ends in deadline.each(nodes):
+    for ends in budget.each(nodes):
         for state, is_target in ends:
             onward.setdefault((state, not is_target), []).append(
                 ends - Counter([(state, is_target)])

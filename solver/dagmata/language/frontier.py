@@ -13,7 +13,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.language.rules import Counts, Rules, Shape
 
 START, CLOSED = 0, 1
@@ -68,12 +68,12 @@ class Frontiers(ABC):
         self._onward: dict[tuple[int, int, int], list[Move]] = {}
         self._stored = 0
 
-    def moves(self, frontier: int, left: int, deadline: Deadline = NEVER) -> Iterator[Move]:
+    def moves(self, frontier: int, left: int, budget: Budget = NEVER) -> Iterator[Move]:
         """Yield the moves after which ``left - 1`` further nodes might close the frontier."""
         covered, moves = self._moves.get(frontier, (0, ()))
         if covered < left:
             room = (left - 1) * _UNIT - self._costs[frontier]
-            found = sorted(deadline.each(self._find_moves(frontier, room)), key=lambda m: m[:2])
+            found = sorted(budget.each(self._find_moves(frontier, room)), key=lambda m: m[:2])
             self._stored += len(found) - len(moves)
             moves = found
             is_complete = not self._by_growth or self._growth[self._by_growth[-1]] <= room
@@ -84,29 +84,29 @@ class Frontiers(ABC):
                 return
             yield move
 
-    def onward(self, frontier: int, left: int, parts: int, deadline: Deadline) -> Iterator[Move]:
+    def onward(self, frontier: int, left: int, parts: int, budget: Budget) -> Iterator[Move]:
         """Lazily yield the moves that start a way to close the frontier with ``left`` nodes.
 
         The way must have enough joins to connect the ``parts`` pieces of the graph so far.
         """
         task = frontier, left, parts
         known = self._onward.get(task)
-        return self._find_onward(task, deadline) if known is None else iter(known)
+        return self._find_onward(task, budget) if known is None else iter(known)
 
-    def _find_onward(self, task: tuple[int, int, int], deadline: Deadline) -> Iterator[Move]:
+    def _find_onward(self, task: tuple[int, int, int], budget: Budget) -> Iterator[Move]:
         found = []
-        for move, after in self._steps(*task, deadline):
-            if self._can_close(after, deadline):
+        for move, after in self._steps(*task, budget):
+            if self._can_close(after, budget):
                 found.append(move)
                 yield move
         self._onward[task] = found
 
-    def most_nodes(self, moves: int, deadline: Deadline) -> int | None:
+    def most_nodes(self, moves: int, budget: Budget) -> int | None:
         """Return the most nodes in a derivation, if so many moves show that it has a limit."""
         sources: dict[int, set[int]] = {START: set()}
         pending, work = [START], 0
-        for frontier in deadline.each(pending):
-            for move in self.moves(frontier, 2**61, deadline):
+        for frontier in budget.each(pending):
+            for move in self.moves(frontier, 2**61, budget):
                 if move.target not in sources:
                     pending.append(move.target)
                 sources.setdefault(move.target, set()).add(frontier)
@@ -127,21 +127,21 @@ class Frontiers(ABC):
         return depths.get(CLOSED, 0)
 
     def _steps(
-        self, frontier: int, left: int, parts: int, deadline: Deadline
+        self, frontier: int, left: int, parts: int, budget: Budget
     ) -> Iterator[tuple[Move, tuple[int, int, int]]]:
-        for move in self.moves(frontier, left, deadline):
+        for move in self.moves(frontier, left, budget):
             joined = max(1, parts + 1 - len(self.rules.shapes[move.shape].inputs))
             yield move, (move.target, left - 1, joined)
 
-    def _can_close(self, goal: tuple[int, int, int], deadline: Deadline) -> bool:
+    def _can_close(self, goal: tuple[int, int, int], budget: Budget) -> bool:
         known = self._closes
         known[CLOSED, 0, 1] = True
-        stack = [] if goal in known else [(goal, self._steps(*goal, deadline))]
+        stack = [] if goal in known else [(goal, self._steps(*goal, budget))]
         while stack:
-            deadline.check()
+            budget.spend()
             for _, after in stack[-1][1]:
                 if after not in known:
-                    stack.append((after, self._steps(*after, deadline)))
+                    stack.append((after, self._steps(*after, budget)))
                     break
                 if known[after]:
                     known.update((task, True) for task, _ in stack)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from dagmata.core.errors import InputError, TooCostlyError
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget, Progress
 from dagmata.dags.automaton import Automaton, Roots
 
 MAX_GRAPHS = 200_000
@@ -14,10 +14,8 @@ MAX_GRAPHS = 200_000
 MAX_NODES = 100_000
 """The largest bound on nodes."""
 
-Progress = Callable[[int], object] | None
-"""Called with the number of graphs listed since the last call."""
 
-SizeProver = Callable[[Automaton, Roots, Deadline], int | None]
+SizeProver = Callable[[Automaton, Roots, Budget], int | None]
 """Returns a size that no graph passes or None if there is none, or raises `TooCostlyError`."""
 
 
@@ -25,7 +23,7 @@ SizeProver = Callable[[Automaton, Roots, Deadline], int | None]
 class Limits:
     """A time limit, a limit on the graphs listed, whom to tell of progress and whom to ask."""
 
-    deadline: Deadline = NEVER
+    budget: Budget = NEVER
     max_graphs: int = MAX_GRAPHS
     progress: Progress = None
     size_prover: SizeProver | None = None

@@ -7,7 +7,7 @@ from math import factorial, prod
 from typing import NamedTuple
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.language.frontier import Frontiers, Move
 from dagmata.language.limits import MAX_GRAPHS, Limits
 from dagmata.language.partial import Builder, Classes, Partial
@@ -33,18 +33,16 @@ class Listed(NamedTuple):
     weight: Polynomial
 
 
-def walk(
-    frontiers: Frontiers, nodes: int, may_repeat: bool, deadline: Deadline
-) -> Iterator[Partial]:
+def walk(frontiers: Frontiers, nodes: int, may_repeat: bool, budget: Budget) -> Iterator[Partial]:
     """Yield each graph of the size once. Unless derivations ``may_repeat`` one, keep no record."""
     builder = Builder(frontiers.rules)
     seen = Classes(builder)
     stack = [iter([(Partial(), 1)])]
     while stack:
         for partial, _ in stack[-1]:
-            deadline.check()
+            budget.spend()
             # Ruling out a move can take far longer than finding the first graphs.
-            later = _onward(frontiers, partial, nodes, deadline)
+            later = _onward(frontiers, partial, nodes, budget)
             moves = list(islice(later, 2))
             if (
                 may_repeat
@@ -63,7 +61,7 @@ def walk(
 
 def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) -> list[Listed]:
     """Return each graph of the size once, with its weight; give up past ``room`` graphs."""
-    rules, deadline = frontiers.rules, limits.deadline
+    rules, budget = frontiers.rules, limits.budget
     builder = Builder(rules, by_run=rules.is_planar)
     level: list[_Entry] = [(Partial(), {(): 1})]
     most_held = max(MAX_GRAPHS, limits.max_graphs) * _NODES_PER_GRAPH // nodes
@@ -73,10 +71,10 @@ def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) 
         forced: list[_Entry] = []
         for partial, derivations in level:
             for child, ways in builder.children(
-                partial, _onward(frontiers, partial, nodes, deadline)
+                partial, _onward(frontiers, partial, nodes, budget)
             ):
-                deadline.check()
-                onward = list(islice(_onward(frontiers, child, nodes, deadline), 2))
+                budget.spend()
+                onward = list(islice(_onward(frontiers, child, nodes, budget), 2))
                 if left and not onward:
                     continue
                 entries = forced if _is_forced(frontiers, onward) else merged
@@ -96,17 +94,15 @@ def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) 
                     total[longer] = total.get(longer, 0) + count * ways
         level = merged + forced
     weigh = _from_planar_runs if rules.is_planar else _from_derivations
-    listed = weigh(rules, builder, level, deadline)
+    listed = weigh(rules, builder, level, budget)
     if len(listed) > room:
         limits.too_many_graphs(nodes)
     return listed
 
 
-def _onward(
-    frontiers: Frontiers, partial: Partial, nodes: int, deadline: Deadline
-) -> Iterator[Move]:
+def _onward(frontiers: Frontiers, partial: Partial, nodes: int, budget: Budget) -> Iterator[Move]:
     left = nodes - len(partial.rules)
-    moves = frontiers.onward(partial.frontier, left, len(partial.parts), deadline)
+    moves = frontiers.onward(partial.frontier, left, len(partial.parts), budget)
     if nodes > MAX_LISTED_NODES and any(moves):
         raise TooCostlyError(f"graphs of more than {MAX_LISTED_NODES:,} nodes are not listed")
     return moves
@@ -120,13 +116,13 @@ def _is_forced(frontiers: Frontiers, moves: list[Move]) -> bool:
 
 
 def _from_derivations(
-    rules: Rules, builder: Builder, level: list[_Entry], deadline: Deadline
+    rules: Rules, builder: Builder, level: list[_Entry], budget: Budget
 ) -> list[Listed]:
     """Runs are derivations times the graph's symmetries, over the orders of twins and roots."""
     orders: dict[Monomial, int] = {}
     listed = []
     for graph, derivations in level:
-        deadline.check()
+        budget.spend()
         symmetries = builder.coloured(graph).symmetries()
         runs: dict[Monomial, Rational] = {}
         for monomial, count in derivations.items():
@@ -141,12 +137,12 @@ def _from_derivations(
 
 
 def _from_planar_runs(
-    rules: Rules, builder: Builder, level: list[_Entry], deadline: Deadline
+    rules: Rules, builder: Builder, level: list[_Entry], budget: Budget
 ) -> list[Listed]:
     """Each entry is a run up to symmetry, and stands for its orbit under the graph's symmetries."""
     graphs: dict[Hashable, tuple[Partial, int, dict[Monomial, Rational]]] = {}
     for run, (monomial,) in level:
-        deadline.check()
+        budget.spend()
         bare = builder.coloured_graph(builder.graph(run))
         form = bare.form()
         if form not in graphs:

@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import factorial, lcm
 from typing import Any
 
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.language.frontier import CLOSED, START, Frontiers, require_room
 from dagmata.language.polynomial import Polynomial, Value, bits_of
 from dagmata.language.rules import Rules
@@ -36,7 +36,7 @@ def whole_shape_weights(rules: Rules, weights: Sequence[Value]) -> tuple[list[An
 
 
 def symmetric_masses(
-    frontiers: Frontiers, weights: Sequence[Value], max_nodes: int, deadline: Deadline
+    frontiers: Frontiers, weights: Sequence[Value], max_nodes: int, budget: Budget
 ) -> list[Value]:
     """Return the sum for each size from 0 to ``max_nodes``, given a weight for each rule."""
     rules = frontiers.rules
@@ -48,8 +48,8 @@ def symmetric_masses(
     for left in range(max_nodes, 0, -1):
         following: dict[int, Any] = {}
         for frontier, value in level.items():
-            deadline.check()
-            for _, shape, target, _, ways, share in frontiers.moves(frontier, left, deadline):
+            budget.spend()
+            for _, shape, target, _, ways, share in frontiers.moves(frontier, left, budget):
                 if factor := factors[shape]:
                     term = value * (factor * ways)
                     if share > 1:
@@ -58,24 +58,24 @@ def symmetric_masses(
             require_room(len(following))
         divisor *= first_scale if left == max_nodes else scale
         closed = following.pop(CLOSED, 0)
-        deadline.check_bits(max(bits_of(closed), bits_of(divisor)) if closed else 0)
+        budget.require_bits(max(bits_of(closed), bits_of(divisor)) if closed else 0)
         masses.append(closed * Fraction(1, divisor))
         if not (level := following):
             break
     masses += [Fraction(0)] * (max_nodes + 1 - len(masses))
-    return _connected(masses, deadline) if rules.many_roots else masses
+    return _connected(masses, budget) if rules.many_roots else masses
 
 
-def _connected(masses: list[Value], deadline: Deadline) -> list[Value]:
+def _connected(masses: list[Value], budget: Budget) -> list[Value]:
     """Take the logarithm of the series, in which a lone node is never one of several parts."""
     series: list[Value] = [Fraction(1), Fraction(0), *masses[2:]]
     connected: dict[int, Value] = {}
     for size in range(2, len(masses)):
-        deadline.check()
+        budget.spend()
         total = series[size]
         for part, mass in connected.items():
             if series[size - part]:
-                deadline.check_bits(bits_of(mass) + bits_of(series[size - part]))
+                budget.require_bits(bits_of(mass) + bits_of(series[size - part]))
                 total += mass * series[size - part] * Fraction(-part, size)
         if total:
             connected[size] = total

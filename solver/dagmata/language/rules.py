@@ -8,7 +8,7 @@ from functools import cached_property
 from math import factorial, prod
 
 from dagmata.core.errors import InputError
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.expansion import (
     Origin,
@@ -59,15 +59,13 @@ class Rules:
         roots: Roots | str | None,
         max_degree: int | None = None,
         max_nodes: int | None = None,
-        deadline: Deadline = NEVER,
+        budget: Budget = NEVER,
     ) -> None:
         self.automaton = automaton
         self.roots = required_root_mode(automaton, roots)
         self.max_degree = max_degree
         self.is_planar = automaton.is_planar
-        self._all_rules, self._origins = exact_transitions(
-            automaton, max_degree, max_nodes, deadline
-        )
+        self._all_rules, self._origins = exact_transitions(automaton, max_degree, max_nodes, budget)
         self._kept = _connectable(self._all_rules)
         self.transitions = [self._all_rules[rule] for rule in self._kept]
         self.labels = [transition.label for transition in self.transitions]

@@ -86,7 +86,7 @@ class MoveSampler:
         language = self._language
         self._fill(nodes)
         while True:
-            language.limits.deadline.check()
+            language.limits.budget.spend()
             graph = self._derive(nodes, random)
             bound = prod(map(self._bounds.__getitem__, graph.rules))
             if (
@@ -123,19 +123,19 @@ class MoveSampler:
 
     def _fill(self, nodes: int) -> None:
         """Work out the weight of closing each frontier on the way with the nodes that are left."""
-        moves, deadline = self._language.frontiers.moves, self._language.limits.deadline
+        moves, budget = self._language.frontiers.moves, self._language.limits.budget
         pending = [] if (START, nodes) in self._closing else [(START, nodes)]
         seen = set(pending)
         for frontier, left in pending:
-            deadline.check()
-            for move in moves(frontier, left, deadline):
+            budget.spend()
+            for move in moves(frontier, left, budget):
                 task = move.target, left - 1
                 if task not in seen and task not in self._closing:
                     seen.add(task)
                     pending.append(task)
             require_room(len(seen) + len(self._closing))
         for task in reversed(pending):
-            deadline.check()
+            budget.spend()
             self._closing[task] = sum(self._chances(*task).values())
 
 
@@ -150,8 +150,8 @@ class TreeSampler:
     def draw(self, nodes: int, random: Random) -> Partial:
         """Return a graph of a size that has some mass."""
         if self._forests is None or self._forests.max_nodes < nodes:
-            rules, deadline = self._language.rules, self._language.limits.deadline
-            self._forests = Forests(rules, rules.weights(), nodes + nodes // 4, deadline)
+            rules, budget = self._language.rules, self._language.limits.budget
+            self._forests = Forests(rules, rules.weights(), nodes + nodes // 4, budget)
         used: list[int] = []
         parents: list[tuple[int, ...]] = []
         # A forest comes with the parents of each of its copies.

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.language.frontier import require_room
 from dagmata.language.polynomial import Polynomial, Value, bits_of
 from dagmata.language.rules import Counts, Rules
@@ -38,7 +38,7 @@ class Forests:
     """The mass of every forest that a tree of at most ``max_nodes`` nodes can hold."""
 
     def __init__(
-        self, rules: Rules, weights: Sequence[Value], max_nodes: int, deadline: Deadline
+        self, rules: Rules, weights: Sequence[Value], max_nodes: int, budget: Budget
     ) -> None:
         self.max_nodes = max_nodes
         self._weights = weights
@@ -60,14 +60,14 @@ class Forests:
         entries = 0
 
         def affordable(split: Split) -> Value:
-            deadline.check_bits(2 * bits_of(split.weight))
+            budget.require_bits(2 * bits_of(split.weight))
             return split.weight
 
         for copies in sorted(powers, reverse=True):
             self._masses[(), copies] = {0: 1}
             for nodes in range(1, max_nodes // copies + 1):
                 for states in sides:
-                    deadline.check()
+                    budget.spend()
                     splits = self.splits(Forest(states, nodes, copies))
                     if total := Polynomial.sum(map(affordable, splits)):
                         mass = total if total.degree else total.constant

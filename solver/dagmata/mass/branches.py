@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from dagmata.dags.lowering.paths import Rule
-from dagmata.mass.sums import UNSURE, Budget, Sum, Term
+from dagmata.mass.sums import UNSURE, Sum, Term, TermLimit
 from dagmata.proofs.whole.phases import Net
 
 States = tuple[str, ...]
@@ -74,7 +74,7 @@ class Entries:
         return [shape for shape in first if all(shape in shapes for shapes in others)]
 
     def cycles(
-        self, bundles: Bundles, ordered: bool, budget: Budget
+        self, bundles: Bundles, ordered: bool, allowance: TermLimit
     ) -> Iterator[tuple[States, Bundles, int]]:
         """Yield the states along a cycle that takes equally many edges from each bundle in turn.
 
@@ -91,7 +91,7 @@ class Entries:
                         served, coming = (rest, tuple(todo)) if todo else ((), rest)
                         longer[arrange((*cycle, state)), served, coming] += ways
             drawn = longer
-            budget.spend(len(drawn))
+            allowance.spend(len(drawn))
             yield from (
                 (cycle, rest, ways) for (cycle, done, rest), ways in drawn.items() if not done
             )
@@ -101,9 +101,9 @@ class Branches:
     """Sums over hanging trees. Cycles of more than ``order`` subtrees are only bounded."""
 
     def __init__(
-        self, nodes: Sequence[Node], directions: Sequence[int], order: int, budget: Budget
+        self, nodes: Sequence[Node], directions: Sequence[int], order: int, allowance: TermLimit
     ):
-        self.order, self.budget = order, budget
+        self.order, self.allowance = order, allowance
         self.closable = _closable(nodes, directions)
         usable = [node for node in nodes if self._unclosable(node) < 2]
         self.entries = [Entries(usable, direction) for direction in (UP, DOWN)]
@@ -143,7 +143,7 @@ class Branches:
                         key = tuple(sorted((*above, inputs))), tuple(sorted((*below, outputs)))
                         longer[key] += weight * factor
             picked = longer
-            self.budget.spend(len(picked))
+            self.allowance.spend(len(picked))
         for (above, below), weight in picked.items():
             upper, lower = self.hanging(UP, above), self.hanging(DOWN, below)
             if upper is not None and lower is not None:
@@ -161,7 +161,7 @@ class Branches:
 
     def _forests(self, direction: int, bundles: Bundles) -> Iterator[Term]:
         # Newton's identity: b h_b is the sum over c of p_c h_(b-c).
-        for cycle, rest, ways in self.entries[direction].cycles(bundles, False, self.budget):
+        for cycle, rest, ways in self.entries[direction].cycles(bundles, False, self.allowance):
             others = [(self._forests, direction, rest)] if rest[0] else []
             yield Fraction(ways, len(bundles[0])), [(self.trees, direction, cycle), *others]
 

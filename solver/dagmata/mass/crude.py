@@ -9,52 +9,52 @@ from itertools import takewhile
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ZERO, Interval
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.language.count import Bounds, count
 from dagmata.mass.branches import DOWN, UP, Entries, Node
 from dagmata.mass.measure import TOLERANCE, Measure
-from dagmata.mass.sums import Budget, DivergesError, Term, evaluate
+from dagmata.mass.sums import DivergesError, Term, TermLimit, evaluate
 
 _RAISES = (Fraction(256), Fraction(16), Fraction(4), Fraction(2), Fraction(5, 4), Fraction(1))
 _MOST_LISTED = 3000
 
 
-def overcount(measure: Measure, weights: Sequence[Fraction], deadline: Deadline) -> Fraction | None:
+def overcount(measure: Measure, weights: Sequence[Fraction], budget: Budget) -> Fraction | None:
     """Return an upper bound on the mass from spanning trees, which is finite for low weights."""
-    if not deadline.remaining():
+    if not budget.seconds_left:
         return None
     waiting = 1 if measure.is_planar else measure.waiting
     codes = _Codes(measure.nodes(weights), measure.has_one_root, waiting)
     with suppress(DivergesError, TooCostlyError):
-        return evaluate([(codes.graphs,)], Budget(10**7, deadline))[0].high
+        return evaluate([(codes.graphs,)], TermLimit(10**7, budget))[0].high
     return None
 
 
 def small_masses(
-    measure: Measure, weights: Sequence[Fraction], nodes: int, deadline: Deadline
+    measure: Measure, weights: Sequence[Fraction], nodes: int, budget: Budget
 ) -> list[Fraction]:
     """Return the exact mass of each size from 1, up to ``nodes`` or as far as is quick."""
     rows = []
     with suppress(TooCostlyError):
-        deadline.check()
-        automaton, turn = measure.automaton.with_weights(weights), deadline.within(1)
+        budget.spend()
+        automaton, turn = measure.automaton.with_weights(weights), budget.within(1)
         rows = count(automaton, measure.roots, nodes, max_graphs=_MOST_LISTED, timeout=turn)
     exact = takewhile(lambda row: not isinstance(row.mass, Bounds), rows)
     return [row.mass for row in exact if not isinstance(row.mass, Bounds)]
 
 
 def by_listing(
-    measure: Measure, weights: Sequence[Fraction], deadline: Deadline
+    measure: Measure, weights: Sequence[Fraction], budget: Budget
 ) -> tuple[Interval, int]:
     """Return bounds whose lower end is the mass up to some size, and that size.
 
     The larger graphs weigh little if higher weights still have a finite mass.
     """
-    bounds = ((x, overcount(measure, [x * w for w in weights], deadline)) for x in _RAISES)
+    bounds = ((x, overcount(measure, [x * w for w in weights], budget)) for x in _RAISES)
     factor, most = next(((x, most) for x, most in bounds if most is not None), (1, None))
     mass, size = Interval(ZERO, most), 0
     for nodes in (8, 12, 16, 24, 48):
-        masses = small_masses(measure, weights, nodes, deadline)
+        masses = small_masses(measure, weights, nodes, budget)
         if len(masses) > size:
             low, size = sum(masses, ZERO), len(masses)
             mass = Interval(low, None if most is None else low + most / factor ** (size + 1))

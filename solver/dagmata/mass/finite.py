@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import islice
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.language.enumerate import graphs_by_size
 from dagmata.language.limits import Limits
@@ -17,11 +17,11 @@ _MOST_GRAPHS = 1000
 _MOST_SECONDS = 2.0
 
 
-def graph_weights(automaton: Automaton, roots: Roots, deadline: Deadline) -> list[Fraction] | None:
+def graph_weights(automaton: Automaton, roots: Roots, budget: Budget) -> list[Fraction] | None:
     """Return the weight of every accepted graph, or None unless they are soon shown to be few."""
     if any(t.by_class or not t.is_exact for t in automaton.transitions):
         return None
-    turn = Deadline(min(_MOST_SECONDS, deadline.remaining()))
+    turn = Budget(min(_MOST_SECONDS, budget.seconds_left))
     with suppress(TooCostlyError):
         most_nodes = certify(automaton, roots, Question.SIZE, turn).most_nodes
         if not most_nodes:
@@ -34,7 +34,7 @@ def graph_weights(automaton: Automaton, roots: Roots, deadline: Deadline) -> lis
         weights = []
         for graph in graphs:
             weight = weigh(
-                automaton, graph, exact=True, roots=roots, timeout=turn.remaining()
+                automaton, graph, exact=True, roots=roots, timeout=turn.seconds_left
             ).weight
             if weight is None:
                 return None

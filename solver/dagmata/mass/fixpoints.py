@@ -11,7 +11,7 @@ from math import prod
 from typing import Any, TypeVar
 
 from dagmata.core.intervals import ZERO
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import rounded
 
 Scalar = TypeVar("Scalar", Fraction, float)
@@ -24,20 +24,20 @@ _MOST_DENSE = 500
 _SERIES_TERMS = 2000
 
 
-def least_solution(equations: Equations, deadline: Deadline) -> tuple[Point | None, Point | None]:
+def least_solution(equations: Equations, budget: Budget) -> tuple[Point | None, Point | None]:
     """Return a lower bound, None if the solution is infinite, and an upper one if one is found."""
     small = len(equations) <= _MOST_EXACT
     low = [ZERO] * len(equations)
     if small and all(len(unknowns) < 2 for terms in equations for _, unknowns in terms):
-        _, solution = _eliminate(_jacobian(equations, low), _apply(equations, low), deadline)
+        _, solution = _eliminate(_jacobian(equations, low), _apply(equations, low), budget)
         return solution, solution
     for index, terms in enumerate(equations):
         low[index] = rounded(_value(terms, low), False)
     high = None
-    if bracket := _bracket(equations, low, deadline):
+    if bracket := _bracket(equations, low, budget):
         low, high = bracket
     elif small:
-        climbed = _climb(equations, low, deadline)
+        climbed = _climb(equations, low, budget)
         if climbed is None:
             return None, None
         low = climbed
@@ -45,7 +45,7 @@ def least_solution(equations: Equations, deadline: Deadline) -> tuple[Point | No
         # A solution is the least one if the derivative there does not expand.
         guess = [value.limit_denominator(10**6) for value in low]
         solves = all(guess) and _apply(equations, guess) == guess
-        if solves and _eliminate(_jacobian(equations, guess), guess, deadline)[0] >= 0:
+        if solves and _eliminate(_jacobian(equations, guess), guess, budget)[0] >= 0:
             return guess, guess
     return low, high
 
@@ -74,12 +74,12 @@ def _jacobian(
 
 
 def _eliminate(
-    matrix: list[dict[int, Fraction]], constants: Point, deadline: Deadline
+    matrix: list[dict[int, Fraction]], constants: Point, budget: Budget
 ) -> tuple[int, Point | None]:
     """Return the sign of 1 less the spectral radius and, if positive, x with x = Mx + c."""
     rows, values = [defaultdict(Fraction, row) for row in matrix], list(constants)
     for index, row in enumerate(rows):
-        deadline.check()
+        budget.spend()
         pivot = 1 - row.pop(index, ZERO)
         if pivot <= 0:
             return (0 if pivot == 0 and index == len(rows) - 1 else -1), None
@@ -96,11 +96,11 @@ def _eliminate(
     return 1, values
 
 
-def _climb(equations: Equations, low: Point, deadline: Deadline) -> Point | None:
+def _climb(equations: Equations, low: Point, budget: Budget) -> Point | None:
     """Take Newton steps, which never pass the least solution; None if it is infinite."""
     for _ in range(70):
         gaps = [new - old for new, old in zip(_apply(equations, low), low, strict=True)]
-        sign, steps = _eliminate(_jacobian(equations, low), gaps, deadline)
+        sign, steps = _eliminate(_jacobian(equations, low), gaps, budget)
         if steps is None:
             # At a finite least solution, and so below it, the derivative does not expand.
             return low if sign == 0 else None
@@ -135,7 +135,7 @@ def _resolve(rows: list[dict[int, float]], constants: Any) -> Any:
     return total
 
 
-def _bracket(equations: Equations, unit: Point, deadline: Deadline) -> tuple[Point, Point] | None:
+def _bracket(equations: Equations, unit: Point, budget: Budget) -> tuple[Point, Point] | None:
     """Find l <= F(l) and F(u) < u with l <= u, between which the least solution must lie."""
     import numpy
 
@@ -147,7 +147,7 @@ def _bracket(equations: Equations, unit: Point, deadline: Deadline) -> tuple[Poi
         ]
         point = numpy.ones(len(equations))
         for _ in range(60):
-            deadline.check()
+            budget.spend()
             sides = numpy.array([_apply(scaled, point.tolist()) - point, point])
             step, direction = _resolve(_jacobian(scaled, point.tolist()), sides.T).T
             if not ((direction > 0) & (direction < 1e100) & (abs(step) < 1e100)).all():
@@ -158,7 +158,7 @@ def _bracket(equations: Equations, unit: Point, deadline: Deadline) -> tuple[Poi
     except (OverflowError, numpy.linalg.LinAlgError):
         return None
     for margin in (4e-15, 1e-13, 1e-11, 1e-9):
-        deadline.check()
+        budget.spend()
         low, high = (
             [Fraction(x) * own for x, own in zip(point + shift * direction, unit, strict=True)]
             for shift in (-margin, margin)

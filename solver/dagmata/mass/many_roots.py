@@ -20,7 +20,7 @@ from dagmata.mass.necklaces import (
     necklaces,
     step_norms,
 )
-from dagmata.mass.sums import Budget, Term, evaluate
+from dagmata.mass.sums import Term, TermLimit, evaluate
 
 _MOST_HEADINGS = 100
 
@@ -28,9 +28,9 @@ _MOST_HEADINGS = 100
 class ManyRoots:
     """The sums for a language in which no graph has more edges than nodes."""
 
-    def __init__(self, nodes: Sequence[Node], order: int, budget: Budget) -> None:
-        self.nodes, self.order, self.budget = nodes, order, budget
-        self.branches = Branches(nodes, [UP, DOWN], order, budget)
+    def __init__(self, nodes: Sequence[Node], order: int, allowance: TermLimit) -> None:
+        self.nodes, self.order, self.allowance = nodes, order, allowance
+        self.branches = Branches(nodes, [UP, DOWN], order, allowance)
         self.entries = [Entries(nodes, direction) for direction in (UP, DOWN)]
         self.steps = cache(self._steps)
         self.ring = self._on_cycles(
@@ -39,7 +39,7 @@ class ManyRoots:
 
     def trees(self) -> Interval:
         """Bound the mass of the trees. `DivergesError` is about trees with a marked node."""
-        nodes, edges = evaluate([(self._at_node,), (self._at_edge,)], self.budget)
+        nodes, edges = evaluate([(self._at_node,), (self._at_edge,)], self.allowance)
         if nodes.high is None or edges.high is None:
             return ANYTHING
         return Interval(max(ZERO, nodes.low - edges.high), nodes.high - edges.low)
@@ -69,7 +69,7 @@ class ManyRoots:
                     for leaving, rest in self._exits(direction, node):
                         by_exit[leaving].append(rest)
             for states in product(*exits):
-                self.budget.spend()
+                self.allowance.spend()
                 choices = [by_exit[state] for by_exit, state in zip(exits, states, strict=True)]
                 steps[direction, states] += self.branches.closed(choices)
         return {following: terms for following, terms in steps.items() if terms}
@@ -141,7 +141,7 @@ class ManyRoots:
         ]
         steps = [(self._step, *link) for link in chain(*links, shaped)]
         walks = [(self._walks, heading) for heading in self.ring]
-        reflected, *values = evaluate([(self._reflected,), *steps, *walks], self.budget)
+        reflected, *values = evaluate([(self._reflected,), *steps, *walks], self.allowance)
         weights = {step[1:]: value for step, value in zip(steps, values, strict=False)}
         if any(value.high is None for value in values):
             return Interval(reflected.low, None)
@@ -154,7 +154,7 @@ class ManyRoots:
         tails = (longer_rotations(each, size, beyond) for each in (*norms, [[rate]]))
         total = reflected + Interval(ZERO, min(tail for tail in tails if tail is not None))
         for turns, (level, linked) in enumerate(zip(levels, links, strict=True), 1):
-            self.budget.deadline.check()
+            self.allowance.budget.spend()
             share = Fraction(sum(math.gcd(turns, i) == 1 for i in range(turns)), 2 * turns)
             entries = {link: weights[link] for link in linked}
             total += necklaces(level, entries, scale, rate**turns, size).times(share)

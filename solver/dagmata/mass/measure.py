@@ -8,14 +8,14 @@ from functools import cached_property
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ANYTHING, NOTHING, Interval
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.paths import Rule
 from dagmata.mass.branches import Node
 from dagmata.mass.many_roots import ManyRoots
 from dagmata.mass.one_root import one_root_mass
 from dagmata.mass.planar import planar_mass
-from dagmata.mass.sums import Budget, DivergesError
+from dagmata.mass.sums import DivergesError, TermLimit
 from dagmata.proofs.whole.phases import Net
 from dagmata.proofs.whole.survey import survey
 
@@ -34,7 +34,7 @@ class Measure:
     roots: Roots
     waiting: int
     terms: int
-    deadline: Deadline = NEVER
+    budget: Budget = NEVER
 
     @cached_property
     def live(self) -> list[int]:
@@ -43,7 +43,7 @@ class Measure:
         useless = set()
         with suppress(TooCostlyError):
             for rule, is_used in survey(
-                Net(dict.fromkeys(rules)), self.roots, self.deadline.share(0.5).within(1)
+                Net(dict.fromkeys(rules)), self.roots, self.budget.share(0.5).within(1)
             ):
                 useless.update([] if is_used else [rule])
         return [position for position, rule in enumerate(rules) if rule not in useless]
@@ -67,7 +67,7 @@ class Measure:
         return [Node(t.label, (arrange(t.inputs), arrange(t.outputs)), w) for t, w in transitions]
 
     def parts(
-        self, weights: Sequence[Fraction], tolerance: Fraction, deadline: Deadline
+        self, weights: Sequence[Fraction], tolerance: Fraction, budget: Budget
     ) -> tuple[Interval, Interval]:
         """Bound the mass in two parts, or raise `DivergesError`.
 
@@ -76,27 +76,29 @@ class Measure:
         nodes, best = self.nodes(weights), (ANYTHING, ANYTHING)
         with suppress(TooCostlyError):
             for order in ORDERS:
-                budget = Budget(self.terms, deadline)
-                first, second = self.at_order(nodes, order, budget)
+                allowance = TermLimit(self.terms, budget)
+                first, second = self.at_order(nodes, order, allowance)
                 before, best = best[0] + best[1], (best[0] & first, best[1] & second)
                 total = best[0] + best[1]
                 stalled = order > 2 and total.width > before.width * Fraction(9, 10)
-                if total.is_within(tolerance) or budget.left < 0 or stalled:
+                if total.is_within(tolerance) or allowance.left < 0 or stalled:
                     break
         return best
 
-    def at_order(self, nodes: list[Node], order: int, budget: Budget) -> tuple[Interval, Interval]:
+    def at_order(
+        self, nodes: list[Node], order: int, allowance: TermLimit
+    ) -> tuple[Interval, Interval]:
         """Bound the two parts, following symmetries that have cycles of up to ``order``."""
         if self.is_planar:
-            bounds = planar_mass(nodes, order, budget)
+            bounds = planar_mass(nodes, order, allowance)
             return (bounds if self.has_one_root else Interval(bounds.low, None)), NOTHING
         if self.has_one_root:
-            return one_root_mass(nodes, self.waiting, order, budget), NOTHING
-        sums = ManyRoots(nodes, order, budget)
+            return one_root_mass(nodes, self.waiting, order, allowance), NOTHING
+        sums = ManyRoots(nodes, order, allowance)
         try:
             trees = sums.trees()
         except DivergesError:
             # Marking a node multiplies a tree by at most its size, which lower weights make up for.
             lower = [node._replace(weight=node.weight * _SLIGHTLY_LESS) for node in nodes]
-            trees = Interval(ManyRoots(lower, order, budget).trees().low, None)
+            trees = Interval(ManyRoots(lower, order, allowance).trees().low, None)
         return trees, sums.cycles()

@@ -15,7 +15,7 @@ from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import Interval
 from dagmata.dags.lowering.paths import Rule
 from dagmata.mass.branches import DOWN, UP, Branches, Bundles, Entries, Node, States
-from dagmata.mass.sums import Budget, Sum, Term, evaluate
+from dagmata.mass.sums import Sum, Term, TermLimit, evaluate
 from dagmata.proofs.whole.phases import Net
 
 Orbits = tuple[States, ...]
@@ -24,15 +24,19 @@ Firing = tuple[Fraction, Orbits, list[Sum]]
 _MOST_CORE_OUTPUTS = 60
 
 
-def one_root_mass(nodes: Sequence[Node], waiting: int, order: int, budget: Budget) -> Interval:
+def one_root_mass(
+    nodes: Sequence[Node], waiting: int, order: int, allowance: TermLimit
+) -> Interval:
     """Bound the mass, given that no more than ``waiting`` edges of a frontier enter joins."""
-    return evaluate([(_Core(nodes, waiting, order, budget).graphs,)], budget)[0]
+    return evaluate([(_Core(nodes, waiting, order, allowance).graphs,)], allowance)[0]
 
 
 class _Core:
-    def __init__(self, nodes: Sequence[Node], waiting: int, order: int, budget: Budget) -> None:
-        self.most, self.budget = waiting, budget
-        self.branches = Branches(nodes, [DOWN], order, budget)
+    def __init__(
+        self, nodes: Sequence[Node], waiting: int, order: int, allowance: TermLimit
+    ) -> None:
+        self.most, self.allowance = waiting, allowance
+        self.branches = Branches(nodes, [DOWN], order, allowance)
         self.reading: dict[States, dict[tuple[str, int], list[Node]]] = defaultdict(dict)
         for node in nodes:
             outward = node.label, len(node.sides[DOWN])
@@ -78,7 +82,7 @@ class _Core:
                 if not level:
                     break
                 options = options + level
-        self.budget.spend(len(options))
+        self.allowance.spend(len(options))
         for inputs, used, ways in options:
             if all(side in self.reading for side in inputs):
                 left = list(waiting)
@@ -110,7 +114,7 @@ class _Core:
                 for picked in product(
                     *([o for o in each if len(o[0]) == size] for each in options)
                 ):
-                    self.budget.spend()
+                    self.allowance.spend()
                     cores, rests, weights = zip(*picked, strict=True)
                     trees = self.branches.hanging(DOWN, rests)
                     for orbits, share in self.orbits(cores).items() if trees is not None else ():
@@ -127,7 +131,7 @@ class _Core:
             for q, n in counts.items()
         ]
         for numbers in product(*ranges):
-            self.budget.spend()
+            self.allowance.spend()
             if sum(numbers) <= self.most:
                 core = Counter(dict(zip(counts, numbers, strict=True)))
                 yield tuple(core.elements()), tuple((counts - core).elements()), node.weight
@@ -138,11 +142,11 @@ class _Core:
         if size > _MOST_CORE_OUTPUTS:
             raise TooCostlyError("a node has too many edges that lead to joins")
         shares: dict[Orbits, Fraction] = defaultdict(Fraction, {} if size else {(): Fraction(1)})
-        for cycle, rest, _ in self.entries.cycles(bundles, True, self.budget):
+        for cycle, rest, _ in self.entries.cycles(bundles, True, self.allowance):
             turned = min(cycle[start:] + cycle[:start] for start in range(len(cycle)))
             for others, share in self.orbits(rest).items():
                 shares[tuple(sorted((*others, turned)))] += share / size
-        self.budget.spend(len(shares))
+        self.allowance.spend(len(shares))
         return shares
 
 

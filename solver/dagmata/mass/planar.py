@@ -11,20 +11,20 @@ from fractions import Fraction
 
 from dagmata.core.intervals import Interval
 from dagmata.mass.branches import DOWN, UP, Entries, Node, States
-from dagmata.mass.sums import UNKNOWN, UNSURE, Budget, Term, evaluate
+from dagmata.mass.sums import UNKNOWN, UNSURE, Term, TermLimit, evaluate
 
 
-def planar_mass(nodes: Sequence[Node], order: int, budget: Budget) -> Interval:
+def planar_mass(nodes: Sequence[Node], order: int, allowance: TermLimit) -> Interval:
     """Bound the mass, reading from the left or, if that bounds nothing, also from the right."""
-    bounds = evaluate([(_Stack(nodes, order, budget).graphs,)], budget)[0]
+    bounds = evaluate([(_Stack(nodes, order, allowance).graphs,)], allowance)[0]
     if bounds.high is None:
         mirrored = [n._replace(sides=(n.sides[UP][::-1], n.sides[DOWN][::-1])) for n in nodes]
-        bounds &= evaluate([(_Stack(mirrored, order, budget).graphs,)], budget)[0]
+        bounds &= evaluate([(_Stack(mirrored, order, allowance).graphs,)], allowance)[0]
     return bounds
 
 
 class _Stack:
-    def __init__(self, nodes: Sequence[Node], order: int, budget: Budget) -> None:
+    def __init__(self, nodes: Sequence[Node], order: int, allowance: TermLimit) -> None:
         self.by_last: dict[States, list[Node]] = defaultdict(list)
         for node in nodes:
             self.by_last[node.sides[UP][-1:]].append(node)
@@ -38,7 +38,7 @@ class _Stack:
             self._ends_of((), root.sides[DOWN])
         size = None
         while size != (size := (len(self.ends), sum(map(len, self.ends.values())))):
-            budget.spend(1 + size[0] // 20)
+            allowance.spend(1 + size[0] // 20)
             for (waiting, edges), ends in reversed(list(self.ends.items())):
                 ends.update(*(self._ends_of(*then) for _, then in self._moves(waiting, edges)))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.core.intervals import ZERO, Interval
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import rounded
 from dagmata.language.polynomial import bits_of
 from dagmata.mass.fixpoints import Equations, Point, least_solution
@@ -27,33 +27,33 @@ class DivergesError(Exception):
     """A lower bound on a sum that was asked for is infinite."""
 
 
-class Budget:
+class TermLimit:
     """A limit on the terms that are written down, and on time."""
 
-    def __init__(self, terms: int, deadline: Deadline) -> None:
+    def __init__(self, terms: int, budget: Budget) -> None:
         self.left = terms
-        self.deadline = deadline
+        self.budget = budget
 
     def spend(self, terms: int = 1) -> None:
-        self.deadline.check()
+        self.budget.spend()
         self.left -= terms
         if self.left < 0:
             raise TooCostlyError("the equations for the mass are too large")
 
 
-def evaluate(targets: Sequence[Sum], budget: Budget) -> list[Interval]:
-    """Bound each sum, or raise `DivergesError`. What the budget leaves out is unknown."""
+def evaluate(targets: Sequence[Sum], allowance: TermLimit) -> list[Interval]:
+    """Bound each sum, or raise `DivergesError`. What the allowance leaves out is unknown."""
     system: dict[Sum, list[Term]] = {UNSURE: [], UNKNOWN: []}
     queue = list(targets)
     for name in queue:
         if name not in system:
             terms = system[name] = []
             try:
-                budget.spend()
+                allowance.spend()
                 for term in name[0](*name[1:]):
                     terms.append(term)
                     queue += term[1]
-                budget.spend(len(terms))
+                allowance.spend(len(terms))
             except OutOfTimeError:
                 raise
             except TooCostlyError:
@@ -65,14 +65,14 @@ def evaluate(targets: Sequence[Sum], budget: Budget) -> list[Interval]:
 
     def solve(part: Equations) -> tuple[Point | None, Point | None]:
         if part not in solved:
-            solved[part] = least_solution(part, budget.deadline)
+            solved[part] = least_solution(part, allowance.budget)
         return solved[part]
 
-    lows = _bounds(equations, wanted, False, solve, budget.deadline)
+    lows = _bounds(equations, wanted, False, solve, allowance.budget)
     if None in lows:
         raise DivergesError
     equations[:2] = [[(1, [])], [(1, [])]]
-    highs = _bounds(equations, wanted, True, solve, budget.deadline)
+    highs = _bounds(equations, wanted, True, solve, allowance.budget)
     return [Interval(low or ZERO, high) for low, high in zip(lows, highs, strict=True)]
 
 
@@ -81,21 +81,21 @@ def _bounds(
     wanted: list[int],
     upper: bool,
     solve: Callable[[Equations], tuple[Point | None, Point | None]],
-    deadline: Deadline,
+    budget: Budget,
 ) -> list[Fraction | None]:
     """Return one bound on each wanted unknown, None for infinity; unknown 1 is `UNKNOWN`."""
     rank = _positive(equations)
     live = {i: [term for term in equations[i] if all(j in rank for j in term[1])] for i in rank}
     values: dict[int, Fraction | None] = {}
     for component in _components(wanted, lambda i: (j for _, js in live.get(i, ()) for j in js)):
-        deadline.check()
+        budget.spend()
         local = {
             i: place
             for place, i in enumerate(
                 sorted((i for i in component if i in rank), key=rank.__getitem__)
             )
         }
-        polynomials = [_substituted(live[i], local, values, deadline) for i in local]
+        polynomials = [_substituted(live[i], local, values, budget) for i in local]
         point: Sequence[Fraction] | None = None
         if (
             1 not in local
@@ -118,7 +118,7 @@ def _substituted(
     terms: list[tuple[Fraction | int, list[int]]],
     local: dict[int, int],
     values: dict[int, Fraction | None],
-    deadline: Deadline,
+    budget: Budget,
 ) -> tuple[tuple[Fraction, tuple[int, ...]], ...] | None:
     """Put in the values that are known; None if one of them is infinite."""
     merged: dict[tuple[int, ...], Fraction] = defaultdict(Fraction)
@@ -127,7 +127,7 @@ def _substituted(
             if unknown not in local:
                 if (value := values[unknown]) is None:
                     return None
-                deadline.check_bits(bits_of(factor) + bits_of(value))
+                budget.require_bits(bits_of(factor) + bits_of(value))
                 factor *= value
         merged[tuple(sorted(local[i] for i in unknowns if i in local))] += factor
     return tuple((factor, unknowns) for unknowns, factor in merged.items())

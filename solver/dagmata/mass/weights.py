@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
 
-from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.core.numbers import log_of
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.mass.branches import DOWN, Branches
@@ -18,7 +18,7 @@ from dagmata.mass.crude import by_listing, overcount, small_masses
 from dagmata.mass.finite import graph_weights
 from dagmata.mass.many_roots import ManyRoots
 from dagmata.mass.measure import ORDERS, TOLERANCE, Measure
-from dagmata.mass.sums import Budget, DivergesError, evaluate
+from dagmata.mass.sums import DivergesError, TermLimit, evaluate
 
 Weights = list[Fraction]
 
@@ -37,7 +37,7 @@ class Weighting:
 
 
 def find_weights(
-    automaton: Automaton, roots: Roots, waiting: int, seconds: float, limit: Deadline = NEVER
+    automaton: Automaton, roots: Roots, waiting: int, seconds: float, limit: Budget = NEVER
 ) -> Weighting | None:
     """Give all transitions one weight, nearly as high as a finite mass allows, and normalise.
 
@@ -47,32 +47,32 @@ def find_weights(
     if any(t.by_class or not t.is_exact for t in automaton.transitions):
         return None
     measure = Measure(automaton, roots, waiting, _TERMS, limit)
-    deadline = Deadline(seconds)
+    budget = Budget(seconds)
     if measure.is_planar:
         ones = [Fraction(1)] * len(automaton.transitions)
-        if listed := graph_weights(automaton.with_weights(ones), roots, deadline):
+        if listed := graph_weights(automaton.with_weights(ones), roots, budget):
             return _normalised(measure, ones, Interval(total := sum(listed, ZERO), total), NOTHING)
-        if not _has_short_stack(measure, deadline):
+        if not _has_short_stack(measure, budget):
             return _crude(measure)
     with suppress(TooCostlyError):
         for level in _levels():
-            deadline.check()
+            budget.spend()
             weights = [level] * len(automaton.transitions)
-            trees, cycles = _parts(measure, [w * _HEADROOM for w in weights], _ROUGH, deadline)
+            trees, cycles = _parts(measure, [w * _HEADROOM for w in weights], _ROUGH, budget)
             if (trees + cycles).high is None:
                 if level < _LOWEST:
                     break
             elif trees.high == 0:
-                return _tuned(measure, level, deadline)
+                return _tuned(measure, level, budget)
             elif trees.low and cycles.middle <= Fraction(1, 2):
-                return _sharpened(measure, weights, trees, cycles, deadline)
+                return _sharpened(measure, weights, trees, cycles, budget)
     return _crude(measure)
 
 
-def _has_short_stack(measure: Measure, deadline: Deadline) -> bool:
+def _has_short_stack(measure: Measure, budget: Budget) -> bool:
     """Return whether the planar sums bound the mass at all; if not, no level is worth trying."""
     weights = [_LOWEST] * len(measure.automaton.transitions)
-    return measure.has_one_root and _parts(measure, weights, _ROUGH, deadline)[0].high is not None
+    return measure.has_one_root and _parts(measure, weights, _ROUGH, budget)[0].high is not None
 
 
 def _levels() -> Iterator[Fraction]:
@@ -82,37 +82,37 @@ def _levels() -> Iterator[Fraction]:
 
 
 def _parts(
-    measure: Measure, weights: Weights, tolerance: Fraction, deadline: Deadline
+    measure: Measure, weights: Weights, tolerance: Fraction, budget: Budget
 ) -> tuple[Interval, Interval]:
     try:
-        return measure.parts(weights, tolerance, deadline)
+        return measure.parts(weights, tolerance, budget)
     except DivergesError:
         return ANYTHING, ANYTHING
 
 
 def _sharpened(
-    measure: Measure, weights: Weights, trees: Interval, cycles: Interval, deadline: Deadline
+    measure: Measure, weights: Weights, trees: Interval, cycles: Interval, budget: Budget
 ) -> Weighting:
     """Normalise as precisely as time allows, given bounds for higher weights."""
-    first, second = _parts(measure, weights, TOLERANCE, deadline)
+    first, second = _parts(measure, weights, TOLERANCE, budget)
     first, second = first & Interval(ZERO, trees.high), second & Interval(ZERO, cycles.high)
     if measure.has_one_root and not (first.is_exact or measure.is_planar):
         with suppress(TooCostlyError, DivergesError):
-            local = _locally_normalised(measure, weights, deadline)
-            if (exact := measure.parts(local, _ROUGH**3, deadline)[0]).is_exact:
+            local = _locally_normalised(measure, weights, budget)
+            if (exact := measure.parts(local, _ROUGH**3, budget)[0]).is_exact:
                 return _normalised(measure, local, exact, NOTHING)
     return _normalised(measure, weights, first, second)
 
 
-def _locally_normalised(measure: Measure, weights: Weights, deadline: Deadline) -> Weights:
+def _locally_normalised(measure: Measure, weights: Weights, budget: Budget) -> Weights:
     """Return nearly the same distribution, with weights that sum to 1 at each state of a tree.
 
     Without symmetries the trees then weigh exactly 1, and the whole mass is rational.
     """
-    budget = Budget(_TERMS, deadline)
-    branches = Branches(measure.nodes(weights), [DOWN], 1, budget)
+    allowance = TermLimit(_TERMS, budget)
+    branches = Branches(measure.nodes(weights), [DOWN], 1, allowance)
     states = sorted(state for _, state in branches.closable)
-    sums = evaluate([(branches.trees, DOWN, (state,)) for state in states], budget)
+    sums = evaluate([(branches.trees, DOWN, (state,)) for state in states], allowance)
     inside = {state: total.middle for state, total in zip(states, sums, strict=True)}
     local, rivals = weights.copy(), defaultdict(list)
     for position in measure.live:
@@ -151,16 +151,16 @@ def _decimal(number: Fraction, digits: int) -> Fraction:
     return round(number / unit) * unit
 
 
-def _tuned(measure: Measure, level: Fraction, deadline: Deadline) -> Weighting:
+def _tuned(measure: Measure, level: Fraction, budget: Budget) -> Weighting:
     """Without trees no factor normalises, so raise weights until the cycles weigh 1."""
     size = len(measure.automaton.transitions)
-    sums = ManyRoots(measure.nodes([level] * size), 1, Budget(_TERMS, deadline))
+    sums = ManyRoots(measure.nodes([level] * size), 1, TermLimit(_TERMS, budget))
     rings = [{measure.live[i] for i in sums.on_ring(ring)} for ring in set(sums.ring.values())]
     # Trees that hang on the cycles may diverge first; then only one ring's weights are raised.
     plans = [(set(range(size)), level)] + [(r, level / 4**k) for k in range(3) for r in rings]
     best = None
     for raised, rest in plans:
-        for found in _search(measure, raised, rest, deadline):
+        for found in _search(measure, raised, rest, budget):
             best = min(best or found, found, key=_miss)
         if best and (_miss(best) < 5 * TOLERANCE or (1 in best.mass and _miss(best) < _ROUGH)):
             break
@@ -172,7 +172,7 @@ def _miss(weighting: Weighting) -> Fraction | float:
 
 
 def _search(
-    measure: Measure, raised: set[int], rest: Fraction, deadline: Deadline
+    measure: Measure, raised: set[int], rest: Fraction, budget: Budget
 ) -> Iterator[Weighting]:
     """Move some weights toward mass 1, by secants or else by halves, at ever higher orders."""
     size = len(measure.automaton.transitions)
@@ -183,7 +183,7 @@ def _search(
             weights = [value if position in raised else rest for position in range(size)]
             mass = ANYTHING
             with suppress(DivergesError, TooCostlyError):
-                mass = ManyRoots(measure.nodes(weights), order, Budget(_TERMS, deadline)).cycles()
+                mass = ManyRoots(measure.nodes(weights), order, TermLimit(_TERMS, budget)).cycles()
             if mass.high is not None:
                 yield Weighting(tuple(weights), mass.shortened())
                 gap = 1 - mass.middle
@@ -212,17 +212,15 @@ def _crude(measure: Measure) -> Weighting:
     """Lower the weights until the smallest graphs are sure to hold nearly all the mass."""
     size = len(measure.automaton.transitions)
     levels = (Fraction(1, 2 ** (step * (step + 1) // 2)) for step in count())
-    deadline = measure.deadline
-    bounded = (
-        x for x in deadline.each(levels) if overcount(measure, [x] * size, deadline) is not None
-    )
+    budget = measure.budget
+    bounded = (x for x in budget.each(levels) if overcount(measure, [x] * size, budget) is not None)
     level = next(bounded)
     weights = [level / 256] * size
-    mass, listed = by_listing(measure, weights, deadline.within(2))
+    mass, listed = by_listing(measure, weights, budget.within(2))
     if mass.high is None:
-        mass &= Interval(ZERO, overcount(measure, weights, deadline))
+        mass &= Interval(ZERO, overcount(measure, weights, budget))
     if mass.high is None:
-        raise OutOfTimeError(f"the time limit of {deadline.seconds:g} s ran out")
+        raise budget.out_of_time()
     if measure.has_one_root:
         return _normalised(measure, weights, mass, NOTHING)
     # The graphs with cycles weigh next to nothing, so this normalises if the rest are trees.
@@ -231,7 +229,7 @@ def _crude(measure: Measure) -> Weighting:
     for _ in range(2 if mass.is_within(_ROUGH) else 0):
         factor = _decimal(factor / mass.middle, 14)
         scaled = _scaled(measure, weights, factor)
-        masses = small_masses(measure, scaled, listed, deadline)
+        masses = small_masses(measure, scaled, listed, budget)
         # A factor below 1 would raise planar graphs that have several cycles, without a limit.
         if len(masses) < listed or (factor < 1 and measure.is_planar):
             break

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.language.enumerate import graphs_by_size
@@ -29,14 +29,14 @@ def enumerate_graphs(
     >>> ["".join(graph.labels) for graph in enumerate_graphs(pairs, "single", 10)]
     ['axx', 'axy', 'ayy']
     """
-    limits = Limits(Deadline.of(timeout), size_prover=proved_most_nodes)
+    limits = Limits(Budget.of(timeout), size_prover=proved_most_nodes)
     graphs = graphs_by_size(automaton, roots, min_nodes, max_nodes, max_degree, limits)
-    return graphs if isinstance(timeout, Deadline) else limits.deadline.paused_between(graphs)
+    return graphs if isinstance(timeout, Budget) else limits.budget.paused_between(graphs)
 
 
-def proved_most_nodes(automaton: Automaton, roots: Roots, deadline: Deadline) -> int | None:
+def proved_most_nodes(automaton: Automaton, roots: Roots, budget: Budget) -> int | None:
     """Return a size that no graph passes or None if there is none, or raise `TooCostlyError`."""
     from dagmata.proofs.whole.certify import certify
     from dagmata.proofs.whole.decide import Question
 
-    return certify(automaton, roots, Question.SIZE, deadline).most_nodes
+    return certify(automaton, roots, Question.SIZE, budget).most_nodes

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, Unpack, overload
 
 from dagmata.core.errors import InputError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import Feasibility
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.language.limits import MAX_GRAPHS, Progress
+from dagmata.language.limits import MAX_GRAPHS
 from dagmata.proofs.bounded.constraints import Constraints, graph_targets, require_known
 
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ class BothModes(NamedTuple, Generic[Proof]):
 
 
 def in_each_mode(
-    answer: Callable[[Roots, Deadline], Answer],
+    answer: Callable[[Roots, Budget], Answer],
     mode: Roots | None,
-    deadline: Deadline,
+    budget: Budget,
     is_bounded: bool = False,
 ) -> list[Answer]:
     """Answer for the given root mode or, within one limit, for one root and for many.
@@ -56,9 +56,9 @@ def in_each_mode(
     the other: for a whole language that is many roots, and for a bounded one a single root.
     """
     if mode:
-        return [answer(mode, deadline)]
+        return [answer(mode, budget)]
     quick, slow = (Roots.SINGLE, Roots.MULTI) if is_bounded else (Roots.MULTI, Roots.SINGLE)
-    answers = {quick: answer(quick, deadline.share(0.5)), slow: answer(slow, deadline)}
+    answers = {quick: answer(quick, budget.share(0.5)), slow: answer(slow, budget)}
     return [answers[Roots.SINGLE], answers[Roots.MULTI]]
 
 
@@ -135,11 +135,11 @@ def prove(
         constraints["ties"] = list(constraints.get("ties") or ())
         constraints["graph_targets"] = graph_targets(constraints)
 
-    def in_mode(mode: Roots, deadline: Deadline) -> "WholeProof | BoundedProof":
+    def in_mode(mode: Roots, budget: Budget) -> "WholeProof | BoundedProof":
         if max_nodes is None:
             from dagmata.proofs.whole import prove_whole
 
-            return prove_whole(automaton, mode, timeout=deadline)
+            return prove_whole(automaton, mode, timeout=budget)
         from dagmata.proofs.bounded.prove import prove_bounded
 
         return prove_bounded(
@@ -148,11 +148,11 @@ def prove(
             max_nodes,
             max_degree=max_degree,
             max_graphs=max_graphs,
-            timeout=deadline,
+            timeout=budget,
             progress=progress,
             **constraints,
         )
 
     mode = automaton.root_mode(roots)
-    proofs = in_each_mode(in_mode, mode, Deadline.of(timeout), max_nodes is not None)
+    proofs = in_each_mode(in_mode, mode, Budget.of(timeout), max_nodes is not None)
     return proofs[0] if mode else BothModes(*proofs)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.errors import TooCostlyError, UnsupportedError
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.results import NoTruthValue, Verdict
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.expansion import expand
@@ -89,32 +89,32 @@ def total_mass(
     >>> total.mass.low, total.mass.high, total.full_support.value
     (Fraction(1, 1), Fraction(1, 1), 'yes')
     """
-    roots, deadline = required_root_mode(automaton, roots), Deadline.of(timeout)
+    roots, budget = required_root_mode(automaton, roots), Budget.of(timeout)
     try:
-        total = _total(positive_part(automaton, deadline), roots, deadline)
+        total = _total(positive_part(automaton, budget), roots, budget)
     except TooCostlyError as error:
         total = TotalMass(roots, Convergence.UNKNOWN, ANYTHING, str(error))
     with suppress(TooCostlyError):
-        return replace(total, all_positive=_all_positive(automaton, roots, deadline))
+        return replace(total, all_positive=_all_positive(automaton, roots, budget))
     return total
 
 
-def _without_idle(automaton: Automaton, roots: Roots, deadline: Deadline) -> Automaton:
+def _without_idle(automaton: Automaton, roots: Roots, budget: Budget) -> Automaton:
     """Drop the transitions that linear programs show useless; the classes stay declared."""
-    serving = automaton.derived(covering_rules, deadline)
-    _, graph = simplify(all_derivations(Net(serving), roots), Effort(deadline))
+    serving = automaton.derived(covering_rules, budget)
+    _, graph = simplify(all_derivations(Net(serving), roots), Effort(budget))
     live = {id(t) for rule in graph.rules for t in serving[graph.net.rules[rule]]}
     return Automaton((t for t in automaton.transitions if id(t) in live), classes=automaton.classes)
 
 
-def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
+def _total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMass:
     if any(t.by_class or not t.is_exact for t in automaton.transitions):
-        turn = deadline.share(0.75)
+        turn = budget.share(0.75)
         with suppress(TooCostlyError):
             settled = _by_growth(certify(automaton, roots, Question.GROWTH, turn).certificate)
             if settled is not None:
                 return settled
-        automaton = _without_idle(automaton, roots, deadline)
+        automaton = _without_idle(automaton, roots, budget)
     repeats = [r for t in automaton.transitions for r in t.repeats]
     classes = [t for t in automaton.transitions if t.by_class]
     unlimited = any(repeat.limit is None or repeat.limit > _MOST_SPELLED for repeat in repeats)
@@ -128,8 +128,8 @@ def _total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
         degree = (
             max(least, _LOWER_DEGREE) if unlimited else least + sum(r.limit or 0 for r in repeats)
         )
-        automaton = expand(automaton, degree, timeout=deadline).automaton
-    total = _plain_total(automaton, roots, deadline)
+        automaton = expand(automaton, degree, timeout=budget).automaton
+    total = _plain_total(automaton, roots, budget)
     if unlimited and total.mass is not None:
         reason = f"with so many repeated edges, only the graphs of degree up to {degree} are summed"
         return TotalMass(roots, Convergence.UNKNOWN, Interval(total.mass.low, None), reason)
@@ -146,43 +146,43 @@ def _by_growth(certificate: Certificate) -> TotalMass | None:
     return None
 
 
-def _plain_total(automaton: Automaton, roots: Roots, deadline: Deadline) -> TotalMass:
-    certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, deadline)
+def _plain_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMass:
+    certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, budget)
     if (settled := _by_growth(certificate)) is not None:
         return settled
-    measure = Measure(automaton, roots, waiting, _TERMS, deadline)
+    measure = Measure(automaton, roots, waiting, _TERMS, budget)
     weights = [transition.weight for transition in automaton.transitions]
     try:
-        trees, cycles = measure.parts(weights, TOLERANCE, deadline)
+        trees, cycles = measure.parts(weights, TOLERANCE, budget)
     except DivergesError:
         reason = "the weights are too high: a lower bound on their sum is infinite"
         return TotalMass(roots, Convergence.DIVERGES, None, reason)
     mass = trees + cycles
-    if not mass.is_exact and (listed := graph_weights(automaton, roots, deadline)):
+    if not mass.is_exact and (listed := graph_weights(automaton, roots, budget)):
         mass = Interval(exact := sum(listed, ZERO), exact)
     if mass.high is None:
         with suppress(TooCostlyError):
-            mass &= by_listing(measure, weights, deadline)[0]
+            mass &= by_listing(measure, weights, budget)[0]
     if mass.high is not None:
         reason = "the sum is exact" if mass.is_exact else "the sum lies between rigorous bounds"
         return TotalMass(roots, Convergence.CONVERGES, mass.shortened(), reason)
     with suppress(TooCostlyError):
-        if reason_to_diverge := _diverges_in_part(automaton, roots, deadline):
+        if reason_to_diverge := _diverges_in_part(automaton, roots, budget):
             return TotalMass(roots, Convergence.DIVERGES, None, reason_to_diverge)
     reason = "no upper bound was found: the weights are nearly too high, or the sum is too costly"
     return TotalMass(roots, Convergence.UNKNOWN, mass.shortened(), reason)
 
 
-def _diverges_in_part(automaton: Automaton, roots: Roots, deadline: Deadline) -> str | None:
+def _diverges_in_part(automaton: Automaton, roots: Roots, budget: Budget) -> str | None:
     heavy = all(transition.weight >= 1 for transition in automaton.transitions)
-    if heavy and certify(automaton, roots, Question.SIZE, deadline)[0].claim == Claim.INFINITE:
+    if heavy and certify(automaton, roots, Question.SIZE, budget)[0].claim == Claim.INFINITE:
         return "infinitely many graphs weigh 1 or more"
-    if roots == Roots.MULTI and _plain_total(automaton, Roots.SINGLE, deadline).mass is None:
+    if roots == Roots.MULTI and _plain_total(automaton, Roots.SINGLE, budget).mass is None:
         return "the graphs with one root alone have an infinite sum"
     return None
 
 
-def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Answer:
+def _all_positive(automaton: Automaton, roots: Roots, budget: Budget) -> Answer:
     """Look for a graph of weight 0 among those that can use a transition of weight 0."""
     weightless = {
         t
@@ -191,11 +191,11 @@ def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Ans
     }
     if not weightless:
         return Answer.YES
-    serving = automaton.derived(covering_rules, deadline)
-    effort, lowering = Effort(deadline), Lowering.of(automaton)
+    serving = automaton.derived(covering_rules, budget)
+    effort, lowering = Effort(budget), Lowering.of(automaton)
     _, graph = simplify(all_derivations(Net(serving), roots), effort)
     answer = Answer.YES
-    for index in deadline.each(graph.rules):
+    for index in budget.each(graph.rules):
         rule = graph.net.rules[index]
         if suspects := weightless.intersection(serving[rule]):
             witness = witness_using(graph, roots, index, effort)
@@ -204,10 +204,10 @@ def _all_positive(automaton: Automaton, roots: Roots, deadline: Deadline) -> Ans
             for sketch in pieces(witness) if witness else ():
                 if all(map(lowering.allows, sketch.nodes)):
                     found = specimen(lowering, sketch, "weightless", suspects).graph
-                    seconds = min(deadline.remaining(), DEFAULT_TIMEOUT)
+                    seconds = min(budget.seconds_left, DEFAULT_TIMEOUT)
                     weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)
                     if weighed.runs and weighed.weight == 0:
                         return Answer.NO
-    if answer == Answer.UNKNOWN and (listed := graph_weights(automaton, roots, deadline)):
+    if answer == Answer.UNKNOWN and (listed := graph_weights(automaton, roots, budget)):
         return Answer.YES if all(listed) else Answer.NO
     return answer

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.graph import Graph
 from dagmata.runs.encoding import to_cnf
 from dagmata.runs.narrowing import Narrowing
@@ -11,9 +11,7 @@ from dagmata.runs.query import Query
 from dagmata_encodings.run_problem import Node, RunProblem
 
 
-def minimal_conflict(
-    query: Query, narrowing: Narrowing, deadline: Deadline
-) -> tuple[list[int], bool]:
+def minimal_conflict(query: Query, narrowing: Narrowing, budget: Budget) -> tuple[list[int], bool]:
     """Return conflicting nodes, and whether there was time to make them minimal.
 
     The query must have no run, and ``narrowing`` must be fresh.
@@ -24,9 +22,9 @@ def minimal_conflict(
     untested: list[int] = []
     try:
         for region in _regions(query, narrowing):
-            encoding = to_cnf(query, _relaxable(query, narrowing, region, deadline), deadline, True)
+            encoding = to_cnf(query, _relaxable(query, narrowing, region, budget), budget, True)
             guards = encoding.guards
-            with SatSolver(encoding.formula, deadline) as solver:
+            with SatSolver(encoding.formula, budget) as solver:
                 if solver.solve(list(guards.values())):
                     continue
                 untested = list(region)
@@ -66,7 +64,7 @@ def _by_distance(graph: Graph, start: tuple[int, ...]) -> list[int]:
 
 
 def _relaxable(
-    query: Query, narrowing: Narrowing, region: Collection[int], deadline: Deadline
+    query: Query, narrowing: Narrowing, region: Collection[int], budget: Budget
 ) -> RunProblem:
     # An edge must keep the states of either end, since the other end may be switched off.
     graph, shapes, index = query.graph, narrowing.shapes, narrowing.index
@@ -81,7 +79,7 @@ def _relaxable(
 
     def nodes() -> Iterator[Node]:
         for node in region:
-            deadline.check()
+            budget.spend()
             options = index.options_of(shapes[node], shapes[node].every)
             yield Node(node, graph.incoming[node], graph.outgoing[node], options)
 

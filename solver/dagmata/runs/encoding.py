@@ -3,7 +3,7 @@
 from functools import partial
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.runs.query import Query
 from dagmata_encodings.cnf import Tick
 from dagmata_encodings.planar import Dag
@@ -19,36 +19,34 @@ MAX_PLANAR_EDGES = 500
 MAX_PLANAR_CLAUSES = 4_000_000
 
 
-def to_cnf(
-    query: Query, problem: RunProblem, deadline: Deadline, guarded: bool = False
-) -> RunFormula:
+def to_cnf(query: Query, problem: RunProblem, budget: Budget, guarded: bool = False) -> RunFormula:
     """Encode a problem about the query's graph, which must be well formed, as CNF."""
     if query.order_matters():
-        return PlanarFormula(problem, _dag(query), partial(_check_planar_size, deadline), guarded)
-    return RunFormula(problem, guarded, tick=clause_limit(deadline))
+        return PlanarFormula(problem, _dag(query), partial(_check_planar_size, budget), guarded)
+    return RunFormula(problem, guarded, tick=clause_limit(budget))
 
 
-def to_smt(query: Query, problem: RunProblem, deadline: Deadline) -> RunScript:
+def to_smt(query: Query, problem: RunProblem, budget: Budget) -> RunScript:
     """Encode a problem about the query's graph, which must be well formed, as SMT-LIB."""
-    tick = partial(_check_size, deadline, MAX_SCRIPT_TERMS, "terms")
+    tick = partial(_check_size, budget, MAX_SCRIPT_TERMS, "terms")
     if query.order_matters():
         return PlanarScript(problem, _dag(query), tick)
     return RunScript(problem, tick)
 
 
-def clause_limit(deadline: Deadline) -> Tick:
+def clause_limit(budget: Budget) -> Tick:
     """Return the check that stops a growing CNF at the time limit, or before it fills memory."""
-    return partial(_check_size, deadline, MAX_CLAUSES, "clauses")
+    return partial(_check_size, budget, MAX_CLAUSES, "clauses")
 
 
-def _check_size(deadline: Deadline, most: int, parts: str, size: int) -> None:
-    deadline.check()
+def _check_size(budget: Budget, most: int, parts: str, size: int) -> None:
+    budget.spend()
     if size > most:
         raise TooCostlyError(f"the formula needs over {most:,} {parts}")
 
 
-def _check_planar_size(deadline: Deadline, clauses: int) -> None:
-    deadline.check()
+def _check_planar_size(budget: Budget, clauses: int) -> None:
+    budget.spend()
     if clauses > MAX_PLANAR_CLAUSES:
         raise TooCostlyError(
             f"the planar CNF needs over {MAX_PLANAR_CLAUSES:,} clauses; the SMT encoding is smaller"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.notebook import Pictured
 from dagmata.core.text import abridged
 from dagmata.dags.automaton import Roots
@@ -102,7 +102,7 @@ class Explanation(Pictured):
         return "\n".join(lines)
 
 
-def explain_rejection(query: Query, deadline: Deadline) -> Explanation:
+def explain_rejection(query: Query, budget: Budget) -> Explanation:
     """Explain a query that is known to have no run."""
     graph = query.graph
     if query.forbids_cycles() and (cycle := graph.find_cycle()):
@@ -111,11 +111,11 @@ def explain_rejection(query: Query, deadline: Deadline) -> Explanation:
         if query.roots is Roots.SINGLE and len(graph.roots) > 1:
             return Explanation(graph, Cause.ROOTS, graph.roots)
         return Explanation(graph, Cause.DISCONNECTED)
-    narrowing = Narrowing(query, deadline)
+    narrowing = Narrowing(query, budget)
     examiner = Examiner(narrowing)
     if unfit := tuple(node for node, options in enumerate(narrowing.alive) if not options):
         return Explanation(graph, Cause.MISFIT, unfit, tuple(map(examiner.misfit, unfit)))
-    nodes, minimal = minimal_conflict(query, narrowing, deadline)
+    nodes, minimal = minimal_conflict(query, narrowing, budget)
     cause = Cause.CROSSING if minimal and not nodes else Cause.CONFLICT
     culprits = set(nodes)
     pins = tuple(pin for pin in query.pins.items() if culprits.intersection(graph.edges[pin[0]]))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from dagmata.core.choices import Choice
-from dagmata.core.limits import DEFAULT_TIMEOUT, NEVER, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, NEVER, Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.runs.encoding import to_cnf, to_smt
@@ -60,18 +60,18 @@ def encode(
     one to one to runs, except with a planar automaton, whose models also fix a derivation.
     Raises `OutOfTimeError` after ``timeout`` seconds.
     """
-    deadline = Deadline(timeout)
+    budget = Budget(timeout)
     query = Query.of(automaton, graph, roots, pins, allow_cycles)
     if FormulaFormat(format) is FormulaFormat.DIMACS:
-        return _as_dimacs(query, deadline)[0]
-    problem = _whole_problem(query, deadline)
-    script = RunScript(problem) if problem is _IMPOSSIBLE else to_smt(query, problem, deadline)
+        return _as_dimacs(query, budget)[0]
+    problem = _whole_problem(query, budget)
+    script = RunScript(problem) if problem is _IMPOSSIBLE else to_smt(query, problem, budget)
     legend: Legend = {
         variable(edge, state): (edge, automaton.states[state])
         for edge, domain in enumerate(problem.domains)
-        for state in deadline.each(domain)
+        for state in budget.each(domain)
     }
-    comments = (f"; {comment}" for comment in deadline.each(_comments(query, legend)))
+    comments = (f"; {comment}" for comment in budget.each(_comments(query, legend)))
     options = "(set-option :produce-models true)", f"(set-logic {LOGIC})"
     return Encoded("\n".join((*comments, *options, *script.commands, "(check-sat)\n")), legend)
 
@@ -91,31 +91,31 @@ def refute(
     """
     from dagmata.backends.sat import SatSolver
 
-    deadline = Deadline(timeout)
-    encoded, formula = _as_dimacs(Query.of(automaton, graph, roots, pins, allow_cycles), deadline)
-    with SatSolver(formula, deadline, proof=True) as solver:
+    budget = Budget(timeout)
+    encoded, formula = _as_dimacs(Query.of(automaton, graph, roots, pins, allow_cycles), budget)
+    with SatSolver(formula, budget, proof=True) as solver:
         if solver.solve():
             return None
-        require_time(solver.proof_seconds(), deadline)
+        require_time(solver.proof_seconds(), budget)
         return Refutation(encoded.text, "".join(f"{line}\n" for line in solver.proof()))
 
 
-def _whole_problem(query: Query, deadline: Deadline) -> RunProblem:
+def _whole_problem(query: Query, budget: Budget) -> RunProblem:
     # Nothing is propagated, so that a solver or a proof checker sees the whole argument.
     if not query.is_well_formed():
         return _IMPOSSIBLE
-    return Narrowing(query, deadline).problem(every_node=True)
+    return Narrowing(query, budget).problem(every_node=True)
 
 
-def _as_dimacs(query: Query, deadline: Deadline) -> tuple[Encoded, Formula]:
-    problem = _whole_problem(query, deadline)
-    encoding = RunFormula(problem) if problem is _IMPOSSIBLE else to_cnf(query, problem, deadline)
+def _as_dimacs(query: Query, budget: Budget) -> tuple[Encoded, Formula]:
+    problem = _whole_problem(query, budget)
+    encoding = RunFormula(problem) if problem is _IMPOSSIBLE else to_cnf(query, problem, budget)
     legend: Legend = {
         literal: (edge, query.automaton.states[state])
         for edge, domain in enumerate(problem.domains)
-        for literal, state in deadline.each(zip(encoding.literals[edge], domain, strict=True))
+        for literal, state in budget.each(zip(encoding.literals[edge], domain, strict=True))
     }
-    text = "".join(deadline.each(dimacs_lines(encoding.formula, _comments(query, legend))))
+    text = "".join(budget.each(dimacs_lines(encoding.formula, _comments(query, legend))))
     return Encoded(text, legend), encoding.formula
 
 

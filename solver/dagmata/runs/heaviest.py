@@ -7,7 +7,7 @@ from fractions import Fraction
 from dagmata.backends.maxsat import cheapest_model
 from dagmata.backends.sat import SatSolver
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.definition import Rule, require_short_weight
 from dagmata.dags.graph import Graph
@@ -23,33 +23,31 @@ from dagmata_encodings.runs_cnf import RunFormula
 MAX_SPELLED_EDGES = 5_000_000
 
 
-def heaviest_runs(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+def heaviest_runs(query: Query, narrowing: Narrowing, budget: Budget) -> Iterator[Found]:
     """Yield the runs of a multiset automaton, heaviest first."""
     numbers = narrowing.index.numbers
-    spelled = _spelled_out(query, narrowing, deadline)
+    spelled = _spelled_out(query, narrowing, budget)
     if not set(query.pins.values()) <= set(spelled.automaton.states):
         return
-    exact = narrowed(spelled, deadline)
+    exact = narrowed(spelled, budget)
     if exact is None or not exact.narrow_crowded():
         return
     index = exact.index
-    encoding = RunFormula(
-        exact.problem(every_node=True), selecting=True, tick=clause_limit(deadline)
-    )
+    encoding = RunFormula(exact.problem(every_node=True), selecting=True, tick=clause_limit(budget))
     logs = {
         node: [index.log_weights[shape.positions[n]] for n in index.members[exact.alive[node]]]
         for node, shape in enumerate(exact.shapes)
     }
     costs = soft_literals(encoding, logs)
-    with SatSolver(encoding.formula, deadline) as solver:
+    with SatSolver(encoding.formula, budget) as solver:
         # The plain solver is far quicker to tell that no run is left.
         while solver.solve():
-            model = cheapest_model(encoding.formula, costs, deadline) if costs else solver.model()
+            model = cheapest_model(encoding.formula, costs, budget) if costs else solver.model()
             yield Found([numbers[index.states[state]] for state in encoding.run(model)])
             solver.add(encoding.blocking_clause(model))
 
 
-def _spelled_out(query: Query, narrowing: Narrowing, deadline: Deadline) -> Query:
+def _spelled_out(query: Query, narrowing: Narrowing, budget: Budget) -> Query:
     """Give each node of the graph exact transitions, since a sum over matches is not linear."""
     if all(shape.is_exact for shape in narrowing.shapes):
         return query
@@ -60,7 +58,7 @@ def _spelled_out(query: Query, narrowing: Narrowing, deadline: Deadline) -> Quer
         require_short_weight(query.automaton, sum(shape.degrees))
         for position in shape.positions:
             for t in instances(query.automaton.transitions[position], shape.degrees):
-                deadline.check()
+                budget.spend()
                 weights[t.inputs, label, t.outputs] += t.weight
                 edges += t.degree
                 if edges > MAX_SPELLED_EDGES:

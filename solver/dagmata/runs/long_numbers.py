@@ -12,7 +12,7 @@ from numbers import Rational
 from typing import NamedTuple, cast
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import SECONDS_PER_WRITTEN_BIT
 from dagmata.runs.pacing import require_time
 
@@ -34,9 +34,9 @@ def require_holdable(bits: float) -> None:
         )
 
 
-def require_writable(numbers: Iterable[Fraction | int], deadline: Deadline) -> None:
+def require_writable(numbers: Iterable[Fraction | int], budget: Budget) -> None:
     """Give up on results that there is no time left to write out."""
-    require_time(sum(map(length, numbers)) * SECONDS_PER_WRITTEN_BIT, deadline)
+    require_time(sum(map(length, numbers)) * SECONDS_PER_WRITTEN_BIT, budget)
 
 
 def length(number: Fraction | int) -> int:
@@ -49,9 +49,9 @@ def bits_in(powers: Powers) -> int:
     return sum((base - 1).bit_length() * exponent for base, exponent in powers.items())
 
 
-def times(deadline: Deadline, a: int, b: int) -> int:
+def times(budget: Budget, a: int, b: int) -> int:
     """Multiply numbers from 0 up, by Karatsuba's method where one step would be too long."""
-    deadline.check()
+    budget.spend()
     if a.bit_length() * b.bit_length() <= _BIT_PAIRS_PER_STEP:
         return a * b
     half = max(a.bit_length(), b.bit_length()) // 2
@@ -59,13 +59,13 @@ def times(deadline: Deadline, a: int, b: int) -> int:
     a_high, a_low = a >> half, a & mask
     # One object on both sides lets Python square, which is twice as fast.
     b_high, b_low = (a_high, a_low) if a is b else (b >> half, b & mask)
-    high, low = times(deadline, a_high, b_high), times(deadline, a_low, b_low)
+    high, low = times(budget, a_high, b_high), times(budget, a_low, b_low)
     a_sum = a_high + a_low
-    middle = times(deadline, a_sum, a_sum if a is b else b_high + b_low) - high - low
+    middle = times(budget, a_sum, a_sum if a is b else b_high + b_low) - high - low
     return (high << 2 * half) + (middle << half) + low
 
 
-def product(powers: Powers, deadline: Deadline) -> int:
+def product(powers: Powers, budget: Budget) -> int:
     """Multiply powers out as a balanced tree, with the factors of two as one shift."""
     bits = bits_in(powers)
     if bits <= _SHORT_BITS:
@@ -77,42 +77,42 @@ def product(powers: Powers, deadline: Deadline) -> int:
     for base, exponent in powers.items():
         twos = max(0, (base & -base).bit_length() - 1)
         shift += twos * exponent
-        level.append(_power(base >> twos, exponent, deadline))
+        level.append(_power(base >> twos, exponent, budget))
     while len(level) > 1:
         pairs = zip(level[::2], level[1::2], strict=False)
-        level = [times(deadline, a, b) for a, b in pairs] + level[len(level) & ~1 :]
+        level = [times(budget, a, b) for a, b in pairs] + level[len(level) & ~1 :]
     return level[0] << shift
 
 
-def _power(base: int, exponent: int, deadline: Deadline) -> int:
+def _power(base: int, exponent: int, budget: Budget) -> int:
     result = 1
     for bit in f"{exponent:b}":
-        result = times(deadline, times(deadline, result, result), base if bit == "1" else 1)
+        result = times(budget, times(budget, result, result), base if bit == "1" else 1)
     return result
 
 
-def quotient(numerator: int, denominator: Powers, deadline: Deadline) -> Fraction:
+def quotient(numerator: int, denominator: Powers, budget: Budget) -> Fraction:
     """Return a fraction in lowest terms. A base that shares no factor costs only one division.
 
-    >>> quotient(12, {2: 3, 5: 1}, Deadline())
+    >>> quotient(12, {2: 3, 5: 1}, Budget())
     Fraction(3, 10)
     """
     if not numerator or bits_in(denominator) <= _SHORT_BITS:
-        return Fraction(numerator, product(denominator, deadline) if numerator else 1)
+        return Fraction(numerator, product(denominator, budget) if numerator else 1)
     left: Counter[int] = Counter()
     for base, exponent in denominator.items():
         step = 1
         while exponent:
             factor = base**step
-            common = gcd(_divided(numerator, factor, deadline)[1], factor)
+            common = gcd(_divided(numerator, factor, budget)[1], factor)
             if common == 1:
                 break
-            numerator = _divided(numerator, common, deadline)[0]
+            numerator = _divided(numerator, common, budget)[0]
             left[factor // common] += 1
             exponent -= step
             step = min(exponent, 2 * step, 1 + _SHORT_BITS // base.bit_length())
         left[base] += exponent
-    return Fraction(cast(Rational, _LowestTerms(numerator, product(left, deadline))))
+    return Fraction(cast(Rational, _LowestTerms(numerator, product(left, budget))))
 
 
 @Rational.register
@@ -123,18 +123,18 @@ class _LowestTerms(NamedTuple):
     denominator: int
 
 
-def _divided(number: int, divisor: int, deadline: Deadline) -> tuple[int, int]:
-    deadline.check()
+def _divided(number: int, divisor: int, budget: Budget) -> tuple[int, int]:
+    budget.spend()
     excess = number.bit_length() - divisor.bit_length()
     if excess * divisor.bit_length() <= _BIT_PAIRS_PER_STEP or excess < 4:
         return divmod(number, divisor)
     half = excess // 2
-    high, rest = _divided(number >> half, divisor, deadline)
-    low, rest = _divided(rest << half | number & (1 << half) - 1, divisor, deadline)
+    high, rest = _divided(number >> half, divisor, budget)
+    low, rest = _divided(rest << half | number & (1 << half) - 1, divisor, budget)
     return high << half | low, rest
 
 
-def fraction_product(factors: Mapping[Fraction, int], deadline: Deadline) -> Fraction:
+def fraction_product(factors: Mapping[Fraction, int], budget: Budget) -> Fraction:
     """Multiply powers of fractions."""
     above: Counter[int] = Counter()
     below: Counter[int] = Counter()
@@ -142,11 +142,11 @@ def fraction_product(factors: Mapping[Fraction, int], deadline: Deadline) -> Fra
         above[factor.numerator] += exponent
         below[factor.denominator] += exponent
     require_holdable(bits_in(below))
-    return quotient(product(above, deadline), below, deadline)
+    return quotient(product(above, budget), below, budget)
 
 
-def compare(deadline: Deadline, a: Fraction, b: Fraction) -> int:
+def compare(budget: Budget, a: Fraction, b: Fraction) -> int:
     """Return a number with the sign of ``a - b``, for fractions from 0 up."""
     if a.denominator == b.denominator:
         return a.numerator - b.numerator
-    return times(deadline, a.numerator, b.denominator) - times(deadline, b.numerator, a.denominator)
+    return times(budget, a.numerator, b.denominator) - times(budget, b.numerator, a.denominator)

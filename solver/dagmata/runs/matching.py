@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata_encodings.run_problem import Side
 
 _FEW_EDGES = 32
 
 
-def assign(side: Side, domains: Sequence[int], deadline: Deadline = NEVER) -> list[int] | None:
+def assign(side: Side, domains: Sequence[int], budget: Budget = NEVER) -> list[int] | None:
     """Pick a state from each domain so that the counts suit the side, or return None.
 
     Domains and the states returned are sets, with a bit per state.
@@ -32,17 +32,17 @@ def assign(side: Side, domains: Sequence[int], deadline: Deadline = NEVER) -> li
                     break
         if not needed:
             return chosen
-    chosen, unfilled = best_effort(side, domains, deadline)
+    chosen, unfilled = best_effort(side, domains, budget)
     return None if unfilled or 0 in chosen else chosen
 
 
 def best_effort(
-    side: Side, domains: Sequence[int], deadline: Deadline = NEVER
+    side: Side, domains: Sequence[int], budget: Budget = NEVER
 ) -> tuple[list[int], int]:
     """Return a largest matching, with 0 for an edge left out, and the required edges missing."""
     possible = reduce(or_, domains, 0)
     side = tuple([bounds for bounds in side if bounds[1] or possible >> bounds[0] & 1])
-    matching = _Matching(domains, {1 << state: least for state, least, _ in side}, deadline)
+    matching = _Matching(domains, {1 << state: least for state, least, _ in side}, budget)
     # Augmenting never lowers a state's count, so minimums that are met first stay met.
     matching.extend()
     unfilled = sum(matching.room.values())
@@ -54,8 +54,8 @@ def best_effort(
 
 
 class _Matching:
-    def __init__(self, domains: Sequence[int], room: dict[int, int], deadline: Deadline) -> None:
-        self.deadline = deadline
+    def __init__(self, domains: Sequence[int], room: dict[int, int], budget: Budget) -> None:
+        self.budget = budget
         self.domains = domains
         self.room = room
         self.chosen = [0] * len(domains)
@@ -69,7 +69,7 @@ class _Matching:
                 hopeless.add(domain)
 
     def _place(self, edge: int) -> bool:
-        self.deadline.check()
+        self.budget.spend()
         reached = [state for state in self.room if state & self.domains[edge]]
         # A state with room ends the search, so the others need no look if there is one.
         reached.sort(key=lambda state: not self.room[state])
@@ -83,7 +83,7 @@ class _Matching:
                 self._put(edge, state)
                 return True
             for domain, edges in self.holders[state].items():
-                self.deadline.check()
+                self.budget.spend()
                 for other in self.room if edges else ():
                     if other & domain and other not in came_from:
                         came_from[other] = state, domain

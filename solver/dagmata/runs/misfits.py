@@ -56,7 +56,7 @@ class Examiner:
         self._graph, self._shapes, self._index = narrowing.graph, narrowing.shapes, narrowing.index
         self._automaton = automaton = narrowing.index.automaton
         self._is_general = not (automaton.is_plain or automaton.is_planar)
-        self._deadline = narrowing.deadline
+        self._budget = narrowing.budget
 
     def misfit(self, node: int) -> Misfit:
         """Examine a node for whose label and degrees there is no transition."""
@@ -72,7 +72,7 @@ class Examiner:
                 f"none for its label has {degrees[0]} incoming and {degrees[1]} outgoing edges"
             )
         try:
-            self._deadline.check()
+            self._budget.spend()
             position = self._nearest(node, own or automaton.derived(_lookalikes)[label])
             if position is None:
                 return Misfit(node, problem, None)
@@ -112,10 +112,10 @@ class Examiner:
         into, out_of = self._offered(node)
 
         def distance(position: int) -> int:
-            self._deadline.check()
+            self._budget.spend()
             option = self._index.options[position]
             sides = (option.inputs, into), (option.outputs, out_of)
-            attempts = (best_effort(side, edges, self._deadline) for side, edges in sides)
+            attempts = (best_effort(side, edges, self._budget) for side, edges in sides)
             return sum(chosen.count(0) + unfilled for chosen, unfilled in attempts)
 
         return min(candidates, key=distance, default=None)
@@ -129,7 +129,7 @@ class Examiner:
         option, graph = self._index.options[position], self._graph
         bounds = (option.inputs, option.outputs)[side]
         offered = self._offered(node)[side]
-        chosen, _ = best_effort(bounds, offered, self._deadline)
+        chosen, _ = best_effort(bounds, offered, self._budget)
         allowed = sum(1 << state for state, _, _ in bounds)
         edges = (graph.incoming, graph.outgoing)[side][node]
         names = [self._edge_name(graph.edges[edge][side], side) for edge in edges]

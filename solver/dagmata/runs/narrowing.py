@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.runs.index import Index, Memo, Shape, members
 from dagmata.runs.matching import assign
 from dagmata.runs.query import Query
@@ -20,11 +20,11 @@ _lowest_few: Memo[int, int] = Memo(lambda bits: sum(1 << n for n in members(bits
 class Narrowing:
     """What is still possible on a graph: each edge's states, and each node's options."""
 
-    __slots__ = ("alive", "deadline", "domains", "graph", "index", "shapes", "stuck")
+    __slots__ = ("alive", "budget", "domains", "graph", "index", "shapes", "stuck")
 
-    def __init__(self, query: Query, deadline: Deadline) -> None:
+    def __init__(self, query: Query, budget: Budget) -> None:
         """Start from the states that both ends of each edge allow."""
-        self.graph, self.deadline = query.graph, deadline
+        self.graph, self.budget = query.graph, budget
         self.index = query.automaton.derived(Index)
         shapes = self.shapes = self.index.shapes(self.graph)
         self.stuck: tuple[int, ...] = ()
@@ -45,7 +45,7 @@ class Narrowing:
         changed: list[int] = []
         for node, shape in enumerate(self.shapes):
             if not node & 1023:
-                self.deadline.check()
+                self.budget.spend()
             if shape.is_free:
                 continue
             options = shape.every
@@ -70,10 +70,10 @@ class Narrowing:
             out_of = [domains[edge] for edge in graph.outgoing[node]]
             options = self.alive[node]
             for number in self.index.members[options]:
-                self.deadline.check()
+                self.budget.spend()
                 option = self.index.options[shape.positions[number]]
                 sides = (option.inputs, into), (option.outputs, out_of)
-                if any(assign(side, edges, self.deadline) is None for side, edges in sides):
+                if any(assign(side, edges, self.budget) is None for side, edges in sides):
                     options ^= 1 << number
             changed: list[int] = []
             if not (self._keep(node, options, changed) and self._propagate(changed)):
@@ -88,7 +88,7 @@ class Narrowing:
         try:
             for node, shape in enumerate(self.shapes):
                 if not node & 1023:
-                    self.deadline.check()
+                    self.budget.spend()
                 if shape.is_free:
                     continue
                 changed = self._choose(node, shape, incoming[node], outgoing[node])
@@ -123,7 +123,7 @@ class Narrowing:
         def nodes() -> Iterator[Node]:
             for node, shape in enumerate(self.shapes):
                 if every_node or not shape.is_free:
-                    self.deadline.check()
+                    self.budget.spend()
                     options = index.options_of(shape, alive[node])
                     yield Node(node, graph.incoming[node], graph.outgoing[node], options)
 
@@ -148,7 +148,7 @@ class Narrowing:
 
     def _keep(self, node: int, options: int, changed: list[int]) -> bool:
         if len(changed) > _BRIEF_PROPAGATION:
-            self.deadline.check()
+            self.budget.spend()
         self.alive[node] = options
         shape, graph, domains = self.shapes[node], self.graph, self.domains
         for edges, side in (
@@ -175,10 +175,10 @@ class Narrowing:
             number = options.bit_length() - 1
             options ^= 1 << number
             option = self.index.options[shape.positions[number]]
-            into = assign(option.inputs, reading, self.deadline) if reading else []
+            into = assign(option.inputs, reading, self.budget) if reading else []
             if into is None:
                 continue
-            out_of = assign(option.outputs, writing, self.deadline) if writing else []
+            out_of = assign(option.outputs, writing, self.budget) if writing else []
             if out_of is None:
                 continue
             changed = []

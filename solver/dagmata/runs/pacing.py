@@ -6,21 +6,21 @@ from time import monotonic
 from typing import TypeVar
 
 from dagmata.core.errors import OutOfTimeError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 
 Item = TypeVar("Item")
 
 _GRACE_SECONDS = 0.3
 
 
-def require_time(seconds: float, deadline: Deadline) -> None:
+def require_time(seconds: float, budget: Budget) -> None:
     """Give up before a step that cannot be stopped, if its price would overrun the limit."""
-    deadline.check()
-    if seconds > _GRACE_SECONDS and seconds > deadline.remaining() + _GRACE_SECONDS:
-        raise OutOfTimeError(f"the time limit of {deadline.seconds:g} s is too short")
+    budget.spend()
+    if seconds > _GRACE_SECONDS and seconds > budget.seconds_left + _GRACE_SECONDS:
+        raise OutOfTimeError(f"the time limit of {budget.timeout:g} s is too short")
 
 
-class _Stopwatch(Deadline):
+class _Stopwatch(Budget):
     """A time limit that is used up only between `resume` and `pause`."""
 
     def __init__(self, seconds: float | None) -> None:
@@ -41,7 +41,7 @@ class LazySearch(Iterator[Item]):
     asked, so it never passes for one that is complete.
     """
 
-    def __init__(self, search: Callable[[Deadline], Iterator[Item]], timeout: float | None) -> None:
+    def __init__(self, search: Callable[[Budget], Iterator[Item]], timeout: float | None) -> None:
         self._clock = _Stopwatch(timeout)
         self._items = search(self._clock)
         self._ahead: list[Item] = []

@@ -7,7 +7,7 @@ from itertools import tee
 from typing import TYPE_CHECKING
 
 from dagmata.core.errors import InputError, TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.notebook import Pictured
 from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership, Result
@@ -54,7 +54,7 @@ class Recognition(Result, Pictured):
 
         if self.verdict != Membership.REJECTED:
             raise InputError(f"only a rejection has an explanation, and this is {self.verdict}")
-        return explain_rejection(self.query, Deadline(timeout))
+        return explain_rejection(self.query, Budget(timeout))
 
 
 def recognize(
@@ -105,7 +105,7 @@ def _answer_graph(
 
 def _answer(query: Query, engine: Engine, timeout: float | None) -> _Answer:
     try:
-        found = first_run(query, engine, Deadline(timeout))
+        found = first_run(query, engine, Budget(timeout))
     except TooCostlyError as error:
         return Membership.UNKNOWN, None, str(error)
     if found is None:

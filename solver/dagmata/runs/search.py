@@ -6,7 +6,7 @@ from math import prod
 
 from dagmata.core.choices import Choice
 from dagmata.core.errors import TooCostlyError, UnsupportedError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import is_accepting, is_planar_derivation, matches, node_rules
 from dagmata.dags.graph import Graph
@@ -67,8 +67,8 @@ def all_runs(
     return LazySearch(partial(_named_runs, query, Engine(engine)), timeout)
 
 
-def _named_runs(query: Query, engine: Engine, deadline: Deadline) -> Iterator[Run]:
-    for found in search(query, engine, deadline):
+def _named_runs(query: Query, engine: Engine, budget: Budget) -> Iterator[Run]:
+    for found in search(query, engine, budget):
         run = checked_run(query, found)
         choices = 1
         if query.automaton.is_planar and not found.transitions:
@@ -76,28 +76,28 @@ def _named_runs(query: Query, engine: Engine, deadline: Deadline) -> Iterator[Ru
             rules = node_rules(query.graph, run)
             choices = prod(len(matches(query.automaton, rule)) for rule in rules)
         for _ in range(choices):
-            deadline.check()
+            budget.spend()
             yield run
 
 
-def narrowed(query: Query, deadline: Deadline) -> Narrowing | None:
+def narrowed(query: Query, budget: Budget) -> Narrowing | None:
     """Propagate on a query; None means that it has no run."""
-    deadline.check()
+    budget.spend()
     if not query.is_well_formed():
         return None
-    narrowing = Narrowing(query, deadline)
+    narrowing = Narrowing(query, budget)
     return narrowing if narrowing.narrow() else None
 
 
-def search(query: Query, engine: Engine, deadline: Deadline) -> Iterator[Found]:
+def search(query: Query, engine: Engine, budget: Budget) -> Iterator[Found]:
     """Yield every run."""
-    if narrowing := narrowed(query, deadline):
-        yield from _ENGINES[engine](query, narrowing, deadline)
+    if narrowing := narrowed(query, budget):
+        yield from _ENGINES[engine](query, narrowing, budget)
 
 
-def first_run(query: Query, engine: Engine, deadline: Deadline) -> Found | None:
+def first_run(query: Query, engine: Engine, budget: Budget) -> Found | None:
     """Return any run, or None if there is none."""
-    narrowing = narrowed(query, deadline)
+    narrowing = narrowed(query, budget)
     if narrowing is None:
         return None
     # Real graphs have many runs, so an incomplete search usually finds one for far less.
@@ -106,8 +106,8 @@ def first_run(query: Query, engine: Engine, deadline: Deadline) -> Found | None:
         if states is not None:
             return Found(states)
         if engine is Engine.AUTO and len(query.graph.labels) <= _MOST_NODES_FOR_SAT_FIRST:
-            return next(_by_sat(query, narrowing, deadline, unless_narrow=True), None)
-    return next(_ENGINES[engine](query, narrowing, deadline), None)
+            return next(_by_sat(query, narrowing, budget, unless_narrow=True), None)
+    return next(_ENGINES[engine](query, narrowing, budget), None)
 
 
 def checked_run(query: Query, found: Found) -> Run:
@@ -126,18 +126,18 @@ def checked_run(query: Query, found: Found) -> Run:
 
 
 def _by_sat(
-    query: Query, narrowing: Narrowing, deadline: Deadline, unless_narrow: bool = False
+    query: Query, narrowing: Narrowing, budget: Budget, unless_narrow: bool = False
 ) -> Iterator[Found]:
     from dagmata.backends.sat import SatSolver
 
     if not narrowing.narrow_crowded():
         return
-    encoding = to_cnf(query, narrowing.problem(), deadline)
-    with SatSolver(encoding.formula, deadline) as solver:
+    encoding = to_cnf(query, narrowing.problem(), budget)
+    with SatSolver(encoding.formula, budget) as solver:
         is_hard = unless_narrow and all(
             solver.quick_verdict() == "unknown" for _ in range(_BRIEF_SEARCHES)
         )
-        if is_hard and (circuit := _cheap_circuit(narrowing, deadline)):
+        if is_hard and (circuit := _cheap_circuit(narrowing, budget)):
             yield from _runs_of(circuit)
             return
         while solver.solve():
@@ -156,24 +156,24 @@ def _by_sat_on_few_options(narrowing: Narrowing) -> list[int] | None:
     problem = narrowing.smaller_problem()
     if problem is None:
         return None
-    encoding = RunFormula(problem, tick=clause_limit(narrowing.deadline))
-    with SatSolver(encoding.formula, narrowing.deadline) as solver:
+    encoding = RunFormula(problem, tick=clause_limit(narrowing.budget))
+    with SatSolver(encoding.formula, narrowing.budget) as solver:
         return encoding.run(solver.model()) if solver.quick_verdict() == "sat" else None
 
 
-def _by_smt(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+def _by_smt(query: Query, narrowing: Narrowing, budget: Budget) -> Iterator[Found]:
     from dagmata.backends.smt import SmtSolver
 
     if not narrowing.narrow_crowded():
         return
-    script = to_smt(query, narrowing.problem(), deadline)
+    script = to_smt(query, narrowing.problem(), budget)
     solver = SmtSolver()
     for start in range(0, len(script.commands), _SMT_COMMANDS_PER_CHECK):
         text = "\n".join(script.commands[start : start + _SMT_COMMANDS_PER_CHECK])
-        require_time(len(text) * _SECONDS_PER_SMT_CHARACTER, deadline)
+        require_time(len(text) * _SECONDS_PER_SMT_CHARACTER, budget)
         solver.add(text)
-    while solver.check(deadline):
-        require_time(sum(map(len, script.domains)) * _SECONDS_PER_SMT_VALUE, deadline)
+    while solver.check(budget):
+        require_time(sum(map(len, script.domains)) * _SECONDS_PER_SMT_VALUE, budget)
         model = solver.values()
         if isinstance(script, PlanarScript):
             transitions = narrowing.positions(script.choices(model))
@@ -183,30 +183,30 @@ def _by_smt(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[
         solver.add(script.blocking_command(model))
 
 
-def _by_dp(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+def _by_dp(query: Query, narrowing: Narrowing, budget: Budget) -> Iterator[Found]:
     if query.order_matters():
         raise UnsupportedError(
             f"graph {query.graph.id}: dp takes a planar automaton only where no edges join; "
             "use auto, sat or smt"
         )
-    return _runs_of(Circuit(narrowing, MAX_PRODUCTS, deadline))
+    return _runs_of(Circuit(narrowing, MAX_PRODUCTS, budget))
 
 
-def _by_auto(query: Query, narrowing: Narrowing, deadline: Deadline) -> Iterator[Found]:
+def _by_auto(query: Query, narrowing: Narrowing, budget: Budget) -> Iterator[Found]:
     if query.order_matters():
         solve = _by_sat if len(query.graph.edges) <= _MOST_EDGES_FOR_PLANAR_SAT else _by_smt
-        require_time(len(query.graph.edges) * _SECONDS_PER_PLANARITY_EDGE, deadline)
-        return solve(query, narrowing, deadline) if is_planar(query.graph) else iter(())
-    circuit = _cheap_circuit(narrowing, deadline)
-    return _runs_of(circuit) if circuit else _by_sat(query, narrowing, deadline)
+        require_time(len(query.graph.edges) * _SECONDS_PER_PLANARITY_EDGE, budget)
+        return solve(query, narrowing, budget) if is_planar(query.graph) else iter(())
+    circuit = _cheap_circuit(narrowing, budget)
+    return _runs_of(circuit) if circuit else _by_sat(query, narrowing, budget)
 
 
-def _cheap_circuit(narrowing: Narrowing, deadline: Deadline) -> Circuit | None:
-    budget = min(MAX_PRODUCTS, _PRODUCTS_PER_NODE * (len(narrowing.shapes) + 1000))
+def _cheap_circuit(narrowing: Narrowing, budget: Budget) -> Circuit | None:
+    max_products = min(MAX_PRODUCTS, _PRODUCTS_PER_NODE * (len(narrowing.shapes) + 1000))
     try:
-        return Circuit(narrowing, budget, deadline)
+        return Circuit(narrowing, max_products, budget)
     except TooCostlyError:
-        deadline.check()
+        budget.spend()
         return None
 
 
@@ -219,7 +219,7 @@ def _runs_of(circuit: Circuit) -> Iterator[Found]:
 
 _SHORTCUTS = {Engine.AUTO: Narrowing.guess, Engine.SAT: _by_sat_on_few_options}
 
-_ENGINES: dict[Engine, Callable[[Query, Narrowing, Deadline], Iterator[Found]]] = {
+_ENGINES: dict[Engine, Callable[[Query, Narrowing, Budget], Iterator[Found]]] = {
     Engine.AUTO: _by_auto,
     Engine.SAT: _by_sat,
     Engine.SMT: _by_smt,

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import log_of
 from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership, Result
@@ -98,12 +98,12 @@ def weigh(
         raise InputError(f"best is a number of runs, not {best}")
     query = Query.of(automaton, graph, roots, pins, allow_cycles)
     request = _Request(exact, best, marginals, max_products)
-    deadline = Deadline(timeout)
+    budget = Budget(timeout)
     try:
-        result = _weigh(query, request, deadline)
+        result = _weigh(query, request, budget)
         if exact or best:
             weights = (run.weight for run in result.best or ())
-            require_writable([result.runs or 0, result.weight or 0, *weights], deadline)
+            require_writable([result.runs or 0, result.weight or 0, *weights], budget)
         return result
     except TooCostlyError as error:
         return Weighing(query.graph.id, Membership.UNKNOWN, None, reason=str(error))
@@ -139,18 +139,18 @@ def weigh_all(
     return ordered_map(weigh_one, graphs, jobs)
 
 
-def _weigh(query: Query, request: _Request, deadline: Deadline) -> Weighing:
+def _weigh(query: Query, request: _Request, budget: Budget) -> Weighing:
     if query.order_matters():
-        return _weigh_run_by_run(query, request, deadline)
-    narrowing = narrowed(query, deadline)
+        return _weigh_run_by_run(query, request, budget)
+    narrowing = narrowed(query, budget)
     if narrowing is None:
         return _rejected(query, request)
     try:
-        circuit = Circuit(narrowing, request.max_products, deadline)
+        circuit = Circuit(narrowing, request.max_products, budget)
     except TooCostlyError as error:
         if not request.best or query.automaton.is_planar or isinstance(error, OutOfTimeError):
             raise
-        return _best_runs_only(query, narrowing, request, deadline, str(error))
+        return _best_runs_only(query, narrowing, request, budget, str(error))
     if not circuit.has_run:
         return _rejected(query, request)
     log_weight = circuit.log_weight()
@@ -163,9 +163,9 @@ def _weigh(query: Query, request: _Request, deadline: Deadline) -> Weighing:
             _most_listed(query) + 0.5
         ):
             raise _too_many_listed(query)
-        best = _best(query, ranked_runs(circuit), request.best, deadline)
+        best = _best(query, ranked_runs(circuit), request.best, budget)
     if request.marginals and log_weight > -math.inf:
-        marginals = _named(query.automaton, *posteriors(circuit), deadline)
+        marginals = _named(query.automaton, *posteriors(circuit), budget)
     return Weighing(query.graph.id, Membership.ACCEPTED, log_weight, runs, weight, best, marginals)
 
 
@@ -176,42 +176,42 @@ def _rejected(query: Query, request: _Request) -> Weighing:
 
 
 def _best_runs_only(
-    query: Query, narrowing: Narrowing, request: _Request, deadline: Deadline, reason: str
+    query: Query, narrowing: Narrowing, request: _Request, budget: Budget, reason: str
 ) -> Weighing:
     from dagmata.runs.heaviest import heaviest_runs
 
-    best = _best(query, heaviest_runs(query, narrowing, deadline), request.best, deadline)
+    best = _best(query, heaviest_runs(query, narrowing, budget), request.best, budget)
     if not best:
         return _rejected(query, request)
     return Weighing(query.graph.id, Membership.UNKNOWN, None, best=best, reason=reason)
 
 
-def _weigh_run_by_run(query: Query, request: _Request, deadline: Deadline) -> Weighing:
-    found = list(islice(search(query, Engine.AUTO, deadline), MAX_PLANAR_RUNS + 1))
+def _weigh_run_by_run(query: Query, request: _Request, budget: Budget) -> Weighing:
+    found = list(islice(search(query, Engine.AUTO, budget), MAX_PLANAR_RUNS + 1))
     if len(found) > MAX_PLANAR_RUNS:
         raise TooCostlyError(f"a planar automaton has over {MAX_PLANAR_RUNS:,} runs on this graph")
     if not found:
         return _rejected(query, request)
-    weighted = [_weighted(query, run, deadline) for run in found]
+    weighted = [_weighted(query, run, budget) for run in found]
     total = Fraction(0)
     for _, weight in weighted:
-        deadline.check_bits(length(total) + length(weight))
+        budget.require_bits(length(total) + length(weight))
         total += weight
     result = Weighing(query.graph.id, Membership.ACCEPTED, log_of(total))
     if request.exact:
         result = replace(result, runs=len(found), weight=total)
     if request.best:
-        result = replace(result, best=_heaviest_first(weighted, deadline)[: request.best])
+        result = replace(result, best=_heaviest_first(weighted, budget)[: request.best])
     if request.marginals and total:
         states: Posteriors = [defaultdict(float) for _ in query.graph.edges]
         transitions: Posteriors = [defaultdict(float) for _ in query.graph.labels]
         for run, (_, weight) in zip(found, weighted, strict=True):
-            deadline.check_bits(length(total) + length(weight))
+            budget.require_bits(length(total) + length(weight))
             share = float(weight / total)
             taken = zip(states + transitions, (*run.states, *run.transitions), strict=True)
             for posterior, value in taken if weight else ():
                 posterior[value] += share
-        result = replace(result, marginals=_named(query.automaton, states, transitions, deadline))
+        result = replace(result, marginals=_named(query.automaton, states, transitions, budget))
     return result
 
 
@@ -224,39 +224,39 @@ def _too_many_listed(query: Query) -> TooCostlyError:
 
 
 def _best(
-    query: Query, found: Iterable[Found], count: int, deadline: Deadline
+    query: Query, found: Iterable[Found], count: int, budget: Budget
 ) -> tuple[WeightedRun, ...]:
     most = _most_listed(query)
-    runs = [_weighted(query, run, deadline) for run in islice(found, min(count, most + 1))]
+    runs = [_weighted(query, run, budget) for run in islice(found, min(count, most + 1))]
     if len(runs) > most:
         raise _too_many_listed(query)
-    return _heaviest_first(runs, deadline)
+    return _heaviest_first(runs, budget)
 
 
-def _heaviest_first(runs: Iterable[WeightedRun], deadline: Deadline) -> tuple[WeightedRun, ...]:
+def _heaviest_first(runs: Iterable[WeightedRun], budget: Budget) -> tuple[WeightedRun, ...]:
     def lighter(a: WeightedRun, b: WeightedRun) -> int:
-        return compare(deadline, b.weight, a.weight)
+        return compare(budget, b.weight, a.weight)
 
     return tuple(sorted(runs, key=cmp_to_key(lighter)))
 
 
-def _weighted(query: Query, found: Found, deadline: Deadline) -> WeightedRun:
-    deadline.check()
+def _weighted(query: Query, found: Found, budget: Budget) -> WeightedRun:
+    budget.spend()
     automaton = query.automaton
     run = checked_run(query, found)
     if automaton.is_planar:
         factors = Counter(automaton.transitions[position].weight for position in found.transitions)
     else:
-        factors = Counter(deadline.each(node_weights(automaton, query.graph, run)))
-    return WeightedRun(run, fraction_product(factors, deadline))
+        factors = Counter(budget.each(node_weights(automaton, query.graph, run)))
+    return WeightedRun(run, fraction_product(factors, budget))
 
 
 def _named(
-    automaton: Automaton, states: Posteriors, transitions: Posteriors, deadline: Deadline
+    automaton: Automaton, states: Posteriors, transitions: Posteriors, budget: Budget
 ) -> Marginals:
     def name(found: Posteriors, names: tuple[str, ...]) -> tuple[dict[str, float], ...]:
         return tuple(
-            {names[n]: min(1.0, float(p[n])) for n in sorted(p)} for p in deadline.each(found)
+            {names[n]: min(1.0, float(p[n])) for n in sorted(p)} for p in budget.each(found)
         )
 
     return Marginals(name(states, automaton.states), name(transitions, automaton.names))

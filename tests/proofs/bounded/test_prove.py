@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import dagmata
 from dagmata import Graph, InputError, UnsupportedError, parse_automaton
 from dagmata.core.errors import OutOfTimeError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.language.count import count
 from dagmata.language.polynomial import Polynomial
 from dagmata.proofs.bounded.algebraic import Algebraic
@@ -334,11 +334,11 @@ def test_z3_is_stopped_on_time_while_it_factors(monkeypatch):
     # Only a child process can be stopped, so this one must not call z3.
     monkeypatch.delattr("dagmata.backends.reals._solve")
     x = Polynomial.variable(0)
-    assert solve(script_of([Condition(x**129, "=", 2**129)]), [0], Deadline()) == {0: 2}
+    assert solve(script_of([Condition(x**129, "=", 2**129)]), [0], Budget()) == {0: 2}
     mass = Polynomial.sum(x**n * factorial(n) for n in range(1, 900))
     script = script_of([Condition(mass, "=", 1)])
     with pytest.raises(OutOfTimeError):
-        solve(script, [0], Deadline(1))
+        solve(script, [0], Budget(1))
 
 
 def test_an_unknown_without_constraints_says_that_weights_exist():

@@ -11,7 +11,7 @@ from dagmata import (
     trim,
     verify,
 )
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.lowering.paths import covering_rules
 from dagmata.proofs.whole import survey
 from dagmata.proofs.whole.decide import find_graph
@@ -61,8 +61,8 @@ def test_the_shortcut_of_trim_agrees_with_the_search():
     joins = 0
     for seed in range(400):
         graph = all_derivations(Net(covering_rules(random_automaton(seed))), Roots.SINGLE)
-        for rule in map(graph.net.rules.index, set(survey._plainly_used(graph, Deadline()))):
-            assert find_graph(graph, rule, Effort(Deadline(30))).yes, seed
+        for rule in map(graph.net.rules.index, set(survey._plainly_used(graph, Budget()))):
+            assert find_graph(graph, rule, Effort(Budget(30))).yes, seed
             joins += graph.net.is_join(rule)
     assert joins
 
@@ -107,7 +107,7 @@ def test_what_a_forking_state_supplies_can_feed_joins_without_a_search():
         "{} -[a]-> {p}; {p} -[f]-> {p, p}; {p} -[x]-> {}; {p, p} -[j]-> {q}; {q, q, p} -[k]-> {}"
     )
     graph = all_derivations(Net(covering_rules(fed)), Roots.SINGLE)
-    assert set(survey._plainly_used(graph, Deadline())) == set(graph.net.rules)
+    assert set(survey._plainly_used(graph, Budget())) == set(graph.net.rules)
 
 
 def test_only_roots_above_every_input_are_tried():

@@ -7,7 +7,7 @@ from benchmarks.random_automata import random_automaton
 from dagmata import Automaton, Graph, Transition, count, load_automaton, recognize, verify
 from dagmata.certificates.checker.witnesses import check_witness
 from dagmata.certificates.data import Flow, Pump
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import covering_rules
 from dagmata.proofs.whole import feasibility, prove_whole
@@ -133,11 +133,11 @@ def test_the_oracle_sees_the_small_blow_ups():
 @pytest.mark.parametrize("name", ["theorem1", "pool_changes_state", "diamond_tree"])
 def test_z3_alone_finds_runs_and_pumps(name):
     graph = all_derivations(Net(covering_rules(case(name))), Roots.SINGLE)
-    effort = Effort(Deadline(60))
-    pump = race(effort.deadline, solve_pumps(graph, True, effort))
+    effort = Effort(Budget(60))
+    pump = race(effort.budget, solve_pumps(graph, True, effort))
     assert isinstance(pump, Pump)
     assert check_witness(case(name), Roots.SINGLE, pump, ()).blows_up
-    run = race(effort.deadline, solve_runs(graph, 3, effort))
+    run = race(effort.budget, solve_runs(graph, 3, effort))
     assert graph.net.rules[3] in run.rules
     check_witness(case(name), Roots.SINGLE, run, ())
 

@@ -7,14 +7,14 @@ import pytest
 from benchmarks.random_automata import random_automaton
 from dagmata import Roots, prove, verify
 from dagmata.certificates.data import Certificate, Claim, Potential
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.lowering.paths import covering_rules
 from dagmata.proofs.whole import splits
 from dagmata.proofs.whole.decide import Question, race, refute
 from dagmata.proofs.whole.phases import Net, all_derivations
 from dagmata.proofs.whole.potentials import Effort
 
-EFFORT = Effort(Deadline())
+EFFORT = Effort(Budget())
 REFINEMENTS = {
     "forward": lambda graph: (splits._track(graph, False, 300, EFFORT) or [None])[0],
     "backward": lambda graph: (splits._track(graph, True, 300, EFFORT) or [None])[0],
@@ -34,7 +34,7 @@ def proof_through(automaton, witness, kinds):
     while cases:
         case, left = cases.pop()
         if case.moves and not left:
-            steps += race(Deadline(20), refute(case, question, EFFORT)).steps
+            steps += race(Budget(20), refute(case, question, EFFORT)).steps
         elif case.moves:
             found = REFINEMENTS[left[0]](case)
             steps += [found.step] if found else []

@@ -7,7 +7,7 @@ from dagmata.certificates.checker.faults import Fault, require
 from dagmata.certificates.checker.steps import check_steps
 from dagmata.certificates.checker.witnesses import check_witness
 from dagmata.certificates.data import Certificate, Claim
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.labels import may_be_endless
 
@@ -31,27 +31,27 @@ def verify(automaton: Automaton, certificate: Certificate) -> Verification:
     return verify_by(automaton, certificate, NEVER)
 
 
-def verify_by(automaton: Automaton, certificate: Certificate, deadline: Deadline) -> Verification:
+def verify_by(automaton: Automaton, certificate: Certificate, budget: Budget) -> Verification:
     """Do as `verify` does, or raise `OutOfTimeError`."""
     try:
-        _check_claim(automaton, plain_copy(certificate), deadline)
+        _check_claim(automaton, plain_copy(certificate), budget)
     except Fault as fault:
         return Verification(False, str(fault))
     return Verification(True)
 
 
-def _check_claim(automaton: Automaton, certificate: Certificate, deadline: Deadline) -> None:
+def _check_claim(automaton: Automaton, certificate: Certificate, budget: Budget) -> None:
     claim, roots = certificate.claim, certificate.roots
     if claim in (Claim.EMPTY, Claim.FINITE):
         require(certificate.witness is None, f"the claim {claim} takes no witness")
-        check_steps(automaton, certificate, deadline)
+        check_steps(automaton, certificate, budget)
         return
     if certificate.witness is None:
         raise Fault(f"the claim {claim} needs a witness")
-    shown = check_witness(automaton, roots, certificate.witness, certificate.labels, deadline)
+    shown = check_witness(automaton, roots, certificate.witness, certificate.labels, budget)
     summable = claim in (Claim.FEASIBLE, Claim.SUMMABLE)
     if summable and not automaton.is_planar:
-        check_steps(automaton, certificate, deadline)
+        check_steps(automaton, certificate, budget)
     else:
         require(not certificate.steps, f"the claim {claim} takes no steps here")
     if summable and automaton.is_planar:

@@ -24,7 +24,7 @@ from dagmata.certificates.data import (
     Step,
     Track,
 )
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.labels import may_be_endless
 from dagmata.dags.lowering.paths import Rule, covering_rules
@@ -84,7 +84,7 @@ def _reach(phases: Iterable[int], moves: set[Move]) -> set[int]:
     return reached
 
 
-def check_steps(automaton: Automaton, certificate: Certificate, deadline: Deadline = NEVER) -> None:
+def check_steps(automaton: Automaton, certificate: Certificate, budget: Budget = NEVER) -> None:
     """Check that the steps leave no case open, or raise `Fault`."""
     rules, claim = certificate.rules, certificate.claim
     covering, listed = automaton.derived(covering_rules), set(rules)
@@ -96,7 +96,7 @@ def check_steps(automaton: Automaton, certificate: Certificate, deadline: Deadli
     moves = {Move(int(single and bool(r.inputs)), i, int(single)) for i, r in enumerate(rules)}
     whole = Case(rules, {0}, {int(single)}, moves, {}).only(moves)
     cases = [whole] if whole.moves else []
-    for number, step in enumerate(deadline.each(certificate.steps), 1):
+    for number, step in enumerate(budget.each(certificate.steps), 1):
         try:
             require(cases, "no case is left for it")
             case = cases.pop()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dagmata.certificates.checker.faults import require, rule_text
 from dagmata.certificates.data import Derivation, Flow, Pump, Run, Witness
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import composed
 from dagmata.dags.lowering.labels import can_stretch
@@ -28,7 +28,7 @@ def check_witness(
     roots: Roots,
     witness: Witness,
     labels: Sequence[str],
-    deadline: Deadline = NEVER,
+    budget: Budget = NEVER,
 ) -> Shown:
     """Return what the witness shows, or raise `Fault`."""
     planar = isinstance(witness, Derivation)
@@ -53,7 +53,7 @@ def check_witness(
             require(sum(not rule.inputs for rule in rules) == 1, "the witness has several roots")
         counts = list(Counter(rules).items())
     require(counts, "the witness has no node")
-    endless, on_paths = _check_rules(automaton, deadline.each(rule for rule, _ in counts), labels)
+    endless, on_paths = _check_rules(automaton, budget.each(rule for rule, _ in counts), labels)
     # One node can be spelled as factorially many paths, so a pump must use whole nodes.
     blows_up &= not (on_paths and isinstance(witness, Pump))
     return Shown(_excess(counts) < 0, infinite or endless, blows_up or endless)

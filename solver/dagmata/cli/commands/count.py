@@ -6,7 +6,7 @@ from functools import lru_cache
 from dagmata.cli import language_options, options
 from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import exact_text, rounded_text
 from dagmata.formats.dga import load_automaton
 from dagmata.language.count import Bounds, SizeCount, count
@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Count the graphs, runs and mass of each size. Past a limit, give bounds instead."""
     # Up to half of the time is kept for printing a row for every size.
-    deadline = Deadline(timeout).sparing(max_nodes * _SECONDS_PER_ROW)
+    budget = Budget(timeout).sparing(max_nodes * _SECONDS_PER_ROW)
     automaton = load_automaton(automaton_file)
     with progress("Graphs listed") as advance:
         rows = count(
@@ -38,7 +38,7 @@ def command(
             max_nodes,
             max_degree=max_degree,
             max_graphs=max_graphs,
-            timeout=deadline,
+            timeout=budget,
             progress=advance,
         )
     if as_json:

@@ -12,7 +12,7 @@ from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report
 from dagmata.cli.targets import Pictures, with_targets
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.results import Feasibility, Membership
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.draw.pictures import picture
@@ -56,7 +56,7 @@ def command(
     """
     report = Report(as_json=False)
     items: Iterator[Any]
-    examine: Callable[[Any, Deadline], Any] | None = None
+    examine: Callable[[Any, Budget], Any] | None = None
     if graphs is not None:
         ask = partial(recognize, load_automaton(file), roots=roots, allow_cycles=allow_cycles)
         items, examine = reading.graphs(graphs), partial(_run_or_rejection, ask)
@@ -68,31 +68,31 @@ def command(
             items = (reading.trees if found.kind is Kind.TREES else reading.graphs)(found.path)
     for item, target in with_targets(report.good_items(items), output, f".{to or 'dot'}"):
         format = picture_format(target, to)
-        deadline = Deadline(timeout)
-        subject = examine(item, deadline) if examine else item
+        budget = Budget(timeout)
+        subject = examine(item, budget) if examine else item
         report.unknown_items += getattr(subject, "verdict", None) == Membership.UNKNOWN
         try:
             drawing = picture(subject)
-            left = max(deadline.remaining(), _SECONDS_TO_SHOW_UNKNOWN)
+            left = max(budget.seconds_left, _SECONDS_TO_SHOW_UNKNOWN)
             save_picture(drawing, target, format, timeout=options.time_limit(left))
         except TooCostlyError as error:
             report.unknown(f"{target} is not drawn: {error}")
     report.finish()
 
 
-def _run_or_rejection(ask: Callable[..., Recognition], graph: object, deadline: Deadline) -> object:
-    result = ask(graph, timeout=deadline.seconds)
+def _run_or_rejection(ask: Callable[..., Recognition], graph: object, budget: Budget) -> object:
+    result = ask(graph, timeout=budget.timeout)
     if result.verdict != Membership.REJECTED:
         return result
     # Graphviz needs some of the time.
-    return result.explain(min(EXPLAINING_TIMEOUT, deadline.remaining() / 2))
+    return result.explain(min(EXPLAINING_TIMEOUT, budget.seconds_left / 2))
 
 
-def _proof(roots: Roots | None, automaton: Automaton, deadline: Deadline) -> "WholeProof":
+def _proof(roots: Roots | None, automaton: Automaton, budget: Budget) -> "WholeProof":
     from dagmata.proofs.whole import prove_whole
 
     mode = automaton.root_mode(roots)
-    proof = prove_whole(automaton, mode or Roots.SINGLE, timeout=deadline)
+    proof = prove_whole(automaton, mode or Roots.SINGLE, timeout=budget)
     if mode is None and proof.verdict != Feasibility.INFEASIBLE:
-        return prove_whole(automaton, Roots.MULTI, timeout=deadline)
+        return prove_whole(automaton, Roots.MULTI, timeout=budget)
     return proof

@@ -10,7 +10,7 @@ import typer
 from dagmata.cli import language_options, options
 from dagmata.cli.output import progress
 from dagmata.core.errors import InputError, TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.graphs import write_graphs
@@ -44,7 +44,7 @@ def command(
     """
     if max_nodes is None and limit is None:
         raise InputError("the language may be infinite; give --max-nodes or --limit")
-    time_limit = DEFAULT_TIMEOUT if timeout is None else Deadline(timeout)
+    time_limit = DEFAULT_TIMEOUT if timeout is None else Budget(timeout)
     graphs = enumerate_graphs(
         load_automaton(automaton_file),
         roots,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from dagmata.cli import options
 from dagmata.cli.output import Report, say, say_json
 from dagmata.cli.whole_report import interval_record, interval_text, sentence
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.formats.dga import load_automaton
 
 if TYPE_CHECKING:
@@ -26,13 +26,13 @@ def command(
     from dagmata.proofs.prove import in_each_mode
     from dagmata.proofs.total_mass import total_mass
 
-    deadline = Deadline(timeout)
+    budget = Budget(timeout)
     automaton = load_automaton(automaton_file)
     report = Report(as_json)
     totals = in_each_mode(
         lambda mode, limit: total_mass(automaton, mode, timeout=limit),
         automaton.root_mode(roots),
-        deadline,
+        budget,
     )
     for total in totals:
         report.unknown_items += "unknown" in (

@@ -13,7 +13,7 @@ from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
 from dagmata.core.errors import InputError, TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import log_of
 from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton, save_automaton
@@ -61,7 +61,7 @@ def command(
             sizes=law,
             max_degree=max_degree,
             max_graphs=max_graphs,
-            timeout=timeout if graphs else Deadline(timeout),
+            timeout=timeout if graphs else Budget(timeout),
             progress=advance,
         )
     if output:

@@ -9,7 +9,7 @@ from dagmata.cli import language_options, options
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import Report, note
 from dagmata.core.errors import InputError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.draw.plots import plot_counts, plot_training
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind, identify
@@ -51,9 +51,9 @@ def command(
         raise InputError("give the largest size to plot with --max-nodes")
     else:
         # Up to half of the time is kept for drawing.
-        deadline = Deadline(timeout).sparing(_SECONDS_TO_DRAW)
+        budget = Budget(timeout).sparing(_SECONDS_TO_DRAW)
         rows = count(
-            load_automaton(source), roots, max_nodes, max_degree=max_degree, timeout=deadline
+            load_automaton(source), roots, max_nodes, max_degree=max_degree, timeout=budget
         )
         figure = plot_counts(rows)
         for row in [row for row in rows if not row.is_exact][:1]:

@@ -13,7 +13,7 @@ from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.language_options import parse_assignments, parse_size_chances
 from dagmata.cli.output import Report, Status, note, progress, say, say_json
 from dagmata.core.errors import InputError, OutOfTimeError, UnsupportedError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.results import Feasibility
 from dagmata.dags.automaton import Roots
 from dagmata.dags.graph import Graph
@@ -136,7 +136,7 @@ def command(
     if certificate:
         output_content(certificate, Kind.FORMULA if is_bounded else Kind.CERTIFICATE)
 
-    def prove_bounded(mode: Roots, limit: Deadline) -> "BoundedProof":
+    def prove_bounded(mode: Roots, limit: Budget) -> "BoundedProof":
         from dagmata.proofs.bounded import prove
 
         search = prove.smallest_infeasible_bound if smallest else prove.prove_bounded
@@ -156,21 +156,21 @@ def command(
         from dagmata.cli.bounded_report import bounded_lines, bounded_record
 
         # The formula is wanted most where the search has run out of time.
-        limit = deadline.share(0.75) if formula else deadline
+        limit = budget.share(0.75) if formula else budget
         proofs = in_each_mode(prove_bounded, mode, limit, is_bounded=True)
         for proof in proofs:
             show(bounded_record(proof) if as_json else bounded_lines(proof, partial, smallest))
-        _write_bounded(proofs, certificate, formula, output, deadline)
+        _write_bounded(proofs, certificate, formula, output, budget)
         return proofs
 
     def answer_whole() -> list["WholeProof"]:
         from dagmata.cli.whole_report import whole_lines, whole_record
         from dagmata.proofs.whole import prove_whole
 
-        proofs = in_each_mode(lambda m, t: prove_whole(automaton, m, timeout=t), mode, deadline)
+        proofs = in_each_mode(lambda m, t: prove_whole(automaton, m, timeout=t), mode, budget)
         weighted = None
         for place, proof in enumerate(proofs):
-            seconds = max(deadline.remaining() / (len(proofs) - place), _LEAST_SECONDS_FOR_WEIGHTS)
+            seconds = max(budget.seconds_left / (len(proofs) - place), _LEAST_SECONDS_FOR_WEIGHTS)
             timed = replace(proof, timeout=seconds)
             try:
                 show(whole_record(timed) if as_json else whole_lines(timed))
@@ -193,7 +193,7 @@ def command(
     failed = False
     for path in automaton_files:
         try:
-            deadline = Deadline(timeout)
+            budget = Budget(timeout)
             automaton = load_automaton(path)
             mode = automaton.root_mode(roots)
             if output and not mode:
@@ -245,19 +245,19 @@ def _write_bounded(
     certificate: Path | None,
     formula: Path | None,
     output: Path | None,
-    deadline: Deadline,
+    budget: Budget,
 ) -> None:
     if output and _has_weights(proofs[0], output):
         save_automaton(proofs[0].weighted_automaton(), output)
     if certificate:
         decided = [proof for proof in proofs if proof.smtlib or proof.weights]
         if decided:
-            scripts = (proof.smtlib or proof.formula(True, deadline) for proof in decided)
+            scripts = (proof.smtlib or proof.formula(True, budget) for proof in decided)
             write_text(certificate, "(reset)\n".join(scripts))
         else:
             note(f"there is no certificate, so {certificate} was not written")
     if formula:
-        write_text(formula, "(reset)\n".join(proof.formula(False, deadline) for proof in proofs))
+        write_text(formula, "(reset)\n".join(proof.formula(False, budget) for proof in proofs))
 
 
 def _write_whole(

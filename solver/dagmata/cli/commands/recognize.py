@@ -14,7 +14,7 @@ from dagmata.cli.guard import Shape, Writes, file_stem
 from dagmata.cli.output import Report, note
 from dagmata.cli.run_text import Answer, edge_lines, print_answer, within
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership
 from dagmata.dags.automaton import Automaton
@@ -93,34 +93,34 @@ class _Job:
 
     def answer(self, numbered: tuple[int, Graph]) -> Answer:
         position, graph = numbered
-        deadline = Deadline(self.timeout)
+        budget = Budget(self.timeout)
         result = recognize(
             self.automaton, graph, engine=self.engine, timeout=self.timeout, **self.question
         )
         rejected, reason = result.verdict == Membership.REJECTED, result.reason
         runs: list[Any] = []
         try:
-            with within(deadline):
+            with within(budget):
                 if self.runs and result.run is not None:
-                    runs += self._runs(graph, deadline)
+                    runs += self._runs(graph, budget)
                 if self.proofs and rejected:
-                    self._prove(graph, self.proofs / file_stem(position, graph), deadline)
+                    self._prove(graph, self.proofs / file_stem(position, graph), budget)
         except TooCostlyError as error:
             reason = f"{'no proof' if rejected else 'there may be more runs'}: {error}"
         explanation = None
         if rejected and self.explain:
-            explanation = result.explain(min(self.explain, deadline.remaining()))
+            explanation = result.explain(min(self.explain, budget.seconds_left))
         shown = (_record if self.as_json else _lines)(result, runs, explanation, reason)
         return Answer(result.verdict, reason is None, shown)
 
-    def _runs(self, graph: Graph, deadline: Deadline) -> Iterator[Run | list[str]]:
-        left = options.time_limit(deadline.remaining())
+    def _runs(self, graph: Graph, budget: Budget) -> Iterator[Run | list[str]]:
+        left = options.time_limit(budget.seconds_left)
         found = all_runs(self.automaton, graph, engine=self.engine, timeout=left, **self.question)
-        for run in deadline.each(islice(found, self.runs)):
+        for run in budget.each(islice(found, self.runs)):
             yield run if self.as_json else edge_lines(graph, run)
 
-    def _prove(self, graph: Graph, stem: Path, deadline: Deadline) -> None:
-        left = options.time_limit(deadline.remaining())
+    def _prove(self, graph: Graph, stem: Path, budget: Budget) -> None:
+        left = options.time_limit(budget.seconds_left)
         if (proof := refute(self.automaton, graph, timeout=left, **self.question)) is not None:
             write_text(f"{stem}.cnf", proof.cnf)
             write_text(f"{stem}.drat", proof.drat)

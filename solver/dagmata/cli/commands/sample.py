@@ -8,7 +8,7 @@ import typer
 
 from dagmata.cli import language_options, options
 from dagmata.cli.output import progress
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.graphs import write_graphs
@@ -36,7 +36,7 @@ def command(
 
     Without --timeout the preparation has 60 s, and so has each draw.
     """
-    time_limit = DEFAULT_TIMEOUT if timeout is None else Deadline(timeout)
+    time_limit = DEFAULT_TIMEOUT if timeout is None else Budget(timeout)
     automaton = load_automaton(automaton_file)
 
     def drawn() -> Iterator[Graph]:

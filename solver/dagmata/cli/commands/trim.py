@@ -9,7 +9,7 @@ from dagmata.cli import options
 from dagmata.cli.guard import Writes
 from dagmata.cli.output import Report, note, say, say_json
 from dagmata.core.errors import InputError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.text import abridged
 from dagmata.dags.automaton import Roots
 from dagmata.formats.dga import load_automaton, save_automaton
@@ -47,15 +47,15 @@ def command(
         raise InputError(
             "only one of --json, --output - and --certificate - can print; name a file"
         )
-    deadline = Deadline(timeout)
+    budget = Budget(timeout)
     automaton = load_automaton(automaton_file)
     # Some of the time is kept for the question about the language as a whole.
-    trimmed = trim(automaton, roots, timeout=deadline.share(0.75))
+    trimmed = trim(automaton, roots, timeout=budget.share(0.75))
     if output:
         save_automaton(trimmed.automaton, output)
     mode = automaton.root_mode(roots) or Roots.MULTI
     decide = decide_finiteness if trimmed.automaton.transitions else decide_emptiness
-    extent = decide(automaton, mode, timeout=deadline)
+    extent = decide(automaton, mode, timeout=budget)
     if certificate and extent.certificate:
         save_certificates([extent.certificate], certificate)
     elif certificate:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dagmata.cli import options
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.dags.combine import union
 from dagmata.formats.dga import load_automaton, save_automaton
 
@@ -16,6 +16,6 @@ def command(
 ) -> None:
     """Write an automaton for the connected graphs that either accepts. Weights add."""
     # Writing the result takes about half as long as making it.
-    deadline = Deadline(timeout).share(2 / 3)
-    combined = union(load_automaton(first), load_automaton(second), timeout=deadline)
+    budget = Budget(timeout).share(2 / 3)
+    combined = union(load_automaton(first), load_automaton(second), timeout=budget)
     save_automaton(combined, output)

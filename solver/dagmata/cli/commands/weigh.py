@@ -11,7 +11,7 @@ from dagmata.cli.number_text import weight_text
 from dagmata.cli.output import Report
 from dagmata.cli.run_text import Answer, edge_lines, print_answer
 from dagmata.core.errors import OutOfTimeError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import exact_text
 from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership
@@ -72,12 +72,10 @@ def command(
 def _answer(
     ask: Callable[..., Weighing], exact: bool, as_json: bool, timeout: float | None, graph: Graph
 ) -> Answer:
-    deadline = Deadline(timeout)
+    budget = Budget(timeout)
 
     def shown(result: Weighing) -> Answer:
-        text = (
-            _record(result, exact, deadline) if as_json else list(_lines(graph, result, deadline))
-        )
+        text = _record(result, exact, budget) if as_json else list(_lines(graph, result, budget))
         return Answer(result.verdict, result.verdict != Membership.UNKNOWN, text)
 
     try:
@@ -87,7 +85,7 @@ def _answer(
         return shown(Weighing(graph.id, Membership.UNKNOWN, None, reason=reason))
 
 
-def _record(result: Weighing, exact: bool, deadline: Deadline) -> dict[str, object]:
+def _record(result: Weighing, exact: bool, budget: Budget) -> dict[str, object]:
     record: dict[str, object] = {
         "id": result.id,
         "verdict": result.verdict,
@@ -98,7 +96,7 @@ def _record(result: Weighing, exact: bool, deadline: Deadline) -> dict[str, obje
             record[name] = None if number is None else exact_text(number)
     if result.best is not None:
         record["best"] = [
-            {"run": run, "weight": exact_text(weight)} for run, weight in deadline.each(result.best)
+            {"run": run, "weight": exact_text(weight)} for run, weight in budget.each(result.best)
         ]
     if result.marginals is not None:
         record["marginals"] = result.marginals._asdict()
@@ -107,7 +105,7 @@ def _record(result: Weighing, exact: bool, deadline: Deadline) -> dict[str, obje
     return record
 
 
-def _lines(graph: Graph, result: Weighing, deadline: Deadline) -> Iterator[str]:
+def _lines(graph: Graph, result: Weighing, budget: Budget) -> Iterator[str]:
     if result.log_weight is None:
         yield from (f"{result.id}: unknown", f"  {result.reason}")
     elif result.verdict == Membership.REJECTED:
@@ -117,7 +115,7 @@ def _lines(graph: Graph, result: Weighing, deadline: Deadline) -> Iterator[str]:
         yield f"{result.id}: weight {exact_text(result.weight)} from {runs}"
     else:
         yield f"{result.id}: weight {weight_text(result.log_weight)} (log {result.log_weight:.6f})"
-    for rank, found in enumerate(deadline.each(result.best or ()), 1):
+    for rank, found in enumerate(budget.each(result.best or ()), 1):
         yield f" run {rank}, weight {weight_text(found.log_weight)}"
         yield from edge_lines(graph, found.run)
     if result.marginals is not None:

@@ -7,7 +7,7 @@ from math import prod
 from typing import NamedTuple
 
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.lowering.labels import listed_labels, require_listed
 from dagmata.dags.transition import Repeat, Transition
@@ -48,15 +48,15 @@ def expand(
     if max_degree < 0:
         raise InputError(f"a degree limit is 0 or more, not {max_degree}")
     require_listed(automaton)
-    deadline = Deadline.of(timeout)
-    _require_affordable(automaton, max_degree, deadline)
+    budget = Budget.of(timeout)
+    _require_affordable(automaton, max_degree, budget)
     ways: dict[tuple[tuple[str, ...], str, tuple[str, ...]], list[tuple[Origin, Fraction]]] = {}
     for position, transition in enumerate(automaton.transitions):
         repeats = transition.repeats
         split = len(transition.more_inputs)
         labels = listed_labels(automaton, transition) or []
         for counts in _counts(repeats, max_degree - transition.degree) if labels else ():
-            deadline.check()
+            budget.spend()
             if len(ways) - most > len(automaton.transitions):
                 raise TooCostlyError(
                     f"degree {max_degree} needs over {most:,} transitions; lower it"
@@ -69,7 +69,7 @@ def expand(
                 ways.setdefault((inputs, label, outputs), []).append(way)
     transitions = []
     for sides, found in ways.items():
-        deadline.check()
+        budget.spend()
         first = automaton.transitions[found[0][0].transition]
         name = first.name if first.is_exact and not first.by_class and len(found) == 1 else None
         weight = sum(weight for _, weight in found)
@@ -78,10 +78,10 @@ def expand(
     return Expansion(Automaton(transitions, automaton.roots), origins)
 
 
-def _require_affordable(automaton: Automaton, max_degree: int, deadline: Deadline) -> None:
+def _require_affordable(automaton: Automaton, max_degree: int, budget: Budget) -> None:
     """Count the transitions and their states before making any."""
     made, listed = -len(automaton.transitions), 0
-    for transition in deadline.each(automaton.transitions):
+    for transition in budget.each(automaton.transitions):
         labels = len(listed_labels(automaton, transition) or ())
         room = min(max_degree - transition.degree, MAX_TRANSITIONS + len(automaton.transitions))
         # The ways to take each number of further edges.
@@ -154,7 +154,7 @@ def useful_degree(transitions: Sequence[Transition], max_degree: int, max_nodes:
 
 
 def exact_transitions(
-    automaton: Automaton, max_degree: int | None, max_nodes: int | None, deadline: Deadline
+    automaton: Automaton, max_degree: int | None, max_nodes: int | None, budget: Budget
 ) -> tuple[Sequence[Transition], Sequence[tuple[Origin, ...]]]:
     transitions = automaton.transitions
     require_listed(automaton)
@@ -165,7 +165,7 @@ def exact_transitions(
         max_degree = max(map(_largest_degree, transitions))
     if max_nodes is not None and not is_exact:
         max_degree = useful_degree(transitions, max_degree, max_nodes)
-    expansion = expand(automaton, max_degree, timeout=deadline)
+    expansion = expand(automaton, max_degree, timeout=budget)
     return expansion.automaton.transitions, expansion.origins
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dagmata.core.errors import UnsupportedError
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.transition import Repeat, Transition
 
@@ -41,9 +41,7 @@ def _fits(side: tuple[str, ...], least: tuple[str, ...], repeats: tuple[Repeat, 
     return True
 
 
-def covering_rules(
-    automaton: Automaton, deadline: Deadline = NEVER
-) -> dict[Rule, list[Transition]]:
+def covering_rules(automaton: Automaton, budget: Budget = NEVER) -> dict[Rule, list[Transition]]:
     """Return rules that derive every graph, each with the transitions that it serves.
 
     A node with repeats becomes a path of nodes that take one optional edge each.
@@ -52,7 +50,7 @@ def covering_rules(
         raise UnsupportedError("states that start with # are reserved for proofs about repeats")
     rules: dict[Rule, list[Transition]] = {}
     sharing: dict[object, list[Transition]] = {}
-    for position, t in enumerate(deadline.each(automaton.transitions), 1):
+    for position, t in enumerate(budget.each(automaton.transitions), 1):
         if t.is_exact:
             rules.setdefault(Rule(t.inputs, t.outputs), []).append(t)
             continue

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.labels import LabelClass
 from dagmata.dags.lowering.expansion import expand
@@ -35,20 +35,20 @@ def on_common_states(automaton: Automaton, states: int) -> Iterator[Transition]:
             yield replace(t, more_inputs=above, more_outputs=below)
 
 
-def low_degree_rules(allowed: Iterable[Transition], deadline: Deadline) -> Iterator[list[Rule]]:
+def low_degree_rules(allowed: Iterable[Transition], budget: Budget) -> Iterator[list[Rule]]:
     """Yield the rules of ever larger restrictions to bounded degree, while they stay small."""
     unlabelled = (replace(t, label="", by_class=False, name=None) for t in allowed)
     shapes = Automaton({transition.identity: transition for transition in unlabelled}.values())
     least = max((transition.degree for transition in shapes.transitions), default=0)
     for degree in (3, 4, 5, 6, *(least + more for more in (0, 1, 2, 4) if least + more > 6)):
         try:
-            transitions = expand(shapes, degree, _MOST_INSTANCES, deadline).automaton.transitions
+            transitions = expand(shapes, degree, _MOST_INSTANCES, budget).automaton.transitions
         except TooCostlyError:
             return
         yield [Rule(transition.inputs, transition.outputs) for transition in transitions]
 
 
-def positive_part(automaton: Automaton, deadline: Deadline) -> Automaton:
+def positive_part(automaton: Automaton, budget: Budget) -> Automaton:
     """Return the part of the automaton that runs of positive weight use."""
     if any(transition.by_class for transition in automaton.transitions):
         automaton = with_listed_labels(automaton)
@@ -57,7 +57,7 @@ def positive_part(automaton: Automaton, deadline: Deadline) -> Automaton:
         return tuple(repeat for repeat in repeats if repeat.weight)
 
     merged: dict[object, Transition] = {}
-    for t in deadline.each(automaton.transitions):
+    for t in budget.each(automaton.transitions):
         if t.weight:
             t = replace(
                 t, more_inputs=positive(t.more_inputs), more_outputs=positive(t.more_outputs)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.language.polynomial import Polynomial, Rational, Value
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
 from dagmata_encodings.weights_smt import Atom, Relation, real_script, symbol
@@ -92,30 +92,30 @@ def script_of(
     conditions: Iterable[Condition],
     legend: Mapping[int, str] | None = None,
     heading: Iterable[str] = (),
-    deadline: Deadline = NEVER,
+    budget: Budget = NEVER,
 ) -> str:
     """Return the conditions in SMT-LIB."""
     clauses = [[Atom(c.left.terms, c.relation, c.bound, c.note)] for c in conditions]
     factors = sum(sum(map(len, atom.terms)) + 1 for [atom] in clauses)
-    deadline.require(factors / _FACTORS_IN_A_SECOND, f"a formula of {factors:,} factors")
+    budget.require(factors / _FACTORS_IN_A_SECOND, f"a formula of {factors:,} factors")
     return real_script(clauses, legend or {}, heading)
 
 
-def solve(script: str, variables: Iterable[int], deadline: Deadline) -> dict[int, Real] | None:
+def solve(script: str, variables: Iterable[int], budget: Budget) -> dict[int, Real] | None:
     """Return z3's values for the variables, or None if it refutes the script."""
     from dagmata.backends.reals import solve_reals
 
     wanted = list(variables)
-    values = solve_reals(script, map(symbol, wanted), deadline)
+    values = solve_reals(script, map(symbol, wanted), budget)
     if values is None:
         return None
     reals = (value if isinstance(value, Fraction) else Algebraic.root(*value) for value in values)
     return dict(zip(wanted, reals, strict=True))
 
 
-def confirmed(refutation: Refutation, deadline: Deadline) -> Refutation:
+def confirmed(refutation: Refutation, budget: Budget) -> Refutation:
     """Have z3 refute a script that arithmetic has already shown to be unsatisfiable."""
-    if solve(refutation.script, (), deadline) is not None:
+    if solve(refutation.script, (), budget) is not None:
         raise AssertionError("a bug in dagmata: z3 satisfies what should be a refutation")
     return refutation
 

@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import log_of
 from dagmata.language.polynomial import powers
 from dagmata.proofs.bounded.conditions import Condition, Refutation
@@ -35,7 +35,7 @@ class _Term(NamedTuple):
     log: float
 
 
-def refute_in_logarithms(system: System, deadline: Deadline) -> Refutation | dict[int, float]:
+def refute_in_logarithms(system: System, budget: Budget) -> Refutation | dict[int, float]:
     """Return a refutation, or the logarithms of a point that nearly meets the conditions."""
     from dagmata.backends.smt import SmtSolver
 
@@ -49,7 +49,7 @@ def refute_in_logarithms(system: System, deadline: Deadline) -> Refutation | dic
         if high:
             clauses.append([Atom({(variable,): 1}, "<=", -_below(-log_of(high)))])
     solver = SmtSolver(assertions(clauses, system.ranges))
-    while solver.check(deadline):
+    while solver.check(budget):
         model = solver.values()
         point = {variable: float(model.get(symbol(variable), 0)) for variable in system.ranges}
         misses = [_miss(*pair, point) for pair in zip(usable, terms, strict=True)]

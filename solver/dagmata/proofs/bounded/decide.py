@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.box import Box, speaks_of_weights
 from dagmata.proofs.bounded.conditions import Refutation, confirmed, script_of, solve
@@ -25,7 +25,7 @@ _SMALL = 12
 
 
 def decide(
-    problem: Problem, constraints: Sequence[Constraint], patience: Deadline
+    problem: Problem, constraints: Sequence[Constraint], patience: Budget
 ) -> list[Real] | Refutation:
     """Return checked weights or a refutation, for a language that has a graph.
 
@@ -49,7 +49,7 @@ def decide(
 
 
 def _refute_by_targets(
-    problem: Problem, constraints: Sequence[Constraint], box: Box, patience: Deadline
+    problem: Problem, constraints: Sequence[Constraint], box: Box, patience: Budget
 ) -> Refutation | None:
     """Try only the sizes up to the largest target, whose mass is at most 1."""
     nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=0)
@@ -70,7 +70,7 @@ def _refute_by_box(
     if box.is_empty:
         conditions = [part for c in limits for part in weight_conditions(c, problem.variables)]
         script = script_of(conditions, dict(enumerate(problem.names)))
-        return confirmed(Refutation(script, "they leave some weight no value"), problem.deadline)
+        return confirmed(Refutation(script, "they leave some weight no value"), problem.budget)
     found = refute_by_floors(problem, box)
     if found is None:
         return refute_by_ceilings(problem, box)
@@ -78,19 +78,19 @@ def _refute_by_box(
     if max(nodes, len(problem.names)) <= _SMALL and problem.language.is_recurrence_exact:
         smaller = replace(problem, max_nodes=nodes, partial=True)
         script = System.of(smaller, limits, box).linear_script()
-        return confirmed(refutation._replace(script=script), problem.deadline)
+        return confirmed(refutation._replace(script=script), problem.budget)
     return refutation
 
 
-def _solve_system(system: System, patience: Deadline) -> dict[int, Real] | Refutation:
+def _solve_system(system: System, patience: Budget) -> dict[int, Real] | Refutation:
     for relaxation, seconds in _relaxations(system):
         with suppress(TooCostlyError):
             if solve(relaxation.script, (), _within(seconds, patience)) is None:
                 return relaxation
-        patience.check()
+        patience.spend()
     if len(idle := system.idle()) > _SMALL:
         with suppress(TooCostlyError):
-            rest = _solve_system(system.fixing(idle), _within(patience.remaining() / 2, patience))
+            rest = _solve_system(system.fixing(idle), _within(patience.seconds_left / 2, patience))
             if not isinstance(rest, Refutation):
                 return {**idle, **rest}
     script = system.script()
@@ -111,22 +111,22 @@ def _solve_system(system: System, patience: Deadline) -> dict[int, Real] | Refut
             raise
         return fallback
     with suppress(TooCostlyError):
-        near = refute_in_logarithms(system, _within(patience.remaining() / 2, patience, 30))
+        near = refute_in_logarithms(system, _within(patience.seconds_left / 2, patience, 30))
         if isinstance(near, Refutation):
             return near
         if solution := _solve_from_guesses(system, patience, near):
             return solution
     with suppress(TooCostlyError):
         for relaxation in _truncations(system, 2, system.degree):
-            limit = _within(patience.remaining() / 8, patience, 10)
+            limit = _within(patience.seconds_left / 8, patience, 10)
             if solve(relaxation.script, (), limit) is None:
                 return relaxation
     solution = solve(script, system.ranges, patience)
     return refutation if solution is None else solution
 
 
-def _within(seconds: float, patience: Deadline, at_most: float = math.inf) -> Deadline:
-    return Deadline(min(seconds, at_most, patience.remaining()))
+def _within(seconds: float, patience: Budget, at_most: float = math.inf) -> Budget:
+    return Budget(min(seconds, at_most, patience.seconds_left))
 
 
 def _relaxations(system: System) -> Iterator[tuple[Refutation, float]]:
@@ -145,14 +145,14 @@ def _truncations(system: System, degree: int, end: int) -> Iterator[Refutation]:
 
 
 def _solve_from_guesses(
-    system: System, patience: Deadline, near: Mapping[int, float] | None = None
+    system: System, patience: Budget, near: Mapping[int, float] | None = None
 ) -> dict[int, Real] | None:
     from dagmata.proofs.bounded.guess import guesses
 
     for chosen in guesses(system, patience, near):
         rest = system.fixing(chosen)
         try:
-            limit = _within(patience.remaining() / 2, patience, 30)
+            limit = _within(patience.seconds_left / 2, patience, 30)
             # Intervals settle the inequalities far faster than z3 does at a root of high degree.
             equations = [c for c in rest.conditions if c.relation == "="]
             solution = solve(replace(rest, conditions=equations).script(), rest.ranges, limit)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.optimize import least_squares
 from scipy.sparse import csr_array
 
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import log_of
 from dagmata.language.polynomial import Polynomial, powers
 from dagmata.proofs.bounded.system import System
@@ -25,7 +25,7 @@ _MAX_CELLS = 20_000_000
 
 
 def guesses(
-    system: System, deadline: Deadline, near: Mapping[int, float] | None = None
+    system: System, budget: Budget, near: Mapping[int, float] | None = None
 ) -> Iterator[dict[int, Fraction]]:
     """Yield values for all variables but one per independent equation, short numbers first.
 
@@ -36,7 +36,7 @@ def guesses(
         return
     if len(conditions) * len(system.ranges) > _MAX_CELLS:
         return
-    model = _LogModel(system, deadline)
+    model = _LogModel(system, budget)
     random = np.random.default_rng(0)
     starts = [model.own + spread * random.normal(size=len(model.own)) for spread in range(_STARTS)]
     for start in starts if near is None else [np.array([near[v] for v in system.ranges])]:
@@ -50,8 +50,8 @@ def guesses(
 class _LogModel:
     """The conditions in the logarithms of the variables, where no degree overflows."""
 
-    def __init__(self, system: System, deadline: Deadline) -> None:
-        self._deadline = deadline
+    def __init__(self, system: System, budget: Budget) -> None:
+        self._budget = budget
         conditions = [condition for condition in system.conditions if condition.relation != ">"]
         column = {variable: n for n, variable in enumerate(system.ranges)}
         terms = [term for condition in conditions for term in condition.left.terms.items()]
@@ -113,7 +113,7 @@ class _LogModel:
         return chosen
 
     def _evaluate(self, point: Vector) -> tuple[Vector, Vector]:
-        self._deadline.check()
+        self._budget.spend()
         logs = self._logs + self._exponents @ point
         starts = self._ends[:-1]
         peaks = np.maximum.reduceat(logs, starts)

@@ -87,7 +87,7 @@ def _by_size(
     conditions.append(Condition(total, "<=" if is_floor else ">=", 1, problem.total_note))
     legend = {nodes: f"the mass of the graphs of {nodes} nodes" for nodes in sizes}
     heading = f"No weights suit {problem.scope}.", "A mass never falls when a weight rises."
-    return confirmed(Refutation(script_of(conditions, legend, heading), reason), problem.deadline)
+    return confirmed(Refutation(script_of(conditions, legend, heading), reason), problem.budget)
 
 
 def solve_in_box(problem: Problem, box: Box) -> list[Real] | None:
@@ -113,7 +113,7 @@ def solve_in_box(problem: Problem, box: Box) -> list[Real] | None:
     below, above = Fraction(0), Fraction(1)
     movers: list[int] = []
     while True:
-        problem.deadline.check()
+        problem.budget.spend()
         # Squaring finds a tiny step in few tries.
         step = (below + above) / 2 if below or above > Fraction(1, 32) else above**2
         point = {leader: _along(box, leader, step) for leader in box.free}
@@ -191,7 +191,7 @@ def _solve_for(
     conditions = [Condition(mass, "=", 1)]
     for leader in movers:
         conditions += (part.at(line) for part in box.ranges[leader].conditions(leader, True))
-    solution = solve(script_of(conditions), [0], problem.deadline)
+    solution = solve(script_of(conditions), [0], problem.budget)
     if solution is None:
         return None
     value = solution[0]

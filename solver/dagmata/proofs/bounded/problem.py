@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.labels import listed_labels
 from dagmata.language.bounded import BoundedLanguage
@@ -39,9 +39,9 @@ class Problem:
     _graph_weights: dict[Graph, Polynomial] = field(default_factory=dict, repr=False)
 
     @property
-    def deadline(self) -> Deadline:
+    def budget(self) -> Budget:
         """The time limit of the whole question."""
-        return self.language.limits.deadline
+        return self.language.limits.budget
 
     @cached_property
     def names(self) -> list[str]:
@@ -115,7 +115,7 @@ class Problem:
         for number, weight in enumerate(weights):
             conditions += defining(number, weight, "the weights found")
         heading = f"Can weights make {self.scope} a distribution?"
-        return script_of(conditions, dict(enumerate(self.names)), [heading], self.deadline)
+        return script_of(conditions, dict(enumerate(self.names)), [heading], self.budget)
 
     def holds(self, constraints: Sequence[Constraint], weights: Sequence[Real]) -> bool:
         """Check weights by substitution, into masses that are worked out afresh."""
@@ -137,7 +137,7 @@ class Problem:
         if least < 0 or not (roots and rest):
             return least >= 0 and not rest
         definitions = [part for number, root in roots.items() for part in defining(number, root)]
-        return solve(script_of(definitions + rest), (), self.deadline) is not None
+        return solve(script_of(definitions + rest), (), self.budget) is not None
 
     def graph_weight(self, graph: Graph) -> Polynomial:
         """Return a graph's weight as a polynomial in the rules."""
@@ -153,9 +153,9 @@ class Problem:
         plain = self.language.rules.plain
         rule_of = {(t.inputs, t.label, t.outputs): n for n, t in enumerate(plain.transitions)}
         runs: Counter[tuple[int, ...]] = Counter()
-        limit = None if self.deadline.seconds is None else self.deadline.remaining()
+        limit = None if self.budget.timeout is None else self.budget.seconds_left
         for run in all_runs(plain, graph, timeout=limit):
-            self.deadline.check()
+            self.budget.spend()
             ins, outs = (
                 [tuple(sorted(run[edge] for edge in edges)) for edges in side]
                 for side in (graph.incoming, graph.outgoing)
@@ -180,7 +180,7 @@ class Problem:
         weights = self.language.rules.weights(values)
         distinct: dict[Polynomial, None] = {}
         for weight in self._weights_in_rules:
-            self.deadline.check()
+            self.budget.spend()
             distinct[Polynomial.of(weight.at(weights))] = None
         return list(distinct)
 

@@ -8,12 +8,12 @@ from itertools import accumulate, takewhile
 from typing import Unpack
 
 from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.parameters import with_parameters
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
-from dagmata.language.limits import MAX_GRAPHS, Limits, Progress, require_bound
+from dagmata.language.limits import MAX_GRAPHS, Limits, require_bound
 from dagmata.language.polynomial import Polynomial
 from dagmata.language.rules import required_root_mode
 from dagmata.proofs.bounded.algebraic import Real
@@ -89,7 +89,7 @@ def prove_bounded(
 
     Weights are not negative, every graph's is positive (R1'), and the graphs' sum to 1 (R2).
     """
-    limits = Limits(Deadline.of(timeout), max_graphs, progress, proved_most_nodes)
+    limits = Limits(Budget.of(timeout), max_graphs, progress, proved_most_nodes)
     question = _question(automaton, roots, max_nodes, max_degree, limits, given)
     return question if isinstance(question, BoundedProof) else _prove(*question)
 
@@ -110,7 +110,7 @@ def smallest_infeasible_bound(
     Its verdict is ``infeasible`` or ``unknown``; if there is none, return the proof at
     ``max_nodes``. The search starts at the first bound that holds a graph and every target.
     """
-    limits = Limits(Deadline.of(timeout), max_graphs, progress, proved_most_nodes)
+    limits = Limits(Budget.of(timeout), max_graphs, progress, proved_most_nodes)
     question = _question(automaton, roots, max_nodes, max_degree, limits, given)
     if isinstance(question, BoundedProof):
         return replace(question, max_nodes=1)
@@ -170,11 +170,11 @@ def _prove(problem: Problem, constraints: Sequence[Constraint]) -> BoundedProof:
         has_graph = next(problem.language.graphs(1, problem.max_nodes), None) is not None
         if not has_graph:
             return proof
-        outcome = decide(problem, constraints, problem.deadline)
+        outcome = decide(problem, constraints, problem.budget)
     except TooCostlyError as error:
         reason = str(error)
         if isinstance(error, OutOfTimeError):
-            reason = f"the time limit of {problem.deadline.seconds:g} s ran out"
+            reason = f"the time limit of {problem.budget.timeout:g} s ran out"
         if has_graph and not constraints:
             reason += "; weights exist, as for any finite language, but no exact ones were found"
         return replace(proof, verdict=Feasibility.UNKNOWN, reason=reason)
@@ -211,7 +211,7 @@ def _minimal_conflict(
             if not rest:
                 continue
             try:
-                patience = Deadline(min(_SECONDS_PER_SUBSET, problem.deadline.remaining()))
+                patience = Budget(min(_SECONDS_PER_SUBSET, problem.budget.seconds_left))
                 outcome = decide(problem, rest, patience)
             except TooCostlyError:
                 is_minimal = is_minimal and block > 1

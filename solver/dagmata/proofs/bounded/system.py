@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
 
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.language.polynomial import Monomial, Polynomial, powers
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
 from dagmata.proofs.bounded.box import Box
@@ -30,7 +30,7 @@ class System:
     box: Box
     names: dict[int, str]
     heading: list[str]
-    deadline: Deadline
+    budget: Budget
 
     @staticmethod
     def of(problem: Problem, constraints: Sequence[Constraint], box: Box) -> "System":
@@ -44,14 +44,14 @@ class System:
         others = [c for c in constraints if not isinstance(c, WeightLimit | Tie)]
         conditions = [
             condition
-            for condition in problem.deadline.each(problem.conditions(others, values))
+            for condition in problem.budget.each(problem.conditions(others, values))
             if not condition.is_plainly_true and (condition.relation, condition.bound) != (">=", 0)
         ]
         conditions += (c for c in support if not any(map(positive.issuperset, c.left.terms)))
         factors = _products(conditions, positive)
         if any(len(group) > 1 for group in factors.values()):
             conditions = [c._replace(left=_keeping(c.left, factors)) for c in conditions]
-        problem.deadline.check()
+        problem.budget.spend()
         ranges = {v: _product_range([box.ranges[f] for f in group]) for v, group in factors.items()}
         names = {
             v: "*".join(box.name(f, problem.names) for f in group) for v, group in factors.items()
@@ -59,7 +59,7 @@ class System:
         heading = [f"No weights suit {problem.scope}."]
         if limits := [c.text for c in constraints if isinstance(c, WeightLimit | Tie)]:
             heading.append(f"The variables and their ranges take in that {'; '.join(limits)}.")
-        return System(conditions, ranges, positive, factors, box, names, heading, problem.deadline)
+        return System(conditions, ranges, positive, factors, box, names, heading, problem.budget)
 
     @property
     def degree(self) -> int:
@@ -71,7 +71,7 @@ class System:
         signs = [
             c for v, span in self.ranges.items() for c in span.conditions(v, v in self.positive)
         ]
-        return script_of(signs + self.conditions, self.names, self.heading, self.deadline)
+        return script_of(signs + self.conditions, self.names, self.heading, self.budget)
 
     def linear_script(self) -> str:
         """Return a linear relaxation in SMT-LIB: each product of weights is its own variable."""
@@ -79,14 +79,14 @@ class System:
         numbers = {m: n for n, m in enumerate(sorted(monomials, key=lambda m: (len(m), m)))}
         conditions, legend = [], {}
         names = {v: f"({name})" if "*" in name else name for v, name in self.names.items()}
-        for monomial, number in self.deadline.each(numbers.items()):
+        for monomial, number in self.budget.each(numbers.items()):
             legend[number] = Polynomial({monomial: 1}).text(names)
             span = _product_range([_power(self.ranges[v], n) for v, n in powers(monomial)])
             conditions += span.conditions(number, self.positive.issuperset(monomial))
         for condition in self.conditions:
             terms = {(numbers[m],) if m else m: c for m, c in condition.left.terms.items()}
             conditions.append(condition._replace(left=Polynomial(terms)))
-        return script_of(conditions, legend, self.heading, self.deadline)
+        return script_of(conditions, legend, self.heading, self.budget)
 
     def truncated(self, degree: int) -> "System":
         """Return a relaxation without the terms above a degree, which are never negative."""
@@ -103,7 +103,7 @@ class System:
     def fixing(self, chosen: Mapping[int, Fraction]) -> "System":
         """Return the system that is left when some variables take values in their ranges."""
         values = {v: chosen[v] if v in chosen else Polynomial.variable(v) for v in self.ranges}
-        conditions = dict.fromkeys(c.at(values) for c in self.deadline.each(self.conditions))
+        conditions = dict.fromkeys(c.at(values) for c in self.budget.each(self.conditions))
         ranges = {v: span for v, span in self.ranges.items() if v not in chosen}
         return replace(
             self, conditions=[c for c in conditions if not c.is_plainly_true], ranges=ranges

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from dagmata.certificates.data import Bound, Potential, Step, Witness
 from dagmata.core.errors import OutOfTimeError, TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.proofs.whole.flows import endless_flow, flow_using, growing_flow, some_flow
 from dagmata.proofs.whole.phases import (
@@ -56,11 +56,11 @@ class Finding:
     most_nodes: int = 0
 
 
-def race(deadline: Deadline, *searches: Iterator[Found | None]) -> Found:
+def race(budget: Budget, *searches: Iterator[Found | None]) -> Found:
     """Give the searches equal time, the earlier ones first, and return the first find."""
     spent = {search: 0.01 * position**3 for position, search in enumerate(searches)}
     while spent:
-        deadline.check()
+        budget.spend()
         search, began = min(spent, key=spent.__getitem__), monotonic()
         try:
             if (found := next(search)) is not None:
@@ -71,28 +71,28 @@ def race(deadline: Deadline, *searches: Iterator[Found | None]) -> Found:
     raise TooCostlyError("every search has come to an end")
 
 
-def decide(net: Net, roots: Roots, question: Question, deadline: Deadline) -> Finding:
+def decide(net: Net, roots: Roots, question: Question, budget: Budget) -> Finding:
     """Answer a question, or raise `TooCostlyError` with what was tried."""
     if len(net.rules) > _LARGE_NET:
         # A yes among the small rules is found sooner, and is easier to read.
         for degree in (3, 4):
             small = Net(rule for rule in net.rules if len(rule.inputs + rule.outputs) <= degree)
-            turn = Deadline(min(5, deadline.remaining() / 5))
+            turn = Budget(min(5, budget.seconds_left / 5))
             with suppress(TooCostlyError):
                 if (
                     len(small.rules) < len(net.rules)
                     and (found := _decide(small, roots, question, turn)).yes
                 ):
                     return found
-    return _decide(net, roots, question, deadline)
+    return _decide(net, roots, question, budget)
 
 
-def _decide(net: Net, roots: Roots, question: Question, deadline: Deadline) -> Finding:
+def _decide(net: Net, roots: Roots, question: Question, budget: Budget) -> Finding:
     if roots == Roots.SINGLE:
-        return _one_root(net, question, Effort(deadline))
+        return _one_root(net, question, Effort(budget))
     # Rounding can leave both sides of an alternative unproved. Exact arithmetic cannot.
     for exact in (False, True):
-        if finding := _many_roots(net, question, Effort(deadline, exact)):
+        if finding := _many_roots(net, question, Effort(budget, exact)):
             return finding
     raise AssertionError("neither a flow nor a potential exists")
 
@@ -122,7 +122,7 @@ def _one_root(net: Net, question: Question, effort: Effort) -> Finding:
         growth = question == Question.GROWTH
         pumps = (affirm(find(graph, growth, effort)) for find in (explore_pumps, solve_pumps))
         try:
-            finding = race(effort.deadline, refute(graph, question, effort), *pumps)
+            finding = race(effort.budget, refute(graph, question, effort), *pumps)
         except OutOfTimeError as error:
             raise OutOfTimeError(
                 f"{error}: the language is not empty, but neither z3 nor a search of frontiers "
@@ -145,7 +145,7 @@ def find_graph(graph: PhaseGraph, using: int | None, effort: Effort) -> Finding:
 
     try:
         return race(
-            effort.deadline,
+            effort.budget,
             affirm(explore_runs(graph, using)),
             refutation(),
             affirm(solve_runs(graph, using, effort)),
@@ -192,7 +192,7 @@ def refute(graph: PhaseGraph, question: Question, effort: Effort) -> Iterator[Fi
             yield None
             try:
                 # A turn of its own keeps one slow split from starving the other searches.
-                turn = Deadline(min(0.5 * 3**attempt, effort.deadline.remaining()))
+                turn = Budget(min(0.5 * 3**attempt, effort.budget.seconds_left))
                 refined = split(case, limit, Effort(turn))
             except OutOfTimeError:
                 refined, hurried = None, True

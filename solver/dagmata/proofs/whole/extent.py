@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.errors import TooCostlyError, UnsupportedError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.results import NoTruthValue, Verdict
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
@@ -88,7 +88,7 @@ def _decide(
 ) -> ExtentProof:
     roots = required_root_mode(automaton, roots)
     try:
-        certificate = certify(automaton, roots, question, Deadline.of(timeout)).certificate
+        certificate = certify(automaton, roots, question, Budget.of(timeout)).certificate
     except TooCostlyError as error:
         return ExtentProof(roots, Extent.UNKNOWN, reason=str(error))
     found = pieces(certificate.witness) if certificate.witness else []
@@ -114,15 +114,15 @@ def trim(
             "an automaton with label classes cannot be trimmed: "
             "a label that loses its transitions would pass to a class"
         )
-    mode, deadline = automaton.root_mode(roots), Deadline.of(timeout)
+    mode, budget = automaton.root_mode(roots), Budget.of(timeout)
     # By identity, since a transition with many repeats is slow to hash and serves many rules.
     kept = set(map(id, automaton.transitions))
     used: set[int] = set()
     with suppress(TooCostlyError):
-        serving = automaton.derived(covering_rules, deadline)
+        serving = automaton.derived(covering_rules, budget)
         open_rules = set(serving)
         with suppress(TooCostlyError):
-            for rule, is_used in survey(Net(serving), mode or Roots.MULTI, deadline):
+            for rule, is_used in survey(Net(serving), mode or Roots.MULTI, budget):
                 if is_used:
                     used.update(map(id, serving[rule]))
                 else:

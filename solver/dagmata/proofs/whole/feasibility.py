@@ -8,7 +8,7 @@ from functools import cached_property
 from dagmata.certificates.data import Certificate, Claim
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import Interval
-from dagmata.core.limits import DEFAULT_TIMEOUT, Deadline, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.notebook import Pictured
 from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
@@ -51,10 +51,10 @@ class WholeProof(Result, Pictured):
         """
         if self.verdict not in (Feasibility.FEASIBLE, Feasibility.SUMMABLE):
             return None
-        deadline = Deadline(self.timeout)
+        budget = Budget(self.timeout)
         # Half of the time is kept for falling back to low weights.
         seconds = min(math.inf if self.timeout is None else self.timeout / 2, WEIGHTS_TIMEOUT)
-        return find_weights(self.automaton, self.roots, self.waiting, seconds, deadline)
+        return find_weights(self.automaton, self.roots, self.waiting, seconds, budget)
 
     @property
     def weights(self) -> dict[str, Fraction] | None:
@@ -82,13 +82,13 @@ def prove_whole(
     >>> [prove_whole(triple, roots).verdict.value for roots in ("single", "multi")]
     ['feasible', 'infeasible']
     """
-    roots, deadline = Roots(roots), Deadline.of(timeout)
+    roots, budget = Roots(roots), Budget.of(timeout)
     try:
-        certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, deadline)
+        certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, budget)
     except TooCostlyError as error:
         return WholeProof(automaton, roots, Feasibility.UNKNOWN, str(error))
     verdict, reason = Feasibility(certificate.claim), _reason(automaton, certificate)
-    return WholeProof(automaton, roots, verdict, reason, certificate, waiting, deadline.seconds)
+    return WholeProof(automaton, roots, verdict, reason, certificate, waiting, budget.timeout)
 
 
 def _reason(automaton: Automaton, certificate: Certificate) -> str:

@@ -43,7 +43,7 @@ class Flows:
             for group in (rows, strict)
         )
         costs = [self.costs[rule] for rule in self.rules] * copies
-        point = cheap_point(costs, loose, tight, self.effort.deadline, self.effort.exact)
+        point = cheap_point(costs, loose, tight, self.effort.budget, self.effort.exact)
         return None if point is None else {key: point[i] for key, i in column.items() if point[i]}
 
     def closed(self, strict: Sequence[Counts], needed: Collection[int] = ()) -> Counts | None:

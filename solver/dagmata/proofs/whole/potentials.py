@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dagmata.backends.cones import value_of, widest_point
 from dagmata.certificates.data import Bound, Ceiling, Discard, Move, Potential, Rank, Siphon, Step
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.proofs.whole.phases import PhaseGraph
 from dagmata_encodings.cones import Row
 
@@ -17,11 +17,11 @@ _MOST_CEILINGS = 12
 class Effort:
     """The time limit, and whether every linear program must be solved without rounding."""
 
-    deadline: Deadline
+    budget: Budget
     exact: bool = False
 
     def widest(self, variables: int, rows: Sequence[Row], wanted: Sequence[Row]) -> list[int]:
-        return widest_point(variables, rows, wanted, self.deadline, self.exact)
+        return widest_point(variables, rows, wanted, self.budget, self.exact)
 
 
 class _Unknowns:
@@ -51,7 +51,7 @@ def simplify(graph: PhaseGraph, effort: Effort) -> tuple[list[Step], PhaseGraph]
     """Remove moves by siphons, traps and the state equation until none of them removes more."""
     steps: list[Step] = []
     while graph.moves:
-        effort.deadline.check()
+        effort.budget.spend()
         found = _siphon(graph, False) or _siphon(graph, True) or _discard(graph, effort)
         if found is None:
             break

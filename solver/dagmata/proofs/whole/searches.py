@@ -12,7 +12,7 @@ from typing import TypeVar
 from dagmata.backends.smt import SmtSolver
 from dagmata.certificates.data import Derivation, Flow, Pump, Run
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import Rule
 from dagmata.proofs.whole.flows import Counts, Flows
@@ -277,11 +277,11 @@ def _solve(
     script = pumps.derivation(problem) + demand + pumps.at_most(problem, MOST_NODES)
     solver = SmtSolver.for_integers(script)
     parts, began = None, monotonic()
-    turn = Deadline(min(0.15 * 1.4 ** min(attempt, 30), effort.deadline.remaining()))
+    turn = Budget(min(0.15 * 1.4 ** min(attempt, 30), effort.budget.seconds_left))
     with suppress(TooCostlyError):
         while solver.check(turn):
             if parts is None:
-                turn = Deadline(min(0.05 + monotonic() - began, effort.deadline.remaining()))
+                turn = Budget(min(0.05 + monotonic() - began, effort.budget.seconds_left))
             parts = pumps.decode_parts(problem, solver.values())
             size = sum(map(len, parts))
             solver.add(pumps.at_most(problem, size // 2 if size > 40 else size - 1))

@@ -66,7 +66,7 @@ def _unfold(
     moves = []
     for index, (old, note) in enumerate(phases):
         for move in graph.leaving[old]:
-            effort.deadline.check()
+            effort.budget.spend()
             if (following := advance(note, move, path(index))) is not None:
                 phase = move.target, following
                 if number.setdefault(phase, len(phases)) == len(phases):
@@ -205,7 +205,7 @@ def _torsion(rows: list[list[int]], size: int, effort: Effort) -> Iterator[tuple
     # The column operations act on these rows too, which so record them.
     record = [[int(i == j) for j in range(size)] for i in range(size)]
     while rows := [row for row in rows if any(row)]:
-        effort.deadline.check()
+        effort.budget.spend()
         _, i, j = min((abs(a), i, j) for i, row in enumerate(rows) for j, a in enumerate(row) if a)
         pivot = rows.pop(i)
         for row in rows:
@@ -224,7 +224,7 @@ def _torsion(rows: list[list[int]], size: int, effort: Effort) -> Iterator[tuple
 def _branch(graph: PhaseGraph, effort: Effort) -> Split | None:
     """Separate two ways through the components, so that each gets potentials of its own."""
     for move in graph.moves:
-        effort.deadline.check()
+        effort.budget.spend()
         if not graph.is_on_cycle(move):
             early, late = graph.ancestors([move.source]), graph.descendants([move.target])
             ends = replace(graph, starts=graph.starts & early, finals=graph.finals & late)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from dagmata.certificates.data import Run
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import Rule
 from dagmata.proofs.whole.decide import find_graph
@@ -14,42 +14,42 @@ from dagmata.proofs.whole.phases import Net, PhaseGraph, all_derivations
 from dagmata.proofs.whole.potentials import Effort, simplify
 
 
-def survey(net: Net, roots: Roots, deadline: Deadline) -> Iterator[tuple[Rule, bool]]:
+def survey(net: Net, roots: Roots, budget: Budget) -> Iterator[tuple[Rule, bool]]:
     """Yield each rule with whether some accepted graph uses it, the easy ones first."""
-    effort = Effort(deadline)
+    effort = Effort(budget)
     _, graph = simplify(all_derivations(net, roots), effort)
     if roots == Roots.MULTI and graph.moves:
         flows = Flows(graph, effort)
         if not flows.solve(flows.balance, [{rule: 1} for rule in graph.rules]):
-            _, graph = simplify(graph, Effort(deadline, exact=True))
+            _, graph = simplify(graph, Effort(budget, exact=True))
     live = set(graph.rules)
     yield from ((rule, False) for index, rule in enumerate(net.rules) if index not in live)
     if roots == Roots.MULTI:
         yield from ((net.rules[index], True) for index in graph.rules)
     else:
-        yield from _survey_one_root(graph, deadline)
+        yield from _survey_one_root(graph, budget)
 
 
-def _survey_one_root(graph: PhaseGraph, deadline: Deadline) -> Iterator[tuple[Rule, bool]]:
+def _survey_one_root(graph: PhaseGraph, budget: Budget) -> Iterator[tuple[Rule, bool]]:
     rules = graph.net.rules
     # A useless join takes the rules that feed it along, so joins come first.
     pending = {rules[i]: i for i in sorted(graph.rules, key=lambda i: -len(rules[i].inputs))}
-    for rule in _plainly_used(graph, deadline):
+    for rule in _plainly_used(graph, budget):
         if pending.pop(rule, None) is not None:
             yield rule, True
     seconds = 0.25
     while pending:
         for rule, index in list(pending.items()):
-            deadline.check()
+            budget.spend()
             if rule in pending:
                 with suppress(TooCostlyError):
-                    turn = Effort(Deadline(min(seconds, deadline.remaining())))
+                    turn = Effort(Budget(min(seconds, budget.seconds_left)))
                     run = find_graph(graph, index, turn).witness
                     if isinstance(run, Run):
                         settled = set(run.rules)
                     else:
                         others = graph.keeping(move for move in graph.moves if move.rule != index)
-                        graph = simplify(others, Effort(deadline))[1]
+                        graph = simplify(others, Effort(budget))[1]
                         settled = pending.keys() - {rules[live] for live in graph.rules}
                     for rule in settled & pending.keys():
                         del pending[rule]
@@ -57,7 +57,7 @@ def _survey_one_root(graph: PhaseGraph, deadline: Deadline) -> Iterator[tuple[Ru
         seconds *= 4
 
 
-def _plainly_used(graph: PhaseGraph, deadline: Deadline) -> Iterator[Rule]:
+def _plainly_used(graph: PhaseGraph, budget: Budget) -> Iterator[Rule]:
     """Yield rules that trees use, and then those that can be used with what trees supply.
 
     A state that can lead to two of itself supplies any number of every state below it. Those
@@ -86,5 +86,5 @@ def _plainly_used(graph: PhaseGraph, deadline: Deadline) -> Iterator[Rule]:
             plenty = networkx.descendants(below, hub) | {hub}
             supplied |= plenty
             fed = Net([*(Rule((), (state,)) for state in sorted(plenty)), *inner])
-            found = survey(fed, Roots.MULTI, deadline)
+            found = survey(fed, Roots.MULTI, budget)
             yield from (rule for rule, is_used in found if is_used and rule.inputs)

@@ -9,7 +9,7 @@ from itertools import accumulate, chain, pairwise
 from math import log2
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.semirings import EXACT, LOG, Semiring
 from dagmata.runs.dp import tiers
 from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Ints, sweep_up
@@ -34,14 +34,14 @@ _PRODUCTS_PER_CHECK = 50_000
 class Circuit:
     """The products that sum over every run. Raises `TooCostlyError` past ``max_products``."""
 
-    def __init__(self, narrowing: Narrowing, max_products: int, deadline: Deadline) -> None:
-        network = self.network = Network(narrowing, max_products // 4, deadline)
-        self.deadline = deadline
+    def __init__(self, narrowing: Narrowing, max_products: int, budget: Budget) -> None:
+        network = self.network = Network(narrowing, max_products // 4, budget)
+        self.budget = budget
         self.rows = [table.rows for table in network.tables]
         self.final = NO_RUN
         if 0 in self.rows:
             return
-        kernels = tiers.kernels_for(len(self.rows) * tiers.SECONDS_PER_TABLE, deadline)
+        kernels = tiers.kernels_for(len(self.rows) * tiers.SECONDS_PER_TABLE, budget)
         layout = [
             kernels.integers(numbers)
             for numbers in (
@@ -52,10 +52,10 @@ class Circuit:
             )
         ]
         self._require_time(kernels, len(self.rows) * tiers.SECONDS_PER_TABLE, ticks=True)
-        self.pairs, price = kernels.plan(layout, max_products, deadline)
+        self.pairs, price = kernels.plan(layout, max_products, budget)
         if price > _PRICE_ERROR * max_products:
             raise _too_wide(f"at least {price:.0e}", max_products)
-        self.kernels = tiers.kernels_for(price * tiers.SECONDS_PER_PRODUCT, deadline)
+        self.kernels = tiers.kernels_for(price * tiers.SECONDS_PER_PRODUCT, budget)
         if self.kernels is not kernels:
             layout = [self.kernels.integers(numbers) for numbers in layout]
             self.pairs = self.kernels.integers(self.pairs)
@@ -66,11 +66,11 @@ class Circuit:
             self.kernels, seconds + len(self.rows) * tiers.SECONDS_PER_TABLE, ticks=True
         )
         self.final, self.products, self.join_ends = self.kernels.join(
-            layout, cells, values, self.pairs, max_products, deadline
+            layout, cells, values, self.pairs, max_products, budget
         )
         if self.final == TOO_COSTLY:
             raise _too_wide("more", max_products)
-        deadline.check()
+        budget.spend()
 
     @property
     def has_run(self) -> bool:
@@ -112,12 +112,12 @@ class Circuit:
 
     def weight(self) -> Fraction:
         """Return the graph's exact weight."""
-        scaled = [table.scaled(self.deadline) for table in self.deadline.each(self.network.tables)]
+        scaled = [table.scaled(self.budget) for table in self.budget.each(self.network.tables)]
         denominators = Counter(denominator for _, denominator in scaled)
         require_holdable(bits_in(denominators))
         bits = sum(log2(sum(values) or 1) for values, _ in scaled)
         numerator = self._exact_value([value for values, _ in scaled for value in values], bits)
-        return quotient(numerator, denominators, self.deadline)
+        return quotient(numerator, denominators, self.budget)
 
     def joins(self) -> Iterator[Ints]:
         """Yield each join's products."""
@@ -130,14 +130,14 @@ class Circuit:
     def _require_time(self, kernels: tiers.Kernels, seconds: float, ticks: bool = False) -> None:
         """Price a step of ``seconds`` as plain Python, where alone it may look at the clock."""
         if kernels is not tiers.INTERPRETED:
-            require_time(seconds / _COMPILED_SPEEDUP, self.deadline)
+            require_time(seconds / _COMPILED_SPEEDUP, self.budget)
         elif not ticks:
-            require_time(seconds, self.deadline)
+            require_time(seconds, self.budget)
 
     def _exact_value(self, values: list[int], bits: float) -> int:
         """Evaluate the circuit on integers whose results have at most ``bits``."""
         require_holdable(bits)
-        multiply = EXACT.times if bits <= _SHORT_BITS else partial(times, self.deadline)
+        multiply = EXACT.times if bits <= _SHORT_BITS else partial(times, self.budget)
         values += [EXACT.zero] * (self.slots - len(values))
         if len(self.products) <= 3 * _PRODUCTS_PER_CHECK and bits <= _SHORT_BITS:
             sweep_up(values, self.kernels.listed(self.products), EXACT.plus, multiply)
@@ -147,7 +147,7 @@ class Circuit:
         for products in self.joins():
             last = 0
             for start in range(0, len(products), 3 * _PRODUCTS_PER_CHECK):
-                self.deadline.check()
+                self.budget.spend()
                 listed = self.kernels.listed(products[start : start + 3 * _PRODUCTS_PER_CHECK])
                 sweep_up(values, listed, EXACT.plus, multiply)
                 last = max(last, max(listed[2::3]))

@@ -13,7 +13,7 @@ from numba.extending import overload, register_jitable
 
 from dagmata.core import semirings
 from dagmata.core.jit import jit
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.semirings import BEST, Semiring, log_add
 from dagmata.runs.dp import joins, planning
 from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
@@ -44,8 +44,8 @@ def _compile() -> tuple[Any, Any, Any, Any]:
     # numba's cache watches this file alone, but also keys on what a function closes over.
     version = int(hashlib.sha256("".join(map(getsource, _SOURCES)).encode()).hexdigest()[:8], 16)
 
-    def plan(widths: Any, variables: Any, rows: Any, sizes: Any, budget: int) -> Any:
-        pairs, price = plan_joins(widths, variables, rows, sizes, budget, _never)
+    def plan(widths: Any, variables: Any, rows: Any, sizes: Any, max_products: int) -> Any:
+        pairs, price = plan_joins(widths, variables, rows, sizes, max_products, _never)
         return np.array(pairs), price, version
 
     def join(
@@ -56,10 +56,10 @@ def _compile() -> tuple[Any, Any, Any, Any]:
         cells: Any,
         values: Any,
         pairs: Any,
-        budget: int,
+        max_products: int,
     ) -> Any:
         slot, products, ends = join_all(
-            widths, variables, rows, sizes, cells, values, pairs, budget, _never
+            widths, variables, rows, sizes, cells, values, pairs, max_products, _never
         )
         return slot, products, ends, version
 
@@ -89,8 +89,8 @@ class CompiledKernels(Kernels):
     def listed(self, numbers: Any) -> Any:
         return numbers.tolist()
 
-    def plan(self, layout: Sequence[Ints], budget: int, deadline: Deadline) -> tuple[Ints, float]:
-        pairs, price, _ = _plan(*layout, budget)
+    def plan(self, layout: Sequence[Ints], max_products: int, budget: Budget) -> tuple[Ints, float]:
+        pairs, price, _ = _plan(*layout, max_products)
         return pairs, price
 
     def join(
@@ -99,11 +99,11 @@ class CompiledKernels(Kernels):
         cells: "array[int]",
         values: Ints,
         pairs: Ints,
-        budget: int,
-        deadline: Deadline,
+        max_products: int,
+        budget: Budget,
     ) -> tuple[int, Ints, Ints]:
         slot, products, ends, _ = _join(
-            *layout, np.frombuffer(cells, np.int32), values, pairs, budget
+            *layout, np.frombuffer(cells, np.int32), values, pairs, max_products
         )
         return slot, products, ends
 

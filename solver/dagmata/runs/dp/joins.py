@@ -32,13 +32,13 @@ def join_all(
     cells: Ints,
     values: Ints,
     pairs: Ints,
-    budget: int,
+    max_products: int,
     tick: Callable[[], None],
 ) -> tuple[int, Block, Block]:
     """Carry out a plan. Return the final slot, the products in one list, and where each join ends.
 
     ``values`` lists every variable's values in turn. The slot is `NO_RUN`, or `TOO_COSTLY` where
-    the next join would take the products past ``budget``.
+    the next join would take the products past ``max_products``.
     """
     relations, slots = first_relations(widths, variables, rows, sizes, cells, values)
     spent = zeros(0), zeros(0), zeros(0)
@@ -49,10 +49,10 @@ def join_all(
         a, b = relations[pairs[2 * step]], relations[pairs[2 * step + 1]]
         matches = match(a, b, sizes)
         count = count_products(matches, len(a[2]))
-        if count == 0 or used + count > budget:
+        if count == 0 or used + count > max_products:
             return TOO_COSTLY if count else NO_RUN, spent[0], ends
         if 3 * (used + count) > len(products):
-            larger = zeros(3 * min(2 * used + count, budget))
+            larger = zeros(3 * min(2 * used + count, max_products))
             larger[: 3 * used] = products[: 3 * used]
             products = larger
         relations.append(join(a, b, sizes, matches, count, slots, products, 3 * used, tick))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.graph import Graph
 from dagmata.runs.dp.tables import Table, chain_tables, flat_table
 from dagmata.runs.index import Shape
@@ -28,7 +28,7 @@ class Network:
         "tables",
     )
 
-    def __init__(self, narrowing: Narrowing, max_rows: int, deadline: Deadline) -> None:
+    def __init__(self, narrowing: Narrowing, max_rows: int, budget: Budget) -> None:
         self._narrowing = narrowing
         self._edge_rank: list[int] | None = None
         graph, index, domains = narrowing.graph, narrowing.index, narrowing.domains
@@ -56,10 +56,10 @@ class Network:
             # A variable links two tables, so the ends of a self-loop need the tables of a chain.
             table = None if node in looped else known.get(key)
             if table is None and shape.is_exact and node not in looped:
-                deadline.check()
+                budget.spend()
                 table = self._new_flat_table(shape, alive[node], edges, key)
             if table is None:
-                self._add_chain(node, shape, max_rows, deadline)
+                self._add_chain(node, shape, max_rows, budget)
             else:
                 tables.append(table)
                 scopes.append(edges)
@@ -82,13 +82,13 @@ class Network:
         index.table_rows += table.rows + 10
         return table
 
-    def _add_chain(self, node: int, shape: Shape, max_rows: int, deadline: Deadline) -> None:
-        deadline.check()
+    def _add_chain(self, node: int, shape: Shape, max_rows: int, budget: Budget) -> None:
+        budget.spend()
         narrowing = self._narrowing
         graph, index = narrowing.graph, narrowing.index
         ends = [(e, 0) for e in graph.incoming[node]] + [(e, 1) for e in graph.outgoing[node]]
         if len(ends) >= _ORDER_MATTERS_FROM:
-            rank = self._edge_rank = self._edge_rank or decomposition_order(graph, deadline)
+            rank = self._edge_rank = self._edge_rank or decomposition_order(graph, budget)
             # Ordering ties by edge closes each self-loop before the next one opens.
             ends.sort(key=lambda end: (rank[end[0]], end[0]))
         edges = [edge for edge, _ in ends]
@@ -96,9 +96,7 @@ class Network:
         key = reads, shape, narrowing.alive[node]
         chain = index.tables.get(key)
         if chain is None:
-            chain = index.tables[key] = chain_tables(
-                index, shape, key[2], reads, max_rows, deadline
-            )
+            chain = index.tables[key] = chain_tables(index, shape, key[2], reads, max_rows, budget)
             index.table_rows += sum(table.rows + 10 for table in chain[0])
         tables, sizes = chain
         first = len(self.domains)
@@ -112,7 +110,7 @@ def _overlap(domains: Sequence[int]) -> bool:
     return sum(domains).bit_count() != sum(map(int.bit_count, domains))
 
 
-def decomposition_order(graph: Graph, deadline: Deadline = NEVER) -> list[int]:
+def decomposition_order(graph: Graph, budget: Budget = NEVER) -> list[int]:
     """Rank the edges so that those of each subtree of a tree decomposition are consecutive.
 
     A chain that reads its edges in this order crosses any cut of the decomposition at most twice.
@@ -127,7 +125,7 @@ def decomposition_order(graph: Graph, deadline: Deadline = NEVER) -> list[int]:
     heapify(heap)
     eliminated: dict[int, int] = {}
     while heap:
-        deadline.check()
+        budget.spend()
         degree, node = heappop(heap)
         if node in eliminated or degree != len(neighbours[node]):
             continue

@@ -18,18 +18,23 @@ _MOST_GAIN = 1e4
 
 
 def plan_joins(
-    widths: Ints, variables: Ints, rows: Ints, sizes: Ints, budget: int, tick: Callable[[], None]
+    widths: Ints,
+    variables: Ints,
+    rows: Ints,
+    sizes: Ints,
+    max_products: int,
+    tick: Callable[[], None],
 ) -> tuple[list[int], float]:
     """Return the pairs of tables to join, in one list, and the products expected in all.
 
     Table ``t`` has ``widths[t]`` of the ``variables`` and ``rows[t]`` rows, and variable ``v`` has
-    ``sizes[v]`` values. Each join's result is the next table. ``budget`` is the most products
+    ``sizes[v]`` values. Each join's result is the next table. ``max_products`` is the most products
     that the caller can afford, and ``tick`` is called now and then.
     """
     pairs, price = greedy_plan(widths, variables, rows, sizes, 0, tick)
     for trial in range(1, _MOST_TRIALS):
-        out_of_reach = trial >= _PLAIN_TRIALS and price > _MOST_GAIN * budget
-        worth = price if trial < _PLAIN_TRIALS else min(price, budget)
+        out_of_reach = trial >= _PLAIN_TRIALS and price > _MOST_GAIN * max_products
+        worth = price if trial < _PLAIN_TRIALS else min(price, max_products)
         if out_of_reach or worth < trial * _PRODUCTS_PER_TRIAL * len(widths):
             break
         other_pairs, other_price = greedy_plan(widths, variables, rows, sizes, trial, tick)

@@ -16,12 +16,12 @@ def posteriors(circuit: Circuit) -> tuple[Posteriors, Posteriors]:
     outside = circuit.outside(inside)
     total = inside[circuit.final]
     starts = list(accumulate(circuit.rows, initial=0))
-    slots = circuit.deadline.each(range(starts[-1]))
+    slots = circuit.budget.each(range(starts[-1]))
     chances = [math.exp(inside[slot] + outside[slot] - total) for slot in slots]
 
     states: Posteriors = [{} for _ in range(network.edge_count)]
     for table, scope, start in zip(network.tables, network.scopes, starts, strict=False):
-        circuit.deadline.check()
+        circuit.budget.spend()
         for column, edge in enumerate(scope):
             if edge < network.edge_count and not states[edge]:
                 found: dict[int, float] = defaultdict(float)
@@ -32,7 +32,7 @@ def posteriors(circuit: Circuit) -> tuple[Posteriors, Posteriors]:
 
     transitions: Posteriors = []
     for number in network.last_tables:
-        circuit.deadline.check()
+        circuit.budget.spend()
         found = defaultdict(float)
         for slot, used in enumerate(network.tables[number].uses, starts[number]):
             for position, share in [(used, 1)] if isinstance(used, int) else used:

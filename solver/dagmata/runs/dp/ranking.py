@@ -22,15 +22,15 @@ class _Choices:
     def __init__(self, circuit: Circuit) -> None:
         logs = array("d", (_WORTHLESS if log == -math.inf else log for log in circuit.logs()))
         self._best = np.asarray(circuit.inside(BEST, logs))
-        self._deadline = circuit.deadline
-        joins = circuit.deadline.each(circuit.joins())
+        self._budget = circuit.budget
+        joins = circuit.budget.each(circuit.joins())
         self._joins = [np.asarray(products).reshape(-1, 3) for products in joins]
         self._ranked: dict[int, list[tuple[float, int, int]]] = {}
 
     def of(self, join: int, slot: int) -> list[tuple[float, int, int]]:
         """List (loss against the best, left slot, right slot)."""
         if slot not in self._ranked:
-            self._deadline.check()
+            self._budget.spend()
             products = self._joins[join]
             feeding = products[products[:, 2] == slot]
             losses = self._best[slot] - (self._best[feeding[:, 0]] + self._best[feeding[:, 1]])
@@ -49,7 +49,7 @@ def ranked_runs(circuit: Circuit) -> Iterator[Found]:
     # A run is the (join, rank) of each choice that is not the best, from the last join down.
     queue: list[tuple[float, int, tuple[tuple[int, int], ...]]] = [(0.0, 0, ())]
     while queue:
-        circuit.deadline.check()
+        circuit.budget.spend()
         loss, _, detours = heappop(queue)
         ranks = dict(detours)
         slots = [circuit.final] * (tables + joins)

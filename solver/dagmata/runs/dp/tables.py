@@ -14,7 +14,7 @@ from math import lcm, prod
 from operator import and_, attrgetter
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Deadline
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import log_of
 from dagmata.dags.definition import require_short_weight
 from dagmata.dags.transition import ONE
@@ -49,16 +49,16 @@ class Table:
         """For a node's last table, each row's transition, or its `Shares`."""
         self._scaled: tuple[list[int], int] | None = None
 
-    def scaled(self, deadline: Deadline) -> tuple[list[int], int]:
+    def scaled(self, budget: Budget) -> tuple[list[int], int]:
         """Return the weights as integers over a common denominator, which multiply much faster."""
         if self._scaled is None:
             common = 1
             factors = {weight.denominator: 1 for weight in self.weights}
             for denominator in factors:
-                deadline.check()
+                budget.spend()
                 common = lcm(common, denominator)
             for denominator in factors:
-                deadline.check()
+                budget.spend()
                 factors[denominator] = common // denominator
             self._scaled = [w.numerator * factors[w.denominator] for w in self.weights], common
         return self._scaled
@@ -103,13 +103,13 @@ class _Tallies:
     """
 
     def __init__(
-        self, index: Index, shape: Shape, alive: int, reads: Sequence[Port], deadline: Deadline
+        self, index: Index, shape: Shape, alive: int, reads: Sequence[Port], budget: Budget
     ) -> None:
         self.index, self.shape = index, shape
         self.width = len(reads).bit_length()
         available: dict[Port, int] = {}
         for side, domain in reads:
-            deadline.check()
+            budget.spend()
             for state in index.members[domain]:
                 available[side, state] = available.get((side, state), 0) + 1
         self.shifts = {port: place * self.width for place, port in enumerate(available)}
@@ -119,7 +119,7 @@ class _Tallies:
         unbounded: dict[Port, list[int]] = {}
         present = [{state for on, state in available if on == side} for side in (0, 1)]
         for number in index.members[alive]:
-            deadline.check()
+            budget.spend()
             option = index.options[shape.positions[number]]
             for side in 0, 1:
                 states = present[side]
@@ -180,7 +180,7 @@ class _Tallies:
 
 
 def chain_tables(
-    index: Index, shape: Shape, alive: int, reads: Sequence[Port], max_rows: int, deadline: Deadline
+    index: Index, shape: Shape, alive: int, reads: Sequence[Port], max_rows: int, budget: Budget
 ) -> tuple[list[Table], list[int]]:
     """Build a table (tally before, state, tally after) for each (side, domain) in ``reads``.
 
@@ -189,7 +189,7 @@ def chain_tables(
     """
     if len(reads) > _SURELY_FEW_EDGES and _fewest_tallies(index, shape, alive, reads) > max_rows:
         raise _too_many_tallies(len(reads), max_rows)
-    tallies = _Tallies(index, shape, alive, reads, deadline)
+    tallies = _Tallies(index, shape, alive, reads, budget)
     mask = (1 << tallies.width) - 1
     layer = {(0, alive): 0}
     layers = []
@@ -198,7 +198,7 @@ def chain_tables(
         following: dict[tuple[int, int], int] = {}
         arcs = array("i")
         for state in index.members[domain]:
-            deadline.check()
+            budget.spend()
             shift, permits = tallies.shifts[side, state], tallies.permits[side, state]
             cap, step = len(permits) - 1, 1 << shift
             for before, (tally, options) in enumerate(layer):
@@ -215,7 +215,7 @@ def chain_tables(
     live: dict[int, int] = {}
     cells, weights, uses = array("i"), [], []
     for number, key in enumerate(layer):
-        deadline.check()
+        budget.spend()
         for weight, used in tallies.closings(*key):
             cells.append(live.setdefault(number, len(live)))
             weights.append(weight)
@@ -223,7 +223,7 @@ def chain_tables(
     tables = [Table(cells, weights, list(map(log_of, weights)), uses)]
     sizes = [len(live)]
     for side, _ in reversed(reads):
-        deadline.check()
+        budget.spend()
         table, live = _without_dead_ends(tallies, side, layers.pop(), live)
         tables.append(table)
         sizes.append(len(live))

@@ -11,7 +11,7 @@ from contextlib import nullcontext
 from functools import cache
 
 from dagmata.core.errors import UnsupportedError
-from dagmata.core.limits import NEVER, Deadline
+from dagmata.core.limits import NEVER, Budget
 from dagmata.core.semirings import LOG, Semiring
 from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.planning import plan_joins
@@ -33,9 +33,9 @@ class Kernels:
     def listed(self, numbers: Ints) -> Ints:
         return numbers
 
-    def plan(self, layout: Sequence[Ints], budget: int, deadline: Deadline) -> tuple[Ints, float]:
+    def plan(self, layout: Sequence[Ints], max_products: int, budget: Budget) -> tuple[Ints, float]:
         widths, variables, rows, sizes = layout
-        return plan_joins(widths, variables, rows, sizes, budget, deadline.check)
+        return plan_joins(widths, variables, rows, sizes, max_products, budget.spend)
 
     def join(
         self,
@@ -43,12 +43,12 @@ class Kernels:
         cells: "array[int]",
         values: Ints,
         pairs: Ints,
-        budget: int,
-        deadline: Deadline,
+        max_products: int,
+        budget: Budget,
     ) -> tuple[int, Ints, Ints]:
         widths, variables, rows, sizes = layout
         return join_all(
-            widths, variables, rows, sizes, cells, values, pairs, budget, deadline.check
+            widths, variables, rows, sizes, cells, values, pairs, max_products, budget.spend
         )
 
     def inside(
@@ -95,14 +95,14 @@ class _Switch:
         self._interpreted_seconds = 0.0
         self._seconds_to_switch = _LONGEST_LOADING
 
-    def kernels_for(self, seconds: float, deadline: Deadline = NEVER) -> Kernels:
+    def kernels_for(self, seconds: float, budget: Budget = NEVER) -> Kernels:
         """Choose the loops for a step that would take about ``seconds`` as plain Python."""
         if compiled.cache_info().currsize:
             return compiled()
         self._interpreted_seconds += seconds
         # Neither loading nor compiling can be stopped, so a time limit must leave room for it.
         # Both kinds of loops give the same numbers.
-        room = deadline.remaining()
+        room = budget.seconds_left
         if self._interpreted_seconds < _WORTH_COMPILING or room <= self._seconds_to_switch:
             return INTERPRETED
         from dagmata.core.jit import NotCompiledError, from_cache_only
