@@ -5,6 +5,7 @@ from .core.errors import InputError as InputError
 from .core.errors import OutOfTimeError as OutOfTimeError
 from .core.errors import TooCostlyError as TooCostlyError
 from .core.errors import UnsupportedError as UnsupportedError
+from .core.intervals import Bounds as Bounds
 from .core.intervals import Interval as Interval
 from .core.results import Feasibility as Feasibility
 from .core.results import Membership as Membership
@@ -70,7 +71,6 @@ from .grammars.scoring import score_all as score_all
 from .grammars.settings import Settings as Settings
 from .grammars.training import train as train
 from .grammars.training import train_cycles as train_cycles
-from .language.count import Bounds as Bounds
 from .language.count import SizeCount as SizeCount
 from .language.count import count as count
 from .language.count import mass_by_size as mass_by_size

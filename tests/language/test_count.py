@@ -6,8 +6,9 @@ from hypothesis import given, settings
 
 import dagmata
 from dagmata import InputError, TooCostlyError, parse_automaton
+from dagmata.core.intervals import Interval
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.language.count import Bounds, count, mass_by_size
+from dagmata.language.count import count, mass_by_size
 from dagmata.language.polynomial import Polynomial
 from tests.language.strategies import EXAMPLE_6, EXPECTED, automata, case, root_modes
 from tests.oracles.language import brute_language
@@ -19,7 +20,7 @@ def amounts(row):
 
 def assert_bounded(rough, exact):
     for bounds, value in zip(amounts(rough), amounts(exact), strict=True):
-        least, most = (bounds.least, bounds.most) if isinstance(bounds, Bounds) else [bounds] * 2
+        least, most = (bounds.least, bounds.most) if isinstance(bounds, Interval) else [bounds] * 2
         assert least <= value
         assert most is None or value <= most
 
@@ -108,7 +109,7 @@ def test_past_the_limit_on_graphs_come_labelled_bounds():
 
 def test_without_time_nothing_is_claimed():
     for row in count(case("theorem1"), "single", 5, timeout=0):
-        assert (row.graphs, "time limit" in row.reason) == (Bounds(0, None), True)
+        assert (row.graphs, "time limit" in row.reason) == (Interval(0, None), True)
 
 
 def test_progress_hears_of_the_graphs_listed():

@@ -25,9 +25,9 @@ class Interval:
         return self.low <= number and (self.high is None or number <= self.high)
 
     def __bool__(self) -> bool:
-        if self.high is None and not self.low:
-            raise TypeError("nothing is known of this amount, not even whether it is 0")
-        return self.high != 0
+        if not self.low and self.high != 0:
+            raise TypeError("it is not known whether this amount is 0; test low or high")
+        return bool(self.low)
 
     def __add__(self, other: "Interval") -> "Interval":
         high = None if self.high is None or other.high is None else self.high + other.high
@@ -37,6 +37,16 @@ class Interval:
         """Return what two intervals for the same amount say together."""
         highs = (high for high in (self.high, other.high) if high is not None)
         return Interval(max(self.low, other.low), min(highs, default=None))
+
+    @property
+    def least(self) -> Fraction | int:
+        """``low``, as an integer if it is whole, as for a count."""
+        return _whole(self.low)
+
+    @property
+    def most(self) -> Fraction | int | None:
+        """``high``, as an integer if it is whole."""
+        return None if self.high is None else _whole(self.high)
 
     @property
     def is_exact(self) -> bool:
@@ -63,6 +73,12 @@ class Interval:
             return self
         return Interval(rounded(self.low, False), self.high and rounded(self.high, True))
 
+
+def _whole(number: Fraction) -> Fraction | int:
+    return number.numerator if number.denominator == 1 else number
+
+
+Bounds = Interval
 
 NOTHING = Interval(ZERO, ZERO)
 ANYTHING = Interval(ZERO, None)

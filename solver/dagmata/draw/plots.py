@@ -31,8 +31,8 @@ def plot_counts(rows: Sequence["SizeCount"]) -> Any:
             amount = getattr(row, quantity)
             if isinstance(amount, int | Fraction):
                 exact += [(row.nodes, _log10(amount))] if amount else []
-            elif amount.least and amount.most:
-                bounded.append((row.nodes, _log10(amount.least), _log10(amount.most)))
+            elif amount.low and amount.high:
+                bounded.append((row.nodes, _log10(amount.low), _log10(amount.high)))
         # Logarithms are plotted, since counts soon leave the range of floats.
         axes.plot([x for x, _ in exact], [y for _, y in exact], "o", markersize=4, label="exact")
         if bounded:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil, floor
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from dagmata.core.errors import TooCostlyError
+from dagmata.core.intervals import ANYTHING, Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
@@ -18,34 +19,21 @@ Amount = TypeVar("Amount", int, Fraction)
 
 
 @dataclass(frozen=True)
-class Bounds(Generic[Amount]):
-    """An amount that is only known to lie from ``least`` to ``most``; None is no upper bound."""
-
-    least: Amount
-    most: Amount | None
-
-    def __bool__(self) -> bool:
-        if not self.least and self.most != 0:
-            raise TypeError("it is not known whether this amount is 0; test least or most")
-        return bool(self.least)
-
-
-@dataclass(frozen=True)
 class SizeCount(NoTruthValue):
-    """The graphs with one number of nodes. Where any amount is `Bounds`, ``reason`` says why."""
+    """The graphs with one number of nodes. Where any amount is `Interval`, ``reason`` says why."""
 
     _test_instead = "graphs, runs, mass or is_exact"
 
     nodes: int
-    graphs: int | Bounds[int]
-    runs: int | Bounds[int]
-    mass: Fraction | Bounds[Fraction]
+    graphs: int | Interval
+    runs: int | Interval
+    mass: Fraction | Interval
     reason: str | None = None
 
     @property
     def is_exact(self) -> bool:
         """Whether all three amounts are numbers."""
-        return Bounds not in (type(self.graphs), type(self.runs), type(self.mass))
+        return Interval not in (type(self.graphs), type(self.runs), type(self.mass))
 
 
 def count(
@@ -61,7 +49,7 @@ def count(
     """Count the graphs, runs and mass of each size from 1 to ``max_nodes``.
 
     Graphs are listed only where the recurrence is not known to be exact, and at most
-    ``max_graphs`` of them. Past that or the time limit, the amounts are `Bounds`.
+    ``max_graphs`` of them. Past that or the time limit, the amounts are `Interval`.
 
     >>> from dagmata import parse_automaton
     >>> pairs = parse_automaton("{} -[a]-> {p, p}\\n{p} -[x]-> {} @ 1/2\\n{p} -[y]-> {}")
@@ -110,7 +98,7 @@ def _counts(language: BoundedLanguage, max_nodes: int) -> Iterator[SizeCount]:
         except TooCostlyError as error:
             failure = str(error) if language.is_count_exact else None
         language.limits = limits
-    unknown = Bounds(0, None), Bounds(0, None), Bounds(Fraction(0), None)
+    unknown = ANYTHING, ANYTHING, ANYTHING
     for nodes in range(1, max_nodes + 1):
         row = rows[nodes - 1] if nodes <= len(rows) else SizeCount(nodes, *unknown, failure)
         if failure is None and not row.is_exact:
@@ -149,5 +137,5 @@ def _from_recurrence(language: BoundedLanguage, max_nodes: int) -> list[SizeCoun
     return rows
 
 
-def _amount(least: Amount, most: Amount) -> Amount | Bounds[Amount]:
-    return least if least == most else Bounds(least, most)
+def _amount(least: Amount, most: Amount) -> Amount | Interval:
+    return least if least == most else Interval(Fraction(least), Fraction(most))

@@ -10,7 +10,7 @@ from itertools import takewhile
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ZERO, Interval
 from dagmata.core.limits import Budget
-from dagmata.language.count import Bounds, count
+from dagmata.language.count import count
 from dagmata.mass.branches import DOWN, UP, Entries, Node
 from dagmata.mass.measure import TOLERANCE, Measure
 from dagmata.mass.sums import DivergesError, Term, TermLimit, evaluate
@@ -39,8 +39,8 @@ def small_masses(
         budget.spend()
         automaton, turn = measure.automaton.with_weights(weights), budget.within(1)
         rows = count(automaton, measure.roots, nodes, max_graphs=_MOST_LISTED, timeout=turn)
-    exact = takewhile(lambda row: not isinstance(row.mass, Bounds), rows)
-    return [row.mass for row in exact if not isinstance(row.mass, Bounds)]
+    exact = takewhile(lambda row: not isinstance(row.mass, Interval), rows)
+    return [row.mass for row in exact if not isinstance(row.mass, Interval)]
 
 
 def by_listing(

@@ -6,13 +6,14 @@ from functools import lru_cache
 from dagmata.cli import language_options, options
 from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
+from dagmata.core.intervals import Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import exact_text, rounded_text
 from dagmata.formats.dga import load_automaton
-from dagmata.language.count import Bounds, SizeCount, count
+from dagmata.language.count import SizeCount, count
 from dagmata.language.limits import MAX_GRAPHS
 
-Amount = int | Fraction | Bounds[int] | Bounds[Fraction]
+Amount = int | Fraction | Interval
 
 _NAMES = "graphs", "runs", "mass"
 _SECONDS_PER_ROW = 2e-5
@@ -69,16 +70,16 @@ def _fields(*amounts: Amount) -> dict[str, object]:
     record: dict[str, object] = {}
     bounds = {}
     for name, amount in zip(_NAMES, amounts, strict=True):
-        record[name] = None if isinstance(amount, Bounds) else exact_text(amount)
-        if isinstance(amount, Bounds):
-            most = None if amount.most is None else exact_text(amount.most)
-            bounds[name] = {"least": exact_text(amount.least), "most": most}
+        record[name] = None if isinstance(amount, Interval) else exact_text(amount)
+        if isinstance(amount, Interval):
+            most = None if amount.high is None else exact_text(amount.high)
+            bounds[name] = {"least": exact_text(amount.low), "most": most}
     return {**record, "bounds": bounds} if bounds else record
 
 
 def _text(amount: Amount) -> str:
-    if not isinstance(amount, Bounds):
+    if not isinstance(amount, Interval):
         return exact_text(amount) if amount.denominator == 1 else short_text(amount)
-    if amount.most is None:
+    if amount.high is None:
         return "unknown"
-    return f"{rounded_text(amount.least, up=False)} to {rounded_text(amount.most, up=True)}"
+    return f"{rounded_text(amount.low, up=False)} to {rounded_text(amount.high, up=True)}"
