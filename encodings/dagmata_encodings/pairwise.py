@@ -8,7 +8,7 @@ from collections import Counter
 from functools import lru_cache
 from itertools import combinations, combinations_with_replacement, product
 
-from dagmata_encodings.run_problem import Option
+from dagmata_encodings.run_problem import NodeOption
 
 Port = tuple[int, int]
 """A side, 0 for incoming and 1 for outgoing, and a state."""
@@ -16,7 +16,7 @@ Port = tuple[int, int]
 
 @lru_cache(maxsize=4096)
 def pairwise_form(
-    options: tuple[Option, ...], states: tuple[tuple[int, ...], ...], degrees: tuple[int, int]
+    options: tuple[NodeOption, ...], states: tuple[tuple[int, ...], ...], degrees: tuple[int, int]
 ) -> tuple[list[tuple[Port, Port]], list[int]] | None:
     """Return the pairs of ports that clash and the states always needed, if the clashes say it all.
 

@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 
 from dagmata_encodings.cnf import Tick
 from dagmata_encodings.planar import Dag, Step
-from dagmata_encodings.run_problem import Node, RunProblem
+from dagmata_encodings.run_problem import NodeConstraint, RunProblem
 from dagmata_encodings.runs_cnf import RunFormula
 
 
@@ -97,7 +97,7 @@ class PlanarFormula(RunFormula):
             for e, f in zip(own, own[1:] + own[:1], strict=True):
                 self.formula.clauses.append((*closed, -sides[e], sides[f]))
 
-    def _add_sequences(self, node: Node, side: int, edges: Sequence[int]) -> None:
+    def _add_sequences(self, node: NodeConstraint, side: int, edges: Sequence[int]) -> None:
         if len(edges) < 2:
             return
         formula = self.formula

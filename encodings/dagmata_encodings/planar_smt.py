@@ -6,7 +6,7 @@ from typing import Any
 
 from dagmata_encodings.cnf import Tick
 from dagmata_encodings.planar import Dag, Step
-from dagmata_encodings.run_problem import Node, RunProblem
+from dagmata_encodings.run_problem import NodeConstraint, RunProblem
 from dagmata_encodings.runs_smt import RunScript, count, variable
 from dagmata_encodings.smtlib import all_of, any_of
 
@@ -56,7 +56,7 @@ class PlanarScript(RunScript):
             sides = (all_of(f"({less} place{edge} place{e})" for e in own) for less in "<>")
             self.commands.append(f"(assert {any_of([after, before, *sides])})")
 
-    def _add_sequences(self, node: Node) -> None:
+    def _add_sequences(self, node: NodeConstraint) -> None:
         names = self._options[node.number] = [
             f"node{node.number}option{number}" for number in range(len(node.options))
         ]

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-Side = tuple[tuple[int, int, int], ...]
+SideRanges = tuple[tuple[int, int, int], ...]
 """For each state that a side allows: the state, and the least and most edges in it."""
 
 
-class Option(NamedTuple):
+class NodeOption(NamedTuple):
     """A transition that a node may use.
 
     An ``exact`` option's least counts add up to the node's degrees, so it fits one pair of
@@ -15,19 +15,19 @@ class Option(NamedTuple):
     order, for a planar automaton.
     """
 
-    inputs: Side
-    outputs: Side
+    inputs: SideRanges
+    outputs: SideRanges
     exact: bool = True
     sequences: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
 
 
-class Node(NamedTuple):
+class NodeConstraint(NamedTuple):
     """A node's number and edges, and its options, of which at least one must fit."""
 
     number: int
     incoming: Sequence[int]
     outgoing: Sequence[int]
-    options: Sequence[Option]
+    options: Sequence[NodeOption]
 
 
 class RunProblem(NamedTuple):
@@ -37,4 +37,4 @@ class RunProblem(NamedTuple):
     """
 
     domains: Sequence[Sequence[int]]
-    nodes: Iterable[Node]
+    nodes: Iterable[NodeConstraint]

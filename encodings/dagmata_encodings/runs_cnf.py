@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from dagmata_encodings.cnf import Formula, Tick, unlimited
 from dagmata_encodings.pairwise import pairwise_form
-from dagmata_encodings.run_problem import Node, Option, RunProblem, Side
+from dagmata_encodings.run_problem import NodeConstraint, NodeOption, RunProblem, SideRanges
 
 _SMALL = 4
 """The most edges, and states, on a side of a node that may be written as clashes."""
@@ -32,7 +32,7 @@ class RunFormula:
     With ``guarded``, a node constrains its edges only while its literal in ``guards`` is assumed.
     Only with that or ``selecting`` is every node sure to have ``selectors``.
 
-    >>> node = Node(0, [0], [1], [Option(((0, 1, 1),), ((1, 1, 1),))])
+    >>> node = NodeConstraint(0, [0], [1], [NodeOption(((0, 1, 1),), ((1, 1, 1),))])
     >>> encoding = RunFormula(RunProblem([[0, 1], [0, 1]], [node]))
     >>> [list(clause) for clause in encoding.formula.clauses]
     [[1, 2], [3, 4], [-5, 1], [-5, 4], [5]]
@@ -94,7 +94,7 @@ class RunFormula:
                     holders[state] = [literal]
         return holders
 
-    def _add_clashes(self, node: Node, holders: tuple[Holders, Holders]) -> bool:
+    def _add_clashes(self, node: NodeConstraint, holders: tuple[Holders, Holders]) -> bool:
         degrees = len(node.incoming), len(node.outgoing)
         if not 1 < max(degrees) <= _SMALL or max(map(len, holders)) > _SMALL:
             return False
@@ -110,7 +110,9 @@ class RunFormula:
             self.formula.require_any(holders[0].get(state, []) + holders[1].get(state, []))
         return True
 
-    def _select(self, options: Sequence[Option], inputs: Holders, outputs: Holders) -> list[int]:
+    def _select(
+        self, options: Sequence[NodeOption], inputs: Holders, outputs: Holders
+    ) -> list[int]:
         # Lower bounds that add up to the degree are tight, and exact options exclude each other,
         # so one direction of the implication determines the selector.
         formula = self.formula
@@ -135,14 +137,14 @@ class RunFormula:
                         add((unless, self._at_least(literals, least)))
         return selectors
 
-    def _define(self, option: Option, inputs: Holders, outputs: Holders) -> int:
+    def _define(self, option: NodeOption, inputs: Holders, outputs: Holders) -> int:
         # Options with ranges can overlap, so the selector is defined in both directions.
         self.formula.tick()
         into = self._conditions(option.inputs, inputs)
         out_of = self._conditions(option.outputs, outputs)
         return 0 if into is None or out_of is None else self.formula.conjunction(into + out_of)
 
-    def _conditions(self, side: Side, holders: Holders) -> list[int] | None:
+    def _conditions(self, side: SideRanges, holders: Holders) -> list[int] | None:
         allowed = {state for state, _, _ in side}
         conditions = [-x for state, xs in holders.items() if state not in allowed for x in xs]
         for state, least, most in side:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from dagmata_encodings.cnf import Tick, unlimited
-from dagmata_encodings.run_problem import Node, RunProblem, Side
+from dagmata_encodings.run_problem import NodeConstraint, RunProblem, SideRanges
 from dagmata_encodings.smtlib import all_of, any_of, total
 
 LOGIC = "QF_LIA"
@@ -35,8 +35,8 @@ def count(names: Sequence[str]) -> str:
 class RunScript:
     """The declarations and assertions of a run problem, and the way back from a model.
 
-    >>> from dagmata_encodings.run_problem import Option
-    >>> leaf = Node(0, [0], [], [Option(((3, 1, 1),), ())])
+    >>> from dagmata_encodings.run_problem import NodeOption
+    >>> leaf = NodeConstraint(0, [0], [], [NodeOption(((3, 1, 1),), ())])
     >>> RunScript(RunProblem([[3]], [leaf])).commands
     ['(declare-const e0q3 Bool)', '(assert e0q3)', '(assert e0q3)']
     """
@@ -72,7 +72,7 @@ class RunScript:
     def _chosen(self, model: Mapping[str, object]) -> list[str]:
         return [variable(edge, state) for edge, state in enumerate(self.run(model))]
 
-    def _add_node(self, node: Node) -> None:
+    def _add_node(self, node: NodeConstraint) -> None:
         inputs, outputs = self._holders(node.incoming), self._holders(node.outgoing)
         terms = []
         for option in node.options:
@@ -92,7 +92,7 @@ class RunScript:
         return holders
 
     def _conditions(
-        self, side: Side, holders: dict[int, list[str]], exact: bool
+        self, side: SideRanges, holders: dict[int, list[str]], exact: bool
     ) -> list[str] | None:
         conditions = []
         for state, least, most in side:

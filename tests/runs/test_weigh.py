@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, parse_automaton, weigh
-from dagmata.runs.dp import circuit, planning, tiers
+from dagmata.runs.dp import circuit, planning
+from dagmata.runs.dp import kernels as tiers
 from dagmata.runs.dp.network import decomposition_order
 from tests.oracles.runs import brute_runs
 from tests.runs import builders

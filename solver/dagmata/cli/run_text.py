@@ -11,7 +11,7 @@ from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
 
 
-class Answer(NamedTuple):
+class Printout(NamedTuple):
     """A graph's lines or JSON record. Making them counts against the time limit, so workers do."""
 
     verdict: Membership
@@ -19,7 +19,7 @@ class Answer(NamedTuple):
     shown: list[str] | dict[str, object]
 
 
-def print_answer(answer: Answer, report: Report) -> None:
+def print_answer(answer: Printout, report: Report) -> None:
     """Print an answer, and count it as unknown if a limit cut it short."""
     report.unknown_items += not answer.is_complete
     if isinstance(answer.shown, dict):

@@ -13,15 +13,15 @@ from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import FALLBACK, LabelClass
 from dagmata.dags.lowering.expansion import MAX_STATES_LISTED
-from dagmata.dags.side_products import Pair, SideProducts
-from dagmata.dags.transition import Range, Repeat, Transition, as_name, side_ranges
+from dagmata.dags.side_products import SideProducts, StatePair
+from dagmata.dags.transition import CountRange, Repeat, Transition, as_name, side_ranges
 
 MAX_TRANSITIONS = 1_000_000
 
 _EVERY_LABEL = LabelClass(FALLBACK, patterns=((),))
 
-Key = tuple[str, bool]
-Cell = tuple[Key, list[Transition], list[Transition]]
+LabelKey = tuple[str, bool]
+Cell = tuple[LabelKey, list[Transition], list[Transition]]
 """A label or class of the result, and the transitions that serve it in either automaton."""
 
 
@@ -63,8 +63,8 @@ def intersect(
     budget = Budget.of(timeout)
     cells, classes = _cells(first, second, budget)
     usable = _usable(cells, budget)
-    numbers: dict[tuple[tuple[str, Range], ...], int] = {}
-    ranges: list[dict[str, Range]] = []
+    numbers: dict[tuple[tuple[str, CountRange], ...], int] = {}
+    ranges: list[dict[str, CountRange]] = []
 
     def numbered(transition: Transition, side: int) -> int:
         found = _ranges(transition, side)
@@ -139,7 +139,7 @@ def _cells(
 ) -> tuple[list[Cell], list[LabelClass]]:
     """Split the labels into parts that each automaton treats alike."""
 
-    def serving(automaton: Automaton, key: Key) -> list[Transition]:
+    def serving(automaton: Automaton, key: LabelKey) -> list[Transition]:
         return [automaton.transitions[position] for position in automaton.by_label.get(key, ())]
 
     cells: list[Cell] = [
@@ -189,7 +189,7 @@ def _assemble(
     return Automaton(found.values(), roots, classes)
 
 
-def _prefixed(transition: Transition, prefix: str, key: Key) -> Transition:
+def _prefixed(transition: Transition, prefix: str, key: LabelKey) -> Transition:
     return replace(
         transition,
         label=key[0],
@@ -209,7 +209,7 @@ def _side(transition: Transition, side: int) -> tuple[tuple[str, ...], tuple[Rep
     return transition.inputs, transition.more_inputs
 
 
-def _ranges(transition: Transition, side: int) -> dict[str, Range]:
+def _ranges(transition: Transition, side: int) -> dict[str, CountRange]:
     return side_ranges(*_side(transition, side))
 
 
@@ -236,7 +236,7 @@ def _paired(
     weights = [{r.state: r.weight for r in _side(t, side)[1]} for t in (a, b)]
 
     @cache
-    def repeat(pair: Pair, limit: int | None) -> Repeat:
+    def repeat(pair: StatePair, limit: int | None) -> Repeat:
         return Repeat(_name(pair), limit, weights[0][pair[0]] * weights[1][pair[1]])
 
     for ranges in products:
@@ -255,5 +255,5 @@ def _paired(
 
 
 @lru_cache(maxsize=2**16)
-def _name(pair: Pair) -> str:
+def _name(pair: StatePair) -> str:
     return "&".join(as_name(state, also="&") for state in pair)

@@ -10,15 +10,15 @@ from operator import add
 from dagmata.core.errors import TooCostlyError
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
-from dagmata.dags.transition import Range, Transition, side_ranges
+from dagmata.dags.transition import CountRange, Transition, side_ranges
 
-Rule = tuple[tuple[str, ...], str, tuple[str, ...]]
+NodeRule = tuple[tuple[str, ...], str, tuple[str, ...]]
 """A node under a run: its incoming states, sorted, its label, and its outgoing states, sorted."""
 
 _MOST_NODE_BITS = 1_000_000
 
 
-def node_rules(graph: Graph, run: Sequence[str]) -> Iterator[Rule]:
+def node_rules(graph: Graph, run: Sequence[str]) -> Iterator[NodeRule]:
     """Yield what each node looks like under a run."""
     state = run.__getitem__
     none: tuple[str, ...] = ()
@@ -71,11 +71,11 @@ def _longest_repeat_weight(automaton: Automaton) -> int:
     return (max(terms, default=1) - 1).bit_length()
 
 
-def _literal_rules(automaton: Automaton) -> dict[Rule, Transition]:
+def _literal_rules(automaton: Automaton) -> dict[NodeRule, Transition]:
     return {(t.inputs, t.label, t.outputs): t for t in automaton.transitions if not t.by_class}
 
 
-def matches(automaton: Automaton, rule: Rule) -> list[Transition]:
+def matches(automaton: Automaton, rule: NodeRule) -> list[Transition]:
     """List the transitions that a node matches, as multisets."""
     inputs, label, outputs = rule
     key, known = automaton.resolve(label), automaton.derived(_ranges_by_label)
@@ -95,11 +95,11 @@ def matches(automaton: Automaton, rule: Rule) -> list[Transition]:
 
 def _ranges_by_label(
     _: Automaton,
-) -> dict[tuple[str, bool], list[tuple[Transition, dict[str, Range], dict[str, Range]]]]:
+) -> dict[tuple[str, bool], list[tuple[Transition, dict[str, CountRange], dict[str, CountRange]]]]:
     return {}
 
 
-def _fits(counts: Counter[str], required: Sequence[str], ranges: dict[str, Range]) -> bool:
+def _fits(counts: Counter[str], required: Sequence[str], ranges: dict[str, CountRange]) -> bool:
     for state, count in counts.items():
         least, most = ranges.get(state, (0, 0))
         if count < least or (most is not None and count > most):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from dagmata.dags.automaton import Automaton
-from dagmata.dags.definition import Rule
+from dagmata.dags.definition import NodeRule
 from dagmata.dags.labels import FALLBACK, LabelClass
 from dagmata.dags.transition import Repeat, Transition
 
@@ -45,7 +45,7 @@ class _Evidence:
             self.repeating[port] += weight * (count > 1)
 
 
-def generalized(counts: Mapping[Rule, int], roles: Set[Rule]) -> Automaton:
+def generalized(counts: Mapping[NodeRule, int], roles: Set[NodeRule]) -> Automaton:
     """Build the automaton from how often each kind of node was seen; ``roles`` are kept as seen."""
     words = sorted(rule for rule in counts if rule not in roles)
     frequency: Counter[str] = Counter()

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from dagmata.dags.automaton import Automaton
-from dagmata.dags.definition import Rule, node_rules
+from dagmata.dags.definition import NodeRule, node_rules
 from dagmata.dags.generalize import generalized
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
@@ -40,8 +40,8 @@ def induce(
     {} -[cry]-> {ARG0.in}
     {ARG0.out} -[gull]-> {}
     """
-    counts: Counter[Rule] = Counter()
-    roles: set[Rule] = set()
+    counts: Counter[NodeRule] = Counter()
+    roles: set[NodeRule] = set()
     for graph in map(as_graph, graphs):
         if allow_cycles or graph.is_acyclic:
             seen = list(node_rules(graph, edge_states(graph)))

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from dagmata.core.limits import NEVER, Budget
-from dagmata.dags.transition import Range
+from dagmata.dags.transition import CountRange
 
-Pair = tuple[str, str]
+StatePair = tuple[str, str]
 
-_Task = tuple[int, Range | None, tuple[Range | None, ...]]
+_Task = tuple[int, CountRange | None, tuple[CountRange | None, ...]]
 """The next cell, what its row still needs if it has begun, and what each open column needs."""
 
 
@@ -21,8 +21,8 @@ class SideProducts:
 
     def __init__(
         self,
-        first: Mapping[str, Range],
-        second: Mapping[str, Range],
+        first: Mapping[str, CountRange],
+        second: Mapping[str, CountRange],
         usable: Callable[[str, str], bool],
         budget: Budget = NEVER,
     ) -> None:
@@ -45,8 +45,8 @@ class SideProducts:
             if any(least and line not in covered for line, (least, _) in enumerate(margins)):
                 self._starts = []
 
-    def __iter__(self) -> Iterator[dict[Pair, Range]]:
-        chosen: list[Range] = []
+    def __iter__(self) -> Iterator[dict[StatePair, CountRange]]:
+        chosen: list[CountRange] = []
         stack = [self._steps(task) for task in self._starts if self._cells]
         if self._starts and not self._cells:
             yield {}
@@ -81,7 +81,7 @@ class SideProducts:
                 stack.append((task, self._steps(task), total))
         return total
 
-    def _steps(self, task: _Task) -> Iterator[tuple[Range, _Task]]:
+    def _steps(self, task: _Task) -> Iterator[tuple[CountRange, _Task]]:
         place, begun, columns = task
         row, column, _ = self._cells[place]
         needs, other = begun or self._rows[row], columns[column]
@@ -93,7 +93,7 @@ class SideProducts:
             yield count, (place + 1, None if closes[0] else _less(needs, count[0]), rest)
 
 
-def _counts(row: Range, column: Range, closes: tuple[bool, bool]) -> Iterator[Range]:
+def _counts(row: CountRange, column: CountRange, closes: tuple[bool, bool]) -> Iterator[CountRange]:
     # The last cell of a row or column must make up what that still lacks.
     least = max(row[0] * closes[0], column[0] * closes[1])
     most = min((bound for bound in (row[1], column[1]) if bound is not None), default=None)
@@ -107,6 +107,6 @@ def _counts(row: Range, column: Range, closes: tuple[bool, bool]) -> Iterator[Ra
         yield from ((count, count) for count in range(least, most + 1))
 
 
-def _less(needs: Range, count: int) -> Range:
+def _less(needs: CountRange, count: int) -> CountRange:
     least, most = needs
     return max(0, least - count), None if most is None else most - count

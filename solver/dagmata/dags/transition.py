@@ -12,7 +12,7 @@ from dagmata.dags.labels import bracketed, composed
 
 ONE = Fraction(1)
 
-Range = tuple[int, int | None]
+CountRange = tuple[int, int | None]
 """The least and the most edges, or None for no most."""
 
 _RESERVED = r"\s,{}()\[\]*+?@#"
@@ -163,13 +163,13 @@ class Transition:
         return f"{{{', '.join(items)}}}"
 
 
-def side_ranges(states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> dict[str, Range]:
+def side_ranges(states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> dict[str, CountRange]:
     """Return the range of edges that a side allows in each state.
 
     >>> side_ranges(("p", "p", "q"), (Repeat("q"), Repeat("r", 1)))
     {'p': (2, 2), 'q': (1, None), 'r': (0, 1)}
     """
-    ranges: dict[str, Range] = dict.fromkeys(states, (1, 1))
+    ranges: dict[str, CountRange] = dict.fromkeys(states, (1, 1))
     if len(ranges) < len(states):
         ranges = {state: (count, count) for state, count in Counter(states).items()}
     for repeat in repeats:

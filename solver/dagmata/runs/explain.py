@@ -11,7 +11,7 @@ from dagmata.dags.automaton import Roots
 from dagmata.dags.graph import Graph
 from dagmata.runs.conflicts import minimal_conflict
 from dagmata.runs.misfits import Examiner, Misfit, clipped
-from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.propagation import Propagator
 from dagmata.runs.query import Query
 
 _MOST_NAMED = 8
@@ -111,11 +111,11 @@ def explain_rejection(query: Query, budget: Budget) -> Explanation:
         if query.roots is Roots.SINGLE and len(graph.roots) > 1:
             return Explanation(graph, Cause.ROOTS, graph.roots)
         return Explanation(graph, Cause.DISCONNECTED)
-    narrowing = Narrowing(query, budget)
-    examiner = Examiner(narrowing)
-    if unfit := tuple(node for node, options in enumerate(narrowing.alive) if not options):
+    propagator = Propagator(query, budget)
+    examiner = Examiner(propagator)
+    if unfit := tuple(node for node, options in enumerate(propagator.alive) if not options):
         return Explanation(graph, Cause.MISFIT, unfit, tuple(map(examiner.misfit, unfit)))
-    nodes, minimal = minimal_conflict(query, narrowing, budget)
+    nodes, minimal = minimal_conflict(query, propagator, budget)
     cause = Cause.CROSSING if minimal and not nodes else Cause.CONFLICT
     culprits = set(nodes)
     pins = tuple(pin for pin in query.pins.items() if culprits.intersection(graph.edges[pin[0]]))

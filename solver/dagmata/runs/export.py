@@ -10,17 +10,17 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.runs.encoding import to_cnf, to_smt
 from dagmata.runs.explain import explain_rejection
-from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.pacing import require_time
+from dagmata.runs.propagation import Propagator
 from dagmata.runs.query import Pins, Query
 from dagmata_encodings.cnf import Formula, dimacs_lines
-from dagmata_encodings.run_problem import Node, RunProblem
+from dagmata_encodings.run_problem import NodeConstraint, RunProblem
 from dagmata_encodings.runs_cnf import RunFormula
 from dagmata_encodings.runs_smt import LOGIC, RunScript, variable
 
 Legend = Mapping[int | str, tuple[int, str]]
 
-_IMPOSSIBLE = RunProblem([], [Node(0, (), (), ())])
+_IMPOSSIBLE = RunProblem([], [NodeConstraint(0, (), (), ())])
 
 
 class FormulaFormat(Choice):
@@ -104,7 +104,7 @@ def _whole_problem(query: Query, budget: Budget) -> RunProblem:
     # Nothing is propagated, so that a solver or a proof checker sees the whole argument.
     if not query.is_well_formed():
         return _IMPOSSIBLE
-    return Narrowing(query, budget).problem(every_node=True)
+    return Propagator(query, budget).problem(every_node=True)
 
 
 def _as_dimacs(query: Query, budget: Budget) -> tuple[Encoded, Formula]:

@@ -9,55 +9,55 @@ from dagmata.backends.sat import SatSolver
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton
-from dagmata.dags.definition import Rule, require_short_weight
+from dagmata.dags.definition import NodeRule, require_short_weight
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.expansion import instances
 from dagmata.dags.transition import Transition
 from dagmata.runs.encoding import clause_limit
-from dagmata.runs.narrowing import Narrowing
-from dagmata.runs.query import Found, Query
-from dagmata.runs.search import narrowed
+from dagmata.runs.engines import propagated
+from dagmata.runs.propagation import Propagator
+from dagmata.runs.query import NumberedRun, Query
 from dagmata_encodings.best_run import soft_literals
 from dagmata_encodings.runs_cnf import RunFormula
 
 MAX_SPELLED_EDGES = 5_000_000
 
 
-def heaviest_runs(query: Query, narrowing: Narrowing, budget: Budget) -> Iterator[Found]:
+def heaviest_runs(query: Query, propagator: Propagator, budget: Budget) -> Iterator[NumberedRun]:
     """Yield the runs of a multiset automaton, heaviest first."""
-    numbers = narrowing.index.numbers
-    spelled = _spelled_out(query, narrowing, budget)
+    numbers = propagator.index.numbers
+    spelled = _spelled_out(query, propagator, budget)
     if not set(query.pins.values()) <= set(spelled.automaton.states):
         return
-    exact = narrowed(spelled, budget)
-    if exact is None or not exact.narrow_crowded():
+    exact = propagated(spelled, budget)
+    if exact is None or not exact.propagate_matchings():
         return
     index = exact.index
     encoding = RunFormula(exact.problem(every_node=True), selecting=True, tick=clause_limit(budget))
     logs = {
-        node: [index.log_weights[shape.positions[n]] for n in index.members[exact.alive[node]]]
-        for node, shape in enumerate(exact.shapes)
+        node: [index.log_weights[signature.positions[n]] for n in index.members[exact.alive[node]]]
+        for node, signature in enumerate(exact.signatures)
     }
     costs = soft_literals(encoding, logs)
     with SatSolver(encoding.formula, budget) as solver:
         # The plain solver is far quicker to tell that no run is left.
         while solver.solve():
             model = cheapest_model(encoding.formula, costs, budget) if costs else solver.model()
-            yield Found([numbers[index.states[state]] for state in encoding.run(model)])
+            yield NumberedRun([numbers[index.states[state]] for state in encoding.run(model)])
             solver.add(encoding.blocking_clause(model))
 
 
-def _spelled_out(query: Query, narrowing: Narrowing, budget: Budget) -> Query:
+def _spelled_out(query: Query, propagator: Propagator, budget: Budget) -> Query:
     """Give each node of the graph exact transitions, since a sum over matches is not linear."""
-    if all(shape.is_exact for shape in narrowing.shapes):
+    if all(signature.is_exact for signature in propagator.signatures):
         return query
-    labels = {shape: str(number) for number, shape in enumerate(narrowing.shapes)}
-    weights: dict[Rule, Fraction] = defaultdict(Fraction)
+    labels = {signature: str(number) for number, signature in enumerate(propagator.signatures)}
+    weights: dict[NodeRule, Fraction] = defaultdict(Fraction)
     edges = 0
-    for shape, label in labels.items():
-        require_short_weight(query.automaton, sum(shape.degrees))
-        for position in shape.positions:
-            for t in instances(query.automaton.transitions[position], shape.degrees):
+    for signature, label in labels.items():
+        require_short_weight(query.automaton, sum(signature.degrees))
+        for position in signature.positions:
+            for t in instances(query.automaton.transitions[position], signature.degrees):
                 budget.spend()
                 weights[t.inputs, label, t.outputs] += t.weight
                 edges += t.degree
@@ -67,5 +67,5 @@ def _spelled_out(query: Query, narrowing: Narrowing, budget: Budget) -> Query:
                         "too many ways for MaxSAT"
                     )
     transitions = (Transition(*rule, weight) for rule, weight in weights.items())
-    graph = Graph([labels[shape] for shape in narrowing.shapes], query.graph.edges)
+    graph = Graph([labels[signature] for signature in propagator.signatures], query.graph.edges)
     return query._replace(automaton=Automaton(transitions), graph=graph)

@@ -1,6 +1,6 @@
 """An automaton, indexed once for all graphs.
 
-A set of states is an integer with a bit per state, and so is a set of a shape's options.
+A set of states is an integer with a bit per state, and so is a set of a signature's options.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from dagmata.core.numbers import log_of
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Repeat, side_ranges
-from dagmata_encodings.run_problem import Option, Side
+from dagmata_encodings.run_problem import NodeOption, SideRanges
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -49,7 +49,7 @@ def members(bits: int) -> tuple[int, ...]:
 
 
 class SideIndex(dict[int, int]):
-    """One side of a shape: maps an edge's domain to the options that allow some state in it."""
+    """One side of a signature: maps an edge's domain to the options that allow some state in it."""
 
     __slots__ = ("holders", "states")
 
@@ -78,7 +78,7 @@ class SideIndex(dict[int, int]):
         return sum([state for state, holders in self.holders if holders & options])
 
 
-class Shape:
+class Signature:
     """The transitions that can serve one label with one in-degree and out-degree: its options."""
 
     __slots__ = (
@@ -105,7 +105,7 @@ class Shape:
 
 
 class Index:
-    """An automaton's shapes, each built when a graph first has a node of it."""
+    """An automaton's signatures, each built when a graph first has a node of it."""
 
     def __init__(self, automaton: Automaton) -> None:
         self.automaton = automaton
@@ -118,12 +118,14 @@ class Index:
         """The dynamic program's tables for the nodes seen so far."""
         self.table_rows = 0
         self.log_weights: Memo[int, float] = Memo(lambda p: log_of(self.transitions[p].weight))
-        self.options: Memo[int, Option] = Memo(self._option, len(self.transitions))
+        self.options: Memo[int, NodeOption] = Memo(self._option, len(self.transitions))
         """Each transition in the one form that formulas, tables and explanations use."""
         self.sides: Memo[tuple[int, ...], tuple[SideIndex, SideIndex, bool]] = Memo(self._sides)
-        self._exact_sides: Memo[tuple[str, ...], Side] = Memo(lambda states: self._side(states, ()))
-        self._by_label: Memo[tuple[str, int, int], Shape] = Memo(self._shape_of_label)
-        self._by_class: Memo[tuple[str, bool, int, int], Shape] = Memo(self._shape)
+        self._exact_sides: Memo[tuple[str, ...], SideRanges] = Memo(
+            lambda states: self._side(states, ())
+        )
+        self._by_label: Memo[tuple[str, int, int], Signature] = Memo(self._signature_of_label)
+        self._by_class: Memo[tuple[str, bool, int, int], Signature] = Memo(self._signature)
         self._exact: dict[tuple[str, bool, int, int], list[int]] = {}
         self._repeating: dict[tuple[str, bool], list[int]] = {}
         for position, t in enumerate(self.transitions):
@@ -133,15 +135,15 @@ class Index:
                 key = t.label, t.by_class, len(t.inputs), len(t.outputs)
                 self._exact.setdefault(key, []).append(position)
 
-    def shapes(self, graph: Graph) -> list[Shape]:
-        """Return each node's shape."""
+    def signatures(self, graph: Graph) -> list[Signature]:
+        """Return each node's signature."""
         keys = zip(graph.labels, map(len, graph.incoming), map(len, graph.outgoing), strict=True)
         return list(map(self._by_label.__getitem__, keys))
 
-    def options_of(self, shape: Shape, alive: int) -> list[Option]:
-        """Return the members of a set of a shape's options."""
-        positions = shape.positions
-        if alive != shape.every:
+    def options_of(self, signature: Signature, alive: int) -> list[NodeOption]:
+        """Return the members of a set of a signature's options."""
+        positions = signature.positions
+        if alive != signature.every:
             positions = [positions[number] for number in self.members[alive]]
         return list(map(self.options.__getitem__, positions))
 
@@ -163,35 +165,37 @@ class Index:
             option <<= 1
         return SideIndex(inputs, self.bits), SideIndex(outputs, self.bits), is_exact
 
-    def _option(self, position: int) -> Option:
+    def _option(self, position: int) -> NodeOption:
         t = self.transitions[position]
         if t.more_inputs or t.more_outputs:
             inputs = self._side(t.inputs, t.more_inputs)
-            return Option(inputs, self._side(t.outputs, t.more_outputs), False)
+            return NodeOption(inputs, self._side(t.outputs, t.more_outputs), False)
         sequences: tuple[tuple[int, ...], tuple[int, ...]] = (), ()
         if t.ordered:
             number = self.numbers.__getitem__
             sequences = tuple(map(number, t.inputs)), tuple(map(number, t.outputs))
-        return Option(self._exact_sides[t.inputs], self._exact_sides[t.outputs], True, sequences)
+        return NodeOption(
+            self._exact_sides[t.inputs], self._exact_sides[t.outputs], True, sequences
+        )
 
-    def _side(self, states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> Side:
+    def _side(self, states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> SideRanges:
         numbers, ranges = self.numbers, side_ranges(states, repeats).items()
         return tuple([(numbers[q], least, most or _UNBOUNDED) for q, (least, most) in ranges])
 
-    def _shape_of_label(self, key: tuple[str, int, int]) -> Shape:
+    def _signature_of_label(self, key: tuple[str, int, int]) -> Signature:
         label, by_class = self.automaton.resolve(key[0])
         resolved = label, by_class, key[1], key[2]
-        return self._by_class[resolved] if by_class else self._shape(resolved)
+        return self._by_class[resolved] if by_class else self._signature(resolved)
 
-    def _shape(self, key: tuple[str, bool, int, int]) -> Shape:
+    def _signature(self, key: tuple[str, bool, int, int]) -> Signature:
         positions, degrees = self._exact.get(key, []), key[2:]
         if repeating := self._repeating.get(key[:2]):
             fitting = (p for p in repeating if _admits(self.options[p], degrees))
             positions = sorted([*positions, *fitting])
-        return Shape(self, positions, degrees)
+        return Signature(self, positions, degrees)
 
 
-def _admits(option: Option, degrees: tuple[int, int]) -> bool:
+def _admits(option: NodeOption, degrees: tuple[int, int]) -> bool:
     for side, degree in (option.inputs, degrees[0]), (option.outputs, degrees[1]):
         _, least, most = map(sum, zip(*side, strict=True)) if side else (0, 0, 0)
         if not least <= degree <= most:

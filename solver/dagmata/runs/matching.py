@@ -5,12 +5,12 @@ from functools import reduce
 from operator import or_
 
 from dagmata.core.limits import NEVER, Budget
-from dagmata_encodings.run_problem import Side
+from dagmata_encodings.run_problem import SideRanges
 
 _FEW_EDGES = 32
 
 
-def assign(side: Side, domains: Sequence[int], budget: Budget = NEVER) -> list[int] | None:
+def assign(side: SideRanges, domains: Sequence[int], budget: Budget = NEVER) -> list[int] | None:
     """Pick a state from each domain so that the counts suit the side, or return None.
 
     Domains and the states returned are sets, with a bit per state.
@@ -37,7 +37,7 @@ def assign(side: Side, domains: Sequence[int], budget: Budget = NEVER) -> list[i
 
 
 def best_effort(
-    side: Side, domains: Sequence[int], budget: Budget = NEVER
+    side: SideRanges, domains: Sequence[int], budget: Budget = NEVER
 ) -> tuple[list[int], int]:
     """Return a largest matching, with 0 for an edge left out, and the required edges missing."""
     possible = reduce(or_, domains, 0)

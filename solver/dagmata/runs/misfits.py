@@ -13,7 +13,7 @@ from dagmata.dags.labels import FALLBACK
 from dagmata.dags.transition import Transition
 from dagmata.runs.index import Memo
 from dagmata.runs.matching import best_effort
-from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.propagation import Propagator
 
 _LONGEST_NAME = 60
 _LONGEST_RULE = 120
@@ -52,16 +52,20 @@ def _is_brief(transition: Transition) -> bool:
 class Examiner:
     """Holds nodes against their transitions, given the states that their neighbours allow."""
 
-    def __init__(self, narrowing: Narrowing) -> None:
-        self._graph, self._shapes, self._index = narrowing.graph, narrowing.shapes, narrowing.index
-        self._automaton = automaton = narrowing.index.automaton
+    def __init__(self, propagator: Propagator) -> None:
+        self._graph, self._signatures, self._index = (
+            propagator.graph,
+            propagator.signatures,
+            propagator.index,
+        )
+        self._automaton = automaton = propagator.index.automaton
         self._is_general = not (automaton.is_plain or automaton.is_planar)
-        self._budget = narrowing.budget
+        self._budget = propagator.budget
 
     def misfit(self, node: int) -> Misfit:
         """Examine a node for whose label and degrees there is no transition."""
         automaton, label = self._automaton, self._graph.labels[node]
-        degrees = self._shapes[node].degrees
+        degrees = self._signatures[node].degrees
         own = automaton.by_label.get(automaton.resolve(label))
         is_role = self._is_general and node in self._graph.role_nodes
         if is_role and automaton.resolve(label) == (FALLBACK, True):
@@ -102,10 +106,10 @@ class Examiner:
 
     def _offered(self, node: int) -> tuple[list[int], list[int]]:
         """Return what the far ends allow on the edges in and out; a misfit allows anything."""
-        graph, shapes = self._graph, self._shapes
+        graph, signatures = self._graph, self._signatures
         return (
-            [shapes[graph.edges[e][0]].outputs.states or -1 for e in graph.incoming[node]],
-            [shapes[graph.edges[e][1]].inputs.states or -1 for e in graph.outgoing[node]],
+            [signatures[graph.edges[e][0]].outputs.states or -1 for e in graph.incoming[node]],
+            [signatures[graph.edges[e][1]].inputs.states or -1 for e in graph.outgoing[node]],
         )
 
     def _nearest(self, node: int, candidates: Sequence[int]) -> int | None:

@@ -17,7 +17,7 @@ Run = tuple[str, ...]
 """A state for each edge, in edge order."""
 
 
-class Found(NamedTuple):
+class NumberedRun(NamedTuple):
     """A run as an engine gives it, in numbers. The rest is needed for a planar automaton only."""
 
     states: Sequence[int]

@@ -14,8 +14,8 @@ from dagmata.core.results import Membership, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
+from dagmata.runs.engines import Engine, checked_run, first_run
 from dagmata.runs.query import Pins, Query, Run
-from dagmata.runs.search import Engine, checked_run, first_run
 
 if TYPE_CHECKING:
     from dagmata.runs.explain import Explanation

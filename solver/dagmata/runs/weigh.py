@@ -19,10 +19,10 @@ from dagmata.dags.definition import node_weights
 from dagmata.dags.graph import Graph
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.dp.posteriors import Posteriors, posteriors
+from dagmata.runs.engines import Engine, checked_run, propagated, search
 from dagmata.runs.long_numbers import compare, fraction_product, length, require_writable
-from dagmata.runs.narrowing import Narrowing
-from dagmata.runs.query import Found, Pins, Query, Run
-from dagmata.runs.search import Engine, checked_run, narrowed, search
+from dagmata.runs.propagation import Propagator
+from dagmata.runs.query import NumberedRun, Pins, Query, Run
 
 MAX_PLANAR_RUNS = 20_000
 """A planar automaton's runs on a graph that is no tree are summed one by one, up to this many."""
@@ -142,15 +142,15 @@ def weigh_all(
 def _weigh(query: Query, request: _Request, budget: Budget) -> Weighing:
     if query.order_matters():
         return _weigh_run_by_run(query, request, budget)
-    narrowing = narrowed(query, budget)
-    if narrowing is None:
+    propagator = propagated(query, budget)
+    if propagator is None:
         return _rejected(query, request)
     try:
-        circuit = Circuit(narrowing, request.max_products, budget)
+        circuit = Circuit(propagator, request.max_products, budget)
     except TooCostlyError as error:
         if not request.best or query.automaton.is_planar or isinstance(error, OutOfTimeError):
             raise
-        return _best_runs_only(query, narrowing, request, budget, str(error))
+        return _best_runs_only(query, propagator, request, budget, str(error))
     if not circuit.has_run:
         return _rejected(query, request)
     log_weight = circuit.log_weight()
@@ -176,11 +176,11 @@ def _rejected(query: Query, request: _Request) -> Weighing:
 
 
 def _best_runs_only(
-    query: Query, narrowing: Narrowing, request: _Request, budget: Budget, reason: str
+    query: Query, propagator: Propagator, request: _Request, budget: Budget, reason: str
 ) -> Weighing:
     from dagmata.runs.heaviest import heaviest_runs
 
-    best = _best(query, heaviest_runs(query, narrowing, budget), request.best, budget)
+    best = _best(query, heaviest_runs(query, propagator, budget), request.best, budget)
     if not best:
         return _rejected(query, request)
     return Weighing(query.graph.id, Membership.UNKNOWN, None, best=best, reason=reason)
@@ -224,7 +224,7 @@ def _too_many_listed(query: Query) -> TooCostlyError:
 
 
 def _best(
-    query: Query, found: Iterable[Found], count: int, budget: Budget
+    query: Query, found: Iterable[NumberedRun], count: int, budget: Budget
 ) -> tuple[WeightedRun, ...]:
     most = _most_listed(query)
     runs = [_weighted(query, run, budget) for run in islice(found, min(count, most + 1))]
@@ -240,7 +240,7 @@ def _heaviest_first(runs: Iterable[WeightedRun], budget: Budget) -> tuple[Weight
     return tuple(sorted(runs, key=cmp_to_key(lighter)))
 
 
-def _weighted(query: Query, found: Found, budget: Budget) -> WeightedRun:
+def _weighted(query: Query, found: NumberedRun, budget: Budget) -> WeightedRun:
     budget.spend()
     automaton = query.automaton
     run = checked_run(query, found)

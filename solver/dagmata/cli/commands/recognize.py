@@ -12,7 +12,7 @@ import typer
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Shape, Writes, file_stem
 from dagmata.cli.output import Report, note
-from dagmata.cli.run_text import Answer, edge_lines, print_answer, within
+from dagmata.cli.run_text import Printout, edge_lines, print_answer, within
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.parallel import ordered_map
@@ -22,11 +22,11 @@ from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import make_folder, write_text
 from dagmata.formats.kinds import Kind
+from dagmata.runs.engines import Engine, all_runs
 from dagmata.runs.explain import Explanation
 from dagmata.runs.export import refute
 from dagmata.runs.query import Run
 from dagmata.runs.recognize import Recognition, recognize
-from dagmata.runs.search import Engine, all_runs
 
 
 def command(
@@ -63,7 +63,7 @@ def command(
     question = {"roots": roots, "pins": pins, "allow_cycles": allow_cycles}
     job = _Job(automaton, question, engine, runs, explain, proofs, timeout, as_json)
 
-    def answer_all(graphs: Iterable[Graph]) -> Iterator[Answer]:
+    def answer_all(graphs: Iterable[Graph]) -> Iterator[Printout]:
         return ordered_map(job.answer, enumerate(graphs, 1), jobs)
 
     if proofs is not None:
@@ -91,7 +91,7 @@ class _Job:
     timeout: float | None
     as_json: bool
 
-    def answer(self, numbered: tuple[int, Graph]) -> Answer:
+    def answer(self, numbered: tuple[int, Graph]) -> Printout:
         position, graph = numbered
         budget = Budget(self.timeout)
         result = recognize(
@@ -111,7 +111,7 @@ class _Job:
         if rejected and self.explain:
             explanation = result.explain(min(self.explain, budget.seconds_left))
         shown = (_record if self.as_json else _lines)(result, runs, explanation, reason)
-        return Answer(result.verdict, reason is None, shown)
+        return Printout(result.verdict, reason is None, shown)
 
     def _runs(self, graph: Graph, budget: Budget) -> Iterator[Run | list[str]]:
         left = options.time_limit(budget.seconds_left)

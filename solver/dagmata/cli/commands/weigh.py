@@ -9,7 +9,7 @@ import typer
 from dagmata.cli import graph_input, options
 from dagmata.cli.number_text import weight_text
 from dagmata.cli.output import Report
-from dagmata.cli.run_text import Answer, edge_lines, print_answer
+from dagmata.cli.run_text import Printout, edge_lines, print_answer
 from dagmata.core.errors import OutOfTimeError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import exact_text
@@ -71,12 +71,12 @@ def command(
 
 def _answer(
     ask: Callable[..., Weighing], exact: bool, as_json: bool, timeout: float | None, graph: Graph
-) -> Answer:
+) -> Printout:
     budget = Budget(timeout)
 
-    def shown(result: Weighing) -> Answer:
+    def shown(result: Weighing) -> Printout:
         text = _record(result, exact, budget) if as_json else list(_lines(graph, result, budget))
-        return Answer(result.verdict, result.verdict != Membership.UNKNOWN, text)
+        return Printout(result.verdict, result.verdict != Membership.UNKNOWN, text)
 
     try:
         return shown(ask(graph, timeout=timeout))

@@ -148,7 +148,7 @@ class Problem:
         return self._graph_weights[graph]
 
     def _weight_from_runs(self, graph: Graph) -> Polynomial:
-        from dagmata.runs.search import all_runs
+        from dagmata.runs.engines import all_runs
 
         plain = self.language.rules.plain
         rule_of = {(t.inputs, t.label, t.outputs): n for n, t in enumerate(plain.transitions)}

@@ -11,12 +11,12 @@ from math import log2
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.core.semirings import EXACT, LOG, Semiring
-from dagmata.runs.dp import tiers
-from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Ints, sweep_up
+from dagmata.runs.dp import kernels as tiers
+from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Integers, sweep_up
 from dagmata.runs.dp.network import Network
 from dagmata.runs.long_numbers import bits_in, quotient, require_holdable, times
-from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.pacing import require_time
+from dagmata.runs.propagation import Propagator
 
 MAX_PRODUCTS = 30_000_000
 """The default limit on a graph's circuit, which needs up to 1.5 GB."""
@@ -34,8 +34,8 @@ _PRODUCTS_PER_CHECK = 50_000
 class Circuit:
     """The products that sum over every run. Raises `TooCostlyError` past ``max_products``."""
 
-    def __init__(self, narrowing: Narrowing, max_products: int, budget: Budget) -> None:
-        network = self.network = Network(narrowing, max_products // 4, budget)
+    def __init__(self, propagator: Propagator, max_products: int, budget: Budget) -> None:
+        network = self.network = Network(propagator, max_products // 4, budget)
         self.budget = budget
         self.rows = [table.rows for table in network.tables]
         self.final = NO_RUN
@@ -119,7 +119,7 @@ class Circuit:
         numerator = self._exact_value([value for values, _ in scaled for value in values], bits)
         return quotient(numerator, denominators, self.budget)
 
-    def joins(self) -> Iterator[Ints]:
+    def joins(self) -> Iterator[Integers]:
         """Yield each join's products."""
         for start, end in pairwise(chain([0], self.join_ends)):
             yield self.products[start:end]

@@ -16,9 +16,9 @@ from dagmata.core.jit import jit
 from dagmata.core.limits import Budget
 from dagmata.core.semirings import BEST, Semiring, log_add
 from dagmata.runs.dp import joins, planning
-from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
+from dagmata.runs.dp.joins import Integers, join_all, sweep_down, sweep_up
+from dagmata.runs.dp.kernels import Kernels
 from dagmata.runs.dp.planning import plan_joins
-from dagmata.runs.dp.tiers import Kernels
 
 _SOURCES = semirings, planning, joins
 
@@ -89,31 +89,35 @@ class CompiledKernels(Kernels):
     def listed(self, numbers: Any) -> Any:
         return numbers.tolist()
 
-    def plan(self, layout: Sequence[Ints], max_products: int, budget: Budget) -> tuple[Ints, float]:
+    def plan(
+        self, layout: Sequence[Integers], max_products: int, budget: Budget
+    ) -> tuple[Integers, float]:
         pairs, price, _ = _plan(*layout, max_products)
         return pairs, price
 
     def join(
         self,
-        layout: Sequence[Ints],
+        layout: Sequence[Integers],
         cells: "array[int]",
-        values: Ints,
-        pairs: Ints,
+        values: Integers,
+        pairs: Integers,
         max_products: int,
         budget: Budget,
-    ) -> tuple[int, Ints, Ints]:
+    ) -> tuple[int, Integers, Integers]:
         slot, products, ends, _ = _join(
             *layout, np.frombuffer(cells, np.int32), values, pairs, max_products
         )
         return slot, products, ends
 
-    def inside(self, logs: "array[float]", slots: int, products: Ints, semiring: Semiring) -> Any:
+    def inside(
+        self, logs: "array[float]", slots: int, products: Integers, semiring: Semiring
+    ) -> Any:
         values = np.full(slots, -math.inf)
         values[: len(logs)] = logs
         _inside(values, products, semiring is BEST)
         return values
 
-    def outside(self, inside: Any, final: int, products: Ints) -> Any:
+    def outside(self, inside: Any, final: int, products: Integers) -> Any:
         values = np.full(len(inside), -math.inf)
         values[final] = 0.0
         _outside(values, inside, products)

@@ -8,33 +8,33 @@ what numba supports.
 from collections.abc import Callable, MutableSequence, Sequence
 from typing import Any
 
-Ints = Sequence[int]
-Block = MutableSequence[int]
+Integers = Sequence[int]
+IntegerArray = MutableSequence[int]
 Operation = Callable[[Any, Any], Any]
 
-Relation = tuple[Block, Block, Block]
+JoinTable = tuple[IntegerArray, IntegerArray, IntegerArray]
 """Variables, their values one column after another, and the rows' slots."""
 
 TOO_COSTLY = -2
 NO_RUN = -1
 
 
-def zeros(length: int) -> Block:
+def zeros(length: int) -> IntegerArray:
     """Return zeros: a list here, and an array of 32-bit integers when compiled."""
     return [0] * length
 
 
 def join_all(
-    widths: Ints,
-    variables: Ints,
-    rows: Ints,
-    sizes: Ints,
-    cells: Ints,
-    values: Ints,
-    pairs: Ints,
+    widths: Integers,
+    variables: Integers,
+    rows: Integers,
+    sizes: Integers,
+    cells: Integers,
+    values: Integers,
+    pairs: Integers,
     max_products: int,
     tick: Callable[[], None],
-) -> tuple[int, Block, Block]:
+) -> tuple[int, IntegerArray, IntegerArray]:
     """Carry out a plan. Return the final slot, the products in one list, and where each join ends.
 
     ``values`` lists every variable's values in turn. The slot is `NO_RUN`, or `TOO_COSTLY` where
@@ -65,8 +65,13 @@ def join_all(
 
 
 def first_relations(
-    widths: Ints, variables: Ints, rows: Ints, sizes: Ints, cells: Ints, values: Ints
-) -> tuple[list[Relation], int]:
+    widths: Integers,
+    variables: Integers,
+    rows: Integers,
+    sizes: Integers,
+    cells: Integers,
+    values: Integers,
+) -> tuple[list[JoinTable], int]:
     """Keep the rows within the domains, with each value replaced by its rank in its domain."""
     starts = zeros(len(sizes) + 1)
     for v in range(len(sizes)):
@@ -100,7 +105,7 @@ def first_relations(
     return relations, slot
 
 
-def rank_of(value: int, values: Ints, start: int, size: int) -> int:
+def rank_of(value: int, values: Integers, start: int, size: int) -> int:
     """Find a value among the ``size`` sorted ones from ``start``, or return -1."""
     low, high = 0, size - 1
     if 0 <= value - values[start] < size and values[start + value - values[start]] == value:
@@ -114,7 +119,9 @@ def rank_of(value: int, values: Ints, start: int, size: int) -> int:
     return low if values[start + low] == value else -1
 
 
-def match(a: Relation, b: Relation, sizes: Ints) -> tuple[Block, Block, Block]:
+def match(
+    a: JoinTable, b: JoinTable, sizes: Integers
+) -> tuple[IntegerArray, IntegerArray, IntegerArray]:
     """Number the rows by their shared variables; return that, and ``b``'s rows `grouped` by it."""
     a_rows, b_rows = len(a[2]), len(b[2])
     # Both tables' rows stand in one list, so that equal values get equal numbers.
@@ -132,7 +139,7 @@ def match(a: Relation, b: Relation, sizes: Ints) -> tuple[Block, Block, Block]:
     return keys, order, starts
 
 
-def count_products(matches: tuple[Block, Block, Block], a_rows: int) -> int:
+def count_products(matches: tuple[IntegerArray, IntegerArray, IntegerArray], a_rows: int) -> int:
     """Count the pairs of rows that match."""
     keys, _, starts = matches
     count = 0
@@ -142,16 +149,16 @@ def count_products(matches: tuple[Block, Block, Block], a_rows: int) -> int:
 
 
 def join(
-    a: Relation,
-    b: Relation,
-    sizes: Ints,
-    matches: tuple[Block, Block, Block],
+    a: JoinTable,
+    b: JoinTable,
+    sizes: Integers,
+    matches: tuple[IntegerArray, IntegerArray, IntegerArray],
     count: int,
     first_slot: int,
-    products: Block,
+    products: IntegerArray,
     at: int,
     tick: Callable[[], None],
-) -> Relation:
+) -> JoinTable:
     """Write the ``count`` products of matching rows from ``at``, summing shared variables out."""
     keys, b_order, b_starts = matches
     a_slots, b_slots = a[2], b[2]
@@ -187,7 +194,9 @@ def join(
     return result
 
 
-def number_the_rest(relation: Relation, shared: Block, sizes: Ints) -> tuple[Block, int]:
+def number_the_rest(
+    relation: JoinTable, shared: IntegerArray, sizes: Integers
+) -> tuple[IntegerArray, int]:
     """Number the rows by their variables that are not shared, and bound the numbers."""
     scope, columns, slots = relation
     keys, bound = zeros(len(slots)), 1
@@ -197,7 +206,9 @@ def number_the_rest(relation: Relation, shared: Block, sizes: Ints) -> tuple[Blo
     return keys, bound
 
 
-def copy_the_rest(relation: Relation, shared: Block, rows: Block, result: Relation, to: int) -> int:
+def copy_the_rest(
+    relation: JoinTable, shared: IntegerArray, rows: IntegerArray, result: JoinTable, to: int
+) -> int:
     """Copy ``rows`` of the columns not shared to the result's, from ``to``; return the next one."""
     scope, columns, slots = relation
     target, height = result[1], len(result[2])
@@ -210,7 +221,7 @@ def copy_the_rest(relation: Relation, shared: Block, rows: Block, result: Relati
     return to
 
 
-def place_of(variable: int, scope: Block) -> int:
+def place_of(variable: int, scope: IntegerArray) -> int:
     """Return where a variable stands in a scope, or -1."""
     for place in range(len(scope)):
         if scope[place] == variable:
@@ -218,7 +229,7 @@ def place_of(variable: int, scope: Block) -> int:
     return -1
 
 
-def refine(keys: Block, bound: int, digits: Block, start: int, size: int) -> int:
+def refine(keys: IntegerArray, bound: int, digits: IntegerArray, start: int, size: int) -> int:
     """Renumber rows by their key and one more digit below ``size``, and return the new bound."""
     if bound * size <= 4 * len(keys) + 64:
         for row in range(len(keys)):
@@ -236,7 +247,7 @@ def refine(keys: Block, bound: int, digits: Block, start: int, size: int) -> int
     return following
 
 
-def grouped(keys: Block, bound: int) -> tuple[Block, Block]:
+def grouped(keys: IntegerArray, bound: int) -> tuple[IntegerArray, IntegerArray]:
     """Sort rows by key, by counting. Return them, and where each key's rows start."""
     starts, order = zeros(bound + 2), zeros(len(keys))
     for key in keys:
@@ -250,7 +261,7 @@ def grouped(keys: Block, bound: int) -> tuple[Block, Block]:
 
 
 def sweep_up(
-    values: MutableSequence[Any], products: Ints, plus: Operation, times: Operation
+    values: MutableSequence[Any], products: Integers, plus: Operation, times: Operation
 ) -> None:
     """Turn the values of the first tables' slots, with zeros after them, into inside values."""
     for at in range(0, len(products), 3):
@@ -261,7 +272,7 @@ def sweep_up(
 def sweep_down(
     outside: MutableSequence[Any],
     inside: Sequence[Any],
-    products: Ints,
+    products: Integers,
     plus: Operation,
     times: Operation,
 ) -> None:

@@ -6,8 +6,8 @@ from heapq import heapify, heappop, heappush
 from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.graph import Graph
 from dagmata.runs.dp.tables import Table, chain_tables, flat_table
-from dagmata.runs.index import Shape
-from dagmata.runs.narrowing import Narrowing
+from dagmata.runs.index import Signature
+from dagmata.runs.propagation import Propagator
 
 _WIDEST_FLAT_TABLE = 12
 _ORDER_MATTERS_FROM = 5
@@ -20,7 +20,7 @@ class Network:
 
     __slots__ = (
         "_edge_rank",
-        "_narrowing",
+        "_propagator",
         "domains",
         "edge_count",
         "last_tables",
@@ -28,10 +28,10 @@ class Network:
         "tables",
     )
 
-    def __init__(self, narrowing: Narrowing, max_rows: int, budget: Budget) -> None:
-        self._narrowing = narrowing
+    def __init__(self, propagator: Propagator, max_rows: int, budget: Budget) -> None:
+        self._propagator = propagator
         self._edge_rank: list[int] | None = None
-        graph, index, domains = narrowing.graph, narrowing.index, narrowing.domains
+        graph, index, domains = propagator.graph, propagator.index, propagator.domains
         self.domains: list[Sequence[int]] = list(map(index.members.__getitem__, domains))
         self.edge_count = len(domains)
         self.tables: list[Table] = []
@@ -41,7 +41,7 @@ class Network:
         if index.table_rows > _KEPT_ROWS:
             index.tables.clear()
             index.table_rows = 0
-        known, alive = index.tables, narrowing.alive
+        known, alive = index.tables, propagator.alive
         incoming, outgoing, tables, scopes = (
             graph.incoming,
             graph.outgoing,
@@ -49,54 +49,64 @@ class Network:
             self.scopes,
         )
         looped = {source for source, target in graph.edges if source == target}
-        for node, shape in enumerate(narrowing.shapes):
+        for node, signature in enumerate(propagator.signatures):
             edges = incoming[node] + outgoing[node]
             # The joins drop rows outside the domains, so one table serves all simple nodes.
-            key = shape if shape.is_simple else (shape, alive[node], *[domains[e] for e in edges])
+            key = (
+                signature
+                if signature.is_simple
+                else (signature, alive[node], *[domains[e] for e in edges])
+            )
             # A variable links two tables, so the ends of a self-loop need the tables of a chain.
             table = None if node in looped else known.get(key)
-            if table is None and shape.is_exact and node not in looped:
+            if table is None and signature.is_exact and node not in looped:
                 budget.spend()
-                table = self._new_flat_table(shape, alive[node], edges, key)
+                table = self._new_flat_table(signature, alive[node], edges, key)
             if table is None:
-                self._add_chain(node, shape, max_rows, budget)
+                self._add_chain(node, signature, max_rows, budget)
             else:
                 tables.append(table)
                 scopes.append(edges)
             self.last_tables.append(len(tables) - 1)
 
     def _new_flat_table(
-        self, shape: Shape, alive: int, edges: Sequence[int], key: object
+        self, signature: Signature, alive: int, edges: Sequence[int], key: object
     ) -> Table | None:
-        index = self._narrowing.index
-        if shape.is_simple:
-            alive = shape.every
-            domains = [states for states in (shape.inputs.states, shape.outputs.states) if states]
+        index = self._propagator.index
+        if signature.is_simple:
+            alive = signature.every
+            domains = [
+                states for states in (signature.inputs.states, signature.outputs.states) if states
+            ]
         else:
-            domains = [self._narrowing.domains[edge] for edge in edges]
+            domains = [self._propagator.domains[edge] for edge in edges]
             if len(edges) > _WIDEST_FLAT_TABLE:
                 return None
-            if _overlap(domains[: shape.degrees[0]]) or _overlap(domains[shape.degrees[0] :]):
+            if _overlap(domains[: signature.degrees[0]]) or _overlap(
+                domains[signature.degrees[0] :]
+            ):
                 return None
-        table = index.tables[key] = flat_table(index, shape, alive, domains)
+        table = index.tables[key] = flat_table(index, signature, alive, domains)
         index.table_rows += table.rows + 10
         return table
 
-    def _add_chain(self, node: int, shape: Shape, max_rows: int, budget: Budget) -> None:
+    def _add_chain(self, node: int, signature: Signature, max_rows: int, budget: Budget) -> None:
         budget.spend()
-        narrowing = self._narrowing
-        graph, index = narrowing.graph, narrowing.index
+        propagator = self._propagator
+        graph, index = propagator.graph, propagator.index
         ends = [(e, 0) for e in graph.incoming[node]] + [(e, 1) for e in graph.outgoing[node]]
         if len(ends) >= _ORDER_MATTERS_FROM:
             rank = self._edge_rank = self._edge_rank or decomposition_order(graph, budget)
             # Ordering ties by edge closes each self-loop before the next one opens.
             ends.sort(key=lambda end: (rank[end[0]], end[0]))
         edges = [edge for edge, _ in ends]
-        reads = tuple([(side, narrowing.domains[edge]) for edge, side in ends])
-        key = reads, shape, narrowing.alive[node]
+        reads = tuple([(side, propagator.domains[edge]) for edge, side in ends])
+        key = reads, signature, propagator.alive[node]
         chain = index.tables.get(key)
         if chain is None:
-            chain = index.tables[key] = chain_tables(index, shape, key[2], reads, max_rows, budget)
+            chain = index.tables[key] = chain_tables(
+                index, signature, key[2], reads, max_rows, budget
+            )
             index.table_rows += sum(table.rows + 10 for table in chain[0])
         tables, sizes = chain
         first = len(self.domains)

@@ -7,7 +7,7 @@ decomposition. Like `joins`, this runs as it stands or compiled, so it keeps to 
 from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 
-Ints = Sequence[int]
+Integers = Sequence[int]
 
 _HOPELESS = 1e15
 _PRODUCTS_PER_TRIAL = 500.0
@@ -18,10 +18,10 @@ _MOST_GAIN = 1e4
 
 
 def plan_joins(
-    widths: Ints,
-    variables: Ints,
-    rows: Ints,
-    sizes: Ints,
+    widths: Integers,
+    variables: Integers,
+    rows: Integers,
+    sizes: Integers,
     max_products: int,
     tick: Callable[[], None],
 ) -> tuple[list[int], float]:
@@ -44,7 +44,12 @@ def plan_joins(
 
 
 def greedy_plan(
-    widths: Ints, variables: Ints, rows: Ints, sizes: Ints, trial: int, tick: Callable[[], None]
+    widths: Integers,
+    variables: Integers,
+    rows: Integers,
+    sizes: Integers,
+    trial: int,
+    tick: Callable[[], None],
 ) -> tuple[list[int], float]:
     """Always join the pair whose result has the fewest rows, less a credit for those it replaces.
 
@@ -110,7 +115,7 @@ def greedy_plan(
 
 
 def expected_join(
-    a: int, b: int, scopes: list[list[int]], heights: list[float], ends: list[int], sizes: Ints
+    a: int, b: int, scopes: list[list[int]], heights: list[float], ends: list[int], sizes: Integers
 ) -> tuple[float, float]:
     """Return the products and the rows to expect if the tables' values are independent."""
     products = heights[a] * heights[b]

@@ -10,7 +10,7 @@ import numpy as np
 
 from dagmata.core.semirings import BEST
 from dagmata.runs.dp.circuit import Circuit
-from dagmata.runs.query import Found
+from dagmata.runs.query import NumberedRun
 
 _WORTHLESS = -1e15
 """Stands for the logarithm of 0, so that runs of weight 0 still have differences, and come last."""
@@ -38,7 +38,7 @@ class _Choices:
         return self._ranked[slot]
 
 
-def ranked_runs(circuit: Circuit) -> Iterator[Found]:
+def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
     """Yield every run once, in order of weight as far as floats tell."""
     if not circuit.has_run:
         return
@@ -68,7 +68,7 @@ def ranked_runs(circuit: Circuit) -> Iterator[Found]:
                 heappush(queue, (further, -next(tie_breaker), (*kept, (join, rank + 1))))
 
 
-def _read_run(circuit: Circuit, slots: list[int]) -> Found:
+def _read_run(circuit: Circuit, slots: list[int]) -> NumberedRun:
     network = circuit.network
     starts = list(accumulate(circuit.rows, initial=0))
     values = [0] * len(network.domains)
@@ -78,4 +78,4 @@ def _read_run(circuit: Circuit, slots: list[int]) -> Found:
             values[variable] = table.cells[cell]
     uses = (network.tables[table].uses[rows[table]] for table in network.last_tables)
     transitions = [used if isinstance(used, int) else used[0][0] for used in uses]
-    return Found(values[: network.edge_count], transitions)
+    return NumberedRun(values[: network.edge_count], transitions)

@@ -18,7 +18,7 @@ from dagmata.core.limits import Budget
 from dagmata.core.numbers import log_of
 from dagmata.dags.definition import require_short_weight
 from dagmata.dags.transition import ONE
-from dagmata.runs.index import Index, Shape
+from dagmata.runs.index import Index, Signature
 
 _SURELY_FEW_EDGES = 12
 
@@ -64,12 +64,12 @@ class Table:
         return self._scaled
 
 
-def flat_table(index: Index, shape: Shape, alive: int, domains: Sequence[int]) -> Table:
+def flat_table(index: Index, signature: Signature, alive: int, domains: Sequence[int]) -> Table:
     """Build the table of exact options on edges whose domains, on each side, do not overlap.
 
     The columns are the incoming edges, then the outgoing ones.
     """
-    in_degree, width = shape.degrees[0], len(domains)
+    in_degree, width = signature.degrees[0], len(domains)
     column_of: tuple[dict[str, int], dict[str, int]] = {}, {}
     states, numbers = index.states, index.numbers
     for column, domain in enumerate(domains):
@@ -79,7 +79,7 @@ def flat_table(index: Index, shape: Shape, alive: int, domains: Sequence[int]) -
     into, out_of = column_of
     cells = array("i")
     used, weights = [], []
-    transitions, positions = index.transitions, shape.positions
+    transitions, positions = index.transitions, signature.positions
     blank = [-1] * (width + 1)  # The spare cell takes states that no edge can have.
     for number in index.members[alive]:
         transition = transitions[positions[number]]
@@ -103,9 +103,9 @@ class _Tallies:
     """
 
     def __init__(
-        self, index: Index, shape: Shape, alive: int, reads: Sequence[Port], budget: Budget
+        self, index: Index, signature: Signature, alive: int, reads: Sequence[Port], budget: Budget
     ) -> None:
-        self.index, self.shape = index, shape
+        self.index, self.signature = index, signature
         self.width = len(reads).bit_length()
         available: dict[Port, int] = {}
         for side, domain in reads:
@@ -120,7 +120,7 @@ class _Tallies:
         present = [{state for on, state in available if on == side} for side in (0, 1)]
         for number in index.members[alive]:
             budget.spend()
-            option = index.options[shape.positions[number]]
+            option = index.options[signature.positions[number]]
             for side in 0, 1:
                 states = present[side]
                 for state, least, most in (option.inputs, option.outputs)[side]:
@@ -147,7 +147,7 @@ class _Tallies:
             permits[edge] |= options
 
     def _repeat_weight(self, number: int, port: Port) -> Fraction:
-        transition = self.index.transitions[self.shape.positions[number]]
+        transition = self.index.transitions[self.signature.positions[number]]
         repeats = (transition.more_inputs, transition.more_outputs)[port[0]]
         # A side's repeats are sorted by state.
         return repeats[bisect_left(repeats, self.index.states[port[1]], key=_state_of)].weight
@@ -157,8 +157,8 @@ class _Tallies:
 
         Only planar transitions, which can differ in order alone, give more than one entry.
         """
-        positions, transitions = self.shape.positions, self.index.transitions
-        if self.shape.is_exact:
+        positions, transitions = self.signature.positions, self.index.transitions
+        if self.signature.is_exact:
             return [
                 (transitions[positions[n]].weight, positions[n]) for n in self.index.members[alive]
             ]
@@ -180,16 +180,24 @@ class _Tallies:
 
 
 def chain_tables(
-    index: Index, shape: Shape, alive: int, reads: Sequence[Port], max_rows: int, budget: Budget
+    index: Index,
+    signature: Signature,
+    alive: int,
+    reads: Sequence[Port],
+    max_rows: int,
+    budget: Budget,
 ) -> tuple[list[Table], list[int]]:
     """Build a table (tally before, state, tally after) for each (side, domain) in ``reads``.
 
     One more table, of one column, closes the last tally with the node's weight. Also returns how
     many tallies there are before each table.
     """
-    if len(reads) > _SURELY_FEW_EDGES and _fewest_tallies(index, shape, alive, reads) > max_rows:
+    if (
+        len(reads) > _SURELY_FEW_EDGES
+        and _fewest_tallies(index, signature, alive, reads) > max_rows
+    ):
         raise _too_many_tallies(len(reads), max_rows)
-    tallies = _Tallies(index, shape, alive, reads, budget)
+    tallies = _Tallies(index, signature, alive, reads, budget)
     mask = (1 << tallies.width) - 1
     layer = {(0, alive): 0}
     layers = []
@@ -230,12 +238,12 @@ def chain_tables(
     return tables[::-1], sizes[::-1]
 
 
-def _fewest_tallies(index: Index, shape: Shape, alive: int, reads: Sequence[Port]) -> int:
+def _fewest_tallies(index: Index, signature: Signature, alive: int, reads: Sequence[Port]) -> int:
     """Bound the tallies from below by the sub-multisets of states that every edge can take."""
     common = [reduce(and_, (domain for s, domain in reads if s == side), -1) for side in (0, 1)]
     return max(
         prod(least + 1 for state, least, _ in side if states >> state & 1)
-        for option in index.options_of(shape, alive)
+        for option in index.options_of(signature, alive)
         for side, states in zip((option.inputs, option.outputs), common, strict=True)
     )
 

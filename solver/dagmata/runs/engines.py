@@ -13,9 +13,9 @@ from dagmata.dags.graph import Graph
 from dagmata.dags.stats import is_planar
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.encoding import clause_limit, to_cnf, to_smt
-from dagmata.runs.narrowing import Narrowing
 from dagmata.runs.pacing import LazySearch, require_time
-from dagmata.runs.query import Found, Pins, Query, Run
+from dagmata.runs.propagation import Propagator
+from dagmata.runs.query import NumberedRun, Pins, Query, Run
 from dagmata_encodings.planar_cnf import PlanarFormula
 from dagmata_encodings.planar_smt import PlanarScript
 from dagmata_encodings.runs_cnf import RunFormula
@@ -80,37 +80,37 @@ def _named_runs(query: Query, engine: Engine, budget: Budget) -> Iterator[Run]:
             yield run
 
 
-def narrowed(query: Query, budget: Budget) -> Narrowing | None:
+def propagated(query: Query, budget: Budget) -> Propagator | None:
     """Propagate on a query; None means that it has no run."""
     budget.spend()
     if not query.is_well_formed():
         return None
-    narrowing = Narrowing(query, budget)
-    return narrowing if narrowing.narrow() else None
+    propagator = Propagator(query, budget)
+    return propagator if propagator.propagate() else None
 
 
-def search(query: Query, engine: Engine, budget: Budget) -> Iterator[Found]:
+def search(query: Query, engine: Engine, budget: Budget) -> Iterator[NumberedRun]:
     """Yield every run."""
-    if narrowing := narrowed(query, budget):
-        yield from _ENGINES[engine](query, narrowing, budget)
+    if propagator := propagated(query, budget):
+        yield from _ENGINES[engine](query, propagator, budget)
 
 
-def first_run(query: Query, engine: Engine, budget: Budget) -> Found | None:
+def first_run(query: Query, engine: Engine, budget: Budget) -> NumberedRun | None:
     """Return any run, or None if there is none."""
-    narrowing = narrowed(query, budget)
-    if narrowing is None:
+    propagator = propagated(query, budget)
+    if propagator is None:
         return None
     # Real graphs have many runs, so an incomplete search usually finds one for far less.
     if engine in _SHORTCUTS and not query.order_matters():
-        states = _SHORTCUTS[engine](narrowing)
+        states = _SHORTCUTS[engine](propagator)
         if states is not None:
-            return Found(states)
+            return NumberedRun(states)
         if engine is Engine.AUTO and len(query.graph.labels) <= _MOST_NODES_FOR_SAT_FIRST:
-            return next(_by_sat(query, narrowing, budget, unless_narrow=True), None)
-    return next(_ENGINES[engine](query, narrowing, budget), None)
+            return next(_by_sat(query, propagator, budget, unless_narrow=True), None)
+    return next(_ENGINES[engine](query, propagator, budget), None)
 
 
-def checked_run(query: Query, found: Found) -> Run:
+def checked_run(query: Query, found: NumberedRun) -> Run:
     """Name a run's states, after checking it against the definition."""
     automaton, graph = query.automaton, query.graph
     run = tuple(map(automaton.states.__getitem__, found.states))
@@ -126,47 +126,47 @@ def checked_run(query: Query, found: Found) -> Run:
 
 
 def _by_sat(
-    query: Query, narrowing: Narrowing, budget: Budget, unless_narrow: bool = False
-) -> Iterator[Found]:
+    query: Query, propagator: Propagator, budget: Budget, unless_narrow: bool = False
+) -> Iterator[NumberedRun]:
     from dagmata.backends.sat import SatSolver
 
-    if not narrowing.narrow_crowded():
+    if not propagator.propagate_matchings():
         return
-    encoding = to_cnf(query, narrowing.problem(), budget)
+    encoding = to_cnf(query, propagator.problem(), budget)
     with SatSolver(encoding.formula, budget) as solver:
         is_hard = unless_narrow and all(
             solver.quick_verdict() == "unknown" for _ in range(_BRIEF_SEARCHES)
         )
-        if is_hard and (circuit := _cheap_circuit(narrowing, budget)):
+        if is_hard and (circuit := _cheap_circuit(propagator, budget)):
             yield from _runs_of(circuit)
             return
         while solver.solve():
             model = solver.model()
             if isinstance(encoding, PlanarFormula):
-                transitions = narrowing.positions(encoding.choices(model))
-                yield Found(encoding.run(model), transitions, encoding.derivation(model))
+                transitions = propagator.positions(encoding.choices(model))
+                yield NumberedRun(encoding.run(model), transitions, encoding.derivation(model))
             else:
-                yield Found(encoding.run(model))
+                yield NumberedRun(encoding.run(model))
             solver.add(encoding.blocking_clause(model))
 
 
-def _by_sat_on_few_options(narrowing: Narrowing) -> list[int] | None:
+def _by_sat_on_few_options(propagator: Propagator) -> list[int] | None:
     from dagmata.backends.sat import SatSolver
 
-    problem = narrowing.smaller_problem()
+    problem = propagator.smaller_problem()
     if problem is None:
         return None
-    encoding = RunFormula(problem, tick=clause_limit(narrowing.budget))
-    with SatSolver(encoding.formula, narrowing.budget) as solver:
+    encoding = RunFormula(problem, tick=clause_limit(propagator.budget))
+    with SatSolver(encoding.formula, propagator.budget) as solver:
         return encoding.run(solver.model()) if solver.quick_verdict() == "sat" else None
 
 
-def _by_smt(query: Query, narrowing: Narrowing, budget: Budget) -> Iterator[Found]:
+def _by_smt(query: Query, propagator: Propagator, budget: Budget) -> Iterator[NumberedRun]:
     from dagmata.backends.smt import SmtSolver
 
-    if not narrowing.narrow_crowded():
+    if not propagator.propagate_matchings():
         return
-    script = to_smt(query, narrowing.problem(), budget)
+    script = to_smt(query, propagator.problem(), budget)
     solver = SmtSolver()
     for start in range(0, len(script.commands), _SMT_COMMANDS_PER_CHECK):
         text = "\n".join(script.commands[start : start + _SMT_COMMANDS_PER_CHECK])
@@ -176,50 +176,50 @@ def _by_smt(query: Query, narrowing: Narrowing, budget: Budget) -> Iterator[Foun
         require_time(sum(map(len, script.domains)) * _SECONDS_PER_SMT_VALUE, budget)
         model = solver.values()
         if isinstance(script, PlanarScript):
-            transitions = narrowing.positions(script.choices(model))
-            yield Found(script.run(model), transitions, script.derivation(model))
+            transitions = propagator.positions(script.choices(model))
+            yield NumberedRun(script.run(model), transitions, script.derivation(model))
         else:
-            yield Found(script.run(model))
+            yield NumberedRun(script.run(model))
         solver.add(script.blocking_command(model))
 
 
-def _by_dp(query: Query, narrowing: Narrowing, budget: Budget) -> Iterator[Found]:
+def _by_dp(query: Query, propagator: Propagator, budget: Budget) -> Iterator[NumberedRun]:
     if query.order_matters():
         raise UnsupportedError(
             f"graph {query.graph.id}: dp takes a planar automaton only where no edges join; "
             "use auto, sat or smt"
         )
-    return _runs_of(Circuit(narrowing, MAX_PRODUCTS, budget))
+    return _runs_of(Circuit(propagator, MAX_PRODUCTS, budget))
 
 
-def _by_auto(query: Query, narrowing: Narrowing, budget: Budget) -> Iterator[Found]:
+def _by_auto(query: Query, propagator: Propagator, budget: Budget) -> Iterator[NumberedRun]:
     if query.order_matters():
         solve = _by_sat if len(query.graph.edges) <= _MOST_EDGES_FOR_PLANAR_SAT else _by_smt
         require_time(len(query.graph.edges) * _SECONDS_PER_PLANARITY_EDGE, budget)
-        return solve(query, narrowing, budget) if is_planar(query.graph) else iter(())
-    circuit = _cheap_circuit(narrowing, budget)
-    return _runs_of(circuit) if circuit else _by_sat(query, narrowing, budget)
+        return solve(query, propagator, budget) if is_planar(query.graph) else iter(())
+    circuit = _cheap_circuit(propagator, budget)
+    return _runs_of(circuit) if circuit else _by_sat(query, propagator, budget)
 
 
-def _cheap_circuit(narrowing: Narrowing, budget: Budget) -> Circuit | None:
-    max_products = min(MAX_PRODUCTS, _PRODUCTS_PER_NODE * (len(narrowing.shapes) + 1000))
+def _cheap_circuit(propagator: Propagator, budget: Budget) -> Circuit | None:
+    max_products = min(MAX_PRODUCTS, _PRODUCTS_PER_NODE * (len(propagator.signatures) + 1000))
     try:
-        return Circuit(narrowing, max_products, budget)
+        return Circuit(propagator, max_products, budget)
     except TooCostlyError:
         budget.spend()
         return None
 
 
-def _runs_of(circuit: Circuit) -> Iterator[Found]:
+def _runs_of(circuit: Circuit) -> Iterator[NumberedRun]:
     if circuit.has_run:
         from dagmata.runs.dp.ranking import ranked_runs
 
         yield from ranked_runs(circuit)
 
 
-_SHORTCUTS = {Engine.AUTO: Narrowing.guess, Engine.SAT: _by_sat_on_few_options}
+_SHORTCUTS = {Engine.AUTO: Propagator.greedy_run, Engine.SAT: _by_sat_on_few_options}
 
-_ENGINES: dict[Engine, Callable[[Query, Narrowing, Budget], Iterator[Found]]] = {
+_ENGINES: dict[Engine, Callable[[Query, Propagator, Budget], Iterator[NumberedRun]]] = {
     Engine.AUTO: _by_auto,
     Engine.SAT: _by_sat,
     Engine.SMT: _by_smt,

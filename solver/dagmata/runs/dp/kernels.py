@@ -13,7 +13,7 @@ from functools import cache
 from dagmata.core.errors import UnsupportedError
 from dagmata.core.limits import NEVER, Budget
 from dagmata.core.semirings import LOG, Semiring
-from dagmata.runs.dp.joins import Ints, join_all, sweep_down, sweep_up
+from dagmata.runs.dp.joins import Integers, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.planning import plan_joins
 
 SECONDS_PER_TABLE = 4e-5
@@ -27,38 +27,40 @@ _LONGEST_COMPILATION = 40.0
 class Kernels:
     """The inner loops as plain Python. A layout is the first four arguments of `plan_joins`."""
 
-    def integers(self, numbers: Iterable[int]) -> Ints:
+    def integers(self, numbers: Iterable[int]) -> Integers:
         return list(numbers)
 
-    def listed(self, numbers: Ints) -> Ints:
+    def listed(self, numbers: Integers) -> Integers:
         return numbers
 
-    def plan(self, layout: Sequence[Ints], max_products: int, budget: Budget) -> tuple[Ints, float]:
+    def plan(
+        self, layout: Sequence[Integers], max_products: int, budget: Budget
+    ) -> tuple[Integers, float]:
         widths, variables, rows, sizes = layout
         return plan_joins(widths, variables, rows, sizes, max_products, budget.spend)
 
     def join(
         self,
-        layout: Sequence[Ints],
+        layout: Sequence[Integers],
         cells: "array[int]",
-        values: Ints,
-        pairs: Ints,
+        values: Integers,
+        pairs: Integers,
         max_products: int,
         budget: Budget,
-    ) -> tuple[int, Ints, Ints]:
+    ) -> tuple[int, Integers, Integers]:
         widths, variables, rows, sizes = layout
         return join_all(
             widths, variables, rows, sizes, cells, values, pairs, max_products, budget.spend
         )
 
     def inside(
-        self, logs: "array[float]", slots: int, products: Ints, semiring: Semiring
+        self, logs: "array[float]", slots: int, products: Integers, semiring: Semiring
     ) -> Sequence[float]:
         values = [*logs, *[semiring.zero] * (slots - len(logs))]
         sweep_up(values, products, semiring.plus, semiring.times)
         return values
 
-    def outside(self, inside: Sequence[float], final: int, products: Ints) -> Sequence[float]:
+    def outside(self, inside: Sequence[float], final: int, products: Integers) -> Sequence[float]:
         values = [LOG.zero] * len(inside)
         values[final] = 0.0
         sweep_down(values, inside, products, LOG.plus, LOG.times)

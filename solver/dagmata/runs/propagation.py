@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from dagmata.core.limits import Budget
-from dagmata.runs.index import Index, Memo, Shape, members
+from dagmata.runs.index import Index, Memo, Signature, members
 from dagmata.runs.matching import assign
 from dagmata.runs.query import Query
-from dagmata_encodings.run_problem import Node, RunProblem
+from dagmata_encodings.run_problem import NodeConstraint, RunProblem
 
 _CROWDED = 7
 """The degree from which pigeonhole conflicts, which are hard for a solver, are looked for."""
@@ -17,24 +17,27 @@ _FEW_OPTIONS = 4
 _lowest_few: Memo[int, int] = Memo(lambda bits: sum(1 << n for n in members(bits)[:_FEW_OPTIONS]))
 
 
-class Narrowing:
+class Propagator:
     """What is still possible on a graph: each edge's states, and each node's options."""
 
-    __slots__ = ("alive", "budget", "domains", "graph", "index", "shapes", "stuck")
+    __slots__ = ("alive", "budget", "domains", "graph", "index", "signatures", "stuck")
 
     def __init__(self, query: Query, budget: Budget) -> None:
         """Start from the states that both ends of each edge allow."""
         self.graph, self.budget = query.graph, budget
         self.index = query.automaton.derived(Index)
-        shapes = self.shapes = self.index.shapes(self.graph)
+        signatures = self.signatures = self.index.signatures(self.graph)
         self.stuck: tuple[int, ...] = ()
         """The nodes at which propagation failed."""
-        self.alive = [shape.every for shape in shapes]
+        self.alive = [signature.every for signature in signatures]
         self.domains = query.pinned(
-            [shapes[s].outputs.states & shapes[t].inputs.states for s, t in self.graph.edges]
+            [
+                signatures[s].outputs.states & signatures[t].inputs.states
+                for s, t in self.graph.edges
+            ]
         )
 
-    def narrow(self) -> bool:
+    def propagate(self) -> bool:
         """Propagate to a fixed point. False means that there is no run."""
         if 0 in self.alive:
             return False
@@ -43,58 +46,61 @@ class Narrowing:
             return False
         domains, incoming, outgoing = self.domains, self.graph.incoming, self.graph.outgoing
         changed: list[int] = []
-        for node, shape in enumerate(self.shapes):
+        for node, signature in enumerate(self.signatures):
             if not node & 1023:
                 self.budget.spend()
-            if shape.is_free:
+            if signature.is_free:
                 continue
-            options = shape.every
-            for edges, side in (incoming[node], shape.inputs), (outgoing[node], shape.outputs):
+            options = signature.every
+            for edges, side in (
+                (incoming[node], signature.inputs),
+                (outgoing[node], signature.outputs),
+            ):
                 available = 0
                 for edge in edges:
                     available |= domains[edge]
                     options &= side[domains[edge]]
-                if shape.is_exact and available != side.states:
+                if signature.is_exact and available != side.states:
                     options &= side.within(available)
-            if options != shape.every and not self._keep(node, options, changed):
+            if options != signature.every and not self._keep(node, options, changed):
                 return False
-        return self._propagate(changed)
+        return self._spread(changed)
 
-    def narrow_crowded(self) -> bool:
+    def propagate_matchings(self) -> bool:
         """Also drop options whose states cannot be shared out among a node's many edges."""
         graph, domains = self.graph, self.domains
-        for node, shape in enumerate(self.shapes):
-            if max(shape.degrees) < _CROWDED:
+        for node, signature in enumerate(self.signatures):
+            if max(signature.degrees) < _CROWDED:
                 continue
             into = [domains[edge] for edge in graph.incoming[node]]
             out_of = [domains[edge] for edge in graph.outgoing[node]]
             options = self.alive[node]
             for number in self.index.members[options]:
                 self.budget.spend()
-                option = self.index.options[shape.positions[number]]
+                option = self.index.options[signature.positions[number]]
                 sides = (option.inputs, into), (option.outputs, out_of)
                 if any(assign(side, edges, self.budget) is None for side, edges in sides):
                     options ^= 1 << number
             changed: list[int] = []
-            if not (self._keep(node, options, changed) and self._propagate(changed)):
+            if not (self._keep(node, options, changed) and self._spread(changed)):
                 return False
         return True
 
-    def guess(self) -> list[int] | None:
+    def greedy_run(self) -> list[int] | None:
         """Give each node in turn its first option that fits. None means only that this failed."""
         saved = self.domains, self.alive
         domains, alive = self.domains, self.alive = self.domains[:], self.alive[:]
         incoming, outgoing = self.graph.incoming, self.graph.outgoing
         try:
-            for node, shape in enumerate(self.shapes):
+            for node, signature in enumerate(self.signatures):
                 if not node & 1023:
                     self.budget.spend()
-                if shape.is_free:
+                if signature.is_free:
                     continue
-                changed = self._choose(node, shape, incoming[node], outgoing[node])
-                # A settled node has nothing left to check, which a zero tells `_propagate`.
+                changed = self._choose(node, signature, incoming[node], outgoing[node])
+                # A settled node has nothing left to check, which a zero tells `_spread`.
                 alive[node] = 0
-                if changed is None or (changed and not self._propagate(changed)):
+                if changed is None or (changed and not self._spread(changed)):
                     return None
             return [domain.bit_length() - 1 for domain in domains]
         finally:
@@ -107,41 +113,46 @@ class Narrowing:
     def smaller_problem(self) -> RunProblem | None:
         """Return `problem` with a few options for each node, or None where that is no smaller."""
         few = [
-            alive if shape.is_free else _lowest_few[alive]
-            for shape, alive in zip(self.shapes, self.alive, strict=True)
+            alive if signature.is_free else _lowest_few[alive]
+            for signature, alive in zip(self.signatures, self.alive, strict=True)
         ]
         return None if few == self.alive else self._problem(few, every_node=False)
 
     def positions(self, choices: Mapping[int, int]) -> list[int]:
         """Return each node's transition, given which of its options in `problem` it uses."""
         return [
-            shape.positions[self.index.members[self.alive[node]][choices[node]]]
-            for node, shape in enumerate(self.shapes)
+            signature.positions[self.index.members[self.alive[node]][choices[node]]]
+            for node, signature in enumerate(self.signatures)
         ]
 
     def _problem(self, alive: list[int], every_node: bool) -> RunProblem:
-        def nodes() -> Iterator[Node]:
-            for node, shape in enumerate(self.shapes):
-                if every_node or not shape.is_free:
+        def nodes() -> Iterator[NodeConstraint]:
+            for node, signature in enumerate(self.signatures):
+                if every_node or not signature.is_free:
                     self.budget.spend()
-                    options = index.options_of(shape, alive[node])
-                    yield Node(node, graph.incoming[node], graph.outgoing[node], options)
+                    options = index.options_of(signature, alive[node])
+                    yield NodeConstraint(node, graph.incoming[node], graph.outgoing[node], options)
 
         graph, index = self.graph, self.index
         return RunProblem(list(map(index.members.__getitem__, self.domains)), nodes())
 
-    def _propagate(self, changed: list[int]) -> bool:
-        edges, shapes, domains, alive = self.graph.edges, self.shapes, self.domains, self.alive
+    def _spread(self, changed: list[int]) -> bool:
+        edges, signatures, domains, alive = (
+            self.graph.edges,
+            self.signatures,
+            self.domains,
+            self.alive,
+        )
         for edge in changed:
             source, target = edges[edge]
-            shape = shapes[source]
-            if not shape.is_free and (before := alive[source]):
-                options = before & shape.outputs[domains[edge]]
+            signature = signatures[source]
+            if not signature.is_free and (before := alive[source]):
+                options = before & signature.outputs[domains[edge]]
                 if options != before and not self._keep(source, options, changed):
                     return False
-            shape = shapes[target]
-            if not shape.is_free and (before := alive[target]):
-                options = before & shape.inputs[domains[edge]]
+            signature = signatures[target]
+            if not signature.is_free and (before := alive[target]):
+                options = before & signature.inputs[domains[edge]]
                 if options != before and not self._keep(target, options, changed):
                     return False
         return True
@@ -150,10 +161,10 @@ class Narrowing:
         if len(changed) > _BRIEF_PROPAGATION:
             self.budget.spend()
         self.alive[node] = options
-        shape, graph, domains = self.shapes[node], self.graph, self.domains
+        signature, graph, domains = self.signatures[node], self.graph, self.domains
         for edges, side in (
-            (graph.incoming[node], shape.inputs),
-            (graph.outgoing[node], shape.outputs),
+            (graph.incoming[node], signature.inputs),
+            (graph.outgoing[node], signature.outputs),
         ):
             allowed = side.allowed_by(options) if edges else 0
             for edge in edges:
@@ -167,14 +178,14 @@ class Narrowing:
         return options != 0
 
     def _choose(
-        self, node: int, shape: Shape, incoming: Sequence[int], outgoing: Sequence[int]
+        self, node: int, signature: Signature, incoming: Sequence[int], outgoing: Sequence[int]
     ) -> list[int] | None:
         domains, options = self.domains, self.alive[node]
         reading, writing = [domains[e] for e in incoming], [domains[e] for e in outgoing]
         while options:
             number = options.bit_length() - 1
             options ^= 1 << number
-            option = self.index.options[shape.positions[number]]
+            option = self.index.options[signature.positions[number]]
             into = assign(option.inputs, reading, self.budget) if reading else []
             if into is None:
                 continue
