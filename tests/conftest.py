@@ -11,7 +11,7 @@ settings.register_profile(
     "quick",
     derandomize=True,
     database=None,
-    budget=None,
+    deadline=None,
     max_examples=60,
     suppress_health_check=[HealthCheck.too_slow],
 )
