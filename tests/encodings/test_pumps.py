@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dagmata.backends.smt import SmtSolver
+from dagmata.core.limits import Budget
 from dagmata_encodings import pumps
 
 SIDES = [Counter(side) for side in ([], [0], [1], [0, 0], [0, 1], [1, 1])]
@@ -38,10 +39,10 @@ def test_the_models_are_the_loops_that_repeat_for_ever(start, others):
     firings = list(product(range(3), range(1, len(rules))))
     choices = (chosen for size in (1, 2, 3) for chosen in product(firings, repeat=size))
     parts = ([[r for part, r in chosen if part == p] for p in range(3)] for chosen in choices)
-    assert solver.check() == any(
+    assert solver.check(Budget()) == any(
         loop and repeats(before, loop, after) for before, loop, after in parts
     )
-    if solver.check():
+    if solver.check(Budget()):
         before, loop, after = pumps.decode_parts(problem, solver.values())
         assert before[0] == 0
         assert repeats(before[1:], loop, after)
@@ -51,4 +52,7 @@ def test_piling_up_needs_a_later_join():
     shed = [({}, {0: 1}), ({0: 1}, {0: 1, 1: 1}), ({0: 1}, {})]
     for drain, expected in (({1: 2}, True), ({1: 1}, False)):
         problem = pumps.PumpProblem(*zip(*shed, (drain, {}), strict=True), loops=2, depth=2)
-        assert SmtSolver(pumps.derivation(problem) + pumps.piles_up(problem)).check() == expected
+        assert (
+            SmtSolver(pumps.derivation(problem) + pumps.piles_up(problem)).check(Budget())
+            == expected
+        )

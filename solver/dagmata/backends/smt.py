@@ -1,8 +1,7 @@
 """z3, driven by SMT-LIB text from the encodings package."""
 
 import math
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
@@ -10,33 +9,33 @@ from typing import Any
 import z3
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import to_fraction
 
-_NO_TIMEOUT = 2**32 - 1
-_threads = threading.local()
-
-
-def _context() -> Any:
-    # A z3 context must stay on one thread, and costs milliseconds to make.
-    if not hasattr(_threads, "context"):
-        _threads.context = z3.Context()
-    return _threads.context
+_NO_LIMIT = 2**32 - 1
+_UNITS_PER_STEP = 25
+_NONLINEAR_UNITS_PER_STEP = 5
+"""z3 counts its work in units of its own, the same on every run."""
 
 
 class SmtSolver:
     """An incremental z3 solver. ``logic`` picks z3's solver for that logic, such as ``QF_NRA``.
 
     >>> solver = SmtSolver("(declare-const x Real) (assert (= (* 3 x) 1))")
-    >>> solver.check(), solver.values()
+    >>> solver.check(Budget()), solver.values()
     (True, {'x': Fraction(1, 3)})
     """
 
     def __init__(self, script: str = "", logic: str | None = None) -> None:
-        self._context = _context()
-        self._solver = (
-            z3.SolverFor(logic, ctx=self._context) if logic else z3.SimpleSolver(ctx=self._context)
-        )
+        # In a shared context, the terms of earlier questions would change the order of the search.
+        context = z3.Context()
+        self._units_per_step, self._units_spent = _UNITS_PER_STEP, 0
+        if logic == "QF_NRA":
+            # z3's own choice for this logic gives several methods a slice of time each.
+            self._solver = z3.Tactic("qfnra-nlsat", context).solver()
+            self._units_per_step = _NONLINEAR_UNITS_PER_STEP
+        else:
+            self._solver = z3.SolverFor(logic, context) if logic else z3.SimpleSolver(context)
         self.add(script)
 
     @classmethod
@@ -60,27 +59,36 @@ class SmtSolver:
         finally:
             self._solver.pop()
 
-    def check(self, budget: Budget = NEVER, assuming: Sequence[str] = ()) -> bool:
-        """Return whether there is a model in which the named Booleans hold.
+    def check(self, budget: Budget) -> bool:
+        """Return whether there is a model, and spend on the budget the work that z3 did.
 
         Where z3 gives up this raises `OutOfTimeError` or `TooCostlyError`, so False is a proof.
         """
         budget.spend()
-        self._solver.set(timeout=math.ceil(min(budget.seconds_left * 1000 + 1, _NO_TIMEOUT)))
-        outcome = self._solver.check(*(z3.Bool(name, self._context) for name in assuming))
+        self._solver.set(
+            timeout=math.ceil(min(budget.seconds_left * 1000 + 1, _NO_LIMIT)),
+            rlimit=self._unit_limit(budget),
+        )
+        outcome = self._solver.check()
+        units = self._solver.statistics().get_key_value("rlimit count")
+        steps, self._units_spent = (int(units) - self._units_spent) // self._units_per_step, units
         if outcome != z3.unknown:
+            # An answer is kept even if the last stretch of work went past the limit.
+            budget.spend(int(min(steps, budget.steps_left)))
             return bool(outcome == z3.sat)
-        reason = self._solver.reason_unknown()
         if budget.seconds_left < 0.01:
             raise budget.out_of_time()
+        budget.spend(int(min(steps, budget.steps_left + 1)))
+        reason = self._solver.reason_unknown()
         if "keyboard" in reason or "cancel" in reason or "interrupt" in reason:
             # z3 swallows Ctrl-C and reports it as a reason.
             raise KeyboardInterrupt
         raise TooCostlyError(f"z3 gave up: {reason}")
 
-    def core(self) -> list[str]:
-        """After a failed check, return assumed names that suffice for the conflict."""
-        return [term.decl().name() for term in self._solver.unsat_core()]
+    def _unit_limit(self, budget: Budget) -> int:
+        """Return z3's limit for the steps left and one more; 0 stands for none."""
+        units = (budget.steps_left + 1) * self._units_per_step
+        return int(units) if units < _NO_LIMIT else 0
 
     def model(self) -> Any:
         """After a successful check, return z3's own model, for other backend modules."""
