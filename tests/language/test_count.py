@@ -7,6 +7,7 @@ from hypothesis import given, settings
 import dagmata
 from dagmata import InputError, TooCostlyError, parse_automaton
 from dagmata.core.intervals import Interval
+from dagmata.core.limits import Budget
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.count import count, mass_by_size
 from dagmata.language.polynomial import Polynomial
@@ -69,7 +70,7 @@ def test_starred_automata_agree_with_brute_force(automaton, roots):
 
 @given(automata(), root_modes)
 def test_the_recurrence_is_mass_over_symmetries(automaton, roots):
-    language = BoundedLanguage(automaton, roots)
+    language = BoundedLanguage(automaton, roots, budget=Budget())
     weights = language.rules.weights()
     for nodes, mass in enumerate(language.recurrence(weights, 6)):
         listed = language.listed(nodes)

@@ -19,7 +19,6 @@ from dagmata.core import limits as budget
 from dagmata.core.limits import Budget
 from dagmata.language.canonical import Coloured
 from dagmata.language.enumerate import graphs_by_size
-from dagmata.language.limits import Limits
 from dagmata.proofs.enumerate import enumerate_graphs, proved_most_nodes
 from tests.language.strategies import EXAMPLE_6, EXPECTED, automata, case, root_modes
 from tests.oracles.language import are_isomorphic, brute_language
@@ -166,7 +165,7 @@ def test_no_graph_passes_the_size_that_is_proved(roots):
             if most is not None and most < 12:
                 bounded += 1
                 assert not list(
-                    graphs_by_size(automaton, roots, most + 1, most + 6, None, Limits())
+                    graphs_by_size(automaton, roots, most + 1, most + 6, None, Budget())
                 )
     assert bounded > 3
 

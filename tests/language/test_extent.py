@@ -3,6 +3,7 @@ from fractions import Fraction
 from hypothesis import assume, given, settings
 
 from dagmata import parse_automaton
+from dagmata.core.limits import Budget
 from dagmata.language.count import count
 from dagmata.language.distribution import Geometric, normalize
 from dagmata.language.extent import most_nodes
@@ -15,13 +16,13 @@ from tests.oracles.language import brute_graphs
 @settings(max_examples=25)
 @given(automata())
 def test_no_graph_passes_the_bound_on_nodes(automaton):
-    most = most_nodes(automaton.transitions)
+    most = most_nodes(automaton.transitions, Budget())
     assume(most is not None)
     assert all(len(graph.labels) <= most for graph in brute_graphs(automaton, "multi", 5))
 
 
 def test_parallel_edges_leave_the_size_open():
-    assert most_nodes(case("double_edge").transitions) is None
+    assert most_nodes(case("double_edge").transitions, Budget()) is None
 
 
 def test_a_finite_language_with_many_roots_comes_to_an_end():

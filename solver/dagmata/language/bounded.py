@@ -1,23 +1,21 @@
 """One language, size by size: the recurrence where it is exact, and listed graphs elsewhere."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, count
 from math import ceil
 
-from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Budget, TimeLimit
+from dagmata.core.errors import InputError
+from dagmata.core.limits import Budget, Progress
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.language.extent import most_nodes
 from dagmata.language.frontier import START, frontiers_of
-from dagmata.language.limits import Limits
-from dagmata.language.listing import Listed, walk, weighed_graphs
+from dagmata.language.limits import MAX_GRAPHS
+from dagmata.language.listing import Listed, too_many_graphs, walk, weighed_graphs
 from dagmata.language.partial import Builder, Partial
-from dagmata.language.polynomial import Polynomial, Value, bits_of
+from dagmata.language.polynomial import Polynomial, Value, bits_of, constant_of
 from dagmata.language.recurrence import symmetric_masses
 from dagmata.language.rules import Rules
 from dagmata.language.symmetry import Symmetry
@@ -26,16 +24,20 @@ from dagmata.language.trees import Forests
 Weights = Sequence[Value]
 """A weight for each rule."""
 
+SizeProver = Callable[[Automaton, Roots, Budget], int | None]
+"""Returns a size that no graph passes or None if there is none, or raises `TooCostlyError`."""
+
 _FIRST_GAP = 8
 _MOVES_PER_SIZE = 50
 _MOST_MOVES_TRIED = 5000
-_SECONDS_PER_SIZE = 0.25
+_PROOF_STEPS_PER_SIZE = 25_000
 
 
 class BoundedLanguage:
     """Answers about the sizes of a language. Each size is listed at most once.
 
-    Methods that are exact raise `TooCostlyError` where the limits do not allow that.
+    Methods that are exact raise `TooCostlyError` where the limits do not allow that. All spend
+    from ``budget``, which a caller may replace between questions.
     """
 
     def __init__(
@@ -43,18 +45,26 @@ class BoundedLanguage:
         automaton: Automaton,
         roots: Roots | str | None,
         max_degree: int | None = None,
-        limits: Limits | None = None,
         max_nodes: int | None = None,
+        *,
+        budget: Budget,
+        max_graphs: int = MAX_GRAPHS,
+        progress: Progress = None,
+        size_prover: SizeProver | None = None,
     ) -> None:
-        self.limits = limits or Limits()
-        self.rules = Rules(automaton, roots, max_degree, max_nodes, self.limits.budget)
+        if max_graphs < 0:
+            raise InputError(f"a limit on graphs is 0 or more, not {max_graphs}")
+        self.budget = budget
+        self._max_graphs = max_graphs
+        self._progress = progress
+        self._size_prover = size_prover
+        self.rules = Rules(automaton, roots, max_degree, max_nodes, budget)
         self.frontiers = frontiers_of(self.rules)
         self.builder = Builder(self.rules)
         self._listed: dict[int, list[Listed]] = {}
         self._totals: dict[int, Polynomial] = {}
         self._forms: dict[int, dict[Hashable, Polynomial]] = {}
         self._widest_gap = 0
-        self._has_proof = False
 
     @cached_property
     def symmetry(self) -> Symmetry:
@@ -65,7 +75,7 @@ class BoundedLanguage:
     def _most_nodes(self) -> int | None:
         """A size that no graph passes. Frontiers cannot show one while roots may still be added."""
         rules = self.rules
-        return most_nodes(rules.transitions, self.limits.budget) if rules.many_roots else None
+        return most_nodes(rules.transitions, self.budget) if rules.many_roots else None
 
     def _is_too_large(self, nodes: int) -> bool:
         return self._most_nodes is not None and nodes > self._most_nodes
@@ -87,20 +97,16 @@ class BoundedLanguage:
         """Whether the number of graphs is exact without listing them too."""
         return self.is_recurrence_exact and self.symmetry.is_unambiguous
 
-    def allow(self, limit: TimeLimit) -> None:
-        """Start a new time limit for the work from now on."""
-        self.limits = replace(self.limits, budget=Budget.of(limit))
-
     def may_have(self, nodes: int) -> bool:
         """Return False only if there is no graph of the size; with one root, True is sure too."""
         if self._is_too_large(nodes):
             return False
-        return any(self.frontiers.onward(START, nodes, 0, self.limits.budget))
+        return any(self.frontiers.onward(START, nodes, 0, self.budget))
 
     def walk(self, nodes: int) -> Iterator[Partial]:
         """Lazily yield the graphs of one size, without their weights."""
         may_repeat = not (self.is_count_exact and self.symmetry.is_rigid)
-        return walk(self.frontiers, nodes, may_repeat, self.limits.budget)
+        return walk(self.frontiers, nodes, may_repeat, self.budget)
 
     def graphs(self, min_nodes: int, max_nodes: int | None) -> Iterator[Partial]:
         """Lazily yield the graphs of a range of sizes. Stop early where none can be larger."""
@@ -120,28 +126,27 @@ class BoundedLanguage:
         if gap <= self._widest_gap:
             return
         self._widest_gap = 2 * gap - 1
-        budget, prover = self.limits.budget, self.limits.size_prover
-        most = self.frontiers.most_nodes(min(gap * _MOVES_PER_SIZE, _MOST_MOVES_TRIED), budget)
-        if most is None and prover is not None and not self._has_proof:
-            with suppress(TooCostlyError):
-                turn = budget.share(0.5).within(min(gap, 64) * _SECONDS_PER_SIZE)
-                most = prover(self.rules.plain, self.rules.roots, turn)
-                self._has_proof = True
+        moves = min(gap * _MOVES_PER_SIZE, _MOST_MOVES_TRIED)
+        most = self.frontiers.most_nodes(moves, self.budget)
+        if most is None and self._size_prover:
+            with self.budget.attempt(min(gap, 64) * _PROOF_STEPS_PER_SIZE) as part:
+                most = self._size_prover(self.rules.plain, self.rules.roots, part)
+                self._size_prover = None
         if most is not None and not self._is_too_large(most):
             self._most_nodes = most
 
     def listed(self, nodes: int) -> list[Listed]:
         """Return the graphs of one size with their weights."""
         if nodes not in self._listed:
-            room = self.limits.max_graphs - sum(map(len, self._listed.values()))
+            room = self._max_graphs - sum(map(len, self._listed.values()))
             graphs = []
             if self.may_have(nodes):
                 if self.has_recurrence and self.fewest_graphs(nodes)[nodes] > room:
-                    self.limits.too_many_graphs(nodes)
-                graphs = weighed_graphs(self.frontiers, nodes, self.limits, room)
+                    raise too_many_graphs(nodes, self._max_graphs)
+                graphs = weighed_graphs(self.frontiers, nodes, room, self._max_graphs, self.budget)
             self._listed[nodes] = graphs
-            if self.limits.progress:
-                self.limits.progress(len(graphs))
+            if self._progress:
+                self._progress(len(graphs))
         return self._listed[nodes]
 
     def listed_mass(self, nodes: int) -> Polynomial:
@@ -154,7 +159,8 @@ class BoundedLanguage:
         """Return the mass of one size under some weights, from the listed graphs."""
         total = self.listed_mass(nodes)
         lengths = (bits_of(weights[rule]) * power for rule, power in total.degrees.items())
-        self.limits.budget.require_bits(max(lengths, default=0))
+        self.budget.require_bits(max(lengths, default=0))
+        self.budget.spend(len(total.terms))
         return total.at(weights)
 
     def listed_weight(self, graph: Graph) -> Polynomial:
@@ -179,20 +185,20 @@ class BoundedLanguage:
         """Give up at once where listing is sure to pass its limit later."""
         for horizon in horizons(max_nodes):
             for nodes, total in enumerate(accumulate(self.fewest_graphs(horizon))):
-                if total > self.limits.max_graphs:
-                    self.limits.too_many_graphs(nodes)
+                if total > self._max_graphs:
+                    raise too_many_graphs(nodes, self._max_graphs)
 
     def recurrence(self, weights: Weights, max_nodes: int) -> list[Value]:
         """Return a lower bound on the mass of each size from 0, without listing graphs."""
         if self.is_recurrence_exact and not self.symmetry.is_rigid:
-            return Forests(self.rules, weights, max_nodes, self.limits.budget).masses()
+            return Forests(self.rules, weights, max_nodes, self.budget).masses()
         nodes = min(max_nodes, self._most_nodes or max_nodes)
-        masses = symmetric_masses(self.frontiers, weights, nodes, self.limits.budget)
+        masses = symmetric_masses(self.frontiers, weights, nodes, self.budget)
         return masses + [Fraction(0)] * (max_nodes - nodes)
 
     def least_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:
         """Return a lower bound on the mass of each size from 0, under numbers as weights."""
-        return [Polynomial.of(mass).constant for mass in self.recurrence(weights, max_nodes)]
+        return list(map(constant_of, self.recurrence(weights, max_nodes)))
 
     def most_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:
         """Return an upper bound on the mass of each size from 0, under numbers as weights."""

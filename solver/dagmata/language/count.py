@@ -1,9 +1,9 @@
 """Graphs, runs and mass by size: exact where the limits allow, else between stated bounds."""
 
-from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from math import ceil, floor
+from math import ceil, floor, inf
 from typing import TypeVar
 
 from dagmata.core.errors import TooCostlyError
@@ -12,10 +12,12 @@ from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
-from dagmata.language.limits import MAX_GRAPHS, Limits, require_bound
-from dagmata.language.polynomial import Polynomial
+from dagmata.language.limits import MAX_GRAPHS, require_bound
+from dagmata.language.polynomial import Polynomial, constant_of
 
-Amount = TypeVar("Amount", int, Fraction)
+_Exact = TypeVar("_Exact", int, Fraction)
+
+_FEWEST_STEPS_FOR_A_TURN = 1000
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,24 @@ def count(
     SizeCount(nodes=3, graphs=3, runs=3, mass=Fraction(7, 4), reason=None)
     """
     max_nodes = require_bound(max_nodes)
-    limits = Limits(Budget.of(timeout), max_graphs, progress)
-    return list(
-        _counts(BoundedLanguage(automaton, roots, max_degree, limits, max_nodes), max_nodes)
+    language = BoundedLanguage(
+        automaton,
+        roots,
+        max_degree,
+        max_nodes,
+        budget=Budget.of(timeout),
+        max_graphs=max_graphs,
+        progress=progress,
     )
+    rows: dict[int, SizeCount] = {}
+    reason = None
+    try:
+        _fill(rows, language, max_nodes)
+    except TooCostlyError as error:
+        reason = str(error)
+    rows.update({n: replace(row, reason=reason) for n, row in rows.items() if not row.is_exact})
+    unknown = ANYTHING, ANYTHING, ANYTHING, reason
+    return [rows[n] if n in rows else SizeCount(n, *unknown) for n in range(1, max_nodes + 1)]
 
 
 def mass_by_size(
@@ -78,41 +94,38 @@ def mass_by_size(
     transition, inputs first. Past a limit this raises `TooCostlyError`.
     """
     max_nodes = require_bound(max_nodes)
-    limits = Limits(Budget.of(timeout), max_graphs)
-    language = BoundedLanguage(automaton, roots, max_degree, limits, max_nodes)
+    language = BoundedLanguage(
+        automaton, roots, max_degree, max_nodes, budget=Budget.of(timeout), max_graphs=max_graphs
+    )
     masses = language.masses(language.rules.formulas, max_nodes)
     return {nodes: Polynomial.of(mass) for nodes, mass in enumerate(masses) if mass}
 
 
-def _counts(language: BoundedLanguage, max_nodes: int) -> Iterator[SizeCount]:
-    limits = language.limits
-    rows: list[SizeCount] = []
-    failure = None
-    if language.has_recurrence:
-        # Bounds come first, with half of the time, since listing may use up all that it gets.
-        if not language.is_count_exact:
-            language.allow(limits.budget.share(0.5))
-        try:
-            for horizon in horizons(max_nodes):
-                rows = _from_recurrence(language, horizon)
-        except TooCostlyError as error:
-            failure = str(error) if language.is_count_exact else None
-        language.limits = limits
-    unknown = ANYTHING, ANYTHING, ANYTHING
+def _fill(rows: dict[int, SizeCount], language: BoundedLanguage, max_nodes: int) -> None:
+    """Add bounds and then exact rows, so that all found so far stands when a limit is met.
+
+    Either the recurrence or the listing may use up all the time, so they take turns by steps.
+    """
+    budget = language.budget
+    with nullcontext() if language.is_count_exact else budget.attempt():
+        for horizon in horizons(max_nodes) if language.has_recurrence else ():
+            language.budget = turn = budget.part(inf)
+            for row in _from_recurrence(language, horizon):
+                if row.nodes not in rows or not rows[row.nodes].is_exact:
+                    rows[row.nodes] = row
+            if turn.spent > _FEWEST_STEPS_FOR_A_TURN and horizon < max_nodes:
+                with budget.attempt(turn.spent) as language.budget:
+                    _list(rows, language, horizon)
+    language.budget = budget
+    _list(rows, language, max_nodes)
+
+
+def _list(rows: dict[int, SizeCount], language: BoundedLanguage, max_nodes: int) -> None:
     for nodes in range(1, max_nodes + 1):
-        row = rows[nodes - 1] if nodes <= len(rows) else SizeCount(nodes, *unknown, failure)
-        if failure is None and not row.is_exact:
-            try:
-                row = _from_listing(language, nodes)
-            except TooCostlyError as error:
-                failure = str(error)
-        yield row if row.reason or row.is_exact else replace(row, reason=failure)
-
-
-def _from_listing(language: BoundedLanguage, nodes: int) -> SizeCount:
-    total = language.listed_mass(nodes)
-    mass = Polynomial.of(language.listed_mass_at(nodes, language.rules.weights())).constant
-    return SizeCount(nodes, len(language.listed(nodes)), int(sum(total.terms.values())), mass)
+        if nodes not in rows or not rows[nodes].is_exact:
+            runs = int(sum(language.listed_mass(nodes).terms.values()))
+            mass = constant_of(language.listed_mass_at(nodes, language.rules.weights()))
+            rows[nodes] = SizeCount(nodes, len(language.listed(nodes)), runs, mass)
 
 
 def _from_recurrence(language: BoundedLanguage, max_nodes: int) -> list[SizeCount]:
@@ -137,5 +150,5 @@ def _from_recurrence(language: BoundedLanguage, max_nodes: int) -> list[SizeCoun
     return rows
 
 
-def _amount(least: Amount, most: Amount) -> Amount | Interval:
+def _amount(least: _Exact, most: _Exact) -> _Exact | Interval:
     return least if least == most else Interval(Fraction(least), Fraction(most))

@@ -14,8 +14,8 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.language.limits import MAX_GRAPHS, Limits, require_bound
-from dagmata.language.polynomial import Polynomial
+from dagmata.language.limits import MAX_GRAPHS, require_bound
+from dagmata.language.polynomial import constant_of
 from dagmata.language.rules import Rules
 from dagmata.language.sampling import Die, Sampler, sampler_of
 
@@ -43,9 +43,9 @@ class Distribution:
     def __init__(
         self,
         rules: Rules,
+        language: BoundedLanguage,
         max_nodes: int | None,
         sizes: Mapping[int, Number] | Geometric | None,
-        limits: Limits,
         timeout: TimeLimit,
     ) -> None:
         self._timeout = timeout
@@ -53,8 +53,7 @@ class Distribution:
         self.max_nodes = max_nodes
         self._rules = rules
         self._is_rescaled = sizes is None
-        weighty = Automaton(transition for transition in rules.transitions if transition.weight)
-        self._language = BoundedLanguage(weighty, rules.roots, None, limits)
+        self._language = language
         self._masses: dict[int, Fraction] = {}
         self._sizes: dict[int, Fraction] = {}
         self._ratio = to_fraction(sizes.ratio) if isinstance(sizes, Geometric) else None
@@ -63,10 +62,10 @@ class Distribution:
         if isinstance(sizes, Mapping):
             self._sizes = self._checked(sizes)
         elif sizes is None and max_nodes is not None:
-            masses = self._language.masses(self._language.rules.weights(), max_nodes)
-            self._masses = {n: Polynomial.of(mass).constant for n, mass in enumerate(masses)}
-            total = sum(limits.budget.each(self._masses.values()))
-            sized = limits.budget.each(self._masses.items())
+            masses = language.masses(language.rules.weights(), max_nodes)
+            self._masses = dict(enumerate(map(constant_of, masses)))
+            total = sum(language.budget.each(self._masses.values()))
+            sized = language.budget.each(self._masses.items())
             self._sizes = {n: mass / total for n, mass in sized if mass}
         elif sizes is None:
             raise InputError(
@@ -88,7 +87,7 @@ class Distribution:
             return
         left = Fraction(1)
         for place in count():
-            self._language.allow(budget)
+            self._language.budget = budget
             nodes = self._nth_size(place)
             if nodes is None:
                 return
@@ -110,16 +109,13 @@ class Distribution:
 
     def _mass(self, nodes: int, budget: Budget) -> Fraction:
         language = self._language
-        language.allow(budget)
+        language.budget = budget
         if nodes not in self._masses:
             weights = language.rules.weights()
-            if not language.is_recurrence_exact:
-                self._masses[nodes] = Polynomial.of(
-                    language.listed_mass_at(nodes, weights)
-                ).constant
+            if language.is_recurrence_exact:
+                self._masses.update(enumerate(language.least_masses(weights, nodes)))
             else:
-                masses = language.masses(weights, nodes)
-                self._masses.update(enumerate(Polynomial.of(mass).constant for mass in masses))
+                self._masses[nodes] = constant_of(language.listed_mass_at(nodes, weights))
         return self._masses[nodes]
 
     def probability(self, graph: Graph) -> Fraction:
@@ -147,8 +143,8 @@ class Distribution:
         sizes, die = list(self._sizes), Die(self._sizes.values())
 
         def draw(position: int) -> Graph:
-            self._language.allow(self._timeout)
-            self._language.limits.budget.spend()
+            self._language.budget = Budget.of(self._timeout)
+            self._language.budget.spend()
             nodes = sizes[die.roll(random)] if sizes else self._draw_geometric_size(random)
             return self._language.builder.graph(self._sampler.draw(nodes, random), str(position))
 
@@ -234,6 +230,10 @@ def normalize(
     """
     if max_nodes is not None:
         require_bound(max_nodes)
-    limits = Limits(Budget.of(timeout), max_graphs, progress)
-    rules = Rules(automaton, roots, max_degree, max_nodes, limits.budget)
-    return Distribution(rules, max_nodes, sizes, limits, timeout)
+    budget = Budget.of(timeout)
+    rules = Rules(automaton, roots, max_degree, max_nodes, budget)
+    positive = Automaton(transition for transition in rules.transitions if transition.weight)
+    language = BoundedLanguage(
+        positive, rules.roots, budget=budget, max_graphs=max_graphs, progress=progress
+    )
+    return Distribution(rules, language, max_nodes, sizes, timeout)

@@ -1,17 +1,17 @@
-"""Limits that the rules put on the size and the degree of a connected graph."""
+"""A bound on the size of a connected graph, read off the rules."""
 
 from collections import Counter
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.dags.transition import Transition
 
 _End = tuple[str, bool]
 """One end of an edge: its state, and whether the node there is its target."""
 
 
-def most_nodes(transitions: Sequence[Transition], budget: Budget = NEVER) -> int | None:
+def most_nodes(transitions: Sequence[Transition], budget: Budget) -> int | None:
     """Bound the nodes of a connected graph, if no walk that never turns back can go on for ever.
 
     A graph has at most as many nodes as there are such walks from one of them.

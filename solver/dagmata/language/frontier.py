@@ -13,7 +13,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.language.rules import Counts, Rules, Shape
 
 START, CLOSED = 0, 1
@@ -68,7 +68,7 @@ class Frontiers(ABC):
         self._onward: dict[tuple[int, int, int], list[Move]] = {}
         self._stored = 0
 
-    def moves(self, frontier: int, left: int, budget: Budget = NEVER) -> Iterator[Move]:
+    def moves(self, frontier: int, left: int, budget: Budget) -> Iterator[Move]:
         """Yield the moves after which ``left - 1`` further nodes might close the frontier."""
         covered, moves = self._moves.get(frontier, (0, ()))
         if covered < left:

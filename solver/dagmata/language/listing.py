@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.language.frontier import Frontiers, Move
-from dagmata.language.limits import MAX_GRAPHS, Limits
+from dagmata.language.limits import MAX_GRAPHS
 from dagmata.language.partial import Builder, Classes, Partial
 from dagmata.language.polynomial import Monomial, Polynomial, Rational
 from dagmata.language.rules import Rules
@@ -18,6 +18,7 @@ MAX_LISTED_NODES = 5000
 """A search keeps every prefix of a graph, which takes memory quadratic in its nodes."""
 
 _PARTIALS_PER_GRAPH = 5
+_STEPS_PER_GRAPH = 2
 
 _NODES_PER_GRAPH = 64
 """Larger graphs count against the limit by their nodes, since memory does."""
@@ -33,6 +34,13 @@ class Listed(NamedTuple):
     weight: Polynomial
 
 
+def too_many_graphs(nodes: int, max_graphs: int) -> TooCostlyError:
+    """Return the error that gives up on the graphs of one size."""
+    return TooCostlyError(
+        f"listing the graphs of {nodes} nodes passes the limit of {max_graphs:,} graphs"
+    )
+
+
 def walk(frontiers: Frontiers, nodes: int, may_repeat: bool, budget: Budget) -> Iterator[Partial]:
     """Yield each graph of the size once. Unless derivations ``may_repeat`` one, keep no record."""
     builder = Builder(frontiers.rules)
@@ -40,7 +48,7 @@ def walk(frontiers: Frontiers, nodes: int, may_repeat: bool, budget: Budget) -> 
     stack = [iter([(Partial(), 1)])]
     while stack:
         for partial, _ in stack[-1]:
-            budget.spend()
+            budget.spend(_STEPS_PER_GRAPH)
             # Ruling out a move can take far longer than finding the first graphs.
             later = _onward(frontiers, partial, nodes, budget)
             moves = list(islice(later, 2))
@@ -59,12 +67,17 @@ def walk(frontiers: Frontiers, nodes: int, may_repeat: bool, budget: Budget) -> 
             stack.pop()
 
 
-def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) -> list[Listed]:
-    """Return each graph of the size once, with its weight; give up past ``room`` graphs."""
-    rules, budget = frontiers.rules, limits.budget
+def weighed_graphs(
+    frontiers: Frontiers, nodes: int, room: int, max_graphs: int, budget: Budget
+) -> list[Listed]:
+    """Return each graph of the size once, with its weight; give up past ``room`` graphs.
+
+    ``room`` is what the smaller sizes have left of the user's limit, ``max_graphs``.
+    """
+    rules = frontiers.rules
     builder = Builder(rules, by_run=rules.is_planar)
     level: list[_Entry] = [(Partial(), {(): 1})]
-    most_held = max(MAX_GRAPHS, limits.max_graphs) * _NODES_PER_GRAPH // nodes
+    most_held = max(MAX_GRAPHS, max_graphs) * _NODES_PER_GRAPH // nodes
     for left in reversed(range(nodes)):
         classes = Classes(builder)
         merged: list[_Entry] = []
@@ -73,7 +86,7 @@ def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) 
             for child, ways in builder.children(
                 partial, _onward(frontiers, partial, nodes, budget)
             ):
-                budget.spend()
+                budget.spend(_STEPS_PER_GRAPH)
                 onward = list(islice(_onward(frontiers, child, nodes, budget), 2))
                 if left and not onward:
                     continue
@@ -82,7 +95,7 @@ def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) 
                 if number == len(entries):
                     entries.append((child, {}))
                     if number > max(10_000, _PARTIALS_PER_GRAPH * room):
-                        limits.too_many_graphs(nodes)
+                        raise too_many_graphs(nodes, max_graphs)
                     if number > most_held:
                         raise TooCostlyError(
                             f"listing the graphs of {nodes} nodes holds over {most_held:,} partial "
@@ -96,7 +109,7 @@ def weighed_graphs(frontiers: Frontiers, nodes: int, limits: Limits, room: int) 
     weigh = _from_planar_runs if rules.is_planar else _from_derivations
     listed = weigh(rules, builder, level, budget)
     if len(listed) > room:
-        limits.too_many_graphs(nodes)
+        raise too_many_graphs(nodes, max_graphs)
     return listed
 
 
@@ -122,7 +135,7 @@ def _from_derivations(
     orders: dict[Monomial, int] = {}
     listed = []
     for graph, derivations in level:
-        budget.spend()
+        budget.spend(_STEPS_PER_GRAPH)
         symmetries = builder.coloured(graph).symmetries()
         runs: dict[Monomial, Rational] = {}
         for monomial, count in derivations.items():
@@ -142,7 +155,7 @@ def _from_planar_runs(
     """Each entry is a run up to symmetry, and stands for its orbit under the graph's symmetries."""
     graphs: dict[Hashable, tuple[Partial, int, dict[Monomial, Rational]]] = {}
     for run, (monomial,) in level:
-        budget.spend()
+        budget.spend(_STEPS_PER_GRAPH)
         bare = builder.coloured_graph(builder.graph(run))
         form = bare.form()
         if form not in graphs:

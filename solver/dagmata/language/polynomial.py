@@ -161,6 +161,11 @@ class Polynomial:
         return f"Polynomial({self.terms!r})"
 
 
+def constant_of(value: Value) -> Fraction:
+    """Return a value that has no variable as a fraction."""
+    return value.constant if isinstance(value, Polynomial) else Fraction(value)
+
+
 def bits_of(value: Value) -> int:
     """Return the length of the longest numerator or denominator in a value."""
     if isinstance(value, Polynomial):

@@ -15,6 +15,8 @@ from dagmata.language.frontier import CLOSED, START, Frontiers, require_room
 from dagmata.language.polynomial import Polynomial, Value, bits_of
 from dagmata.language.rules import Rules
 
+_PRODUCTS_PER_STEP = 10
+
 
 def whole_shape_weights(rules: Rules, weights: Sequence[Value]) -> tuple[list[Any], int, int]:
     """Return each shape's weight times a common denominator, then the roots' and the others'.
@@ -48,8 +50,10 @@ def symmetric_masses(
     for left in range(max_nodes, 0, -1):
         following: dict[int, Any] = {}
         for frontier, value in level.items():
-            budget.spend()
-            for _, shape, target, _, ways, share in frontiers.moves(frontier, left, budget):
+            moves = list(frontiers.moves(frontier, left, budget))
+            terms = len(value.terms) if isinstance(value, Polynomial) else 1
+            budget.spend(1 + len(moves) * terms // _PRODUCTS_PER_STEP)
+            for _, shape, target, _, ways, share in moves:
                 if factor := factors[shape]:
                     term = value * (factor * ways)
                     if share > 1:

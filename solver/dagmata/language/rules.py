@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from math import factorial, prod
 
 from dagmata.core.errors import InputError
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
+from dagmata.core.reachability import forward_chain
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.lowering.expansion import (
-    Origin,
-    exact_transitions,
-)
+from dagmata.dags.lowering.expansion import exact_transitions
+from dagmata.dags.lowering.parameters import parameter_products
 from dagmata.dags.transition import Transition
 from dagmata.language.polynomial import Polynomial, Value
 
@@ -48,8 +46,7 @@ class Shape:
 class Rules:
     """The transitions that may occur in a language, with repeats and listed classes spelt out.
 
-    ``plain`` is the automaton of just those rules. The weights that a user can set are the
-    *parameters*: one for each transition, then one for each repeat, named like ``t2.out.q``.
+    Each rule's weight is a polynomial in the *parameters* of `dagmata.dags.lowering.parameters`.
     With ``max_nodes``, repeats go only as far as the graphs up to that size can use them.
     """
 
@@ -57,9 +54,9 @@ class Rules:
         self,
         automaton: Automaton,
         roots: Roots | str | None,
-        max_degree: int | None = None,
-        max_nodes: int | None = None,
-        budget: Budget = NEVER,
+        max_degree: int | None,
+        max_nodes: int | None,
+        budget: Budget,
     ) -> None:
         self.automaton = automaton
         self.roots = required_root_mode(automaton, roots)
@@ -89,20 +86,6 @@ class Rules:
         return Automaton(self.transitions, self.roots)
 
     @cached_property
-    def parameters(self) -> dict[str, Fraction]:
-        """The name of each parameter, with the automaton's own value for it."""
-        named = list(zip(self.automaton.names, self.automaton.transitions, strict=True))
-        values = {name: transition.weight for name, transition in named}
-        for name, transition in named:
-            for side, repeats in ("in", transition.more_inputs), ("out", transition.more_outputs):
-                for repeat in repeats:
-                    key = f"{name}.{side}.{repeat.state}"
-                    while key in values:
-                        key += "'"
-                    values[key] = repeat.weight
-        return values
-
-    @cached_property
     def formulas(self) -> list[Polynomial]:
         """Each rule's weight as a polynomial in the parameters."""
         return [self.spelt_out[rule][1] for rule in self._kept]
@@ -110,15 +93,8 @@ class Rules:
     @cached_property
     def spelt_out(self) -> list[tuple[Transition, Polynomial]]:
         """The rules and their weights in the parameters, with those that no graph can use."""
-        first_repeat = [len(self.automaton.transitions)]
-        for transition in self.automaton.transitions:
-            first_repeat.append(first_repeat[-1] + len(transition.repeats))
-
-        def monomial(origin: Origin) -> tuple[int, ...]:
-            counts = enumerate(origin.repeats, first_repeat[origin.transition])
-            return origin.transition, *(repeat for repeat, n in counts for _ in range(n))
-
-        formulas = (Polynomial({monomial(way): 1 for way in ways}) for ways in self._origins)
+        products = parameter_products(self.automaton, self._origins)
+        formulas = (Polynomial(dict.fromkeys(terms, 1)) for terms in products)
         return list(zip(self._all_rules, formulas, strict=True))
 
     def weights(self, parameters: Sequence[Value] | None = None) -> list[Value]:
@@ -143,33 +119,13 @@ def required_root_mode(automaton: Automaton, roots: Roots | str | None) -> Roots
 
 def _connectable(transitions: Sequence[Transition]) -> list[int]:
     """Return the rules that both a root and a leaf can be reached from, state by state."""
-    kept = list(range(len(transitions)))
+    sides = {rule: (t.inputs, t.outputs) for rule, t in enumerate(transitions)}
     while True:
-        down = _reached(
-            {rule: (transitions[rule].inputs, transitions[rule].outputs) for rule in kept}
-        )
-        both = _reached(
-            {rule: (transitions[rule].outputs, transitions[rule].inputs) for rule in down}
-        )
-        if len(both) == len(kept):
-            return kept
-        kept = sorted(both)
-
-
-def _reached(sides: dict[int, tuple[tuple[str, ...], tuple[str, ...]]]) -> list[int]:
-    missing = {rule: set(needs) for rule, (needs, _) in sides.items()}
-    users: dict[str, list[int]] = {}
-    for rule, states in missing.items():
-        for state in states:
-            users.setdefault(state, []).append(rule)
-    reached = [rule for rule, states in missing.items() if not states]
-    for rule in reached:
-        for state in sides[rule][1]:
-            for user in users.pop(state, ()):
-                missing[user].remove(state)
-                if not missing[user]:
-                    reached.append(user)
-    return reached
+        down = forward_chain(sides).rules
+        both = forward_chain({rule: sides[rule][::-1] for rule in down}).rules
+        if len(both) == len(sides):
+            return list(sides)
+        sides = {rule: sides[rule] for rule in sorted(both)}
 
 
 def _state_numbers(transitions: Sequence[Transition]) -> dict[str, int]:

@@ -2,17 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from contextlib import nullcontext
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 from math import lcm, prod
 from random import Random
 
-from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.frontier import CLOSED, START, Move, require_room
 from dagmata.language.partial import Partial
-from dagmata.language.polynomial import Polynomial
+from dagmata.language.polynomial import constant_of
 from dagmata.language.recurrence import whole_shape_weights
 from dagmata.language.trees import ROOT, Forest, Forests, Split
 
@@ -38,25 +38,25 @@ class ListSampler:
     def __init__(self, language: BoundedLanguage) -> None:
         self._language = language
         self._dice: dict[int, Die] = {}
-        self._unlisted: set[int] = set()
+        self._is_listed: dict[int, bool] = {}
 
     def draw(self, nodes: int, random: Random) -> Partial:
         """Return a graph of a size that has some mass."""
         language = self._language
-        if nodes in self._unlisted:
+        if nodes not in self._is_listed:
+            can_derive = language.has_recurrence and not language.rules.many_roots
+            is_listed = False
+            with language.budget.attempt() if can_derive else nullcontext():
+                language.listed(nodes)
+                is_listed = True
+            self._is_listed[nodes] = is_listed
+        if not self._is_listed[nodes]:
             return self._by_moves.draw(nodes, random)
-        try:
-            graphs = language.listed(nodes)
-        except TooCostlyError as error:
-            is_late = isinstance(error, OutOfTimeError)
-            if is_late or not language.has_recurrence or language.rules.many_roots:
-                raise
-            self._unlisted.add(nodes)
-            return self._by_moves.draw(nodes, random)
+        graphs = language.listed(nodes)
         if nodes not in self._dice:
             weights = language.rules.weights()
             distinct = {graph.weight for graph in graphs}
-            values = {weight: Polynomial.of(weight.at(weights)).constant for weight in distinct}
+            values = {weight: constant_of(weight.at(weights)) for weight in distinct}
             self._dice[nodes] = Die(values[graph.weight] for graph in graphs)
         return graphs[self._dice[nodes].roll(random)].graph
 
@@ -86,7 +86,7 @@ class MoveSampler:
         language = self._language
         self._fill(nodes)
         while True:
-            language.limits.budget.spend()
+            language.budget.spend(nodes)
             graph = self._derive(nodes, random)
             bound = prod(map(self._bounds.__getitem__, graph.rules))
             if (
@@ -118,12 +118,12 @@ class MoveSampler:
     def _chances(self, frontier: int, left: int) -> dict[Move, int]:
         return {
             move: self._factors[move.shape] * move.ways * self._closing[move.target, left - 1]
-            for move in self._language.frontiers.moves(frontier, left)
+            for move in self._language.frontiers.moves(frontier, left, self._language.budget)
         }
 
     def _fill(self, nodes: int) -> None:
         """Work out the weight of closing each frontier on the way with the nodes that are left."""
-        moves, budget = self._language.frontiers.moves, self._language.limits.budget
+        moves, budget = self._language.frontiers.moves, self._language.budget
         pending = [] if (START, nodes) in self._closing else [(START, nodes)]
         seen = set(pending)
         for frontier, left in pending:
@@ -150,7 +150,7 @@ class TreeSampler:
     def draw(self, nodes: int, random: Random) -> Partial:
         """Return a graph of a size that has some mass."""
         if self._forests is None or self._forests.max_nodes < nodes:
-            rules, budget = self._language.rules, self._language.limits.budget
+            rules, budget = self._language.rules, self._language.budget
             self._forests = Forests(rules, rules.weights(), nodes + nodes // 4, budget)
         used: list[int] = []
         parents: list[tuple[int, ...]] = []
@@ -159,7 +159,7 @@ class TreeSampler:
         for forest, above in pending:
             if forest not in self._dice:
                 splits = list(self._forests.splits(forest))
-                self._dice[forest] = splits, Die(Polynomial.of(s.weight).constant for s in splits)
+                self._dice[forest] = splits, Die(constant_of(s.weight) for s in splits)
             splits, die = self._dice[forest]
             _, parts, rule = splits[die.roll(random)]
             if rule is not None:

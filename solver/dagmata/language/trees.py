@@ -67,7 +67,7 @@ class Forests:
             self._masses[(), copies] = {0: 1}
             for nodes in range(1, max_nodes // copies + 1):
                 for states in sides:
-                    budget.spend()
+                    budget.spend(1 + nodes // 4)
                     splits = self.splits(Forest(states, nodes, copies))
                     if total := Polynomial.sum(map(affordable, splits)):
                         mass = total if total.degree else total.constant

@@ -8,7 +8,6 @@ from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.language.enumerate import graphs_by_size
-from dagmata.language.limits import Limits
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
 from dagmata.runs.weigh import weigh
@@ -26,8 +25,7 @@ def graph_weights(automaton: Automaton, roots: Roots, budget: Budget) -> list[Fr
         most_nodes = certify(automaton, roots, Question.SIZE, turn).most_nodes
         if not most_nodes:
             return None
-        limits = Limits(turn, size_prover=lambda *_: most_nodes)
-        listing = graphs_by_size(automaton, roots, 1, None, None, limits)
+        listing = graphs_by_size(automaton, roots, 1, None, None, turn, lambda *_: most_nodes)
         graphs = list(islice(listing, _MOST_GRAPHS + 1))
         if len(graphs) > _MOST_GRAPHS:
             return None

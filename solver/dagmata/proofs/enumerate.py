@@ -6,7 +6,6 @@ from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.language.enumerate import graphs_by_size
-from dagmata.language.limits import Limits
 
 
 def enumerate_graphs(
@@ -29,9 +28,11 @@ def enumerate_graphs(
     >>> ["".join(graph.labels) for graph in enumerate_graphs(pairs, "single", 10)]
     ['axx', 'axy', 'ayy']
     """
-    limits = Limits(Budget.of(timeout), size_prover=proved_most_nodes)
-    graphs = graphs_by_size(automaton, roots, min_nodes, max_nodes, max_degree, limits)
-    return graphs if isinstance(timeout, Budget) else limits.budget.paused_between(graphs)
+    budget = Budget.of(timeout)
+    graphs = graphs_by_size(
+        automaton, roots, min_nodes, max_nodes, max_degree, budget, proved_most_nodes
+    )
+    return graphs if isinstance(timeout, Budget) else budget.paused_between(graphs)
 
 
 def proved_most_nodes(automaton: Automaton, roots: Roots, budget: Budget) -> int | None:

@@ -3,7 +3,7 @@ import random
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from dagmata.core.limits import NEVER
+from dagmata.core.limits import Budget
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.proofs.bounded.box import Box
 from dagmata.proofs.bounded.conditions import Refutation
@@ -16,10 +16,12 @@ from tests.oracles.language import brute_language
 
 
 def is_refuted(automaton, max_nodes, **asked):
-    problem = Problem(BoundedLanguage(automaton, "single"), max_nodes, partial=False)
+    problem = Problem(
+        BoundedLanguage(automaton, "single", budget=Budget()), max_nodes, partial=False
+    )
     constraints = read_constraints(asked, problem.names)
     system = System.of(problem, constraints, Box.of(problem, constraints))
-    return isinstance(refute_in_logarithms(system, NEVER), Refutation)
+    return isinstance(refute_in_logarithms(system, Budget()), Refutation)
 
 
 @settings(max_examples=20)

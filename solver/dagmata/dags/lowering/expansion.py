@@ -156,6 +156,7 @@ def useful_degree(transitions: Sequence[Transition], max_degree: int, max_nodes:
 def exact_transitions(
     automaton: Automaton, max_degree: int | None, max_nodes: int | None, budget: Budget
 ) -> tuple[Sequence[Transition], Sequence[tuple[Origin, ...]]]:
+    """Return the transitions and origins of `expand`, at the lowest degree that the bounds need."""
     transitions = automaton.transitions
     require_listed(automaton)
     is_exact = all(transition.is_exact for transition in transitions)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeVar
 
+from dagmata.dags.lowering.parameters import parameters_of
 from dagmata.language.polynomial import Polynomial, Value
 from dagmata.proofs.bounded.conditions import Range
 from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
@@ -27,7 +28,10 @@ class Box:
     @staticmethod
     def of(problem: Problem, constraints: Sequence[Constraint]) -> "Box":
         """Gather the constraints that speak of weights alone."""
-        own = [weight or Fraction(1) for weight in problem.language.rules.parameters.values()]
+        own = [
+            weight or Fraction(1)
+            for weight in parameters_of(problem.language.rules.automaton).values()
+        ]
         leaders = list(range(len(own)))
         for tie in constraints:
             if isinstance(tie, Tie):

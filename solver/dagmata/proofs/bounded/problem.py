@@ -9,6 +9,7 @@ from functools import cached_property
 from dagmata.core.limits import Budget
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.labels import listed_labels
+from dagmata.dags.lowering.parameters import parameters_of
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.polynomial import Polynomial, Value
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
@@ -41,12 +42,12 @@ class Problem:
     @property
     def budget(self) -> Budget:
         """The time limit of the whole question."""
-        return self.language.limits.budget
+        return self.language.budget
 
     @cached_property
     def names(self) -> list[str]:
         """The names of the weights."""
-        return list(self.language.rules.parameters)
+        return list(parameters_of(self.language.rules.automaton))
 
     @cached_property
     def variables(self) -> list[Value]:

@@ -13,7 +13,7 @@ from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.parameters import with_parameters
 from dagmata.language.bounded import BoundedLanguage, Weights, horizons
-from dagmata.language.limits import MAX_GRAPHS, Limits, require_bound
+from dagmata.language.limits import MAX_GRAPHS, require_bound
 from dagmata.language.polynomial import Polynomial
 from dagmata.language.rules import required_root_mode
 from dagmata.proofs.bounded.algebraic import Real
@@ -60,7 +60,7 @@ class BoundedProof(Result):
         if self._question is None:
             raise TooCostlyError(self.reason)
         problem, constraints = self._question
-        problem.language.allow(timeout)
+        problem.language.budget = Budget.of(timeout)
         weights = list(self.weights.values()) if with_weights and self.weights else ()
         return problem.formula(constraints, weights)
 
@@ -89,8 +89,9 @@ def prove_bounded(
 
     Weights are not negative, every graph's is positive (R1'), and the graphs' sum to 1 (R2).
     """
-    limits = Limits(Budget.of(timeout), max_graphs, progress, proved_most_nodes)
-    question = _question(automaton, roots, max_nodes, max_degree, limits, given)
+    question = _question(
+        automaton, roots, max_nodes, max_degree, max_graphs, timeout, progress, given
+    )
     return question if isinstance(question, BoundedProof) else _prove(*question)
 
 
@@ -110,8 +111,9 @@ def smallest_infeasible_bound(
     Its verdict is ``infeasible`` or ``unknown``; if there is none, return the proof at
     ``max_nodes``. The search starts at the first bound that holds a graph and every target.
     """
-    limits = Limits(Budget.of(timeout), max_graphs, progress, proved_most_nodes)
-    question = _question(automaton, roots, max_nodes, max_degree, limits, given)
+    question = _question(
+        automaton, roots, max_nodes, max_degree, max_graphs, timeout, progress, given
+    )
     if isinstance(question, BoundedProof):
         return replace(question, max_nodes=1)
     last, constraints = question
@@ -135,7 +137,9 @@ def _question(
     roots: Roots | str | None,
     max_nodes: int,
     max_degree: int | None,
-    limits: Limits,
+    max_graphs: int,
+    timeout: TimeLimit,
+    progress: Progress,
     given: Constraints,
 ) -> tuple[Problem, list[Constraint]] | BoundedProof:
     """Return the question, or the verdict ``unknown`` if the limits do not even allow that."""
@@ -144,7 +148,16 @@ def _question(
     reach = None if given.get("local") else max_nodes
     roots = required_root_mode(automaton, roots)
     try:
-        language = BoundedLanguage(automaton, roots, max_degree, limits, reach)
+        language = BoundedLanguage(
+            automaton,
+            roots,
+            max_degree,
+            reach,
+            budget=Budget.of(timeout),
+            max_graphs=max_graphs,
+            progress=progress,
+            size_prover=proved_most_nodes,
+        )
     except TooCostlyError as error:
         return BoundedProof(Feasibility.UNKNOWN, roots, max_nodes, max_degree, str(error))
     problem = Problem(language, max_nodes, bool(given.get("partial")))
