@@ -1,4 +1,4 @@
-"""Questions about a whole, possibly infinite, language. The theory is in ``docs/internals/theorems.md``."""
+"""Questions about a whole, possibly infinite, language; see ``docs/internals/theorems.md``."""
 
 from dagmata.proofs.whole.feasibility import WholeProof, prove_whole
 
