@@ -4,8 +4,7 @@ import sys
 from collections.abc import Iterator
 from fractions import Fraction
 
-from dagmata.cli.number_text import short_text
-from dagmata.core.numbers import exact_text
+from dagmata.core.numbers import exact_text, short_text
 from dagmata.core.results import Feasibility
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.prove import BoundedProof

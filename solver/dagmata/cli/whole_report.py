@@ -8,8 +8,7 @@ from decimal import Context
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from dagmata.cli.number_text import short_text
-from dagmata.core.numbers import rounded_text
+from dagmata.core.numbers import rounded_text, short_text
 
 if TYPE_CHECKING:
     from dagmata.core.intervals import Interval

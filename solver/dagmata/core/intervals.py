@@ -4,9 +4,11 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from dagmata.core.numbers import rounded
+from dagmata.core.numbers import rounded, rounded_text, short_text
 
 ZERO = Fraction(0)
+
+_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,20 @@ class Interval:
         if self.is_exact:
             return self
         return Interval(rounded(self.low, False), self.high and rounded(self.high, True))
+
+    def text(self) -> str:
+        """Say it in words, with the ends rounded outward.
+
+        >>> Interval(Fraction(1, 3), Fraction(2, 3)).text()
+        'between 0.333333333333 and 0.666666666667'
+        """
+        if self.is_exact:
+            text = short_text(self.low)
+            return f"about {text[1:]}" if text.startswith("~") else f"exactly {text}"
+        low = rounded_text(self.low, False, _DIGITS)
+        if self.high is None:
+            return f"at least {low}"
+        return f"between {low} and {rounded_text(self.high, True, _DIGITS)}"
 
 
 def _whole(number: Fraction) -> Fraction | int:

@@ -1,4 +1,4 @@
-"""Exact numbers: reading them within limits, and writing them at any length."""
+"""Numbers of any size: reading them within limits, rounding them, and writing them."""
 
 import math
 import re
@@ -24,6 +24,9 @@ MAX_DIGITS = 100_000
 
 SECONDS_PER_WRITTEN_BIT = 1e-7
 """About what `exact_text` takes on a number of millions of digits."""
+
+LONGEST_EXACT = 40
+"""The most characters in a number that people are shown in full."""
 
 _SHORT_BITS = 4096
 _UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX)
@@ -91,10 +94,32 @@ def rounded_text(number: Fraction | int, up: bool | None = None, digits: int = 6
     >>> rounded_text(Fraction(2, 3)), rounded_text(Fraction(2, 3), up=False), rounded_text(7**999)
     ('0.666667', '0.666666', '1.79037e+844')
     """
-    context = Context(digits, _MODES[up], MIN_EMIN, MAX_EMAX)
-    # Decimal reads digits far faster than it converts a long integer.
-    top, bottom = (Decimal(exact_text(part)) for part in number.as_integer_ratio())
-    return f"{context.divide(top, bottom):g}"
+    return f"{_significant(number, up, digits):g}"
+
+
+def _significant(number: Fraction | int, up: bool | None, digits: int) -> Decimal:
+    top, bottom = map(_decimal, number.as_integer_ratio())
+    return Context(digits, _MODES[up], MIN_EMIN, MAX_EMAX).divide(top, bottom)
+
+
+def nearest_decimal(number: Fraction, digits: int) -> Fraction:
+    """Round to so many significant decimal digits.
+
+    >>> nearest_decimal(Fraction(2, 3), 2)
+    Fraction(67, 100)
+    """
+    return Fraction(_significant(number, None, digits))
+
+
+def nearest_ratio(number: Fraction | float, digits: int) -> Fraction:
+    """Round a positive number to a ratio whose smaller part has about so many digits.
+
+    >>> nearest_ratio(3.1416, 1), nearest_ratio(0.0010001, 1)
+    (Fraction(22, 7), Fraction(10, 9999))
+    """
+    if number < 1:
+        return 1 / nearest_ratio(1 / number, digits)
+    return Fraction(number).limit_denominator(10**digits)
 
 
 def rounded(number: Fraction, up: bool, bits: int = 64) -> Fraction:
@@ -104,3 +129,37 @@ def rounded(number: Fraction, up: bool, bits: int = 64) -> Fraction:
         return number
     unit = Fraction(2) ** (top - bottom - bits)
     return (-(-number // unit) if up else number // unit) * unit
+
+
+def weight_text(log_weight: float) -> str:
+    """Write a weight to six digits from its logarithm, however far outside the range of floats.
+
+    >>> weight_text(math.log(0.25)), weight_text(-2000.0), weight_text(-math.inf)
+    ('0.25', '2.57654e-869', '0')
+    >>> weight_text(math.log(0.125)), weight_text(-1000)
+    ('0.125', '5.07596e-435')
+    """
+    if abs(log_weight) < 700 or math.isinf(log_weight):
+        return f"{math.exp(log_weight):.6g}"
+    exponent, fraction = divmod(Decimal(log_weight) / Decimal(10).ln(), 1)
+    digits, carry = f"{10 ** float(fraction):.5e}".split("e")
+    return f"{digits}e{int(exponent) + int(carry)}"
+
+
+def short_text(number: Fraction | int, up: bool | None = None) -> str:
+    """Write a number exactly if that is short, else rounded; ``~`` marks the nearest rounding."""
+    if max(number.numerator, number.denominator).bit_length() < 4 * LONGEST_EXACT:
+        text = exact_text(number)
+        if len(text) <= LONGEST_EXACT:
+            return text
+    return "~" * (up is None) + rounded_text(number, up)
+
+
+def ratio_or_decimal_text(number: Fraction) -> str:
+    """Write as `short_text` does, but a decimal of many places as a decimal.
+
+    >>> ratio_or_decimal_text(Fraction(1, 4)), ratio_or_decimal_text(Fraction("0.12345"))
+    ('1/4', '0.12345')
+    """
+    decimal = _significant(number, None, 15)
+    return f"{decimal:g}" if number.denominator > 1000 and decimal == number else short_text(number)

@@ -4,11 +4,11 @@ from fractions import Fraction
 from functools import lru_cache
 
 from dagmata.cli import language_options, options
-from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
+from dagmata.cli.tables import table_lines
 from dagmata.core.intervals import Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.core.numbers import exact_text, rounded_text
+from dagmata.core.numbers import exact_text, rounded_text, short_text
 from dagmata.formats.dga import load_automaton
 from dagmata.language.count import SizeCount, count
 from dagmata.language.limits import MAX_GRAPHS

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dagmata.cli.number_text import weight_text
 from dagmata.cli.options import AsJson, Seed
 from dagmata.cli.output import note, say_data, say_json
 from dagmata.cli.tree_options import GrammarFile, Member
 from dagmata.core.errors import InputError
+from dagmata.core.numbers import weight_text
 from dagmata.formats.kinds import TreeFormat
 from dagmata.formats.tiburon import format_rule
 from dagmata.formats.trees import format_tree, parse_tree

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from dagmata.cli import options
 from dagmata.cli.output import Report, say, say_json
-from dagmata.cli.whole_report import interval_record, interval_text, sentence
+from dagmata.cli.whole_report import interval_record, sentence
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.formats.dga import load_automaton
 
@@ -60,7 +60,7 @@ def _record(total: "TotalMass") -> dict[str, object]:
 
 
 def _lines(total: "TotalMass") -> Iterator[str]:
-    amount = "infinite" if total.mass is None else interval_text(total.mass)
+    amount = "infinite" if total.mass is None else total.mass.text()
     yield f"{total.roots}: the mass is {'unknown, but ' * (total.verdict == 'unknown')}{amount}"
     if total.verdict != "converges":
         yield from sentence(total.reason)

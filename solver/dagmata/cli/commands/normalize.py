@@ -10,11 +10,11 @@ import typer
 
 from dagmata.cli import graph_input, language_options, options
 from dagmata.cli.guard import Reads, Writes
-from dagmata.cli.number_text import short_text, table_lines
 from dagmata.cli.output import Report, note, progress, say, say_json
+from dagmata.cli.tables import table_lines
 from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.core.numbers import log_of
+from dagmata.core.numbers import log_of, short_text
 from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import descriptor

@@ -2,11 +2,11 @@
 
 import math
 
-from dagmata.cli.number_text import weight_text
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, say, say_json
 from dagmata.cli.tree_options import Binarized, FunctionTags, GrammarFile, TreeNotation, TreesFile
 from dagmata.core.errors import InputError
+from dagmata.core.numbers import weight_text
 from dagmata.core.parallel import batches
 from dagmata.formats.trees import scan_trees
 from dagmata.trees.grammar import Grammar

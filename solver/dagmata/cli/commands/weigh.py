@@ -7,12 +7,11 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import graph_input, options
-from dagmata.cli.number_text import weight_text
 from dagmata.cli.output import Report
 from dagmata.cli.run_text import Printout, edge_lines, print_answer
 from dagmata.core.errors import OutOfTimeError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.core.numbers import exact_text
+from dagmata.core.numbers import exact_text, weight_text
 from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
