@@ -12,15 +12,15 @@ from functools import cache
 from itertools import chain, product
 
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
-from dagmata.mass.branches import DOWN, UP, Branches, Entries, Node, Shape
-from dagmata.mass.necklaces import (
+from dagmata.mass.closed_walks import (
     Heading,
     contraction,
     longer_rotations,
     necklaces,
     step_norms,
 )
-from dagmata.mass.sums import Term, TermLimit, evaluate
+from dagmata.mass.equations import Term, TermLimit, bound_sums
+from dagmata.mass.hanging_trees import DOWN, UP, Appearance, Arrivals, HangingTrees, WeightedNode
 
 _MOST_HEADINGS = 100
 
@@ -28,10 +28,10 @@ _MOST_HEADINGS = 100
 class ManyRoots:
     """The sums for a language in which no graph has more edges than nodes."""
 
-    def __init__(self, nodes: Sequence[Node], order: int, allowance: TermLimit) -> None:
+    def __init__(self, nodes: Sequence[WeightedNode], order: int, allowance: TermLimit) -> None:
         self.nodes, self.order, self.allowance = nodes, order, allowance
-        self.branches = Branches(nodes, [UP, DOWN], order, allowance)
-        self.entries = [Entries(nodes, direction) for direction in (UP, DOWN)]
+        self.branches = HangingTrees(nodes, [UP, DOWN], order, allowance)
+        self.entries = [Arrivals(nodes, direction) for direction in (UP, DOWN)]
         self.steps = cache(self._steps)
         self.ring = self._on_cycles(
             [(d, (q,)) for d in (UP, DOWN) for q in self.entries[d].by_state]
@@ -39,7 +39,7 @@ class ManyRoots:
 
     def trees(self) -> Interval:
         """Bound the mass of the trees. `DivergesError` is about trees with a marked node."""
-        nodes, edges = evaluate([(self._at_node,), (self._at_edge,)], self.allowance)
+        nodes, edges = bound_sums([(self._at_node,), (self._at_edge,)], self.allowance)
         if nodes.high is None or edges.high is None:
             return ANYTHING
         return Interval(max(ZERO, nodes.low - edges.high), nodes.high - edges.low)
@@ -51,19 +51,19 @@ class ManyRoots:
         for state in self.entries[UP].by_state:
             yield 1, [(self.branches.trees, direction, (state,)) for direction in (UP, DOWN)]
 
-    def _exits(self, direction: int, node: Node) -> Iterator[tuple[str, Node]]:
+    def _exits(self, direction: int, node: WeightedNode) -> Iterator[tuple[str, WeightedNode]]:
         """Yield the edges by which a path can leave the node, if trees can close the others."""
         for state in dict.fromkeys(node.sides[direction]):
             rest = node.without(direction, state)
             if all(self.branches.can_close(side, rest.sides[side]) for side in (UP, DOWN)):
                 yield state, rest
 
-    def _steps(self, heading: Heading, only: Shape | None = None) -> dict[Heading, list[Term]]:
+    def _steps(self, heading: Heading, only: Appearance | None = None) -> dict[Heading, list[Term]]:
         """Return the weight of passing through a node, of any shape or one, by the next heading."""
         entries = self.entries[heading[0]]
         steps: dict[Heading, list[Term]] = defaultdict(list)
         for shape, direction in product([only] if only else entries.shared(heading[1]), (UP, DOWN)):
-            exits: list[dict[str, list[Node]]] = [defaultdict(list) for _ in heading[1]]
+            exits: list[dict[str, list[WeightedNode]]] = [defaultdict(list) for _ in heading[1]]
             for state, by_exit in zip(heading[1], exits, strict=True):
                 for node in entries.by_state[state][shape]:
                     for leaving, rest in self._exits(direction, node):
@@ -74,7 +74,9 @@ class ManyRoots:
                 steps[direction, states] += self.branches.closed(choices)
         return {following: terms for following, terms in steps.items() if terms}
 
-    def _step(self, here: Heading, there: Heading, shape: Shape | None = None) -> Iterator[Term]:
+    def _step(
+        self, here: Heading, there: Heading, shape: Appearance | None = None
+    ) -> Iterator[Term]:
         return iter((self.steps(here, shape) if shape else self.steps(here))[there])
 
     def _on_cycles(self, headings: list[Heading]) -> dict[Heading, int]:
@@ -141,7 +143,7 @@ class ManyRoots:
         ]
         steps = [(self._step, *link) for link in chain(*links, shaped)]
         walks = [(self._walks, heading) for heading in self.ring]
-        reflected, *values = evaluate([(self._reflected,), *steps, *walks], self.allowance)
+        reflected, *values = bound_sums([(self._reflected,), *steps, *walks], self.allowance)
         weights = {step[1:]: value for step, value in zip(steps, values, strict=False)}
         if any(value.high is None for value in values):
             return Interval(reflected.low, None)

@@ -13,10 +13,17 @@ from itertools import chain, product
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import Interval
-from dagmata.dags.lowering.paths import Rule
-from dagmata.mass.branches import DOWN, UP, Branches, Bundles, Entries, Node, States
-from dagmata.mass.sums import Sum, Term, TermLimit, evaluate
-from dagmata.proofs.whole.phases import Net
+from dagmata.core.reachability import forward_chain
+from dagmata.mass.equations import Sum, Term, TermLimit, bound_sums
+from dagmata.mass.hanging_trees import (
+    DOWN,
+    UP,
+    Arrivals,
+    Bundles,
+    HangingTrees,
+    States,
+    WeightedNode,
+)
 
 Orbits = tuple[States, ...]
 Firing = tuple[Fraction, Orbits, list[Sum]]
@@ -25,28 +32,27 @@ _MOST_CORE_OUTPUTS = 60
 
 
 def one_root_mass(
-    nodes: Sequence[Node], waiting: int, order: int, allowance: TermLimit
+    nodes: Sequence[WeightedNode], waiting: int, order: int, allowance: TermLimit
 ) -> Interval:
     """Bound the mass, given that no more than ``waiting`` edges of a frontier enter joins."""
-    return evaluate([(_Core(nodes, waiting, order, allowance).graphs,)], allowance)[0]
+    return bound_sums([(_Core(nodes, waiting, order, allowance).graphs,)], allowance)[0]
 
 
 class _Core:
     def __init__(
-        self, nodes: Sequence[Node], waiting: int, order: int, allowance: TermLimit
+        self, nodes: Sequence[WeightedNode], waiting: int, order: int, allowance: TermLimit
     ) -> None:
         self.most, self.allowance = waiting, allowance
-        self.branches = Branches(nodes, [DOWN], order, allowance)
-        self.reading: dict[States, dict[tuple[str, int], list[Node]]] = defaultdict(dict)
+        self.branches = HangingTrees(nodes, [DOWN], order, allowance)
+        self.reading: dict[States, dict[tuple[str, int], list[WeightedNode]]] = defaultdict(dict)
         for node in nodes:
             outward = node.label, len(node.sides[DOWN])
             self.reading[node.sides[UP]].setdefault(outward, []).append(node)
         self.joins = [Counter(inputs) for inputs in self.reading if len(inputs) > 1]
         self.joined = set(chain(*self.joins))
-        upward = [Rule((q,), node.sides[UP]) for node in nodes for q in set(node.sides[DOWN])]
-        upward.append(Rule((), tuple(self.joined)))
-        self.core = set(Net(upward).first_writers(range(len(upward))))
-        self.entries = Entries(nodes, DOWN)
+        upward = [([q], node.sides[UP]) for node in nodes for q in node.sides[DOWN]]
+        self.core = forward_chain(dict(enumerate([([], tuple(self.joined)), *upward]))).givers
+        self.entries = Arrivals(nodes, DOWN)
         self.firings = cache(self._firings)
         self.orbits = cache(self._orbits)
         self.is_partial_join = cache(lambda edges: any(Counter(edges) <= j for j in self.joins))
@@ -123,7 +129,7 @@ class _Core:
                         merged[orbits, tuple(trees or ())] += share
         return [(weight, orbits, list(trees)) for (orbits, trees), weight in merged.items()]
 
-    def _divisions(self, node: Node) -> Iterator[tuple[States, States, Fraction]]:
+    def _divisions(self, node: WeightedNode) -> Iterator[tuple[States, States, Fraction]]:
         """Yield the ways to divide the outputs into core edges and edges with trees."""
         counts = Counter(node.sides[DOWN])
         ranges = [

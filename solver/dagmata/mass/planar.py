@@ -10,26 +10,26 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from dagmata.core.intervals import Interval
-from dagmata.mass.branches import DOWN, UP, Entries, Node, States
-from dagmata.mass.sums import UNKNOWN, UNSURE, Term, TermLimit, evaluate
+from dagmata.mass.equations import UNKNOWN, UNSURE, Term, TermLimit, bound_sums
+from dagmata.mass.hanging_trees import DOWN, UP, Arrivals, States, WeightedNode
 
 
-def planar_mass(nodes: Sequence[Node], order: int, allowance: TermLimit) -> Interval:
+def planar_mass(nodes: Sequence[WeightedNode], order: int, allowance: TermLimit) -> Interval:
     """Bound the mass, reading from the left or, if that bounds nothing, also from the right."""
-    bounds = evaluate([(_Stack(nodes, order, allowance).graphs,)], allowance)[0]
+    bounds = bound_sums([(_Stack(nodes, order, allowance).graphs,)], allowance)[0]
     if bounds.high is None:
         mirrored = [n._replace(sides=(n.sides[UP][::-1], n.sides[DOWN][::-1])) for n in nodes]
-        bounds &= evaluate([(_Stack(mirrored, order, allowance).graphs,)], allowance)[0]
+        bounds &= bound_sums([(_Stack(mirrored, order, allowance).graphs,)], allowance)[0]
     return bounds
 
 
 class _Stack:
-    def __init__(self, nodes: Sequence[Node], order: int, allowance: TermLimit) -> None:
-        self.by_last: dict[States, list[Node]] = defaultdict(list)
+    def __init__(self, nodes: Sequence[WeightedNode], order: int, allowance: TermLimit) -> None:
+        self.by_last: dict[States, list[WeightedNode]] = defaultdict(list)
         for node in nodes:
             self.by_last[node.sides[UP][-1:]].append(node)
         self.can_wait = {state for node in nodes for state in node.sides[UP][:-1]}
-        self.kind = Entries(nodes, DOWN).kind
+        self.kind = Arrivals(nodes, DOWN).kind
         self.deepest = order + max(len(node.sides[UP]) for node in nodes)
         self.overflows = False
         # For the waiting edges and some edges to look at: the edges that can wait afterwards.
@@ -47,7 +47,7 @@ class _Stack:
 
     def _moves(
         self, waiting: States, edges: States
-    ) -> Iterator[tuple[Node | None, tuple[States, States]]]:
+    ) -> Iterator[tuple[WeightedNode | None, tuple[States, States]]]:
         """Yield what can come next: of one edge, its node or its wait; of several, the others."""
         if len(edges) > 1:
             yield from ((None, (end, edges[1:])) for end in list(self._ends_of(waiting, edges[:1])))
@@ -80,7 +80,7 @@ class _Stack:
                 [(self._passes, *then, end), *before, *([(self._weight, node)] if node else [])],
             )
 
-    def _weight(self, node: Node) -> Iterator[Term]:
+    def _weight(self, node: WeightedNode) -> Iterator[Term]:
         """A run can have several drawings, and a symmetry can give one drawing several runs."""
         outputs = node.sides[DOWN]
         drawings, runs = (

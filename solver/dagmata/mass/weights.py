@@ -4,21 +4,20 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import log_of
-from dagmata.dags.automaton import Automaton, Roots
-from dagmata.mass.branches import DOWN, Branches
-from dagmata.mass.crude import by_listing, overcount, small_masses
+from dagmata.mass.bounds import ORDERS, TOLERANCE, SummableLanguage
+from dagmata.mass.equations import DivergesError, TermLimit, bound_sums
 from dagmata.mass.finite import graph_weights
+from dagmata.mass.hanging_trees import DOWN, HangingTrees
+from dagmata.mass.listing import by_listing, overcount, small_masses
 from dagmata.mass.many_roots import ManyRoots
-from dagmata.mass.measure import ORDERS, TOLERANCE, Measure
-from dagmata.mass.sums import DivergesError, TermLimit, evaluate
 
 Weights = list[Fraction]
 
@@ -36,21 +35,17 @@ class Weighting:
     mass: Interval
 
 
-def find_weights(
-    automaton: Automaton, roots: Roots, waiting: int, seconds: float, limit: Budget = NEVER
-) -> Weighting | None:
+def find_weights(measure: SummableLanguage, most_nodes: int | None, seconds: float) -> Weighting:
     """Give all transitions one weight, nearly as high as a finite mass allows, and normalise.
 
     A high weight is what spreads the mass over many sizes. After ``seconds`` low ones are taken
     instead, and past ``limit`` this raises `OutOfTimeError`.
     """
-    if any(t.by_class or not t.is_exact for t in automaton.transitions):
-        return None
-    measure = Measure(automaton, roots, waiting, _TERMS, limit)
+    automaton, roots, measure = measure.automaton, measure.roots, replace(measure, terms=_TERMS)
     budget = Budget(seconds)
     if measure.is_planar:
         ones = [Fraction(1)] * len(automaton.transitions)
-        if listed := graph_weights(automaton.with_weights(ones), roots, budget):
+        if listed := graph_weights(automaton.with_weights(ones), roots, most_nodes, budget):
             return _normalised(measure, ones, Interval(total := sum(listed, ZERO), total), NOTHING)
         if not _has_short_stack(measure, budget):
             return _crude(measure)
@@ -69,7 +64,7 @@ def find_weights(
     return _crude(measure)
 
 
-def _has_short_stack(measure: Measure, budget: Budget) -> bool:
+def _has_short_stack(measure: SummableLanguage, budget: Budget) -> bool:
     """Return whether the planar sums bound the mass at all; if not, no level is worth trying."""
     weights = [_LOWEST] * len(measure.automaton.transitions)
     return measure.has_one_root and _parts(measure, weights, _ROUGH, budget)[0].high is not None
@@ -82,7 +77,7 @@ def _levels() -> Iterator[Fraction]:
 
 
 def _parts(
-    measure: Measure, weights: Weights, tolerance: Fraction, budget: Budget
+    measure: SummableLanguage, weights: Weights, tolerance: Fraction, budget: Budget
 ) -> tuple[Interval, Interval]:
     try:
         return measure.parts(weights, tolerance, budget)
@@ -91,7 +86,7 @@ def _parts(
 
 
 def _sharpened(
-    measure: Measure, weights: Weights, trees: Interval, cycles: Interval, budget: Budget
+    measure: SummableLanguage, weights: Weights, trees: Interval, cycles: Interval, budget: Budget
 ) -> Weighting:
     """Normalise as precisely as time allows, given bounds for higher weights."""
     first, second = _parts(measure, weights, TOLERANCE, budget)
@@ -104,15 +99,15 @@ def _sharpened(
     return _normalised(measure, weights, first, second)
 
 
-def _locally_normalised(measure: Measure, weights: Weights, budget: Budget) -> Weights:
+def _locally_normalised(measure: SummableLanguage, weights: Weights, budget: Budget) -> Weights:
     """Return nearly the same distribution, with weights that sum to 1 at each state of a tree.
 
     Without symmetries the trees then weigh exactly 1, and the whole mass is rational.
     """
     allowance = TermLimit(_TERMS, budget)
-    branches = Branches(measure.nodes(weights), [DOWN], 1, allowance)
+    branches = HangingTrees(measure.nodes(weights), [DOWN], 1, allowance)
     states = sorted(state for _, state in branches.closable)
-    sums = evaluate([(branches.trees, DOWN, (state,)) for state in states], allowance)
+    sums = bound_sums([(branches.trees, DOWN, (state,)) for state in states], allowance)
     inside = {state: total.middle for state, total in zip(states, sums, strict=True)}
     local, rivals = weights.copy(), defaultdict(list)
     for position in measure.live:
@@ -128,7 +123,9 @@ def _locally_normalised(measure: Measure, weights: Weights, budget: Budget) -> W
     return local
 
 
-def _normalised(measure: Measure, weights: Weights, trees: Interval, cycles: Interval) -> Weighting:
+def _normalised(
+    measure: SummableLanguage, weights: Weights, trees: Interval, cycles: Interval
+) -> Weighting:
     """Scale the first part of the mass, and leave the second as it is."""
     factor = (1 - cycles.middle) / trees.middle
     if not (trees.is_exact and cycles.is_exact):
@@ -139,7 +136,7 @@ def _normalised(measure: Measure, weights: Weights, trees: Interval, cycles: Int
     return Weighting(_scaled(measure, weights, factor), mass.shortened())
 
 
-def _scaled(measure: Measure, weights: Weights, factor: Fraction) -> tuple[Fraction, ...]:
+def _scaled(measure: SummableLanguage, weights: Weights, factor: Fraction) -> tuple[Fraction, ...]:
     """Scale each graph by the factor or, with many roots, by its power of nodes less edges."""
     inputs = (len(transition.inputs) for transition in measure.automaton.transitions)
     powers = (int(not n) if measure.has_one_root else 1 - n for n in inputs)
@@ -151,7 +148,7 @@ def _decimal(number: Fraction, digits: int) -> Fraction:
     return round(number / unit) * unit
 
 
-def _tuned(measure: Measure, level: Fraction, budget: Budget) -> Weighting:
+def _tuned(measure: SummableLanguage, level: Fraction, budget: Budget) -> Weighting:
     """Without trees no factor normalises, so raise weights until the cycles weigh 1."""
     size = len(measure.automaton.transitions)
     sums = ManyRoots(measure.nodes([level] * size), 1, TermLimit(_TERMS, budget))
@@ -172,7 +169,7 @@ def _miss(weighting: Weighting) -> Fraction | float:
 
 
 def _search(
-    measure: Measure, raised: set[int], rest: Fraction, budget: Budget
+    measure: SummableLanguage, raised: set[int], rest: Fraction, budget: Budget
 ) -> Iterator[Weighting]:
     """Move some weights toward mass 1, by secants or else by halves, at ever higher orders."""
     size = len(measure.automaton.transitions)
@@ -208,7 +205,7 @@ def _search(
         width = float(mass.width)
 
 
-def _crude(measure: Measure) -> Weighting:
+def _crude(measure: SummableLanguage) -> Weighting:
     """Lower the weights until the smallest graphs are sure to hold nearly all the mass."""
     size = len(measure.automaton.transitions)
     levels = (Fraction(1, 2 ** (step * (step + 1) // 2)) for step in count())

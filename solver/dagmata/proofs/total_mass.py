@@ -15,18 +15,18 @@ from dagmata.dags.lowering.lowered import Lowering
 from dagmata.dags.lowering.paths import covering_rules
 from dagmata.dags.lowering.restrictions import positive_part
 from dagmata.language.rules import required_root_mode
-from dagmata.mass.crude import by_listing
+from dagmata.mass.bounds import TOLERANCE
+from dagmata.mass.equations import DivergesError
 from dagmata.mass.finite import graph_weights
-from dagmata.mass.measure import TOLERANCE, Measure
-from dagmata.mass.sums import DivergesError
+from dagmata.mass.listing import by_listing
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question, witness_using
 from dagmata.proofs.whole.phases import Net, all_derivations
 from dagmata.proofs.whole.potentials import Effort, simplify
 from dagmata.proofs.whole.specimens import pieces, specimen
+from dagmata.proofs.whole.summable import size_bound, summable_language
 from dagmata.runs.weigh import weigh
 
-_TERMS = 400_000
 _LOWER_DEGREE = 8
 _MOST_SPELLED = 256
 
@@ -150,7 +150,7 @@ def _plain_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMas
     certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, budget)
     if (settled := _by_growth(certificate)) is not None:
         return settled
-    measure = Measure(automaton, roots, waiting, _TERMS, budget)
+    measure = summable_language(automaton, roots, waiting, budget)
     weights = [transition.weight for transition in automaton.transitions]
     try:
         trees, cycles = measure.parts(weights, TOLERANCE, budget)
@@ -158,7 +158,9 @@ def _plain_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMas
         reason = "the weights are too high: a lower bound on their sum is infinite"
         return TotalMass(roots, Convergence.DIVERGES, None, reason)
     mass = trees + cycles
-    if not mass.is_exact and (listed := graph_weights(automaton, roots, budget)):
+    if not mass.is_exact and (
+        listed := graph_weights(automaton, roots, size_bound(automaton, roots, budget), budget)
+    ):
         mass = Interval(exact := sum(listed, ZERO), exact)
     if mass.high is None:
         with suppress(TooCostlyError):
@@ -208,6 +210,8 @@ def _all_positive(automaton: Automaton, roots: Roots, budget: Budget) -> Answer:
                     weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)
                     if weighed.runs and weighed.weight == 0:
                         return Answer.NO
-    if answer == Answer.UNKNOWN and (listed := graph_weights(automaton, roots, budget)):
+    if answer == Answer.UNKNOWN and (
+        listed := graph_weights(automaton, roots, size_bound(automaton, roots, budget), budget)
+    ):
         return Answer.YES if all(listed) else Answer.NO
     return answer

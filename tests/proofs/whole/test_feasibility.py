@@ -219,6 +219,6 @@ def test_the_interval_of_the_weights_lies_around_one(text, roots, width, monkeyp
 
 
 def test_the_weights_keep_to_a_short_time_limit(monkeypatch):
-    monkeypatch.setattr(feasibility, "find_weights", lambda *arguments: arguments[-2])
+    monkeypatch.setattr(feasibility, "find_weights", lambda *arguments: arguments[-1])
     seconds = [prove_whole(case("example3"), "single", timeout=t).weighting for t in (3, 60, None)]
     assert seconds == [1.5, feasibility.WEIGHTS_TIMEOUT, feasibility.WEIGHTS_TIMEOUT]

@@ -16,6 +16,7 @@ from dagmata.mass.weights import Weighting, find_weights
 from dagmata.proofs.whole.blow_up import BlowUp, explain
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
+from dagmata.proofs.whole.summable import size_bound, summable_language
 
 WEIGHTS_TIMEOUT = 5.0
 """The most seconds spent, after the verdict, on spreading the mass."""
@@ -51,10 +52,14 @@ class WholeProof(Result, Pictured):
         """
         if self.verdict not in (Feasibility.FEASIBLE, Feasibility.SUMMABLE):
             return None
-        budget = Budget(self.timeout)
+        automaton, budget = self.automaton, Budget(self.timeout)
+        if automaton.has_repeats or automaton.has_classes:
+            return None
         # Half of the time is kept for falling back to low weights.
         seconds = min(math.inf if self.timeout is None else self.timeout / 2, WEIGHTS_TIMEOUT)
-        return find_weights(self.automaton, self.roots, self.waiting, seconds, budget)
+        language = summable_language(automaton, self.roots, self.waiting, budget)
+        most_nodes = size_bound(automaton, self.roots, budget) if language.is_planar else None
+        return find_weights(language, most_nodes, seconds)
 
     @property
     def weights(self) -> dict[str, Fraction] | None:

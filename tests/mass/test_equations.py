@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagmata.core.limits import NEVER
-from dagmata.mass.sums import DivergesError, TermLimit, evaluate
+from dagmata.mass.equations import DivergesError, TermLimit, bound_sums
 
 TERMS = st.tuples(
     st.integers(1, 12).map(lambda n: Fraction(n, 16)), st.lists(st.integers(0, 2), max_size=3)
@@ -31,7 +31,7 @@ def test_bounds_agree_with_plain_iteration(system):
 
     early, late = iterated(system, 1500), iterated(system, 3000)
     try:
-        (bounds,) = evaluate([(unknown, 0)], TermLimit(1000, NEVER))
+        (bounds,) = bound_sums([(unknown, 0)], TermLimit(1000, NEVER))
     except DivergesError:
         assert late > 1e20 or late > early + 1e-3
         return
@@ -44,7 +44,7 @@ def test_what_the_budget_leaves_out_has_no_upper_bound():
     def halves(n):
         return [(Fraction(1, 2), []), (Fraction(1, 2), [(halves, n + 1)])]
 
-    (bounds,) = evaluate([(halves, 0)], TermLimit(60, NEVER))
+    (bounds,) = bound_sums([(halves, 0)], TermLimit(60, NEVER))
     assert 0.999 < bounds.low < 1
     assert bounds.high is None
 
@@ -56,6 +56,6 @@ def test_a_system_too_large_for_dense_algebra_is_still_bounded():
         yield Fraction(1, 4), [(trees, (state + 1) % size), (trees, state * 7 % size)]
         yield Fraction(3, 4), []
 
-    (bounds,) = evaluate([(trees, 0)], TermLimit(10**6, NEVER))
+    (bounds,) = bound_sums([(trees, 0)], TermLimit(10**6, NEVER))
     assert 1 in bounds
     assert bounds.is_within(1e-9)

@@ -14,9 +14,9 @@ from dagmata.core.intervals import ZERO
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import rounded
 
-Scalar = TypeVar("Scalar", Fraction, float)
-Polynomial = tuple[tuple[Scalar, tuple[int, ...]], ...]
-Equations = tuple[Polynomial[Fraction], ...]
+Coefficient = TypeVar("Coefficient", Fraction, float)
+RightSide = tuple[tuple[Coefficient, tuple[int, ...]], ...]
+Equations = tuple[RightSide[Fraction], ...]
 Point = list[Fraction]
 
 _MOST_EXACT = 80
@@ -50,19 +50,21 @@ def least_solution(equations: Equations, budget: Budget) -> tuple[Point | None, 
     return low, high
 
 
-def _value(terms: Polynomial[Scalar], point: Sequence[Scalar]) -> Scalar:
+def _value(terms: RightSide[Coefficient], point: Sequence[Coefficient]) -> Coefficient:
     products = [prod((point[i] for i in unknowns), start=factor) for factor, unknowns in terms]
     return sum(products[1:], products[0])
 
 
-def _apply(equations: Sequence[Polynomial[Scalar]], point: Sequence[Scalar]) -> list[Scalar]:
+def _apply(
+    equations: Sequence[RightSide[Coefficient]], point: Sequence[Coefficient]
+) -> list[Coefficient]:
     return [_value(terms, point) for terms in equations]
 
 
 def _jacobian(
-    equations: Sequence[Polynomial[Scalar]], point: Sequence[Scalar]
-) -> list[dict[int, Scalar]]:
-    rows: list[dict[int, Scalar]] = []
+    equations: Sequence[RightSide[Coefficient]], point: Sequence[Coefficient]
+) -> list[dict[int, Coefficient]]:
+    rows: list[dict[int, Coefficient]] = []
     for terms in equations:
         rows.append({})
         for factor, unknowns in terms:

@@ -11,27 +11,29 @@ from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ZERO, Interval
 from dagmata.core.limits import Budget
 from dagmata.language.count import count
-from dagmata.mass.branches import DOWN, UP, Entries, Node
-from dagmata.mass.measure import TOLERANCE, Measure
-from dagmata.mass.sums import DivergesError, Term, TermLimit, evaluate
+from dagmata.mass.bounds import TOLERANCE, SummableLanguage
+from dagmata.mass.equations import DivergesError, Term, TermLimit, bound_sums
+from dagmata.mass.hanging_trees import DOWN, UP, Arrivals, WeightedNode
 
 _RAISES = (Fraction(256), Fraction(16), Fraction(4), Fraction(2), Fraction(5, 4), Fraction(1))
 _MOST_LISTED = 3000
 
 
-def overcount(measure: Measure, weights: Sequence[Fraction], budget: Budget) -> Fraction | None:
+def overcount(
+    measure: SummableLanguage, weights: Sequence[Fraction], budget: Budget
+) -> Fraction | None:
     """Return an upper bound on the mass from spanning trees, which is finite for low weights."""
     if not budget.seconds_left:
         return None
     waiting = 1 if measure.is_planar else measure.waiting
     codes = _Codes(measure.nodes(weights), measure.has_one_root, waiting)
     with suppress(DivergesError, TooCostlyError):
-        return evaluate([(codes.graphs,)], TermLimit(10**7, budget))[0].high
+        return bound_sums([(codes.graphs,)], TermLimit(10**7, budget))[0].high
     return None
 
 
 def small_masses(
-    measure: Measure, weights: Sequence[Fraction], nodes: int, budget: Budget
+    measure: SummableLanguage, weights: Sequence[Fraction], nodes: int, budget: Budget
 ) -> list[Fraction]:
     """Return the exact mass of each size from 1, up to ``nodes`` or as far as is quick."""
     rows = []
@@ -44,7 +46,7 @@ def small_masses(
 
 
 def by_listing(
-    measure: Measure, weights: Sequence[Fraction], budget: Budget
+    measure: SummableLanguage, weights: Sequence[Fraction], budget: Budget
 ) -> tuple[Interval, int]:
     """Return bounds whose lower end is the mass up to some size, and that size.
 
@@ -66,9 +68,9 @@ def by_listing(
 class _Codes:
     """A graph as a spanning tree, with marks that say where the other edges go."""
 
-    def __init__(self, nodes: list[Node], one_root: bool, waiting: int) -> None:
+    def __init__(self, nodes: list[WeightedNode], one_root: bool, waiting: int) -> None:
         self.nodes, self.one_root, self.waiting = nodes, one_root, max(waiting, 1)
-        self.entries = [Entries(nodes, direction) for direction in (UP, DOWN)]
+        self.entries = [Arrivals(nodes, direction) for direction in (UP, DOWN)]
         self.joined = {q for node in nodes if len(node.sides[UP]) > 1 for q in node.sides[UP]}
 
     def graphs(self) -> Iterator[Term]:
@@ -81,7 +83,7 @@ class _Codes:
         for nodes in self.entries[direction].by_state[state].values():
             yield from self._onward(nodes)
 
-    def _onward(self, nodes: list[Node]) -> Iterator[Term]:
+    def _onward(self, nodes: list[WeightedNode]) -> Iterator[Term]:
         weights: dict[tuple[tuple[str, ...], ...], Fraction] = defaultdict(Fraction)
         for node in nodes:
             weights[node.sides] += node.weight

@@ -8,7 +8,7 @@ from typing import Any
 from dagmata.core.intervals import ANYTHING, ZERO, Interval
 from dagmata.core.numbers import rounded
 from dagmata.dags.transition import ONE
-from dagmata.mass.branches import States
+from dagmata.mass.hanging_trees import States
 
 _MOST_STEPS = 4000
 

@@ -10,7 +10,7 @@ from dagmata.core.intervals import ZERO, Interval
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import rounded
 from dagmata.language.polynomial import bits_of
-from dagmata.mass.fixpoints import Equations, Point, least_solution
+from dagmata.mass.newton import Equations, Point, least_solution
 
 Sum = tuple[Any, ...]
 """A function that yields terms, followed by its arguments."""
@@ -41,7 +41,7 @@ class TermLimit:
             raise TooCostlyError("the equations for the mass are too large")
 
 
-def evaluate(targets: Sequence[Sum], allowance: TermLimit) -> list[Interval]:
+def bound_sums(targets: Sequence[Sum], allowance: TermLimit) -> list[Interval]:
     """Bound each sum, or raise `DivergesError`. What the allowance leaves out is unknown."""
     system: dict[Sum, list[Term]] = {UNSURE: [], UNKNOWN: []}
     queue = list(targets)

@@ -10,14 +10,11 @@ from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ANYTHING, NOTHING, Interval
 from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.lowering.paths import Rule
-from dagmata.mass.branches import Node
+from dagmata.mass.equations import DivergesError, TermLimit
+from dagmata.mass.hanging_trees import WeightedNode
 from dagmata.mass.many_roots import ManyRoots
 from dagmata.mass.one_root import one_root_mass
 from dagmata.mass.planar import planar_mass
-from dagmata.mass.sums import DivergesError, TermLimit
-from dagmata.proofs.whole.phases import Net
-from dagmata.proofs.whole.survey import survey
 
 TOLERANCE = Fraction(1, 10**10)
 """The relative width at which an interval is narrow enough."""
@@ -27,26 +24,15 @@ _SLIGHTLY_LESS = 1 - Fraction(1, 2**20)
 
 
 @dataclass(frozen=True)
-class Measure:
+class SummableLanguage:
     """The mass as a function of the weights; ``waiting`` is the bound proved for one root."""
 
     automaton: Automaton
     roots: Roots
     waiting: int
-    terms: int
+    live: list[int]
+    terms: int = 400_000
     budget: Budget = NEVER
-
-    @cached_property
-    def live(self) -> list[int]:
-        """The positions of the transitions that are not quickly shown useless."""
-        rules = [Rule(t.inputs, t.outputs) for t in self.automaton.transitions]
-        useless = set()
-        with suppress(TooCostlyError):
-            for rule, is_used in survey(
-                Net(dict.fromkeys(rules)), self.roots, self.budget.share(0.5).within(1)
-            ):
-                useless.update([] if is_used else [rule])
-        return [position for position, rule in enumerate(rules) if rule not in useless]
 
     @cached_property
     def has_joins(self) -> bool:
@@ -61,10 +47,13 @@ class Measure:
     def has_one_root(self) -> bool:
         return self.roots == Roots.SINGLE or not self.has_joins
 
-    def nodes(self, weights: Sequence[Fraction]) -> list[Node]:
+    def nodes(self, weights: Sequence[Fraction]) -> list[WeightedNode]:
         arrange = tuple if self.is_planar else lambda states: tuple(sorted(states))
         transitions = ((self.automaton.transitions[i], weights[i]) for i in self.live)
-        return [Node(t.label, (arrange(t.inputs), arrange(t.outputs)), w) for t, w in transitions]
+        return [
+            WeightedNode(t.label, (arrange(t.inputs), arrange(t.outputs)), w)
+            for t, w in transitions
+        ]
 
     def parts(
         self, weights: Sequence[Fraction], tolerance: Fraction, budget: Budget
@@ -86,7 +75,7 @@ class Measure:
         return best
 
     def at_order(
-        self, nodes: list[Node], order: int, allowance: TermLimit
+        self, nodes: list[WeightedNode], order: int, allowance: TermLimit
     ) -> tuple[Interval, Interval]:
         """Bound the two parts, following symmetries that have cycles of up to ``order``."""
         if self.is_planar:

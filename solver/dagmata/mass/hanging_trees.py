@@ -10,20 +10,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.dags.lowering.paths import Rule
-from dagmata.mass.sums import UNSURE, Sum, Term, TermLimit
-from dagmata.proofs.whole.phases import Net
+from dagmata.core.reachability import forward_chain
+from dagmata.mass.equations import UNSURE, Sum, Term, TermLimit
 
 States = tuple[str, ...]
 Bundles = tuple[States, ...]
 """The states on one side of each of several nodes that a symmetry moves in a cycle."""
-Shape = tuple[str, int, int]
+Appearance = tuple[str, int, int]
 
 UP, DOWN = 0, 1
 """The side of a node at which an edge is, and so the direction in which the edge leads away."""
 
 
-class Node(NamedTuple):
+class WeightedNode(NamedTuple):
     """A transition of positive weight; ``sides`` has its inputs and then its outputs."""
 
     label: str
@@ -31,11 +30,11 @@ class Node(NamedTuple):
     weight: Fraction
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> Appearance:
         """What can be seen of the node in a graph without a run."""
         return self.label, len(self.sides[UP]), len(self.sides[DOWN])
 
-    def without(self, side: int, state: str) -> "Node":
+    def without(self, side: int, state: str) -> "WeightedNode":
         """Return the node less one edge."""
         rest = without(self.sides[side], state)
         return self._replace(sides=(self.sides[UP], rest) if side else (rest, self.sides[DOWN]))
@@ -46,11 +45,11 @@ def without(states: States, state: str) -> States:
     return states[:place] + states[place + 1 :]
 
 
-class Entries:
+class Arrivals:
     """The nodes that an edge can arrive at in one direction, by state and shape, less the edge."""
 
-    def __init__(self, nodes: Iterable[Node], direction: int) -> None:
-        self.by_state: dict[str, dict[Shape, list[Node]]] = defaultdict(dict)
+    def __init__(self, nodes: Iterable[WeightedNode], direction: int) -> None:
+        self.by_state: dict[str, dict[Appearance, list[WeightedNode]]] = defaultdict(dict)
         for node in nodes:
             for state in dict.fromkeys(node.sides[1 - direction]):
                 rest = node.without(1 - direction, state)
@@ -68,7 +67,7 @@ class Entries:
                     self.kind[state] = first
                     queue += (q for s in self.by_state[state] for q in states_at.pop(s, ()))
 
-    def shared(self, states: Iterable[str]) -> list[Shape]:
+    def shared(self, states: Iterable[str]) -> list[Appearance]:
         """Return the shapes that all these states can arrive at."""
         first, *others = (self.by_state.get(state, {}) for state in dict.fromkeys(states))
         return [shape for shape in first if all(shape in shapes for shapes in others)]
@@ -97,18 +96,22 @@ class Entries:
             )
 
 
-class Branches:
+class HangingTrees:
     """Sums over hanging trees. Cycles of more than ``order`` subtrees are only bounded."""
 
     def __init__(
-        self, nodes: Sequence[Node], directions: Sequence[int], order: int, allowance: TermLimit
+        self,
+        nodes: Sequence[WeightedNode],
+        directions: Sequence[int],
+        order: int,
+        allowance: TermLimit,
     ):
         self.order, self.allowance = order, allowance
         self.closable = _closable(nodes, directions)
         usable = [node for node in nodes if self._unclosable(node) < 2]
-        self.entries = [Entries(usable, direction) for direction in (UP, DOWN)]
+        self.entries = [Arrivals(usable, direction) for direction in (UP, DOWN)]
 
-    def _unclosable(self, node: Node) -> int:
+    def _unclosable(self, node: WeightedNode) -> int:
         return sum((side, q) not in self.closable for side in (UP, DOWN) for q in node.sides[side])
 
     def can_close(self, direction: int, states: States) -> bool:
@@ -132,7 +135,7 @@ class Branches:
             return None
         return [(self._forests, direction, tuple(sorted(alike))) for alike in by_kind.values()]
 
-    def closed(self, choices: Sequence[Sequence[Node]]) -> Iterator[Term]:
+    def closed(self, choices: Sequence[Sequence[WeightedNode]]) -> Iterator[Term]:
         """Yield the ways to pick a node from each list and hang the same trees on them all."""
         picked: dict[tuple[Bundles, Bundles], Fraction] = {((), ()): Fraction(1)}
         for options in choices:
@@ -166,13 +169,13 @@ class Branches:
             yield Fraction(ways, len(bundles[0])), [(self.trees, direction, cycle), *others]
 
 
-def _closable(nodes: Sequence[Node], directions: Sequence[int]) -> set[tuple[int, str]]:
+def _closable(nodes: Sequence[WeightedNode], directions: Sequence[int]) -> set[tuple[int, str]]:
     """Return the ends of edges, as a direction and a state, on which some tree can hang."""
-    rules = []
-    for sides in {node.sides for node in nodes}:
-        ends = tuple(f"{side}{state}" for side in (UP, DOWN) for state in sides[side])
+    rules = {}
+    for node in nodes:
         for direction in directions:
-            for state in set(sides[1 - direction]):
-                others = without(ends, f"{1 - direction}{state}")
-                rules.append(Rule(others, (f"{direction}{state}",)))
-    return {(int(end[0]), end[1:]) for end in Net(rules).first_writers(range(len(rules)))}
+            for state in node.sides[1 - direction]:
+                rest = node.without(1 - direction, state).sides
+                others = [(side, other) for side in (UP, DOWN) for other in rest[side]]
+                rules[direction, state, rest] = others, [(direction, state)]
+    return set(forward_chain(rules).givers)
