@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Parser, Sentence, Settings, Tree, parse_tree, read_trees, train
-from dagmata.grammars import parser as parsing
-from dagmata.grammars.forest import pack
+from dagmata.grammars.parsing import parser as parsing
+from dagmata.learning.hypergraph import pack
 from tests.paths import EXAMPLES
 
 TREES = list(read_trees(EXAMPLES / "harbour.mrg"))
@@ -43,7 +43,7 @@ def every_tree(model, words):
     """All binarised trees over the words, each with its rules at their spans and heights."""
     backbone = model.grammars[0].table.backbone
     names = backbone.symbols
-    rules = [(names[s.head], tuple(names[t] for t in s.tails)) for s in backbone.shapes if s.tails]
+    rules = [(names[s.head], tuple(names[t] for t in s.tails)) for s in backbone.schemas if s.tails]
 
     @cache
     def over(start, end):

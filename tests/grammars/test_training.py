@@ -7,7 +7,7 @@ from hypothesis import given, settings
 
 import dagmata
 from dagmata import InputError, Settings, Tree, read_trees, train, train_cycles
-from dagmata.grammars import likelihood
+from dagmata.learning import likelihood
 from tests.oracles import grammars as oracle
 from tests.paths import EXAMPLES, INPUTS
 

@@ -32,6 +32,17 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
+def worker_count(jobs: int) -> int:
+    """Read ``jobs`` as joblib does: -1 is every core that this process may use, -2 all but one."""
+    if jobs == 0:
+        raise InputError("jobs is a number of cores, or -1 for all of them, not 0")
+    if jobs > 0:
+        return jobs
+    import joblib
+
+    return int(joblib.effective_n_jobs(jobs))
+
+
 def ordered_map(
     function: Callable[[Item], Answer], items: Iterable[Item], jobs: int = 1, batch_size: int = 64
 ) -> Iterator[Answer]:
@@ -40,8 +51,7 @@ def ordered_map(
     ``jobs`` counts as in joblib, and ``joblib.parallel_config`` picks the backend. The function
     is pickled once, and each worker unpickles it once, so it may hold a large model.
     """
-    if jobs == 0:
-        raise InputError("jobs is a number of cores, or -1 for all of them, not 0")
+    jobs = worker_count(jobs)
     return map(function, items) if jobs == 1 else _on_workers(function, items, jobs, batch_size)
 
 
@@ -51,7 +61,7 @@ def _on_workers(
     import joblib
 
     # Left to itself, joblib would run ahead of a slow reader, and read the input on another thread.
-    windows = batches(batches(items, batch_size), _BATCHES_AHEAD * joblib.effective_n_jobs(jobs))
+    windows = batches(batches(items, batch_size), _BATCHES_AHEAD * jobs)
     backend = joblib.parallel.get_active_backend()[0]
     streams = backend.supports_return_generator
     is_local = isinstance(backend, joblib.parallel.LokyBackend) and os.name == "posix"

@@ -9,8 +9,8 @@ from dagmata.core.errors import InputError, UnsupportedError
 from dagmata.core.numbers import log_of
 
 if TYPE_CHECKING:
-    from dagmata.grammars.model import CycleReport
     from dagmata.language.count import SizeCount
+    from dagmata.learning.reports import CycleReport
 
 _STAGES = {
     "split": ("C0", "after the split"),

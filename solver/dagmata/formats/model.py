@@ -16,16 +16,19 @@ from dagmata.core.errors import InputError
 from dagmata.formats.files import FilePath, atomic_output, open_bytes, source_name
 from dagmata.formats.kinds import Kind, identify, output_content
 from dagmata.formats.tiburon import load_grammar
-from dagmata.grammars.lexicon import Lexicon
-from dagmata.grammars.model import CycleReport, Model, SplitGrammar, Treebank
-from dagmata.grammars.settings import Settings
-from dagmata.grammars.table import Backbone, RuleTable, Shape
+from dagmata.grammars.training.lexicon import Lexicon
+from dagmata.grammars.training.model import Model, Treebank
+from dagmata.grammars.training.settings import Settings
+from dagmata.learning.hierarchy import SplitGrammar
+from dagmata.learning.reports import CycleReport
+from dagmata.learning.table import Backbone, RuleTable, Schema
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 
 FORMAT = "dagmata model"
 VERSION = 1
 
+_FIRST_SETTINGS = ("seed", "grammars", "binarize", "function_tags", "rare")
 _DAMAGE = (ValueError, TypeError, LookupError, OverflowError, EOFError, RuntimeError, SyntaxError)
 
 
@@ -37,11 +40,11 @@ def save_model(model: Model, path: FilePath) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "settings": asdict(model.settings),
+        "settings": dict.fromkeys(_FIRST_SETTINGS) | asdict(model.settings),
         "fingerprint": model.fingerprint,
         "reports": [asdict(report) for report in model.reports],
         "symbols": backbone.symbols,
-        "shapes": backbone.shapes,
+        "shapes": backbone.schemas,
         "paths": [grammar.paths for grammar in stored],
         "treebank": treebank
         and {
@@ -55,7 +58,7 @@ def save_model(model: Model, path: FilePath) -> None:
     for index, grammar in enumerate(stored):
         table = grammar.table
         arrays[f"sizes{index}"] = table.sizes
-        arrays[f"shape{index}"] = table.shape.astype(np.int32)
+        arrays[f"shape{index}"] = table.schema.astype(np.int32)
         arrays[f"substates{index}"] = table.substates.astype(np.min_scalar_type(table.sizes.max()))
         arrays[f"weights{index}"] = table.weights
         arrays[f"counts{index}"] = grammar.counts
@@ -93,11 +96,15 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
     if header["version"] != VERSION:
         raise InputError(f"the model has format version {header['version']}; upgrade dagmata")
     settings = Settings(**header["settings"])
-    shapes = (Shape(h, tuple(labels), tuple(ranks), t) for h, labels, ranks, t in header["shapes"])
-    backbone = Backbone(tuple(map(str, header["symbols"])), tuple(shapes))
-    for shape in backbone.shapes:
-        Tree(tuple(map(str, shape.labels)), shape.ranks)
-        _check(all(0 <= s < len(backbone.symbols) for s in (shape.head, *shape.tails)), "a symbol")
+    schemas = (
+        Schema(h, tuple(labels), tuple(ranks), t) for h, labels, ranks, t in header["shapes"]
+    )
+    backbone = Backbone(tuple(map(str, header["symbols"])), tuple(schemas))
+    for schema in backbone.schemas:
+        Tree(tuple(map(str, schema.labels)), schema.ranks)
+        _check(
+            all(0 <= s < len(backbone.symbols) for s in (schema.head, *schema.tails)), "a symbol"
+        )
     stored = tuple(
         _grammar(backbone, tuple(map(str, paths)), arrays, index)
         for index, paths in enumerate(header["paths"])
@@ -108,9 +115,9 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
     return Model(
         stored[: settings.grammars],
         stored[-settings.grammars :],
+        reports,
         header["treebank"] and _treebank(header["treebank"], backbone, settings),
         settings,
-        reports,
         header["fingerprint"],
     )
 
@@ -121,11 +128,11 @@ def _treebank(fields: Mapping[str, Any], backbone: Backbone, settings: Settings)
     _check(0 < fields["unit"] <= 1, "the unit of counts")
     _check(isinstance(fields["wrapper"], str | None), "the wrapper")
     lexicon = Lexicon(counts, settings.rare, fields["unit"])
-    lexical = {shape.labels for shape in backbone.shapes if not shape.tails}
+    lexical = {schema.labels for schema in backbone.schemas if not schema.tails}
     _check(bool(lexical) and lexical == lexicon.terminal_counts.keys(), "the lexicon")
-    for shape in backbone.shapes:
-        is_flat = shape.ranks == (1, 0) or (shape.ranks == (2, 0, 0) and len(shape.tails) == 2)
-        _check(is_flat and shape.labels[0] == backbone.symbols[shape.head], "a rule")
+    for schema in backbone.schemas:
+        is_flat = schema.ranks == (1, 0) or (schema.ranks == (2, 0, 0) and len(schema.tails) == 2)
+        _check(is_flat and schema.labels[0] == backbone.symbols[schema.head], "a rule")
     _check(fields["longest_chain"] in range(1, 1_000_000), "the longest chain")
     return Treebank(lexicon, fields["wrapper"], int(fields["longest_chain"]))
 
@@ -133,7 +140,7 @@ def _treebank(fields: Mapping[str, Any], backbone: Backbone, settings: Settings)
 def _grammar(
     backbone: Backbone, paths: tuple[str, ...], arrays: Mapping[str, Any], index: int
 ) -> SplitGrammar:
-    sizes, shape, substates = (
+    sizes, schema, substates = (
         arrays[f"{name}{index}"].astype(np.int32) for name in ("sizes", "shape", "substates")
     )
     weights, counts = (arrays[f"{name}{index}"].astype(float) for name in ("weights", "counts"))
@@ -141,12 +148,12 @@ def _grammar(
     _check(sizes.shape == (len(backbone.symbols),) and sizes[0] == 1 == sizes.min(), "the sizes")
     _check(counts.shape == (len(paths),) == (sizes.sum(),), "the states")
     _check(len(set(map(len, paths))) == 1, "the hierarchy")
-    _check(shape.ndim == 1 and weights.shape == shape.shape and shape.min() >= 0, "the rules")
-    limits = np.append(sizes, 1)[backbone.signatures][shape]
+    _check(schema.ndim == 1 and weights.shape == schema.shape and schema.min() >= 0, "the rules")
+    limits = np.append(sizes, 1)[backbone.signatures][schema]
     _check(substates.shape == limits.shape, "the rules")
     _check(((substates >= 0) & (substates < limits)).all(), "a substate")
     _check(all(((x >= 0) & (x < np.inf)).all() for x in (weights, counts)), "a weight")
-    table = RuleTable(backbone, sizes.astype(np.int64), shape, substates, weights)
+    table = RuleTable(backbone, sizes.astype(np.int64), schema, substates, weights)
     _check((np.diff(table.sort_keys()) >= 0).all(), "the order of the rules")
     return SplitGrammar(table, paths, counts)
 

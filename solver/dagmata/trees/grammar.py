@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dagmata.core.errors import InputError
+from dagmata.core.names import fresh_names
 from dagmata.trees.tree import Corpus, Tree, counted_trees
 
 # A node's label and then its children's, where that of a leaf is wrapped in a tuple.
@@ -91,20 +92,6 @@ class Grammar:
     def without_zero_rules(self) -> "Grammar":
         """Drop rules of weight 0, except where their state would turn into a terminal."""
         return Grammar(self.start, (r for r in self.rules if r.weight or not self.totals[r.state]))
-
-
-def fresh_names(wanted: Iterable[str], taken: Collection[str]) -> list[str]:
-    """Add primes to names until they differ from each other and from those taken.
-
-    >>> fresh_names(["q", "r", "r"], {"q"})
-    ["q'", 'r', "r'"]
-    """
-    names: dict[str, None] = {}
-    for name in wanted:
-        while name in taken or name in names:
-            name += "'"
-        names[name] = None
-    return list(names)
 
 
 def treebank_grammar(corpus: Corpus) -> Grammar:

@@ -13,13 +13,13 @@ from dagmata.core.numbers import weight_text
 from dagmata.formats.kinds import TreeFormat
 from dagmata.formats.tiburon import format_rule
 from dagmata.formats.trees import format_tree, parse_tree
-from dagmata.grammars.derivations import best_derivations, sample_derivations
+from dagmata.grammars.operations.derivations import best_derivations, sample_derivations
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import binarize, unbinarize
 
 if TYPE_CHECKING:
-    from dagmata.grammars.model import Model
+    from dagmata.grammars.training.model import Model
 
 
 def command(

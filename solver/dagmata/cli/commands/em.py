@@ -34,7 +34,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Fit a tree grammar's weights to trees by EM, and report the likelihood after each update."""
-    from dagmata.grammars.scoring import em
+    from dagmata.grammars.operations.em import em
 
     to_stdout = descriptor(output) == 1
     if as_json and to_stdout:
@@ -51,7 +51,7 @@ def command(
             iterations,
             jobs=jobs,
             on_error=on_error,
-            on_iteration=lambda _: advance(1),
+            progress=advance,
         )
     save_grammar(estimate.grammar.without_zero_rules(), output)
     for updates, log_likelihood in enumerate(estimate.log_likelihoods):

@@ -11,7 +11,7 @@ from dagmata.core.errors import InputError
 from dagmata.formats.dga import save_automaton
 from dagmata.formats.kinds import Kind, output_content
 from dagmata.formats.tiburon import save_grammar
-from dagmata.grammars.automaton import grammar_to_automaton
+from dagmata.grammars.conversion.automaton import grammar_to_automaton
 from dagmata.trees.grammar import Grammar
 
 

@@ -12,7 +12,7 @@ from dagmata.cli.output import say, say_json
 from dagmata.cli.tree_options import Member, ModelFile
 
 if TYPE_CHECKING:
-    from dagmata.grammars.inspection import Substate
+    from dagmata.grammars.training.inspection import Substate
 
 
 def command(
@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Show each symbol's split hierarchy, and the likeliest words and rules of its substates."""
     from dagmata.formats.model import load_model
-    from dagmata.grammars.inspection import substates
+    from dagmata.grammars.training.inspection import substates
 
     model = load_model(model_file)
     if cycles:

@@ -22,11 +22,11 @@ from dagmata.core.parallel import ordered_map
 from dagmata.formats.files import source_name
 from dagmata.formats.kinds import Kind
 from dagmata.formats.sentences import read_sentences
-from dagmata.grammars.settings import BATCH, MAX_LENGTH, THRESHOLD, Decoder
+from dagmata.grammars.parsing.options import BATCH, MAX_LENGTH, THRESHOLD, Decoder
 from dagmata.trees.sentence import Sentence
 
 if TYPE_CHECKING:
-    from dagmata.grammars.parser import Parse
+    from dagmata.grammars.parsing.parser import Parse
 
 
 def command(
@@ -55,7 +55,7 @@ def command(
 ) -> None:
     """Parse sentences with a trained model: a sentence a line in, a bracketed tree a line out."""
     from dagmata.formats.model import load_model
-    from dagmata.grammars.parser import Parser
+    from dagmata.grammars.parsing.parser import Parser
 
     parser = Parser(
         load_model(model), decoder=decoder, best=best, threshold=threshold, max_length=max_length

@@ -19,7 +19,7 @@ from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 from dagmata.formats.tiburon import load_grammar
 from dagmata.formats.trees import read_trees
-from dagmata.grammars.settings import Settings
+from dagmata.grammars.training.settings import Settings
 
 
 def _setting(name: str, help: str, *flags: str) -> Any:
@@ -112,7 +112,7 @@ def command(
 ) -> None:
     """Learn a grammar with refined states from trees, by splitting, EM and merging."""
     from dagmata.formats.model import load_model, save_model
-    from dagmata.grammars.training import train_cycles
+    from dagmata.grammars.training.train import train_cycles
 
     if descriptor(output) is not None:
         raise InputError(f"a model is saved after every cycle, so it needs a file, not {output}")
@@ -142,7 +142,7 @@ def command(
             max_memory=max_memory,
             on_error=on_error,
             on_note=note,
-            on_iteration=lambda _: advance(1),
+            progress=advance,
         ):
             # The starting grammar is not worth an earlier model.
             if model.cycles_done or not cycles or not output.exists():

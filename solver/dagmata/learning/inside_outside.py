@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.grammars.arrays import Floats, Ints, offsets
-from dagmata.grammars.forest import Forest, Packs
-from dagmata.grammars.lanes import LANES, aligned_zeros, kernel, larger, load, splat, store, total
-from dagmata.grammars.table import RuleTable
+from dagmata.learning.arrays import Floats, Ints, offsets
+from dagmata.learning.hypergraph import Hypergraph, Packs
+from dagmata.learning.simd import LANES, aligned_zeros, kernel, larger, load, splat, store, total
+from dagmata.learning.table import RuleTable
 
 _SMALLEST = 2.3e-308
 # An outside value can only be this large where the inside is 0, and inf * 0 would spoil the sums.
@@ -37,11 +37,12 @@ def lay_out(table: RuleTable) -> Layout:
     widest = int(table.sizes.max())
     rows = np.flatnonzero(table.row_starts())
     tails = table.substates[rows, 1:]
+    first_row = np.searchsorted(table.schema[rows], np.arange(len(table.backbone.schemas) + 1))
     return Layout(
         widest,
         table.sizes.astype(np.uint32),
-        np.searchsorted(table.shape[rows], np.arange(len(table.backbone.shapes) + 1)).astype("u4"),
-        np.append(rows, len(table.shape)).astype(np.uint32),
+        first_row.astype(np.uint32),
+        np.append(rows, len(table.schema)).astype(np.uint32),
         ((tails + widest * np.arange(tails.shape[1])) * LANES).astype(np.uint32, order="C"),
         (table.substates[:, 0] * LANES).astype(np.uint32),
     )
@@ -65,7 +66,7 @@ class Outside(NamedTuple):
     edge_counts: Floats
 
 
-class Room(threading.local):
+class Workspace(threading.local):
     """Each thread's memory for results that it only needs until its next pass.
 
     Fresh pages for every pass cost a twentieth of training, and threads wait for each other's.
@@ -83,9 +84,9 @@ class Room(threading.local):
         return self._arrays[name][:size]
 
 
-def inside(packs: Packs, layout: Layout, weights: Floats, room: Room | None = None) -> Chart:
+def inside(packs: Packs, layout: Layout, weights: Floats, room: Workspace | None = None) -> Chart:
     """Compute all inside weights. For an item of the start symbol, the scale is its log-weight."""
-    forest, room = packs.forest, room or Room()
+    forest, room = packs.forest, room or Workspace()
     place = offsets(layout.sizes.take(forest.symbol)).astype(np.uint32)
     scale = np.full(len(forest.symbol), -np.inf)
     per_edge = (room.zeros(name, len(forest.head)) for name in ("edge_scale", "edge_factor"))
@@ -118,12 +119,12 @@ def outside(
     chart: Chart,
     roots: Ints,
     counts: Floats,
-    room: Room | None = None,
+    room: Workspace | None = None,
     *,
     with_gradient: bool = True,
 ) -> Outside:
     """Differentiate the summed log-weights of the ``roots``, each taken ``counts`` times."""
-    room = room or Room()
+    room = room or Workspace()
     result = Outside(
         room.zeros("outside", len(chart.values)),
         np.zeros(len(weights) if with_gradient else 0),
@@ -142,7 +143,7 @@ def _buffer(layout: Layout, items: int) -> Floats:
 
 @kernel
 def _gather(
-    forest: Forest, chart: Chart, first: int, size: int, widest: int, below: Floats
+    forest: Hypergraph, chart: Chart, first: int, size: int, widest: int, below: Floats
 ) -> None:
     """Copy the tails of a pack's edges into ``below``, an edge a lane."""
     for lane in range(size):
@@ -157,7 +158,7 @@ def _gather(
 
 @kernel
 def _inside(
-    forest: Forest,
+    forest: Hypergraph,
     bounds: Ints,
     layout: Layout,
     weights: Floats,
@@ -170,7 +171,7 @@ def _inside(
     merged_second: int,
     share: float,
 ) -> None:
-    symbol, head, shape, first_tail, tails, bias = forest
+    symbol, head, schema, first_tail, tails, bias = forest
     widest, sizes, first_row, first_rule, tail_places, head_places = layout
     place, values, scale, edge_scale, edge_factor = chart
     for edge in range(len(head)):
@@ -182,7 +183,7 @@ def _inside(
         _gather(forest, chart, first, size, widest, below)
         for substate in range(substates):
             store(above, substate * LANES, splat(0.0))
-        for row in range(first_row[shape[first]], first_row[shape[first] + 1]):
+        for row in range(first_row[schema[first]], first_row[schema[first] + 1]):
             if rank == 2:
                 product = load(below, tail_places[row, 0]) * load(below, tail_places[row, 1])
             else:
@@ -230,7 +231,7 @@ def _inside(
 
 @kernel
 def _outside(
-    forest: Forest,
+    forest: Hypergraph,
     bounds: Ints,
     layout: Layout,
     weights: Floats,
@@ -241,7 +242,7 @@ def _outside(
     above: Floats,
     partial: Floats,
 ) -> None:
-    symbol, head, shape, first_tail, tails, _ = forest
+    symbol, head, schema, first_tail, tails, _ = forest
     widest, sizes, first_row, first_rule, tail_places, head_places = layout
     place, _, scale, edge_scale, edge_factor = chart
     outer, gradient, edge_counts = result
@@ -265,7 +266,7 @@ def _outside(
                 store(toward, (column * widest + substate) * LANES, splat(0.0))
 
         counts = splat(0.0)
-        for row in range(first_row[shape[first]], first_row[shape[first] + 1]):
+        for row in range(first_row[schema[first]], first_row[schema[first] + 1]):
             if rank == 2:
                 product = load(below, tail_places[row, 0]) * load(below, tail_places[row, 1])
             else:

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from dagmata.core.k_best import Option, ranked
-from dagmata.grammars.arrays import Floats, Ints, offsets
-from dagmata.grammars.forest import Forest
-from dagmata.grammars.lanes import kernel
-from dagmata.grammars.table import RuleTable
+from dagmata.learning.arrays import Floats, Ints, offsets
+from dagmata.learning.hypergraph import Hypergraph
+from dagmata.learning.simd import kernel
+from dagmata.learning.table import RuleTable
 
 
 class EdgeDecoder:
     """Ranks derivations by a sum of scores on their edges, as max-rule decoding does."""
 
-    def __init__(self, forest: Forest, scores: Floats) -> None:
+    def __init__(self, forest: Hypergraph, scores: Floats) -> None:
         best = scores.copy()
         _add_best_tails(forest, best, np.full(len(forest.symbol), -np.inf))
         edges = np.flatnonzero(best > -np.inf)
@@ -39,7 +39,7 @@ class EdgeDecoder:
 
 
 @kernel
-def _add_best_tails(forest: Forest, scores: Floats, best: Floats) -> None:
+def _add_best_tails(forest: Hypergraph, scores: Floats, best: Floats) -> None:
     for edge in range(len(scores)):
         for tail in range(forest.first_tail[edge], forest.first_tail[edge + 1]):
             scores[edge] += best[forest.tails[tail]]
@@ -50,9 +50,9 @@ def _add_best_tails(forest: Forest, scores: Floats, best: Floats) -> None:
 class ViterbiDecoder:
     """Ranks derivations over substates by their log-probability."""
 
-    def __init__(self, forest: Forest, table: RuleTable) -> None:
+    def __init__(self, forest: Hypergraph, table: RuleTable) -> None:
         self._forest, self._substates = forest, table.substates
-        self._first_rule = np.searchsorted(table.shape, np.arange(len(table.backbone.shapes) + 1))
+        self._first_rule = np.searchsorted(table.schema, np.arange(len(table.backbone.schemas) + 1))
         self._log_weights = np.log(
             table.weights, np.full_like(table.weights, -np.inf), where=table.weights > 0
         )
@@ -91,8 +91,8 @@ class ViterbiDecoder:
     def _sorted_options(self, item: int, substate: int) -> tuple[Floats, Ints, Ints]:
         parts = []
         for edge in self._edges[self._first_edge[item] : self._first_edge[item + 1]]:
-            shape = self._forest.shape[edge]
-            low, high = self._first_rule[shape : shape + 2]
+            schema = self._forest.schema[edge]
+            low, high = self._first_rule[schema : schema + 2]
             rules = low + np.flatnonzero(self._substates[low:high, 0] == substate)
             scores = self._log_weights[rules] + self._forest.bias[edge]
             for column, tail in enumerate(self._tails(edge), 1):
@@ -105,7 +105,7 @@ class ViterbiDecoder:
 
 @kernel
 def _viterbi(
-    forest: Forest,
+    forest: Hypergraph,
     first_rule: Ints,
     substates: Ints,
     log_weights: Floats,
@@ -114,7 +114,7 @@ def _viterbi(
 ) -> None:
     for edge in range(len(forest.head)):
         first = np.int64(forest.first_tail[edge])
-        for rule in range(first_rule[forest.shape[edge]], first_rule[forest.shape[edge] + 1]):
+        for rule in range(first_rule[forest.schema[edge]], first_rule[forest.schema[edge] + 1]):
             score = log_weights[rule] + forest.bias[edge]
             for column in range(forest.first_tail[edge + 1] - first):
                 score += best[place[forest.tails[first + column]] + substates[rule, column + 1]]

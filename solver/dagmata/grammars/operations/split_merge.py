@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from dagmata.core.errors import InputError
-from dagmata.grammars.arrays import Floats, sums
-from dagmata.grammars.likelihood import Likelihood
-from dagmata.grammars.losses import approximate_losses, exact_losses
-from dagmata.grammars.projection import distributor_of, merge_table, split_table
-from dagmata.grammars.scoring import derivable_likelihood
-from dagmata.grammars.table import RuleTable, tabulate
-from dagmata.trees.grammar import Grammar, fresh_names
+from dagmata.core.names import fresh_names
+from dagmata.grammars.conversion.tables import spell_out, tabulate
+from dagmata.grammars.operations.likelihood import derivable_likelihood
+from dagmata.learning.arrays import Floats, sums
+from dagmata.learning.likelihood import Likelihood
+from dagmata.learning.merge_losses import approximate_losses, exact_losses
+from dagmata.learning.split_merge import distributor_of, merge_table, split_table
+from dagmata.learning.table import RuleTable
+from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Corpus, counted_trees
 
 
@@ -56,7 +58,7 @@ def split(
     names = _new_names(grammar, [name for name, _ in new])
     projection = np.array([source for _, source in new])
     random = np.random.default_rng(seed)
-    return split_table(table, projection, noise, random, max_memory).to_grammar(names)
+    return spell_out(split_table(table, projection, noise, random, max_memory), names)
 
 
 def merge(
@@ -91,7 +93,7 @@ def merge(
         for name, total in zip(names, sums(projection, shares), strict=True):
             if not math.isclose(total, 1) or shares.min() < 0:
                 raise InputError(f"shares must be from 0 up and sum to 1; those of {name} do not")
-    return merge_table(table, projection, shares).to_grammar(names)
+    return spell_out(merge_table(table, projection, shares), names)
 
 
 def merge_losses(

@@ -15,7 +15,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from dagmata.core.jit import Function, jit
-from dagmata.grammars.arrays import Floats
+from dagmata.learning.arrays import Floats
 
 LANES = 16
 

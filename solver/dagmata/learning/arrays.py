@@ -1,4 +1,4 @@
-"""Flat arrays that are cut into runs."""
+"""Flat arrays that are cut into segments."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ Ints = NDArray[np.integer[Any]]
 
 
 def offsets(lengths: Ints) -> Ints:
-    """Return where each run starts when runs of these lengths are laid end to end, and the end.
+    """Return where each segment starts when they are laid end to end, and the end.
 
     >>> offsets(np.array([2, 0, 3])).tolist()
     [0, 2, 2, 5]
@@ -20,14 +20,14 @@ def offsets(lengths: Ints) -> Ints:
     return starts
 
 
-def runs(lengths: Ints) -> tuple[Ints, Ints]:
-    """Return the run of each element, and its position there, for runs of these lengths.
+def segments(lengths: Ints) -> tuple[Ints, Ints]:
+    """Return each element's segment, and its position there, for segments of these lengths.
 
-    >>> [part.tolist() for part in runs(np.array([2, 0, 3]))]
+    >>> [part.tolist() for part in segments(np.array([2, 0, 3]))]
     [[0, 0, 2, 2, 2], [0, 1, 0, 1, 2]]
     """
-    run = np.repeat(np.arange(len(lengths)), lengths)
-    return run, np.arange(len(run)) - offsets(lengths)[run]
+    segment = np.repeat(np.arange(len(lengths)), lengths)
+    return segment, np.arange(len(segment)) - offsets(lengths)[segment]
 
 
 def sums(groups: Ints, numbers: Floats, count: int = 0) -> Floats:

@@ -1,17 +1,17 @@
-"""Forests: every way to derive some trees or sentences, packed for the inside-outside kernels.
+"""Hypergraphs, or forests: every way to derive some examples, with common parts stored once.
 
-An item is a symbol at one place. An edge derives its head item from its tail items by one shape.
+An item is a symbol at one place. An edge derives its head item from its tail items by one schema.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.grammars.arrays import Floats, Ints, offsets, runs
-from dagmata.grammars.lanes import LANES, kernel
+from dagmata.learning.arrays import Floats, Ints, offsets, segments
+from dagmata.learning.simd import LANES, kernel
 
 
-class Forest(NamedTuple):
+class Hypergraph(NamedTuple):
     """Each item's symbol, and edges, listed so that all of an item's come before any use of it.
 
     Edge ``e`` has the tails ``tails[first_tail[e] : first_tail[e + 1]]``, and ``bias[e]`` is the
@@ -20,7 +20,7 @@ class Forest(NamedTuple):
 
     symbol: Ints
     head: Ints
-    shape: Ints
+    schema: Ints
     first_tail: Ints
     tails: Ints
     bias: Floats
@@ -29,26 +29,26 @@ class Forest(NamedTuple):
     def of(
         symbol: np.typing.ArrayLike,
         head: np.typing.ArrayLike,
-        shape: np.typing.ArrayLike,
+        schema: np.typing.ArrayLike,
         ranks: np.typing.ArrayLike,
         tails: np.typing.ArrayLike,
         bias: np.typing.ArrayLike,
-    ) -> "Forest":
+    ) -> "Hypergraph":
         """Build a forest with the one set of array types that the kernels are compiled for."""
-        columns = symbol, head, shape, offsets(np.asarray(ranks, np.int64)), tails
+        columns = symbol, head, schema, offsets(np.asarray(ranks, np.int64)), tails
         a, b, c, d, e = (np.ascontiguousarray(column, np.uint32) for column in columns)
-        return Forest(a, b, c, d, e, np.ascontiguousarray(bias, float))
+        return Hypergraph(a, b, c, d, e, np.ascontiguousarray(bias, float))
 
-    def select(self, edges: Ints) -> "Forest":
+    def select(self, edges: Ints) -> "Hypergraph":
         """Keep these edges, in this order, and every item."""
         starts = self.first_tail[edges]
         ranks = (self.first_tail[edges + 1] - starts).astype(np.int64)
-        edge, position = runs(ranks)
+        edge, position = segments(ranks)
         tails = self.tails[starts[edge] + position]
-        head, shape, bias = self.head[edges], self.shape[edges], self.bias[edges]
-        return Forest.of(self.symbol, head, shape, ranks, tails, bias)
+        head, schema, bias = self.head[edges], self.schema[edges], self.bias[edges]
+        return Hypergraph.of(self.symbol, head, schema, ranks, tails, bias)
 
-    def renumbered(self, roots: Ints) -> tuple["Forest", Ints]:
+    def renumbered(self, roots: Ints) -> tuple["Hypergraph", Ints]:
         """Forget the items that neither an edge nor ``roots`` mentions; return the roots too."""
         used = np.zeros(len(self.symbol), bool)
         used[self.head] = used[self.tails] = used[roots] = True
@@ -58,16 +58,16 @@ class Forest(NamedTuple):
 
 
 class Packs(NamedTuple):
-    """A forest whose edges come in packs: up to `LANES` independent edges of one shape."""
+    """A forest whose edges come in packs: up to `LANES` independent edges of one schema."""
 
-    forest: Forest
+    forest: Hypergraph
     bounds: Ints
 
 
-def pack(forest: Forest) -> Packs:
+def pack(forest: Hypergraph) -> Packs:
     """Reorder the edges into few packs."""
     edges, items = len(forest.head), len(forest.symbol)
-    left = np.bincount(forest.shape)
+    left = np.bincount(forest.schema)
     order, bounds = np.empty(edges, np.int64), np.zeros(edges + 1, np.int64)
     packs = _schedule(
         forest,
@@ -87,15 +87,30 @@ def pack(forest: Forest) -> Packs:
     return Packs(forest.select(order), bounds[: packs + 1].copy())
 
 
-def edges_above(forest: Forest, symbol: int) -> Ints:
+def edges_above(forest: Hypergraph, symbol: int) -> Ints:
     """List the edges of the items with this symbol, and of all that depend on one."""
     marked = forest.symbol == symbol
     _mark_above(forest, marked)
     return np.flatnonzero(marked[forest.head])
 
 
+def root_counts(forest: Hypergraph, roots: Ints, counts: Floats) -> Floats:
+    """Give each item the count of the root that it lies below. No item may lie below two."""
+    result = np.zeros(len(forest.symbol))
+    result[roots] = counts
+    _pass_down(forest, result)
+    return result
+
+
 @kernel
-def _mark_above(forest: Forest, marked: np.typing.NDArray[np.bool_]) -> None:
+def _pass_down(forest: Hypergraph, counts: Floats) -> None:
+    for edge in range(len(forest.head) - 1, -1, -1):
+        for tail in forest.tails[forest.first_tail[edge] : forest.first_tail[edge + 1]]:
+            counts[tail] = max(counts[tail], counts[forest.head[edge]])
+
+
+@kernel
+def _mark_above(forest: Hypergraph, marked: np.typing.NDArray[np.bool_]) -> None:
     for edge in range(len(forest.head)):
         for tail in range(forest.first_tail[edge], forest.first_tail[edge + 1]):
             marked[forest.head[edge]] |= marked[forest.tails[tail]]
@@ -103,7 +118,7 @@ def _mark_above(forest: Forest, marked: np.typing.NDArray[np.bool_]) -> None:
 
 @kernel
 def _schedule(
-    forest: Forest,
+    forest: Hypergraph,
     unfinished: Ints,
     first_use: Ints,
     uses: Ints,
@@ -117,8 +132,8 @@ def _schedule(
     order: Ints,
     bounds: Ints,
 ) -> int:
-    """Schedule greedily. Each shape has a queue, ``queue[front:back]``, of edges that could run."""
-    _, head, shape, first_tail, tails, _ = forest
+    """Schedule greedily. Each schema has a queue, ``queue[front:back]``, of ready edges."""
+    _, head, schema, first_tail, tails, _ = forest
     ready_count = active_count = done = packs = 0
     for edge in range(len(head)):
         for tail in range(first_tail[edge], first_tail[edge + 1]):
@@ -134,7 +149,7 @@ def _schedule(
     needed = 2.0
     while done < len(head):
         for position in range(ready_count):
-            kind = shape[ready[position]]
+            kind = schema[ready[position]]
             if front[kind] == back[kind]:
                 active[active_count] = kind
                 active_count += 1
@@ -172,6 +187,6 @@ def _schedule(
                 packs += 1
                 bounds[packs] = done
         active_count = still_active
-        # When stuck, waste lanes on the shapes with the least still to come: the rare ones.
+        # When stuck, waste lanes on the schemas with the least still to come: the rare ones.
         needed = readiest / 2 if done == done_before else 2.0
     return packs

@@ -5,21 +5,26 @@ from dataclasses import replace
 import numpy as np
 
 from dagmata.core.errors import InputError, TooCostlyError
-from dagmata.grammars.arrays import Floats, runs
-from dagmata.grammars.table import Backbone, RuleTable, Shape
+from dagmata.learning.arrays import Floats, segments
+from dagmata.learning.table import Backbone, RuleTable, Schema
 
 MAX_CHAINED_STATES = 2_000
 """The most states that chain rules may mention."""
 
 
+def is_chain(schema: Schema) -> bool:
+    """Tell whether the right side is a lone symbol."""
+    return isinstance(schema.labels[0], int)
+
+
 def close_backbone(backbone: Backbone) -> Backbone:
     """Add a step from each chain rule's head to each symbol that 0 or more chain rules reach."""
     targets: dict[int, list[int]] = {}
-    for shape in backbone.shapes:
-        if shape.is_chain:
-            targets.setdefault(shape.head, []).extend(shape.tails)
+    for schema in backbone.schemas:
+        if is_chain(schema):
+            targets.setdefault(schema.head, []).extend(schema.tails)
     _require_few(len(targets))
-    ends = {shape.head for shape in backbone.shapes if not shape.is_chain}
+    ends = {schema.head for schema in backbone.schemas if not is_chain(schema)}
     steps = []
     for head in targets:
         reached, seen = [head], {head}
@@ -27,20 +32,19 @@ def close_backbone(backbone: Backbone) -> Backbone:
             new = sorted(set(targets.get(symbol, ())) - seen)
             reached += new
             seen.update(new)
-        steps += [Shape(head, (symbol,), (0,)) for symbol in reached if symbol in ends]
-    return replace(backbone, shapes=(*backbone.shapes, *steps)) if steps else backbone
+        steps += [Schema(head, (symbol,), (0,)) for symbol in reached if symbol in ends]
+    return replace(backbone, schemas=(*backbone.schemas, *steps)) if steps else backbone
 
 
 class Closure:
     """A table with the weights of the steps that `close_backbone` added, as ``self.table``."""
 
     def __init__(self, table: RuleTable, closed: Backbone) -> None:
-        chained = self._chained = table.backbone.is_chain[table.shape]
-        first_step = len(table.backbone.shapes)
+        chains = np.array([is_chain(schema) for schema in table.backbone.schemas])
+        chained = self._chained = chains[table.schema]
+        first_step = len(table.backbone.schemas)
         heads, tails = closed.signatures[first_step:, :2].T
-        involved = np.isin(
-            table.symbol_of_state, table.backbone.signatures[table.backbone.is_chain]
-        )
+        involved = np.isin(table.symbol_of_state, table.backbone.signatures[chains])
         _require_few(int(involved.sum()))
         number = np.cumsum(involved) - 1
         self._chain_cells = number[table.states(0)[chained]], number[table.states(1)[chained]]
@@ -54,7 +58,7 @@ class Closure:
             ((reaches @ reaches > 0) > reaches).any()
         )
 
-        step, position = runs(table.sizes[heads] * table.sizes[tails])
+        step, position = segments(table.sizes[heads] * table.sizes[tails])
         substates = np.zeros((len(step), table.substates.shape[1]), np.int32)
         substates[:, 1], substates[:, 0] = np.divmod(position, table.sizes[heads][step])
         self._step_cells = (
@@ -64,7 +68,7 @@ class Closure:
         self.table = RuleTable(
             closed,
             table.sizes,
-            np.concatenate([table.shape, first_step + step]),
+            np.concatenate([table.schema, first_step + step]),
             np.concatenate([table.substates, substates]),
             np.concatenate([table.weights, self._sums[self._step_cells]]),
         )

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dagmata.core.errors import InputError
-from dagmata.grammars.arrays import offsets
-from dagmata.grammars.model import Model
+from dagmata.grammars.conversion.tables import right_side
+from dagmata.grammars.training.model import Model
+from dagmata.learning.arrays import offsets
 from dagmata.trees.tree import Tree
 
 
@@ -57,14 +58,14 @@ def substates(
         words: list[tuple[str, float]] = []
         rules: list[tuple[Tree, float]] = []
         for rule in order[first_rule[state] : first_rule[state + 1]]:
-            shape, weight = table.backbone.shapes[table.shape[rule]], float(table.weights[rule])
-            if len(shape.labels) <= 2 and not shape.tails:
-                tag, word = str(shape.labels[0]), str(shape.labels[-1])
+            schema, weight = table.backbone.schemas[table.schema[rule]], float(table.weights[rule])
+            if len(schema.labels) <= 2 and not schema.tails:
+                tag, word = str(schema.labels[0]), str(schema.labels[-1])
                 shares = words_of.get((tag, word), [(word, 1.0)])[:top]
                 words += ((word, weight * share) for word, share in shares)
             elif len(rules) < top:
-                tails = first_state[shape.tails] + table.substates[rule, 1 : 1 + len(shape.tails)]
-                rules.append((shape.filled([grammar.names[tail] for tail in tails]), weight))
+                tails = first_state[schema.tails] + table.substates[rule, 1 : 1 + len(schema.tails)]
+                rules.append((right_side(schema, [grammar.names[tail] for tail in tails]), weight))
         words.sort(key=lambda entry: -entry[1])
         name, count = grammar.names[state], float(grammar.counts[state])
         result.append(

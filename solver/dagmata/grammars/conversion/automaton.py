@@ -8,7 +8,7 @@ from dagmata.core.numbers import to_fraction
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
-from dagmata.grammars.derivations import without_idle_chains
+from dagmata.grammars.operations.derivations import without_idle_chains
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 

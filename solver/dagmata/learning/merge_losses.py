@@ -8,11 +8,12 @@ from itertools import groupby
 
 import numpy as np
 
-from dagmata.grammars.arrays import Floats, Ints
-from dagmata.grammars.inside_outside import inside, outside, recompute
-from dagmata.grammars.likelihood import Likelihood, Shard
-from dagmata.grammars.projection import distributor_of, merge_table, projection_merging
-from dagmata.grammars.table import RuleTable
+from dagmata.learning.arrays import Floats, Ints, offsets
+from dagmata.learning.hypergraph import root_counts
+from dagmata.learning.inside_outside import inside, outside, recompute
+from dagmata.learning.likelihood import Likelihood, Shard
+from dagmata.learning.split_merge import distributor_of, merge_table, projection_merging
+from dagmata.learning.table import RuleTable
 
 # Its position among the pairs, its second substate, and the share of its first.
 _Pair = tuple[int, int, float]
@@ -26,7 +27,7 @@ def exact_losses(
     The merged grammar's insides are those of the split grammar with the pair's two values replaced
     by their mixture at every node. So only nodes at and above the pair's symbol are redone.
     """
-    if likelihood.has_chains:
+    if likelihood.rewrites_table:
         return _losses_from_scratch(table, likelihood, pairs, state_counts)
     layout = likelihood.layout(table)
     by_symbol = list(_by_symbol(table, pairs, state_counts))
@@ -52,10 +53,10 @@ def approximate_losses(
 ) -> Floats:
     """Return the losses of Petrov et al. (2006), who merge at one node at a time and add up.
 
-    They are exact for trees in which the pair's symbol occurs once. With chain rules a node has no
-    single inside and outside, and the exact losses are returned.
+    They are exact for examples in which the pair's symbol occurs once. They need the chart of the
+    table itself, so a likelihood that rewrites the table gets the exact losses.
     """
-    if likelihood.has_chains:
+    if likelihood.rewrites_table:
         return _losses_from_scratch(table, likelihood, pairs, state_counts)
     layout = likelihood.layout(table)
     by_symbol = list(_by_symbol(table, pairs, state_counts))
@@ -68,15 +69,18 @@ def approximate_losses(
         outer = outside(
             shard.packs, layout, table.weights, chart, shard.roots, once, with_gradient=False
         ).values
+        forest = shard.packs.forest
+        counts = root_counts(forest, shard.roots, shard.counts)
+        in_order = np.argsort(forest.symbol, kind="stable")
+        first = offsets(np.bincount(forest.symbol, minlength=len(table.sizes)))
         for symbol, members in by_symbol:
-            items = np.flatnonzero(shard.packs.forest.symbol == symbol)
-            counts = shard.counts[np.searchsorted(shard.first_items, items, "right") - 1]
+            items = in_order[first[symbol] : first[symbol + 1]]
             for position, second, share in members:
                 other = chart.place[items].astype(np.int64) + second
                 one = other - 1
                 gap = chart.values[other] - chart.values[one]
                 change = gap * ((1 - share) * outer[one] - share * outer[other])
-                losses[position] = -(counts * np.log1p(np.maximum(change, -1 + 1e-16))).sum()
+                losses[position] = -(counts[items] * np.log1p(np.maximum(change, -1 + 1e-16))).sum()
         return losses
 
     return sum(likelihood.over_shards(work), np.zeros(len(pairs)))

@@ -15,14 +15,14 @@ import numpy as np
 
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.core.parallel import batches, ordered_map
-from dagmata.grammars.arrays import Floats, Ints, runs
-from dagmata.grammars.coarse import TOP, WORD, CoarseChart, CoarseGrammar
-from dagmata.grammars.decoding import EdgeDecoder, ViterbiDecoder
-from dagmata.grammars.forest import Forest, Packs, pack
-from dagmata.grammars.inside_outside import Layout, inside, lay_out, outside
-from dagmata.grammars.model import Model
-from dagmata.grammars.settings import BATCH, MAX_LENGTH, THRESHOLD, Decoder
-from dagmata.grammars.table import RuleTable, Shape
+from dagmata.grammars.parsing.decoding import EdgeDecoder, ViterbiDecoder
+from dagmata.grammars.parsing.first_pass import TOP, WORD, CoarseChart, CoarseGrammar
+from dagmata.grammars.parsing.options import BATCH, MAX_LENGTH, THRESHOLD, Decoder
+from dagmata.grammars.training.model import Model
+from dagmata.learning.arrays import Floats, Ints, segments
+from dagmata.learning.hypergraph import Hypergraph, Packs, pack
+from dagmata.learning.inside_outside import Layout, inside, lay_out, outside
+from dagmata.learning.table import RuleTable, Schema
 from dagmata.trees.sentence import Sentence
 from dagmata.trees.tree import Tree, escape
 from dagmata.trees.treebank import ROOT, protected, unbinarize
@@ -69,7 +69,7 @@ class _Cut(NamedTuple):
 
     symbol: Ints
     head: Ints
-    shape: Ints
+    schema: Ints
     tails: Ints
     bias: Floats
     root: int
@@ -100,9 +100,9 @@ class Parser:
         self._threshold, self._max_length = threshold, max_length
         backbone = self._vocabulary.backbone
         # A chain of unary rules ends in an edge that passes every substate through.
-        self._first_top = len(backbone.shapes)
-        tops = (Shape(symbol, (symbol,), (0,)) for symbol in range(len(backbone.symbols)))
-        self._backbone = replace(backbone, shapes=(*backbone.shapes, *tops))
+        self._first_top = len(backbone.schemas)
+        tops = (Schema(symbol, (symbol,), (0,)) for symbol in range(len(backbone.symbols)))
+        self._backbone = replace(backbone, schemas=(*backbone.schemas, *tops))
         self._stages: dict[tuple[int, int], _Stage] = {}
 
     def parse(self, sentence: Sentence | Sequence[str] | str) -> Parse:
@@ -164,13 +164,13 @@ class Parser:
             return self._stages[index, cycle]
         grammar = self._model.grammars[index].coarsened(cycle)
         table = self._vocabulary.table(grammar.table, grammar.counts)
-        symbol, substate = runs(table.sizes)
+        symbol, substate = segments(table.sizes)
         tops = np.zeros((len(symbol), table.substates.shape[1]), np.int32)
         tops[:, :2] = substate[:, None]
         table = RuleTable(
             self._backbone,
             table.sizes,
-            np.concatenate([table.shape, self._first_top + symbol]),
+            np.concatenate([table.schema, self._first_top + symbol]),
             np.concatenate([table.substates, tops]),
             np.concatenate([table.weights, np.ones(len(symbol))]),
         )
@@ -200,20 +200,20 @@ class Parser:
         chart = CoarseChart(self._coarse, counts / self._symbol_counts)
         if not chart.has_parse:
             return None
-        symbol, head, tails, shape, root = chart.edges(threshold)
+        symbol, head, tails, schema, root = chart.edges(threshold)
 
-        lexical = np.flatnonzero(shape == WORD)
+        lexical = np.flatnonzero(schema == WORD)
         positions, tags = tails[lexical, 1], symbol[head[lexical]]
         bias = np.zeros(len(head))
         bias[lexical] = np.log(counts[positions, tags])
         tails[lexical] = -1
-        shape = np.where(shape == TOP, self._first_top + symbol[head], shape)
+        schema = np.where(schema == TOP, self._first_top + symbol[head], schema)
         names = self._backbone.symbols
-        shape[lexical] = [
-            vocabulary.shape(words[position], names[tag])
+        schema[lexical] = [
+            vocabulary.schema(words[position], names[tag])
             for position, tag in zip(positions.tolist(), tags.tolist(), strict=True)
         ]
-        return _Cut(symbol, head, shape, tails, bias, root)
+        return _Cut(symbol, head, schema, tails, bias, root)
 
     def _tag_counts(self, words: Sequence[str]) -> list[Floats]:
         lexicon = self._treebank.lexicon
@@ -241,26 +241,26 @@ class Parser:
                 results += [_posteriors(packs, self._stage(i, last - 2), roots) for i in members]
             posteriors = np.array([posterior for posterior, _ in results])
             scores = np.log(np.maximum(posteriors, _LEAST_POSTERIOR)).mean(axis=0)
-            scores[packs.forest.shape >= self._first_top] = 0
+            scores[packs.forest.schema >= self._first_top] = 0
             scores[~posteriors.any(axis=0)] = -np.inf
             decoder = EdgeDecoder(packs.forest, scores)
         problem = "only the unsplit grammar found a parse" if unsplit else None
         for number, root, total in zip(cuts, roots.tolist(), totals.tolist(), strict=True):
             candidates = tuple(
-                (self._tree(packs.forest.shape[edges].tolist(), sentences[number].words), score)
+                (self._tree(packs.forest.schema[edges].tolist(), sentences[number].words), score)
                 for score, edges in islice(decoder.derivations(root), self._best)
             )
             if candidates and total > -math.inf:
                 yield number, Parse(candidates[0][0], total, candidates, problem)
 
-    def _tree(self, shapes: list[int], words: Sequence[str]) -> Tree:
+    def _tree(self, schemas: list[int], words: Sequence[str]) -> Tree:
         labels: list[str] = []
         ranks: list[int] = []
         unread = iter(words)
-        for shape in (self._backbone.shapes[n] for n in shapes if n < self._first_top):
-            labels.append(self._backbone.symbols[shape.head])
-            ranks.append(shape.ranks[0])
-            if isinstance(shape.labels[1], str):
+        for schema in (self._backbone.schemas[n] for n in schemas if n < self._first_top):
+            labels.append(self._backbone.symbols[schema.head])
+            ranks.append(schema.ranks[0])
+            if isinstance(schema.labels[1], str):
                 labels.append(next(unread))
                 ranks.append(0)
         return unbinarize(Tree(tuple(labels), tuple(ranks)), self._treebank.wrapper)
@@ -287,13 +287,17 @@ def _escaped(sentence: Sentence | Sequence[str] | str) -> Sentence:
     return Sentence([escape(word) for word in sentence.words], tags)
 
 
-def _joined(cuts: list[_Cut]) -> tuple[Forest, Ints]:
+def _joined(cuts: list[_Cut]) -> tuple[Hypergraph, Ints]:
     shifts = np.cumsum([0, *(len(cut.symbol) for cut in cuts[:-1])])
-    symbol, head, shape, tails, bias = map(np.concatenate, zip(*(c[:5] for c in cuts), strict=True))
+    symbol, head, schema, tails, bias = map(
+        np.concatenate, zip(*(c[:5] for c in cuts), strict=True)
+    )
     shift = np.repeat(shifts, [len(cut.head) for cut in cuts])
     present = tails >= 0
     ranks = present[:, 0].astype(np.int64) + present[:, 1]
-    forest = Forest.of(symbol, head + shift, shape, ranks, (tails + shift[:, None])[present], bias)
+    forest = Hypergraph.of(
+        symbol, head + shift, schema, ranks, (tails + shift[:, None])[present], bias
+    )
     return forest, shifts + [cut.root for cut in cuts]
 
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.grammars.arrays import Floats, Ints, offsets, runs, sums
-from dagmata.grammars.table import RuleTable
+from dagmata.learning.arrays import Floats, Ints, offsets, segments, sums
+from dagmata.learning.table import RuleTable
 
 _GIB = 2**30
 
@@ -34,11 +34,11 @@ def split_table(
     columns = [table.states(column) for column in range(table.substates.shape[1])]
     _require_room(sum(np.log2(parts[states]) for states in columns), len(columns), max_memory)
 
-    combinations = np.ones(len(table.shape), np.int64)
+    combinations = np.ones(len(table.schema), np.int64)
     for states in columns[1:]:
         combinations *= parts[states]
-    origin, head_part = runs(parts[columns[0]])
-    group, digits = runs(combinations[origin])
+    origin, head_part = segments(parts[columns[0]])
+    group, digits = segments(combinations[origin])
     origin = origin[group]
     substates = np.empty((len(origin), len(columns)), np.int32)
     substates[:, 0] = first_part[columns[0]][origin] + head_part[group]
@@ -48,7 +48,7 @@ def split_table(
 
     shares = 1 + noise * random.uniform(-1, 1, len(origin))
     weights = table.weights[origin] * shares / sums(group, shares)[group]
-    return RuleTable(table.backbone, sizes, table.shape[origin], substates, weights).collected()
+    return RuleTable(table.backbone, sizes, table.schema[origin], substates, weights).collected()
 
 
 def merge_table(table: RuleTable, projection: Ints, distributor: Floats) -> RuleTable:
@@ -89,7 +89,7 @@ def _require_room(log_splits: Floats | int, columns: int, max_memory: float | No
     if max_memory is None:
         max_memory = _physical_memory() / 2 / _GIB
     rules = float(np.exp2(np.minimum(log_splits, 900)).sum())
-    # Room for the table, its sorted copy, the layout, and the counts of each thread.
+    # Workspace for the table, its sorted copy, the layout, and the counts of each thread.
     needed = rules * (120 + 16 * columns) / _GIB
     if needed > max_memory or rules >= 2**31:
         raise TooCostlyError(

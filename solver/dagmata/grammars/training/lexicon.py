@@ -16,8 +16,8 @@ from statistics import median
 import numpy as np
 
 from dagmata.dags.labels import composed
-from dagmata.grammars.arrays import Floats, offsets, runs, sums
-from dagmata.grammars.table import Backbone, RuleTable, Shape
+from dagmata.learning.arrays import Floats, offsets, segments, sums
+from dagmata.learning.table import Backbone, RuleTable, Schema
 from dagmata.trees.tree import Tree
 
 ANY_WORD = "<any word>"
@@ -209,27 +209,27 @@ class OpenVocabulary:
         self.lexicon = lexicon
         number = {name: symbol for symbol, name in enumerate(backbone.symbols)}
         self.tag_symbols = np.array([number[tag] for tag in lexicon.tags])
-        fallbacks = [Shape(number[tag], (tag, ANY_WORD), (1, 0)) for tag in lexicon.tags]
-        self.backbone = replace(backbone, shapes=(*backbone.shapes, *fallbacks))
-        self.shapes = {
-            (str(shape.labels[0]), str(shape.labels[1])): position
-            for position, shape in enumerate(self.backbone.shapes)
-            if not shape.tails
+        fallbacks = [Schema(number[tag], (tag, ANY_WORD), (1, 0)) for tag in lexicon.tags]
+        self.backbone = replace(backbone, schemas=(*backbone.schemas, *fallbacks))
+        self.schemas = {
+            (str(schema.labels[0]), str(schema.labels[1])): position
+            for position, schema in enumerate(self.backbone.schemas)
+            if not schema.tails
         }
-        """The shape for each tag and terminal."""
+        """The schema for each tag and terminal."""
 
-    def shape(self, word: str, tag: str) -> int:
-        """Return the shape that derives a word from a tag."""
-        return self.shapes[tag, self.lexicon.terminal(word, tag)]
+    def schema(self, word: str, tag: str) -> int:
+        """Return the schema that derives a word from a tag."""
+        return self.schemas[tag, self.lexicon.terminal(word, tag)]
 
     def table(self, table: RuleTable, state_counts: Floats) -> RuleTable:
         """Return the table whose word rules give probabilities once multiplied by `tag_counts`."""
-        shapes = np.array(list(self.shapes.values()))
-        heads = self.backbone.signatures[shapes, 0]
-        owner, substate = runs(table.sizes[heads])
+        schemas = np.array(list(self.schemas.values()))
+        heads = self.backbone.signatures[schemas, 0]
+        owner, substate = segments(table.sizes[heads])
         state = table.first_state[heads][owner] + substate
-        is_lexical = np.isin(table.shape, shapes)
-        first = offsets(table.sizes[heads])[np.searchsorted(shapes, table.shape[is_lexical])]
+        is_lexical = np.isin(table.schema, schemas)
+        first = offsets(table.sizes[heads])[np.searchsorted(schemas, table.schema[is_lexical])]
         weights = sums(
             first + table.substates[is_lexical, 0], table.weights[is_lexical], len(owner)
         )
@@ -238,24 +238,24 @@ class OpenVocabulary:
             expected = sums(owner, weights * state_counts[state])[owner]
             return weights / np.maximum(expected, 1e-300)
 
-        is_rare = np.array([terminal not in self.lexicon.words for _, terminal in self.shapes])
+        is_rare = np.array([terminal not in self.lexicon.words for _, terminal in self.schemas])
         # The small constant serves tags that have no rare word.
         fallback = sums(state, weights * is_rare[owner], table.state_count)[state] + 1e-9
-        seen = np.array([self.lexicon.terminal_counts.get(key, 0) for key in self.shapes])
+        seen = np.array([self.lexicon.terminal_counts.get(key, 0) for key in self.schemas])
         trust = (seen / (seen + _ANY_WORD * self.lexicon.unit))[owner]
         weights = trust * per_occurrence(weights) + (1 - trust) * per_occurrence(fallback)
 
         substates = np.zeros((len(owner), table.substates.shape[1]), np.int32)
         substates[:, 0] = substate
         phrasal = table.select(np.flatnonzero(~is_lexical))
-        shape = np.concatenate([phrasal.shape, shapes[owner]])
+        schema = np.concatenate([phrasal.schema, schemas[owner]])
         return RuleTable(
             self.backbone,
             table.sizes,
-            shape,
+            schema,
             np.concatenate([phrasal.substates, substates]),
             np.concatenate([phrasal.weights, weights]),
-        ).select(np.argsort(shape, kind="stable"))
+        ).select(np.argsort(schema, kind="stable"))
 
     def cover(self, tree: Tree) -> tuple[Tree, float]:
         """Put terminals for a binarised tree's words, and return the log of the words' factor."""

@@ -1,4 +1,4 @@
-"""Matching a backbone's shapes against trees, bottom up, into a forest."""
+"""Matching a backbone's schemas against trees, bottom up, into a forest."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.grammars.arrays import Ints
-from dagmata.grammars.chains import close_backbone
-from dagmata.grammars.forest import Forest
-from dagmata.grammars.table import Backbone
+from dagmata.grammars.operations.chains import close_backbone, is_chain
+from dagmata.learning.arrays import Ints
+from dagmata.learning.hypergraph import Hypergraph
+from dagmata.learning.table import Backbone
 from dagmata.trees.tree import Tree
 
 MAX_EDGES = 20_000_000
 """The most rule applications in the forest of one share of a corpus."""
 
 # The patterns that match a subtree, each with the items at its symbols. A pattern is a symbol or,
-# numbered after those, a part of some shape's right side.
+# numbered after those, a part of some schema's right side.
 _Matches = dict[int, tuple[int, ...]]
 
 
 class Matcher:
-    """An index of a backbone's right sides. Its forests use the shapes of ``self.closed``."""
+    """An index of a backbone's right sides. Its forests use the schemas of ``self.closed``."""
 
     def __init__(self, backbone: Backbone) -> None:
         self.closed = close_backbone(backbone)
@@ -29,15 +29,15 @@ class Matcher:
         self._trie: dict[tuple[str, int], Any] = {}
         self._patterns = len(backbone.symbols)
         self._inner: set[int] = set()
-        self._shapes: dict[int, list[tuple[int, int]]] = {}
+        self._schemas: dict[int, list[tuple[int, int]]] = {}
         self._steps: dict[int, list[tuple[int, int]]] = {}
-        self._chained = {shape.head for shape in backbone.shapes if shape.is_chain}
-        for number, shape in enumerate(self.closed.shapes):
-            if number >= len(backbone.shapes):
-                self._steps.setdefault(shape.tails[0], []).append((number, shape.head))
-            elif not shape.is_chain:
-                pattern = self._index(shape.labels, shape.ranks)
-                self._shapes.setdefault(pattern, []).append((number, shape.head))
+        self._chained = {schema.head for schema in backbone.schemas if is_chain(schema)}
+        for number, schema in enumerate(self.closed.schemas):
+            if number >= len(backbone.schemas):
+                self._steps.setdefault(schema.tails[0], []).append((number, schema.head))
+            elif not is_chain(schema):
+                pattern = self._index(schema.labels, schema.ranks)
+                self._schemas.setdefault(pattern, []).append((number, schema.head))
 
     def _index(self, labels: Sequence[str | int], ranks: Sequence[int]) -> int:
         below: list[int] = []
@@ -54,8 +54,8 @@ class Matcher:
             self._patterns += 1
         return below[0]
 
-    def match(self, trees: Sequence[Tree], *, share: bool = True) -> tuple[Forest, Ints, Ints]:
-        """Return the forest of the trees, each tree's root item, and each tree's first new item.
+    def match(self, trees: Sequence[Tree], share: bool) -> tuple[Hypergraph, Ints]:
+        """Return the forest of the trees, and each tree's root item.
 
         With ``share``, equal subtrees have the same items. Item 0 has no edge: it is the root of
         every tree that the start symbol does not match.
@@ -66,9 +66,8 @@ class Matcher:
         match_node = self._node_matcher(symbols, edges, tails)
         known: dict[object, int] = {}
         matches: list[_Matches] = []
-        roots, firsts = [], []
+        roots = []
         for tree in trees:
-            firsts.append(len(symbols))
             below: list[int] = []
             for label, rank in zip(reversed(tree.labels), reversed(tree.ranks), strict=True):
                 key: Any
@@ -88,21 +87,21 @@ class Matcher:
                         known[key] = subtree
                 below.append(subtree)
             roots.append(matches[below[0]].get(0, (0,))[0])
-        head, shape, ranks = np.array(edges, np.int64).reshape(-1, 3).T
-        forest = Forest.of(symbols, head, shape, ranks, tails, np.zeros(len(head)))
-        return forest, np.array(roots, np.int64), np.array(firsts, np.int64)
+        head, schema, ranks = np.array(edges, np.int64).reshape(-1, 3).T
+        forest = Hypergraph.of(symbols, head, schema, ranks, tails, np.zeros(len(head)))
+        return forest, np.array(roots, np.int64)
 
     def _node_matcher(
         self, symbols: list[int], edges: list[int], all_tails: list[int]
     ) -> Callable[[tuple[Any, ...], list[_Matches]], _Matches]:
-        trie, inner, shapes, steps = self._trie, self._inner, self._shapes, self._steps
+        trie, inner, schemas, steps = self._trie, self._inner, self._schemas, self._steps
 
         def add(found: _Matches, uses: Sequence[tuple[int, int]], tails: tuple[int, ...]) -> None:
-            for shape, head in uses:
+            for schema, head in uses:
                 if head not in found:
                     found[head] = (len(symbols),)
                     symbols.append(head)
-                edges.extend((found[head][0], shape, len(tails)))
+                edges.extend((found[head][0], schema, len(tails)))
                 all_tails.extend(tails)
 
         def match_node(key: tuple[Any, ...], matches: list[_Matches]) -> _Matches:
@@ -121,7 +120,7 @@ class Matcher:
             for pattern, tails in partial:
                 if pattern in inner:
                     found[pattern] = tails
-                add(found, shapes.get(pattern, ()), tails)
+                add(found, schemas.get(pattern, ()), tails)
             if self._chained:
                 direct, found = found, {p: found[p] for p in found if p not in self._chained}
                 for pattern, tails in direct.items():

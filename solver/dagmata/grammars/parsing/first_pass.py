@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.grammars.arrays import Floats, Ints
-from dagmata.grammars.lanes import (
+from dagmata.learning.arrays import Floats, Ints
+from dagmata.learning.simd import (
     LANES,
     aligned_zeros,
     helper,
@@ -22,17 +22,17 @@ from dagmata.grammars.lanes import (
     store,
     total,
 )
-from dagmata.grammars.table import RuleTable
+from dagmata.learning.table import RuleTable
 
 MAX_EDGES = 8_000_000
 """The most edges in the forest of one sentence."""
 
 WORD, TOP = -1, -2
-"""In place of a shape: a tag over its word, and the end of a span's chain of unary rules."""
+"""In place of a schema: a tag over its word, and the end of a span's chain of unary rules."""
 
 
 class CoarseGrammar(NamedTuple):
-    """Unsplit rules as rows of shape, head and tails; binary ones sorted into pairs of tails."""
+    """Unsplit rules as rows of schema, head and tails; binary ones sorted into pairs of tails."""
 
     symbols: int
     chain: int
@@ -46,8 +46,8 @@ class CoarseGrammar(NamedTuple):
     def of(table: RuleTable, chain: int) -> "CoarseGrammar":
         """Index a table with one substate a symbol and at most two tails a rule."""
         signatures = table.backbone.signatures
-        rows = np.full((len(table.shape), 4), -1, np.int64)
-        rows[:, 0], rows[:, 1 : 1 + signatures.shape[1]] = table.shape, signatures[table.shape]
+        rows = np.full((len(table.schema), 4), -1, np.int64)
+        rows[:, 0], rows[:, 1 : 1 + signatures.shape[1]] = table.schema, signatures[table.schema]
         binary = np.flatnonzero(rows[:, 3] >= 0)
         binary = binary[np.lexsort((rows[binary, 3], rows[binary, 2]))]
         firsts = np.flatnonzero(np.diff(rows[binary, 2:], axis=0, prepend=-1).any(axis=1))
@@ -106,8 +106,8 @@ class CoarseChart:
     def edges(self, threshold: float) -> tuple[Ints, Ints, Ints, Ints, int]:
         """List the edges whose posterior passes the threshold, bottom up.
 
-        Return each item's symbol; each edge's head, tails (-1 where there is none) and shape; and
-        the root item. A word's edge has the shape ``WORD``, and its position as its second tail.
+        Return each item's symbol; each edge's head, tails (-1 where there is none) and schema; and
+        the root item. A word's edge has the schema ``WORD``, and its position as its second tail.
         """
         grammar, chart = self._grammar, self._chart
         capacity = 1 << 14
@@ -223,7 +223,7 @@ def _keep(
     count: int,
     posteriors: Floats,
     threshold: float,
-    shape: int,
+    schema: int,
     head: int,
     left: int,
     right: int,
@@ -232,7 +232,7 @@ def _keep(
     for lane in range(LANES):
         if posteriors[lane] > threshold:
             if count < len(found):
-                found[count, 0], found[count, 1] = shape, head + lane
+                found[count, 0], found[count, 1] = schema, head + lane
                 found[count, 2] = left + lane if left >= 0 else -1
                 found[count, 3] = right + lane if right >= 0 else -1
             count += 1
@@ -281,8 +281,8 @@ def _outside(
                     posterior = flow * load(layers, below * LANES)
                     if total(posterior) > threshold:
                         store(spare, 0, posterior)
-                        shape = unary[rule, 0]
-                        edge = shape, above * plane + span, below * plane + span, -1
+                        schema = unary[rule, 0]
+                        edge = schema, above * plane + span, below * plane + span, -1
                         count = _keep(found, count, spare, threshold, *edge)
             for symbol in range(symbols if width == 1 else 0):
                 store(spare, 0, load(flows, symbol * LANES) * load(layers, symbol * LANES))
@@ -307,12 +307,12 @@ def _outside(
                     if total(flow * product) <= threshold:
                         continue
                     for rule in range(first_of_pair[pair], first_of_pair[pair + 1]):
-                        shape, head = binary[rule, 0], binary[rule, 1]
+                        schema, head = binary[rule, 0], binary[rule, 1]
                         posterior = (
                             splat(binary_weights[rule]) * load(flows, head * LANES) * product
                         )
                         if total(posterior) > threshold:
                             store(spare, 0, posterior)
-                            edge = shape, head * plane + span, top + one, top + other
+                            edge = schema, head * plane + span, top + one, top + other
                             count = _keep(found, count, spare, threshold, *edge)
     return count

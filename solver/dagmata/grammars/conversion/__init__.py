@@ -1,0 +1,1 @@
+"""Tree grammars as rule tables and as DAG automata."""

@@ -1,0 +1,1 @@
+"""What can be done with any tree grammar: weights, derivations, EM, split and merge."""

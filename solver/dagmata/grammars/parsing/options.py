@@ -1,0 +1,17 @@
+"""The choices in parsing. The command line reads them without loading NumPy."""
+
+from dagmata.core.choices import Choice
+
+MAX_LENGTH = 300
+"""The most words in a sentence to parse, unless the user allows more."""
+THRESHOLD = 1e-4
+"""The posterior below which the parser drops an edge."""
+BATCH = 128
+"""How many sentences are parsed together."""
+
+
+class Decoder(Choice):
+    """What the best tree is best at: the product of its rules' posteriors, or one derivation."""
+
+    MAX_RULE = "max-rule"
+    VITERBI = "viterbi"

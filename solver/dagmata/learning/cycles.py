@@ -1,0 +1,156 @@
+"""The state-splitting algorithm: split, EM, merge, EM, over and over (Dietze, Figure 1)."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from dagmata.core.limits import Progress
+from dagmata.learning.arrays import Floats, Ints, segments
+from dagmata.learning.em import MStep, RelativeFrequencies, Smoothing, fit
+from dagmata.learning.hierarchy import UNSPLIT, SplitGrammar
+from dagmata.learning.likelihood import Likelihood
+from dagmata.learning.merge_losses import approximate_losses, exact_losses
+from dagmata.learning.reports import CycleReport, Training
+from dagmata.learning.settings import CycleSettings
+from dagmata.learning.split_merge import split_table
+from dagmata.learning.table import RuleTable
+
+Trained = TypeVar("Trained", bound=Training)
+
+# Losses are sums of logarithms, so a merge that costs nothing may seem to cost this much.
+_ROUNDING = 1e-13
+
+
+@dataclass
+class Trainer:
+    """Runs split-merge cycles on one likelihood: ``trainer.cycles(trainer.start(table), 5)``."""
+
+    likelihood: Likelihood
+    settings: CycleSettings
+    judge: Callable[[SplitGrammar], float] | None = None
+    """A grammar's held-out log-likelihood, which chooses the cycle and among the values of mu."""
+    m_step: MStep | None = None
+    """Replaces relative frequencies, with their pruning and smoothing, in every update."""
+    constant: float = 0.0
+    """The part of the log-likelihood that no rule accounts for, which reports include."""
+    max_memory: float | None = None
+    progress: Progress = None
+    on_iteration: Callable[[float], object] = lambda log_likelihood: None
+
+    def start(self, table: RuleTable) -> Training:
+        """Return cycle 0, in which each of the grammars is this table."""
+        grammar, log_likelihood = self.counted(table, ("",) * table.state_count)
+        first = self._report(grammar, 0, table.state_count, log_likelihood, None, {})
+        reports = tuple(replace(first, grammar=index) for index in range(self.settings.grammars))
+        return Training((grammar,) * len(reports), (grammar,) * len(reports), reports)
+
+    def cycles(self, training: Trained, last: int) -> Iterator[Trained]:
+        """Yield the training as it is, and then after each cycle up to ``last``."""
+        yield training
+        while training.cycles_done < last:
+            indexes = range(self.settings.grammars)
+            latest, new = zip(*map(self._cycle, training.latest, indexes), strict=True)
+            best = [report for report in training.reports if report.cycle == training.cycle]
+            if self.judge is None or _held_out(new) > _held_out(best):
+                training = replace(training, grammars=latest)
+            training = replace(training, latest=latest, reports=training.reports + new)
+            yield training
+
+    def counted(self, table: RuleTable, paths: tuple[str, ...]) -> tuple[SplitGrammar, float]:
+        """Return the table with its states' expected counts, and its log-likelihood."""
+        log_likelihood, counts = self.likelihood.expect(table)
+        return SplitGrammar(table, paths, table.per_state(counts)), log_likelihood + self.constant
+
+    def states_to_split(self, grammar: SplitGrammar) -> Ints:
+        """Choose the most frequent states, and never the start. A subclass may choose others."""
+        by_frequency = 1 + np.argsort(-grammar.counts[1:], kind="stable")
+        return by_frequency[: math.ceil(self.settings.split_fraction * len(by_frequency))]
+
+    def _cycle(self, grammar: SplitGrammar, index: int) -> tuple[SplitGrammar, CycleReport]:
+        settings = self.settings
+        table, paths = self._split(grammar, index)
+        table, after_split = self._fit(table, settings.split_iterations)
+        split, before = self.counted(table, paths)
+
+        pairs = np.flatnonzero([path.endswith("1") for path in paths])
+        if settings.mu or 0 < settings.merge_fraction < 1:
+            find_losses = exact_losses if settings.exact else approximate_losses
+            losses = find_losses(table, self.likelihood, pairs, split.counts)
+        else:
+            losses = np.zeros(len(pairs))
+        candidates = []
+        for mu in settings.mu or (None,):
+            merged = _merged(split, pairs[self._cheap(losses, mu, before)])
+            table, after_merge = self._fit(merged.table, settings.merge_iterations)
+            smoothing = None if self.m_step else self._smoothing(merged)
+            table, smoothed = self._fit(table, settings.smooth_iterations, smoothing)
+            trace = {"split": after_split, "merge": after_merge, "smooth": smoothed}
+            result, after = self.counted(table, merged.paths)
+            candidates.append((result, self._report(result, index, len(paths), after, mu, trace)))
+        return max(candidates, key=lambda candidate: _held_out([candidate[1]]))
+
+    def _report(
+        self,
+        grammar: SplitGrammar,
+        index: int,
+        split_states: int,
+        log_likelihood: float,
+        mu: float | None,
+        trace: dict[str, list[float]],
+    ) -> CycleReport:
+        held_out = self.judge(grammar) if self.judge else None
+        sizes = split_states, grammar.table.state_count, len(grammar.table.weights)
+        return CycleReport(grammar.cycle, index, *sizes, log_likelihood, held_out, mu, trace)
+
+    def _split(self, grammar: SplitGrammar, index: int) -> tuple[RuleTable, tuple[str, ...]]:
+        parts = np.ones(len(grammar.paths), np.int64)
+        parts[self.states_to_split(grammar)] = 2
+        projection, half = segments(parts)
+        random = np.random.default_rng([self.settings.seed, index, grammar.cycle])
+        table = split_table(grammar.table, projection, self.settings.noise, random, self.max_memory)
+        steps = np.where(parts[projection] == 2, half.astype(str), UNSPLIT).tolist()
+        paths = (grammar.paths[old] + step for old, step in zip(projection, steps, strict=True))
+        return table, tuple(paths)
+
+    def _cheap(self, losses: Floats, mu: float | None, log_likelihood: float) -> Ints:
+        if mu is None:
+            count = int(self.settings.merge_fraction * len(losses))
+            return np.argsort(losses, kind="stable")[:count]
+        allowed = -math.log(mu) if mu else math.inf
+        return np.flatnonzero(losses <= allowed + _ROUNDING * abs(log_likelihood))
+
+    def _fit(
+        self, table: RuleTable, iterations: int, smoothing: Smoothing | None = None
+    ) -> tuple[RuleTable, list[float]]:
+        def record(log_likelihood: float) -> None:
+            self.on_iteration(log_likelihood + self.constant)
+            if self.progress:
+                self.progress(1)
+
+        if smoothing and iterations:
+            table = smoothing.widen(table)
+        usual = RelativeFrequencies(self.likelihood.counts.min(), self.settings.prune, smoothing)
+        table, history = fit(table, self.likelihood, iterations, self.m_step or usual, record)
+        return table.without_zeros(), [value + self.constant for value in history]
+
+    def _smoothing(self, grammar: SplitGrammar) -> Smoothing:
+        """Smooth among the states on one side of their symbol's first split."""
+        signatures = grammar.table.backbone.signatures
+        with_tails = signatures[(signatures[:, 1:] >= 0).any(axis=1), 0]
+        has_tails = np.isin(grammar.table.symbol_of_state, with_tails)
+        amounts = np.where(has_tails, self.settings.smooth_rules, self.settings.smooth_words)
+        return Smoothing(grammar.projection([branch[:1] for branch in grammar.branches]), amounts)
+
+
+def _merged(grammar: SplitGrammar, pairs: Ints) -> SplitGrammar:
+    paths = list(grammar.paths)
+    for second in pairs:
+        paths[second - 1] = paths[second] = paths[second][:-1] + UNSPLIT
+    return grammar.merged(paths)
+
+
+def _held_out(reports: Sequence[CycleReport]) -> float:
+    return sum(report.held_out_log_likelihood or 0.0 for report in reports)
