@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from scipy.stats import chisquare
 
 from dagmata import Graph, InputError, UnsupportedError, parse_automaton, recognize, weigh
-from dagmata.language.canonical import Coloured
+from dagmata.language.canonical import ColouredGraph
 from dagmata.language.distribution import Geometric, normalize
 from dagmata.proofs.enumerate import enumerate_graphs
 from tests.language.strategies import EXAMPLE_6, automata, case, root_modes
@@ -29,7 +29,7 @@ CHOICES = """
 
 
 def form(graph):
-    return Coloured(graph.labels, [(*edge, 0) for edge in graph.edges]).form()
+    return ColouredGraph(graph.labels, [(*edge, 0) for edge in graph.edges]).form()
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from dagmata import (
 )
 from dagmata.core import limits as budget
 from dagmata.core.limits import Budget
-from dagmata.language.canonical import Coloured
+from dagmata.language.canonical import ColouredGraph
 from dagmata.language.enumerate import graphs_by_size
 from dagmata.proofs.enumerate import enumerate_graphs, proved_most_nodes
 from tests.language.strategies import EXAMPLE_6, EXPECTED, automata, case, root_modes
@@ -118,11 +118,11 @@ def test_canonical_forms_tell_exactly_the_isomorphic_multigraphs():
     ]
     classes = {}
     for graph in graphs:
-        form = Coloured(graph.labels, [(*edge, 0) for edge in graph.edges]).form()
+        form = ColouredGraph(graph.labels, [(*edge, 0) for edge in graph.edges]).form()
         assert are_isomorphic(classes.setdefault(form, graph), graph)
         new = rng.sample(range(5), 5)
         labels = [graph.labels[new.index(node)] for node in range(5)]
-        assert Coloured(labels, [(new[s], new[t], 0) for s, t in graph.edges]).form() == form
+        assert ColouredGraph(labels, [(new[s], new[t], 0) for s, t in graph.edges]).form() == form
 
 
 def test_an_empty_range_of_sizes_is_refused():

@@ -10,18 +10,18 @@ from dagmata.core.errors import InputError
 from dagmata.core.limits import Budget, Progress
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.language.extent import most_nodes
 from dagmata.language.frontier import START, frontiers_of
 from dagmata.language.limits import MAX_GRAPHS
-from dagmata.language.listing import Listed, too_many_graphs, walk, weighed_graphs
-from dagmata.language.partial import Builder, Partial
-from dagmata.language.polynomial import Polynomial, Value, bits_of, constant_of
+from dagmata.language.listing import ListedGraph, too_many_graphs, walk, weighed_graphs
+from dagmata.language.partial_graphs import GraphBuilder, PartialGraph
+from dagmata.language.polya import ForestMasses
+from dagmata.language.polynomial import Expression, Polynomial, bits_of, constant_of
 from dagmata.language.recurrence import symmetric_masses
-from dagmata.language.rules import Rules
+from dagmata.language.rules import PlainRules
+from dagmata.language.size_bound import most_nodes
 from dagmata.language.symmetry import Symmetry
-from dagmata.language.trees import Forests
 
-Weights = Sequence[Value]
+RuleWeights = Sequence[Expression]
 """A weight for each rule."""
 
 SizeProver = Callable[[Automaton, Roots, Budget], int | None]
@@ -58,10 +58,10 @@ class BoundedLanguage:
         self._max_graphs = max_graphs
         self._progress = progress
         self._size_prover = size_prover
-        self.rules = Rules(automaton, roots, max_degree, max_nodes, budget)
+        self.rules = PlainRules(automaton, roots, max_degree, max_nodes, budget)
         self.frontiers = frontiers_of(self.rules)
-        self.builder = Builder(self.rules)
-        self._listed: dict[int, list[Listed]] = {}
+        self.builder = GraphBuilder(self.rules)
+        self._listed: dict[int, list[ListedGraph]] = {}
         self._totals: dict[int, Polynomial] = {}
         self._forms: dict[int, dict[Hashable, Polynomial]] = {}
         self._widest_gap = 0
@@ -103,12 +103,12 @@ class BoundedLanguage:
             return False
         return any(self.frontiers.onward(START, nodes, 0, self.budget))
 
-    def walk(self, nodes: int) -> Iterator[Partial]:
+    def walk(self, nodes: int) -> Iterator[PartialGraph]:
         """Lazily yield the graphs of one size, without their weights."""
         may_repeat = not (self.is_count_exact and self.symmetry.is_rigid)
         return walk(self.frontiers, nodes, may_repeat, self.budget)
 
-    def graphs(self, min_nodes: int, max_nodes: int | None) -> Iterator[Partial]:
+    def graphs(self, min_nodes: int, max_nodes: int | None) -> Iterator[PartialGraph]:
         """Lazily yield the graphs of a range of sizes. Stop early where none can be larger."""
         last_found, next_gap = 0, _FIRST_GAP
         for nodes in count(min_nodes) if max_nodes is None else range(min_nodes, max_nodes + 1):
@@ -135,7 +135,7 @@ class BoundedLanguage:
         if most is not None and not self._is_too_large(most):
             self._most_nodes = most
 
-    def listed(self, nodes: int) -> list[Listed]:
+    def listed(self, nodes: int) -> list[ListedGraph]:
         """Return the graphs of one size with their weights."""
         if nodes not in self._listed:
             room = self._max_graphs - sum(map(len, self._listed.values()))
@@ -155,7 +155,7 @@ class BoundedLanguage:
             self._totals[nodes] = Polynomial.sum(graph.weight for graph in self.listed(nodes))
         return self._totals[nodes]
 
-    def listed_mass_at(self, nodes: int, weights: Weights) -> Value:
+    def listed_mass_at(self, nodes: int, weights: RuleWeights) -> Expression:
         """Return the mass of one size under some weights, from the listed graphs."""
         total = self.listed_mass(nodes)
         lengths = (bits_of(weights[rule]) * power for rule, power in total.degrees.items())
@@ -173,7 +173,7 @@ class BoundedLanguage:
             }
         return self._forms[nodes].get(builder.coloured_graph(graph).form(), Polynomial({}))
 
-    def masses(self, weights: Weights, max_nodes: int) -> list[Value]:
+    def masses(self, weights: RuleWeights, max_nodes: int) -> list[Expression]:
         """Return the exact mass of each size from 0 to ``max_nodes``."""
         if self.is_recurrence_exact:
             return self.recurrence(weights, max_nodes)
@@ -188,19 +188,19 @@ class BoundedLanguage:
                 if total > self._max_graphs:
                     raise too_many_graphs(nodes, self._max_graphs)
 
-    def recurrence(self, weights: Weights, max_nodes: int) -> list[Value]:
+    def recurrence(self, weights: RuleWeights, max_nodes: int) -> list[Expression]:
         """Return a lower bound on the mass of each size from 0, without listing graphs."""
         if self.is_recurrence_exact and not self.symmetry.is_rigid:
-            return Forests(self.rules, weights, max_nodes, self.budget).masses()
+            return ForestMasses(self.rules, weights, max_nodes, self.budget).masses()
         nodes = min(max_nodes, self._most_nodes or max_nodes)
         masses = symmetric_masses(self.frontiers, weights, nodes, self.budget)
         return masses + [Fraction(0)] * (max_nodes - nodes)
 
-    def least_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:
+    def least_masses(self, weights: RuleWeights, max_nodes: int) -> list[Fraction]:
         """Return a lower bound on the mass of each size from 0, under numbers as weights."""
         return list(map(constant_of, self.recurrence(weights, max_nodes)))
 
-    def most_masses(self, weights: Weights, max_nodes: int) -> list[Fraction]:
+    def most_masses(self, weights: RuleWeights, max_nodes: int) -> list[Fraction]:
         """Return an upper bound on the mass of each size from 0, under numbers as weights."""
         if self.is_recurrence_exact:
             return self.least_masses(weights, max_nodes)
@@ -215,7 +215,7 @@ class BoundedLanguage:
         more = self.least_masses(tilted, max_nodes)
         return [(high - low) / step for low, high in zip(masses, more, strict=True)]
 
-    def raised(self, weights: Weights) -> list[Value]:
+    def raised(self, weights: RuleWeights) -> list[Expression]:
         """Return each rule's weight times its bound on the symmetries."""
         return [weight * self.symmetry.most_symmetries(rule) for rule, weight in enumerate(weights)]
 

@@ -23,7 +23,7 @@ def mark(colour: int, parent_marks: list[int]) -> int:
     return depth << _DEPTH_SHIFT | hash((colour, *parent_marks)) & _HASH_MASK
 
 
-class Coloured(NamedTuple):
+class ColouredGraph(NamedTuple):
     """A multigraph with comparable colours on its nodes, and numbers as colours on its edges."""
 
     colours: Sequence[Any]

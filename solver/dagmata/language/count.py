@@ -11,7 +11,7 @@ from dagmata.core.intervals import ANYTHING, Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.language.bounded import BoundedLanguage, Weights, horizons
+from dagmata.language.bounded import BoundedLanguage, RuleWeights, horizons
 from dagmata.language.limits import MAX_GRAPHS, require_bound
 from dagmata.language.polynomial import Polynomial, constant_of
 
@@ -132,7 +132,7 @@ def _from_recurrence(language: BoundedLanguage, max_nodes: int) -> list[SizeCoun
     weights = language.rules.weights()
     ones = [1] * len(weights)
 
-    def between(values: Weights) -> list[tuple[Fraction, Fraction]]:
+    def between(values: RuleWeights) -> list[tuple[Fraction, Fraction]]:
         least = language.least_masses(values, max_nodes)
         most = least if language.is_recurrence_exact else language.most_masses(values, max_nodes)
         return list(zip(least, most, strict=True))

@@ -16,7 +16,7 @@ from dagmata.dags.networks import as_graph
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.limits import MAX_GRAPHS, require_bound
 from dagmata.language.polynomial import constant_of
-from dagmata.language.rules import Rules
+from dagmata.language.rules import PlainRules
 from dagmata.language.sampling import Die, Sampler, sampler_of
 
 
@@ -42,7 +42,7 @@ class Distribution:
 
     def __init__(
         self,
-        rules: Rules,
+        rules: PlainRules,
         language: BoundedLanguage,
         max_nodes: int | None,
         sizes: Mapping[int, Number] | Geometric | None,
@@ -231,7 +231,7 @@ def normalize(
     if max_nodes is not None:
         require_bound(max_nodes)
     budget = Budget.of(timeout)
-    rules = Rules(automaton, roots, max_degree, max_nodes, budget)
+    rules = PlainRules(automaton, roots, max_degree, max_nodes, budget)
     positive = Automaton(transition for transition in rules.transitions if transition.weight)
     language = BoundedLanguage(
         positive, rules.roots, budget=budget, max_graphs=max_graphs, progress=progress

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
-from dagmata.language.rules import Counts, Rules, Shape
+from dagmata.language.rules import PlainRules, RuleShape, StateCounts
 
 START, CLOSED = 0, 1
 """The numbers of the frontier before the first node, and of the one without edges."""
@@ -26,7 +26,7 @@ _UNIT = 720_720
 """One node, in a unit that small degrees divide."""
 
 
-class Move(NamedTuple):
+class FrontierMove(NamedTuple):
     """One more node. It leads to the frontier ``target`` in ``ways / share`` ways.
 
     ``place`` is the number of active edges that start to wait first or, in a planar frontier, the
@@ -50,7 +50,7 @@ def require_room(entries: int) -> None:
 class Frontiers(ABC):
     """The frontiers met so far, by number, and the moves between them."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: PlainRules) -> None:
         self.rules = rules
         costs = _closing_costs(rules)
         self._growth = [
@@ -63,12 +63,12 @@ class Frontiers(ABC):
         self._keys: list[Any] = [None, None]
         self._costs = [0, 0]
         self._numbers: dict[Hashable, int] = {}
-        self._moves: dict[int, tuple[int, list[Move]]] = {CLOSED: (2**62, [])}
+        self._moves: dict[int, tuple[int, list[FrontierMove]]] = {CLOSED: (2**62, [])}
         self._closes: dict[tuple[int, int, int], bool] = {}
-        self._onward: dict[tuple[int, int, int], list[Move]] = {}
+        self._onward: dict[tuple[int, int, int], list[FrontierMove]] = {}
         self._stored = 0
 
-    def moves(self, frontier: int, left: int, budget: Budget) -> Iterator[Move]:
+    def moves(self, frontier: int, left: int, budget: Budget) -> Iterator[FrontierMove]:
         """Yield the moves after which ``left - 1`` further nodes might close the frontier."""
         covered, moves = self._moves.get(frontier, (0, ()))
         if covered < left:
@@ -84,7 +84,9 @@ class Frontiers(ABC):
                 return
             yield move
 
-    def onward(self, frontier: int, left: int, parts: int, budget: Budget) -> Iterator[Move]:
+    def onward(
+        self, frontier: int, left: int, parts: int, budget: Budget
+    ) -> Iterator[FrontierMove]:
         """Lazily yield the moves that start a way to close the frontier with ``left`` nodes.
 
         The way must have enough joins to connect the ``parts`` pieces of the graph so far.
@@ -93,7 +95,7 @@ class Frontiers(ABC):
         known = self._onward.get(task)
         return self._find_onward(task, budget) if known is None else iter(known)
 
-    def _find_onward(self, task: tuple[int, int, int], budget: Budget) -> Iterator[Move]:
+    def _find_onward(self, task: tuple[int, int, int], budget: Budget) -> Iterator[FrontierMove]:
         found = []
         for move, after in self._steps(*task, budget):
             if self._can_close(after, budget):
@@ -128,7 +130,7 @@ class Frontiers(ABC):
 
     def _steps(
         self, frontier: int, left: int, parts: int, budget: Budget
-    ) -> Iterator[tuple[Move, tuple[int, int, int]]]:
+    ) -> Iterator[tuple[FrontierMove, tuple[int, int, int]]]:
         for move in self.moves(frontier, left, budget):
             joined = max(1, parts + 1 - len(self.rules.shapes[move.shape].inputs))
             yield move, (move.target, left - 1, joined)
@@ -151,31 +153,31 @@ class Frontiers(ABC):
                 require_room(len(known))
         return known[goal]
 
-    def _move(self, origin: int, shape: int, key: Hashable, *details: int) -> Move:
+    def _move(self, origin: int, shape: int, key: Hashable, *details: int) -> FrontierMove:
         """Return the move to the frontier ``key``, which is None for the closed one."""
         if key is None:
-            return Move(0, shape, CLOSED, *details)
+            return FrontierMove(0, shape, CLOSED, *details)
         target = self._numbers.setdefault(key, len(self._keys))
         if target == len(self._keys):
             self._keys.append(key)
             self._costs.append(self._costs[origin] + self._growth[shape])
-        return Move(max(1, -(-self._costs[target] // _UNIT)), shape, target, *details)
+        return FrontierMove(max(1, -(-self._costs[target] // _UNIT)), shape, target, *details)
 
-    def _fitting(self, shapes: Iterable[int], room: int) -> Iterator[tuple[int, Shape]]:
+    def _fitting(self, shapes: Iterable[int], room: int) -> Iterator[tuple[int, RuleShape]]:
         for shape in shapes:
             if self._growth[shape] > room:
                 return
             yield shape, self.rules.shapes[shape]
 
     @abstractmethod
-    def _find_moves(self, frontier: int, room: int) -> Iterator[Move]:
+    def _find_moves(self, frontier: int, room: int) -> Iterator[FrontierMove]:
         """Yield the moves that add at most ``room`` to the cost of closing."""
 
 
 class MultisetFrontiers(Frontiers):
     """A frontier is its active states, its waiting states and, among roots, the last root."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: PlainRules) -> None:
         super().__init__(rules)
         self._keys[START] = (), (), (0, 0)
         self._readers: list[list[int]] = [[] for _ in range(rules.state_count)]
@@ -183,7 +185,7 @@ class MultisetFrontiers(Frontiers):
             for state, _ in rules.shapes[shape].reads:
                 self._readers[state].append(shape)
 
-    def _find_moves(self, frontier: int, room: int) -> Iterator[Move]:
+    def _find_moves(self, frontier: int, room: int) -> Iterator[FrontierMove]:
         counts, held, last_root = self._keys[frontier]
         active, waiting = dict(counts), dict(held)
         if last_root:
@@ -210,7 +212,7 @@ class MultisetFrontiers(Frontiers):
 
     def _root_moves(
         self, frontier: int, room: int, active: dict[int, int], first: int, copies: int
-    ) -> Iterator[Move]:
+    ) -> Iterator[FrontierMove]:
         # Roots come in the order of their shapes, and k of one shape in any of k! orders.
         for rank, (number, shape) in enumerate(self._fitting(self._roots[first:], room), first):
             share = copies + 1 if rank == first else 1
@@ -228,7 +230,7 @@ class PlanarFrontiers(Frontiers):
     A node wholly to the left of the last one could have fired before it, so it is not tried.
     """
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: PlainRules) -> None:
         super().__init__(rules)
         self._keys[START] = (), 0
         self._starting: list[list[int]] = [[] for _ in range(rules.state_count)]
@@ -236,7 +238,7 @@ class PlanarFrontiers(Frontiers):
             if inputs := rules.shapes[shape].inputs:
                 self._starting[inputs[0]].append(shape)
 
-    def _find_moves(self, frontier: int, room: int) -> Iterator[Move]:
+    def _find_moves(self, frontier: int, room: int) -> Iterator[FrontierMove]:
         states, last = self._keys[frontier]
         for place in range(len(states) + 1):
             found = []
@@ -253,19 +255,19 @@ class PlanarFrontiers(Frontiers):
                 yield self._move(frontier, number, (after, place) if after else None, place)
 
 
-def frontiers_of(rules: Rules) -> Frontiers:
+def frontiers_of(rules: PlainRules) -> Frontiers:
     """Return an empty table of the frontiers that suit the variant."""
     return PlanarFrontiers(rules) if rules.is_planar else MultisetFrontiers(rules)
 
 
-def _plus(counts: dict[int, int], more: Iterable[tuple[int, int]], sign: int = 1) -> Counts:
+def _plus(counts: dict[int, int], more: Iterable[tuple[int, int]], sign: int = 1) -> StateCounts:
     total = counts.copy()
     for state, count in more:
         total[state] = total.get(state, 0) + sign * count
     return tuple(sorted([item for item in total.items() if item[1]]))
 
 
-def _closing_costs(rules: Rules) -> list[int]:
+def _closing_costs(rules: PlainRules) -> list[int]:
     """Return a cost per state such that no node lowers a frontier's sum by more than one unit.
 
     The sum is then a lower bound on the nodes that close the frontier. Each round keeps that

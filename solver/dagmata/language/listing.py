@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
-from dagmata.language.frontier import Frontiers, Move
+from dagmata.language.frontier import FrontierMove, Frontiers
 from dagmata.language.limits import MAX_GRAPHS
-from dagmata.language.partial import Builder, Classes, Partial
+from dagmata.language.partial_graphs import GraphBuilder, IsomorphismClasses, PartialGraph
 from dagmata.language.polynomial import Monomial, Polynomial, Rational
-from dagmata.language.rules import Rules
+from dagmata.language.rules import PlainRules
 
 MAX_LISTED_NODES = 5000
 """A search keeps every prefix of a graph, which takes memory quadratic in its nodes."""
@@ -23,14 +23,14 @@ _STEPS_PER_GRAPH = 2
 _NODES_PER_GRAPH = 64
 """Larger graphs count against the limit by their nodes, since memory does."""
 
-_Entry = tuple[Partial, dict[Monomial, int]]
+_Entry = tuple[PartialGraph, dict[Monomial, int]]
 """A partial graph, and the number of its derivations by the rules they use."""
 
 
-class Listed(NamedTuple):
+class ListedGraph(NamedTuple):
     """A graph, and its weight as a polynomial in the weights of the rules."""
 
-    graph: Partial
+    graph: PartialGraph
     weight: Polynomial
 
 
@@ -41,11 +41,13 @@ def too_many_graphs(nodes: int, max_graphs: int) -> TooCostlyError:
     )
 
 
-def walk(frontiers: Frontiers, nodes: int, may_repeat: bool, budget: Budget) -> Iterator[Partial]:
+def walk(
+    frontiers: Frontiers, nodes: int, may_repeat: bool, budget: Budget
+) -> Iterator[PartialGraph]:
     """Yield each graph of the size once. Unless derivations ``may_repeat`` one, keep no record."""
-    builder = Builder(frontiers.rules)
-    seen = Classes(builder)
-    stack = [iter([(Partial(), 1)])]
+    builder = GraphBuilder(frontiers.rules)
+    seen = IsomorphismClasses(builder)
+    stack = [iter([(PartialGraph(), 1)])]
     while stack:
         for partial, _ in stack[-1]:
             budget.spend(_STEPS_PER_GRAPH)
@@ -69,17 +71,17 @@ def walk(frontiers: Frontiers, nodes: int, may_repeat: bool, budget: Budget) -> 
 
 def weighed_graphs(
     frontiers: Frontiers, nodes: int, room: int, max_graphs: int, budget: Budget
-) -> list[Listed]:
+) -> list[ListedGraph]:
     """Return each graph of the size once, with its weight; give up past ``room`` graphs.
 
     ``room`` is what the smaller sizes have left of the user's limit, ``max_graphs``.
     """
     rules = frontiers.rules
-    builder = Builder(rules, by_run=rules.is_planar)
-    level: list[_Entry] = [(Partial(), {(): 1})]
+    builder = GraphBuilder(rules, by_run=rules.is_planar)
+    level: list[_Entry] = [(PartialGraph(), {(): 1})]
     most_held = max(MAX_GRAPHS, max_graphs) * _NODES_PER_GRAPH // nodes
     for left in reversed(range(nodes)):
-        classes = Classes(builder)
+        classes = IsomorphismClasses(builder)
         merged: list[_Entry] = []
         forced: list[_Entry] = []
         for partial, derivations in level:
@@ -113,7 +115,9 @@ def weighed_graphs(
     return listed
 
 
-def _onward(frontiers: Frontiers, partial: Partial, nodes: int, budget: Budget) -> Iterator[Move]:
+def _onward(
+    frontiers: Frontiers, partial: PartialGraph, nodes: int, budget: Budget
+) -> Iterator[FrontierMove]:
     left = nodes - len(partial.rules)
     moves = frontiers.onward(partial.frontier, left, len(partial.parts), budget)
     if nodes > MAX_LISTED_NODES and any(moves):
@@ -121,7 +125,7 @@ def _onward(frontiers: Frontiers, partial: Partial, nodes: int, budget: Budget) 
     return moves
 
 
-def _is_forced(frontiers: Frontiers, moves: list[Move]) -> bool:
+def _is_forced(frontiers: Frontiers, moves: list[FrontierMove]) -> bool:
     """Whether there is just one next step, so that the search for a duplicate can wait."""
     if len(moves) != 1:
         return False
@@ -129,8 +133,8 @@ def _is_forced(frontiers: Frontiers, moves: list[Move]) -> bool:
 
 
 def _from_derivations(
-    rules: Rules, builder: Builder, level: list[_Entry], budget: Budget
-) -> list[Listed]:
+    rules: PlainRules, builder: GraphBuilder, level: list[_Entry], budget: Budget
+) -> list[ListedGraph]:
     """Runs are derivations times the graph's symmetries, over the orders of twins and roots."""
     orders: dict[Monomial, int] = {}
     listed = []
@@ -145,15 +149,15 @@ def _from_derivations(
                 twins = prod(shape.twins for shape in shapes)
                 orders[monomial] = twins * prod(map(factorial, roots.values()))
             runs[monomial] = count * symmetries // orders[monomial]
-        listed.append(Listed(graph, Polynomial(runs)))
+        listed.append(ListedGraph(graph, Polynomial(runs)))
     return listed
 
 
 def _from_planar_runs(
-    rules: Rules, builder: Builder, level: list[_Entry], budget: Budget
-) -> list[Listed]:
+    rules: PlainRules, builder: GraphBuilder, level: list[_Entry], budget: Budget
+) -> list[ListedGraph]:
     """Each entry is a run up to symmetry, and stands for its orbit under the graph's symmetries."""
-    graphs: dict[Hashable, tuple[Partial, int, dict[Monomial, Rational]]] = {}
+    graphs: dict[Hashable, tuple[PartialGraph, int, dict[Monomial, Rational]]] = {}
     for run, (monomial,) in level:
         budget.spend(_STEPS_PER_GRAPH)
         bare = builder.coloured_graph(builder.graph(run))
@@ -162,4 +166,4 @@ def _from_planar_runs(
             graphs[form] = run, bare.symmetries(), {}
         _, symmetries, runs = graphs[form]
         runs[monomial] = runs.get(monomial, 0) + symmetries // builder.coloured(run).symmetries()
-    return [Listed(graph, Polynomial(runs)) for graph, _, runs in graphs.values()]
+    return [ListedGraph(graph, Polynomial(runs)) for graph, _, runs in graphs.values()]

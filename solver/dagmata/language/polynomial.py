@@ -13,7 +13,7 @@ Monomial = tuple[int, ...]
 """The numbers of the variables in ascending order, each as often as its exponent says."""
 
 Rational = Fraction | int
-Value = Union["Polynomial", Fraction, int]
+Expression = Union["Polynomial", Fraction, int]
 
 MAX_TERMS = 500_000
 
@@ -41,12 +41,12 @@ class Polynomial:
         return Polynomial({(number,): 1})
 
     @staticmethod
-    def of(value: Value) -> "Polynomial":
+    def of(value: Expression) -> "Polynomial":
         """Return a number as a constant polynomial, and a polynomial as it is."""
         return value if isinstance(value, Polynomial) else Polynomial({(): value} if value else {})
 
     @staticmethod
-    def sum(values: Iterable[Value]) -> "Polynomial":
+    def sum(values: Iterable[Expression]) -> "Polynomial":
         """Add many values, in time linear in their terms."""
         terms: dict[Monomial, Rational] = {}
         for value in values:
@@ -74,9 +74,9 @@ class Polynomial:
         """The least number that makes every coefficient whole."""
         return lcm(*(coefficient.denominator for coefficient in self.terms.values()))
 
-    def at(self, values: Sequence[Value] | Mapping[int, Value]) -> Value:
+    def at(self, values: Sequence[Expression] | Mapping[int, Expression]) -> Expression:
         """Substitute a value for each variable. Numbers alone give a number."""
-        known: dict[tuple[int, int], Value] = {}
+        known: dict[tuple[int, int], Expression] = {}
         numbers: dict[int, int] = {}
         rest = []
         for monomial, coefficient in self.terms.items():
@@ -115,12 +115,12 @@ class Polynomial:
             terms.append("*".join(factors))
         return " + ".join(terms).replace("+ -", "- ") or "0"
 
-    def __add__(self, other: Value) -> "Polynomial":
+    def __add__(self, other: Expression) -> "Polynomial":
         return Polynomial.sum((self, other)) if other else self
 
     __radd__ = __add__
 
-    def __mul__(self, other: Value) -> "Polynomial":
+    def __mul__(self, other: Expression) -> "Polynomial":
         if not isinstance(other, Polynomial):
             if other == 1:
                 return self
@@ -161,12 +161,12 @@ class Polynomial:
         return f"Polynomial({self.terms!r})"
 
 
-def constant_of(value: Value) -> Fraction:
+def constant_of(value: Expression) -> Fraction:
     """Return a value that has no variable as a fraction."""
     return value.constant if isinstance(value, Polynomial) else Fraction(value)
 
 
-def bits_of(value: Value) -> int:
+def bits_of(value: Expression) -> int:
     """Return the length of the longest numerator or denominator in a value."""
     if isinstance(value, Polynomial):
         return max(map(bits_of, value.terms.values()), default=0)

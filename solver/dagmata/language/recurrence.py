@@ -12,13 +12,15 @@ from typing import Any
 
 from dagmata.core.limits import Budget
 from dagmata.language.frontier import CLOSED, START, Frontiers, require_room
-from dagmata.language.polynomial import Polynomial, Value, bits_of
-from dagmata.language.rules import Rules
+from dagmata.language.polynomial import Expression, Polynomial, bits_of
+from dagmata.language.rules import PlainRules
 
 _PRODUCTS_PER_STEP = 10
 
 
-def whole_shape_weights(rules: Rules, weights: Sequence[Value]) -> tuple[list[Any], int, int]:
+def whole_shape_weights(
+    rules: PlainRules, weights: Sequence[Expression]
+) -> tuple[list[Any], int, int]:
     """Return each shape's weight times a common denominator, then the roots' and the others'.
 
     A single root fires once, so its denominator, which normalising makes long, is kept apart.
@@ -38,15 +40,15 @@ def whole_shape_weights(rules: Rules, weights: Sequence[Value]) -> tuple[list[An
 
 
 def symmetric_masses(
-    frontiers: Frontiers, weights: Sequence[Value], max_nodes: int, budget: Budget
-) -> list[Value]:
+    frontiers: Frontiers, weights: Sequence[Expression], max_nodes: int, budget: Budget
+) -> list[Expression]:
     """Return the sum for each size from 0 to ``max_nodes``, given a weight for each rule."""
     rules = frontiers.rules
     factors, first_scale, scale = whole_shape_weights(rules, weights)
     # Whole numbers are several times faster than fractions; this start keeps them whole.
     divisor = factorial(max_nodes) if rules.many_roots else 1
     level: dict[int, Any] = {START: divisor}
-    masses: list[Value] = [Fraction(0)]
+    masses: list[Expression] = [Fraction(0)]
     for left in range(max_nodes, 0, -1):
         following: dict[int, Any] = {}
         for frontier, value in level.items():
@@ -70,10 +72,10 @@ def symmetric_masses(
     return _connected(masses, budget) if rules.many_roots else masses
 
 
-def _connected(masses: list[Value], budget: Budget) -> list[Value]:
+def _connected(masses: list[Expression], budget: Budget) -> list[Expression]:
     """Take the logarithm of the series, in which a lone node is never one of several parts."""
-    series: list[Value] = [Fraction(1), Fraction(0), *masses[2:]]
-    connected: dict[int, Value] = {}
+    series: list[Expression] = [Fraction(1), Fraction(0), *masses[2:]]
+    connected: dict[int, Expression] = {}
     for size in range(2, len(masses)):
         budget.spend()
         total = series[size]

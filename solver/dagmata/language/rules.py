@@ -13,14 +13,14 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.expansion import exact_transitions
 from dagmata.dags.lowering.parameters import parameter_products
 from dagmata.dags.transition import Transition
-from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.polynomial import Expression, Polynomial
 
-Counts = tuple[tuple[int, int], ...]
+StateCounts = tuple[tuple[int, int], ...]
 """A multiset, as (state, count) pairs in the order of the states."""
 
 
 @dataclass(frozen=True)
-class Shape:
+class RuleShape:
     """The rules that share both sides, and so act alike on a frontier."""
 
     inputs: tuple[int, ...]
@@ -28,12 +28,12 @@ class Shape:
     rules: tuple[int, ...]
 
     @cached_property
-    def reads(self) -> Counts:
+    def reads(self) -> StateCounts:
         """The inputs as a multiset."""
         return tuple(sorted(Counter(self.inputs).items()))
 
     @cached_property
-    def writes(self) -> Counts:
+    def writes(self) -> StateCounts:
         """The outputs as a multiset."""
         return tuple(sorted(Counter(self.outputs).items()))
 
@@ -43,7 +43,7 @@ class Shape:
         return prod(factorial(count) for _, count in self.writes)
 
 
-class Rules:
+class PlainRules:
     """The transitions that may occur in a language, with repeats and listed classes spelt out.
 
     Each rule's weight is a polynomial in the *parameters* of `dagmata.dags.lowering.parameters`.
@@ -74,7 +74,9 @@ class Rules:
             sides = transition.inputs, transition.outputs
             key = tuple(tuple(arrange(numbers[state] for state in side)) for side in sides)
             by_sides.setdefault(key, []).append(rule)
-        self.shapes = [Shape(ins, outs, tuple(rules)) for (ins, outs), rules in by_sides.items()]
+        self.shapes = [
+            RuleShape(ins, outs, tuple(rules)) for (ins, outs), rules in by_sides.items()
+        ]
         self.shape_of = {rule: shape for shape in self.shapes for rule in shape.rules}
         self.joined = {q for shape in self.shapes if len(shape.inputs) > 1 for q in shape.inputs}
         # A connected graph with two roots has a node with two incoming edges.
@@ -97,7 +99,7 @@ class Rules:
         formulas = (Polynomial(dict.fromkeys(terms, 1)) for terms in products)
         return list(zip(self._all_rules, formulas, strict=True))
 
-    def weights(self, parameters: Sequence[Value] | None = None) -> list[Value]:
+    def weights(self, parameters: Sequence[Expression] | None = None) -> list[Expression]:
         """Return each rule's weight under these parameters, or under the automaton's own."""
         if parameters is None:
             return [transition.weight for transition in self.transitions]

@@ -10,11 +10,11 @@ from math import lcm, prod
 from random import Random
 
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.language.frontier import CLOSED, START, Move, require_room
-from dagmata.language.partial import Partial
+from dagmata.language.frontier import CLOSED, START, FrontierMove, require_room
+from dagmata.language.partial_graphs import PartialGraph
+from dagmata.language.polya import ROOT, Decomposition, ForestKind, ForestMasses
 from dagmata.language.polynomial import constant_of
 from dagmata.language.recurrence import whole_shape_weights
-from dagmata.language.trees import ROOT, Forest, Forests, Split
 
 
 class Die:
@@ -40,7 +40,7 @@ class ListSampler:
         self._dice: dict[int, Die] = {}
         self._is_listed: dict[int, bool] = {}
 
-    def draw(self, nodes: int, random: Random) -> Partial:
+    def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
         language = self._language
         if nodes not in self._is_listed:
@@ -79,9 +79,9 @@ class MoveSampler:
         self._bounds = list(map(language.symmetry.most_symmetries, range(len(rules.labels))))
         self._rule_dice = [Die(rules.transitions[r].weight for r in s.rules) for s in rules.shapes]
         self._closing: dict[tuple[int, int], int] = {(CLOSED, 0): 1}
-        self._move_dice: dict[tuple[int, int], tuple[list[Move], Die]] = {}
+        self._move_dice: dict[tuple[int, int], tuple[list[FrontierMove], Die]] = {}
 
-    def draw(self, nodes: int, random: Random) -> Partial:
+    def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
         language = self._language
         self._fill(nodes)
@@ -95,9 +95,9 @@ class MoveSampler:
             ):
                 return graph
 
-    def _derive(self, nodes: int, random: Random) -> Partial:
+    def _derive(self, nodes: int, random: Random) -> PartialGraph:
         language = self._language
-        partial = Partial()
+        partial = PartialGraph()
         for left in range(nodes, 0, -1):
             task = partial.frontier, left
             if task not in self._move_dice:
@@ -115,7 +115,7 @@ class MoveSampler:
             partial = grown
         return partial
 
-    def _chances(self, frontier: int, left: int) -> dict[Move, int]:
+    def _chances(self, frontier: int, left: int) -> dict[FrontierMove, int]:
         return {
             move: self._factors[move.shape] * move.ways * self._closing[move.target, left - 1]
             for move in self._language.frontiers.moves(frontier, left, self._language.budget)
@@ -144,30 +144,30 @@ class TreeSampler:
 
     def __init__(self, language: BoundedLanguage) -> None:
         self._language = language
-        self._forests: Forests | None = None
-        self._dice: dict[Forest, tuple[list[Split], Die]] = {}
+        self._forests: ForestMasses | None = None
+        self._dice: dict[ForestKind, tuple[list[Decomposition], Die]] = {}
 
-    def draw(self, nodes: int, random: Random) -> Partial:
+    def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
         if self._forests is None or self._forests.max_nodes < nodes:
             rules, budget = self._language.rules, self._language.budget
-            self._forests = Forests(rules, rules.weights(), nodes + nodes // 4, budget)
+            self._forests = ForestMasses(rules, rules.weights(), nodes + nodes // 4, budget)
         used: list[int] = []
         parents: list[tuple[int, ...]] = []
         # A forest comes with the parents of each of its copies.
-        pending: list[tuple[Forest, list[tuple[int, ...]]]] = [(Forest(ROOT, nodes), [()])]
+        pending: list[tuple[ForestKind, list[tuple[int, ...]]]] = [(ForestKind(ROOT, nodes), [()])]
         for forest, above in pending:
             if forest not in self._dice:
-                splits = list(self._forests.splits(forest))
-                self._dice[forest] = splits, Die(constant_of(s.weight) for s in splits)
-            splits, die = self._dice[forest]
-            _, parts, rule = splits[die.roll(random)]
+                ways = list(self._forests.decompositions(forest))
+                self._dice[forest] = ways, Die(constant_of(s.weight) for s in ways)
+            ways, die = self._dice[forest]
+            _, parts, rule = ways[die.roll(random)]
             if rule is not None:
                 used += [rule] * len(above)
                 parents += above
                 above = [(node,) for node in range(len(used) - len(above), len(used))]
             pending += ((p, above * (p.copies // forest.copies)) for p in parts if p.nodes)
-        return Partial(CLOSED, tuple(used), parents=tuple(parents))
+        return PartialGraph(CLOSED, tuple(used), parents=tuple(parents))
 
 
 Sampler = ListSampler | MoveSampler | TreeSampler

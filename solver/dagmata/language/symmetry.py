@@ -10,10 +10,10 @@ from functools import cached_property
 from itertools import product
 from math import factorial, perm
 
-from dagmata.language.rules import Counts, Rules
+from dagmata.language.rules import PlainRules, StateCounts
 
-Pair = tuple[int, int]
-Sides = tuple[Counts, Counts]
+StatePair = tuple[int, int]
+Sides = tuple[StateCounts, StateCounts]
 Look = tuple[str, int, int]
 """What a graph shows of a node: its label, in-degree and out-degree."""
 
@@ -23,7 +23,7 @@ _MAX_WORK = 500_000
 class Symmetry:
     """Proofs and bounds for the graphs that multiset rules accept."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: PlainRules) -> None:
         self._rules = rules
         self._rivals: dict[Look, list[int]] = {}
         for number, shape in enumerate(rules.shapes):
@@ -71,7 +71,7 @@ class Symmetry:
         shape = self._rules.shape_of[rule]
         return self._rules.labels[rule], len(shape.inputs), len(shape.outputs)
 
-    def _swaps(self, side: Counts) -> int:
+    def _swaps(self, side: StateCounts) -> int:
         """Bound the permutations of one side's edges: fix each in turn, and count its images."""
         swaps = 1
         for place, (state, count) in enumerate(side):
@@ -83,7 +83,7 @@ class Symmetry:
             swaps *= perm(count + others, count)
         return swaps
 
-    def _find_confusable(self) -> set[Pair] | None:
+    def _find_confusable(self) -> set[StatePair] | None:
         """Return None where the search would cost too much, which stands for all pairs."""
         groups = {tuple(rivals) for rivals in self._rivals.values()}
         if self._rules.is_planar or sum(len(group) ** 2 for group in groups) > _MAX_WORK // 10:
@@ -102,10 +102,10 @@ class Symmetry:
 
 
 def _spread(
-    needs: Sequence[Sides], gives: Sequence[Sides], allowed: set[Pair] | None
-) -> set[Pair] | None:
+    needs: Sequence[Sides], gives: Sequence[Sides], allowed: set[StatePair] | None
+) -> set[StatePair] | None:
     """Return the allowed pairs that two rival rules give once their other sides can be paired."""
-    reached: set[Pair] = set()
+    reached: set[StatePair] = set()
     pending = list(zip(needs, gives, strict=True))
     work = 0
     while work < _MAX_WORK:
@@ -123,7 +123,7 @@ def _spread(
     return None
 
 
-def _can_pair(left: Counts, right: Counts, pairs: set[Pair]) -> bool:
+def _can_pair(left: StateCounts, right: StateCounts, pairs: set[StatePair]) -> bool:
     return all(any((p, q) in pairs for q, _ in right) for p, _ in left) and all(
         any((p, q) in pairs for p, _ in left) for q, _ in right
     )

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from dagmata.core.limits import NEVER, Budget
-from dagmata.language.polynomial import Polynomial, Rational, Value
+from dagmata.language.polynomial import Expression, Polynomial, Rational
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
 from dagmata_encodings.weights_smt import Atom, Relation, real_script, symbol
 
@@ -48,7 +48,7 @@ class Condition(NamedTuple):
             return any(_are_proportional(self.left + -self.bound, root) for root in roots)
         return low.is_plainly_true and high.is_plainly_true
 
-    def at(self, values: Sequence[Value] | Mapping[int, Value]) -> "Condition":
+    def at(self, values: Sequence[Expression] | Mapping[int, Expression]) -> "Condition":
         """Substitute a value for each variable."""
         return self._replace(left=Polynomial.of(self.left.at(values)))
 
@@ -81,7 +81,7 @@ class Range(NamedTuple):
         return [floor] if self.high is None else [floor, Condition(left, "<=", self.high)]
 
 
-class Refutation(NamedTuple):
+class SmtRefutation(NamedTuple):
     """An SMT-LIB script that z3 found unsatisfiable, and what it amounts to."""
 
     script: str
@@ -113,7 +113,7 @@ def solve(script: str, variables: Iterable[int], budget: Budget) -> dict[int, Re
     return dict(zip(wanted, reals, strict=True))
 
 
-def confirmed(refutation: Refutation, budget: Budget) -> Refutation:
+def confirmed(refutation: SmtRefutation, budget: Budget) -> SmtRefutation:
     """Have z3 refute a script that arithmetic has already shown to be unsatisfiable."""
     if solve(refutation.script, (), budget) is not None:
         raise AssertionError("a bug in dagmata: z3 satisfies what should be a refutation")

@@ -9,13 +9,13 @@ from fractions import Fraction
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.proofs.bounded.algebraic import Real
-from dagmata.proofs.bounded.box import Box, speaks_of_weights
-from dagmata.proofs.bounded.conditions import Refutation, confirmed, script_of, solve
+from dagmata.proofs.bounded.conditions import SmtRefutation, confirmed, script_of, solve
 from dagmata.proofs.bounded.constraints import Constraint, Target, Tie, WeightLimit
-from dagmata.proofs.bounded.cuts import refute_in_logarithms
+from dagmata.proofs.bounded.cutting_planes import refute_in_logarithms
 from dagmata.proofs.bounded.monotone import refute_by_ceilings, refute_by_floors, solve_in_box
-from dagmata.proofs.bounded.problem import Problem, weight_conditions
-from dagmata.proofs.bounded.system import System
+from dagmata.proofs.bounded.question import BoundedQuestion, weight_conditions
+from dagmata.proofs.bounded.system import ReducedSystem
+from dagmata.proofs.bounded.weight_ranges import WeightRanges, speaks_of_weights
 
 _SHORT_TRY = 1.0
 """Seconds for a call to z3 that another argument may make needless."""
@@ -25,64 +25,71 @@ _SMALL = 12
 
 
 def decide(
-    problem: Problem, constraints: Sequence[Constraint], patience: Budget
-) -> list[Real] | Refutation:
+    question: BoundedQuestion, constraints: Sequence[Constraint], patience: Budget
+) -> list[Real] | SmtRefutation:
     """Return checked weights or a refutation, for a language that has a graph.
 
     The searches that may never end stop at ``patience`` and raise `TooCostlyError`.
     """
-    box = Box.of(problem, constraints)
-    if refutation := _refute_by_targets(problem, constraints, box, patience):
+    box = WeightRanges.of(question, constraints)
+    if refutation := _refute_by_targets(question, constraints, box, patience):
         return refutation
-    if refutation := _refute_by_box(problem, constraints, box):
+    if refutation := _refute_by_box(question, constraints, box):
         return refutation
-    weights = solve_in_box(problem, box) if speaks_of_weights(constraints) else None
+    weights = solve_in_box(question, box) if speaks_of_weights(constraints) else None
     if weights is None:
-        system = System.of(problem, constraints, box)
+        system = ReducedSystem.of(question, constraints, box)
         solution = _solve_system(system, patience)
-        if isinstance(solution, Refutation):
+        if isinstance(solution, SmtRefutation):
             return solution
         weights = system.weights(solution)
-    if not problem.holds(constraints, weights):
+    if not question.holds(constraints, weights):
         raise AssertionError("a bug in dagmata: the weights found fail the check by substitution")
     return weights
 
 
 def _refute_by_targets(
-    problem: Problem, constraints: Sequence[Constraint], box: Box, patience: Budget
-) -> Refutation | None:
+    question: BoundedQuestion,
+    constraints: Sequence[Constraint],
+    box: WeightRanges,
+    patience: Budget,
+) -> SmtRefutation | None:
     """Try only the sizes up to the largest target, whose mass is at most 1."""
     nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=0)
-    if not nodes or problem.max_nodes <= max(nodes, _SMALL) or box.is_empty:
+    if not nodes or question.max_nodes <= max(nodes, _SMALL) or box.is_empty:
         return None
     with suppress(TooCostlyError):
-        system = System.of(replace(problem, max_nodes=nodes, partial=True), constraints, box)
+        system = ReducedSystem.of(
+            replace(question, max_nodes=nodes, partial=True), constraints, box
+        )
         script = system.script()
         if solve(script, (), _within(_SHORT_TRY, patience)) is None:
-            return Refutation(script, f"z3 refutes the conditions on the graphs up to size {nodes}")
+            return SmtRefutation(
+                script, f"z3 refutes the conditions on the graphs up to size {nodes}"
+            )
     return None
 
 
 def _refute_by_box(
-    problem: Problem, constraints: Sequence[Constraint], box: Box
-) -> Refutation | None:
+    question: BoundedQuestion, constraints: Sequence[Constraint], box: WeightRanges
+) -> SmtRefutation | None:
     limits = [c for c in constraints if isinstance(c, WeightLimit | Tie)]
     if box.is_empty:
-        conditions = [part for c in limits for part in weight_conditions(c, problem.variables)]
-        script = script_of(conditions, dict(enumerate(problem.names)))
-        return confirmed(Refutation(script, "they leave some weight no value"), problem.budget)
-    found = refute_by_floors(problem, box)
+        conditions = [part for c in limits for part in weight_conditions(c, question.variables)]
+        script = script_of(conditions, dict(enumerate(question.names)))
+        return confirmed(SmtRefutation(script, "they leave some weight no value"), question.budget)
+    found = refute_by_floors(question, box)
     if found is None:
-        return refute_by_ceilings(problem, box)
+        return refute_by_ceilings(question, box)
     nodes, refutation = found
-    if max(nodes, len(problem.names)) <= _SMALL and problem.language.is_recurrence_exact:
-        smaller = replace(problem, max_nodes=nodes, partial=True)
-        script = System.of(smaller, limits, box).linear_script()
-        return confirmed(refutation._replace(script=script), problem.budget)
+    if max(nodes, len(question.names)) <= _SMALL and question.language.is_recurrence_exact:
+        smaller = replace(question, max_nodes=nodes, partial=True)
+        script = ReducedSystem.of(smaller, limits, box).linear_script()
+        return confirmed(refutation._replace(script=script), question.budget)
     return refutation
 
 
-def _solve_system(system: System, patience: Budget) -> dict[int, Real] | Refutation:
+def _solve_system(system: ReducedSystem, patience: Budget) -> dict[int, Real] | SmtRefutation:
     for relaxation, seconds in _relaxations(system):
         with suppress(TooCostlyError):
             if solve(relaxation.script, (), _within(seconds, patience)) is None:
@@ -91,10 +98,10 @@ def _solve_system(system: System, patience: Budget) -> dict[int, Real] | Refutat
     if len(idle := system.idle()) > _SMALL:
         with suppress(TooCostlyError):
             rest = _solve_system(system.fixing(idle), _within(patience.seconds_left / 2, patience))
-            if not isinstance(rest, Refutation):
+            if not isinstance(rest, SmtRefutation):
                 return {**idle, **rest}
     script = system.script()
-    refutation = Refutation(script, "z3 refutes the conditions over the reals")
+    refutation = SmtRefutation(script, "z3 refutes the conditions over the reals")
     fallback = None
     if system.degree <= _SMALL and len(system.ranges) <= 4:
         with suppress(TooCostlyError):
@@ -112,7 +119,7 @@ def _solve_system(system: System, patience: Budget) -> dict[int, Real] | Refutat
         return fallback
     with suppress(TooCostlyError):
         near = refute_in_logarithms(system, _within(patience.seconds_left / 2, patience, 30))
-        if isinstance(near, Refutation):
+        if isinstance(near, SmtRefutation):
             return near
         if solution := _solve_from_guesses(system, patience, near):
             return solution
@@ -129,23 +136,23 @@ def _within(seconds: float, patience: Budget, at_most: float = math.inf) -> Budg
     return Budget(min(seconds, at_most, patience.seconds_left))
 
 
-def _relaxations(system: System) -> Iterator[tuple[Refutation, float]]:
+def _relaxations(system: ReducedSystem) -> Iterator[tuple[SmtRefutation, float]]:
     """Yield weaker systems that z3 often refutes at once, each with the seconds it deserves."""
     if system.degree > _SMALL:
         yield from ((relaxation, _SHORT_TRY / 4) for relaxation in _truncations(system, 4, 9))
     reason = "z3 refutes the conditions even with each product of weights as a variable of its own"
-    yield Refutation(system.linear_script(), reason), 5 * _SHORT_TRY
+    yield SmtRefutation(system.linear_script(), reason), 5 * _SHORT_TRY
 
 
-def _truncations(system: System, degree: int, end: int) -> Iterator[Refutation]:
+def _truncations(system: ReducedSystem, degree: int, end: int) -> Iterator[SmtRefutation]:
     while degree < end:
         reason = f"z3 refutes the conditions from their terms up to degree {degree}"
-        yield Refutation(system.truncated(degree).script(), reason)
+        yield SmtRefutation(system.truncated(degree).script(), reason)
         degree *= 2
 
 
 def _solve_from_guesses(
-    system: System, patience: Budget, near: Mapping[int, float] | None = None
+    system: ReducedSystem, patience: Budget, near: Mapping[int, float] | None = None
 ) -> dict[int, Real] | None:
     from dagmata.proofs.bounded.guess import guesses
 

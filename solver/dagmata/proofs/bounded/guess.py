@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import log_of
 from dagmata.language.polynomial import Polynomial, powers
-from dagmata.proofs.bounded.system import System
+from dagmata.proofs.bounded.system import ReducedSystem
 
 Vector = NDArray[np.float64]
 
@@ -25,7 +25,7 @@ _MAX_CELLS = 20_000_000
 
 
 def guesses(
-    system: System, budget: Budget, near: Mapping[int, float] | None = None
+    system: ReducedSystem, budget: Budget, near: Mapping[int, float] | None = None
 ) -> Iterator[dict[int, Fraction]]:
     """Yield values for all variables but one per independent equation, short numbers first.
 
@@ -50,7 +50,7 @@ def guesses(
 class _LogModel:
     """The conditions in the logarithms of the variables, where no degree overflows."""
 
-    def __init__(self, system: System, budget: Budget) -> None:
+    def __init__(self, system: ReducedSystem, budget: Budget) -> None:
         self._budget = budget
         conditions = [condition for condition in system.conditions if condition.relation != ">"]
         column = {variable: n for n, variable in enumerate(system.ranges)}
@@ -124,7 +124,9 @@ class _LogModel:
         return peaks + np.log(totals) - self._bounds, jacobian.toarray()
 
 
-def _rounded(system: System, point: Vector, pivots: Sequence[int]) -> Iterator[dict[int, Fraction]]:
+def _rounded(
+    system: ReducedSystem, point: Vector, pivots: Sequence[int]
+) -> Iterator[dict[int, Fraction]]:
     last = None
     for digits in (1, 2, 3, 5, 8, 12):
         chosen = {

@@ -10,11 +10,11 @@ from itertools import accumulate
 from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.core.numbers import rounded_text
 from dagmata.language.bounded import horizons
-from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.polynomial import Expression, Polynomial
 from dagmata.proofs.bounded.algebraic import Real, rising_root
-from dagmata.proofs.bounded.box import Box
-from dagmata.proofs.bounded.conditions import Condition, Refutation, confirmed, script_of, solve
-from dagmata.proofs.bounded.problem import Problem
+from dagmata.proofs.bounded.conditions import Condition, SmtRefutation, confirmed, script_of, solve
+from dagmata.proofs.bounded.question import BoundedQuestion
+from dagmata.proofs.bounded.weight_ranges import WeightRanges
 
 _LINEAR_TRIES = 12
 
@@ -22,44 +22,48 @@ _HIGH_DEGREE = 32
 """From here on, bisection finds a root much sooner than z3, which factors the polynomial."""
 
 
-def refute_by_floors(problem: Problem, box: Box) -> tuple[int, Refutation] | None:
+def refute_by_floors(
+    question: BoundedQuestion, box: WeightRanges
+) -> tuple[int, SmtRefutation] | None:
     """Look for a size at which the mass passes 1 although every weight is at its floor."""
-    for masses in _growing_lower_bounds(problem, box.floors):
+    for masses in _growing_lower_bounds(question, box.floors):
         for nodes, total in enumerate(accumulate(masses)):
             if total > 1:
                 reason = (
                     f"with every weight at its floor, the graphs up to size {nodes} "
                     f"already have a mass of at least {rounded_text(total, up=False)}"
                 )
-                return nodes, _by_size(problem, masses[: nodes + 1], True, reason)
+                return nodes, _by_size(question, masses[: nodes + 1], True, reason)
     return None
 
 
-def refute_by_ceilings(problem: Problem, box: Box) -> Refutation | None:
+def refute_by_ceilings(question: BoundedQuestion, box: WeightRanges) -> SmtRefutation | None:
     """See whether the mass stays below 1 although every weight is at its ceiling."""
-    language, ceilings = problem.language, box.ceilings
-    if ceilings is None or problem.partial:
+    language, ceilings = question.language, box.ceilings
+    if ceilings is None or question.partial:
         return None
     masses = None
     if language.has_recurrence:
-        masses = language.most_masses(language.rules.weights(ceilings), problem.max_nodes)
+        masses = language.most_masses(language.rules.weights(ceilings), question.max_nodes)
     if masses is None or (sum(masses) >= 1 and not language.is_recurrence_exact):
-        masses = [Polynomial.of(mass).constant for mass in problem.masses(ceilings)]
+        masses = [Polynomial.of(mass).constant for mass in question.masses(ceilings)]
     if sum(masses) >= 1:
         return None
     most = rounded_text(sum(masses), up=True)
     reason = f"with every weight at its ceiling, the mass is at most {most}"
-    return _by_size(problem, masses, False, reason)
+    return _by_size(question, masses, False, reason)
 
 
-def _growing_lower_bounds(problem: Problem, floors: Sequence[Fraction]) -> Iterator[list[Fraction]]:
+def _growing_lower_bounds(
+    question: BoundedQuestion, floors: Sequence[Fraction]
+) -> Iterator[list[Fraction]]:
     """Yield lower bounds on the masses of ever more sizes, the cheap ones first."""
-    language = problem.language
+    language = question.language
     weights = language.rules.weights(floors)
     if not any(weights):
         return
     try:
-        for horizon in horizons(problem.max_nodes) if language.has_recurrence else ():
+        for horizon in horizons(question.max_nodes) if language.has_recurrence else ():
             yield language.least_masses(weights, horizon)
     except OutOfTimeError:
         raise
@@ -68,15 +72,15 @@ def _growing_lower_bounds(problem: Problem, floors: Sequence[Fraction]) -> Itera
             raise
     if not language.is_recurrence_exact:
         masses = [Fraction(0)]
-        for nodes in range(1, problem.max_nodes + 1):
+        for nodes in range(1, question.max_nodes + 1):
             masses.append(Polynomial.of(language.listed_mass(nodes).at(weights)).constant)
             if masses[-1]:
                 yield masses
 
 
 def _by_size(
-    problem: Problem, masses: Sequence[Fraction], is_floor: bool, reason: str
-) -> Refutation:
+    question: BoundedQuestion, masses: Sequence[Fraction], is_floor: bool, reason: str
+) -> SmtRefutation:
     sizes = [nodes for nodes, mass in enumerate(masses) if mass]
     note = f"the mass with every weight at its {'floor' if is_floor else 'ceiling'}"
     conditions = [
@@ -84,57 +88,57 @@ def _by_size(
         for nodes in sizes
     ]
     total = Polynomial.sum(map(Polynomial.variable, sizes))
-    conditions.append(Condition(total, "<=" if is_floor else ">=", 1, problem.total_note))
+    conditions.append(Condition(total, "<=" if is_floor else ">=", 1, question.total_note))
     legend = {nodes: f"the mass of the graphs of {nodes} nodes" for nodes in sizes}
-    heading = f"No weights suit {problem.scope}.", "A mass never falls when a weight rises."
-    return confirmed(Refutation(script_of(conditions, legend, heading), reason), problem.budget)
+    heading = f"No weights suit {question.scope}.", "A mass never falls when a weight rises."
+    return confirmed(SmtRefutation(script_of(conditions, legend, heading), reason), question.budget)
 
 
-def solve_in_box(problem: Problem, box: Box) -> list[Real] | None:
+def solve_in_box(question: BoundedQuestion, box: WeightRanges) -> list[Real] | None:
     """Find positive weights in the box that meet R2; None leaves the question open.
 
     The weights rise together from their floors until a few of them, in which the mass is linear
     if possible, can make up the rest. z3 then solves for those.
     """
-    mass = problem.total
+    mass = question.total
     own: list[Fraction] = box.spread({})
     if not all(own):
         return None
-    if mass(own) == 1 or (problem.partial and mass(own).constant < 1):
+    if mass(own) == 1 or (question.partial and mass(own).constant < 1):
         return list(own)
     least = mass(box.floors).constant
     if least >= 1:
         return list(box.floors) if least == 1 and all(box.floors) else None
     # Each weight without a ceiling grows with one variable, so this is the mass at the top.
     top = mass(box.spread({v: box.ranges[v].high or Polynomial.variable(0) for v in box.free}))
-    if not problem.partial and not top.degree and top.constant <= 1:
+    if not question.partial and not top.degree and top.constant <= 1:
         highest = box.spread({v: high for v in box.free if (high := box.ranges[v].high)})
         return list(highest) if top == 1 else None
     below, above = Fraction(0), Fraction(1)
     movers: list[int] = []
     while True:
-        problem.budget.spend()
+        question.budget.spend()
         # Squaring finds a tiny step in few tries.
         step = (below + above) / 2 if below or above > Fraction(1, 32) else above**2
         point = {leader: _along(box, leader, step) for leader in box.free}
         total = mass(box.spread(point)).constant
-        if total == 1 or (problem.partial and total < 1):
+        if total == 1 or (question.partial and total < 1):
             return list(box.spread(point))
         below, above = (step, above) if total < 1 else (below, step)
-        if not problem.partial and (total < 1 or step == Fraction(1, 2)):
-            movers = movers or _movers(problem, box, point)
-            if movers and (weights := _solve_for(problem, box, point, movers)):
+        if not question.partial and (total < 1 or step == Fraction(1, 2)):
+            movers = movers or _movers(question, box, point)
+            if movers and (weights := _solve_for(question, box, point, movers)):
                 return weights
         if step == Fraction(1, 8) and total > 1 and all(box.floors):
             # So near the floors, leaving the others on them keeps the numbers short.
-            if problem.partial:
+            if question.partial:
                 return list(box.floors)
             point = {v: point[v] if v in movers else box.ranges[v].low for v in box.free}
-            if weights := _solve_for(problem, box, point, movers):
+            if weights := _solve_for(question, box, point, movers):
                 return weights
 
 
-def _along(box: Box, leader: int, step: Fraction) -> Fraction:
+def _along(box: WeightRanges, leader: int, step: Fraction) -> Fraction:
     """Return a weight on the path from the floors, at step 0, to the ceilings, at step 1."""
     low, high = box.ranges[leader]
     middle = box.own[leader]
@@ -145,9 +149,11 @@ def _along(box: Box, leader: int, step: Fraction) -> Fraction:
     return middle * step / (1 - step) if high is None else middle + (2 * step - 1) * (high - middle)
 
 
-def _line(box: Box, point: dict[int, Fraction], movers: Sequence[int]) -> dict[int, Value]:
+def _line(
+    box: WeightRanges, point: dict[int, Fraction], movers: Sequence[int]
+) -> dict[int, Expression]:
     """Return the point with the movers' distances from their floors scaled by one variable."""
-    line: dict[int, Value] = dict(point)
+    line: dict[int, Expression] = dict(point)
     for leader in movers:
         low = box.ranges[leader].low
         scale = Polynomial.variable(0)
@@ -155,13 +161,13 @@ def _line(box: Box, point: dict[int, Fraction], movers: Sequence[int]) -> dict[i
     return line
 
 
-def _movers(problem: Problem, box: Box, point: dict[int, Fraction]) -> list[int]:
+def _movers(question: BoundedQuestion, box: WeightRanges, point: dict[int, Fraction]) -> list[int]:
     """Choose all roots if the mass is linear in them, else one weight of low degree."""
-    language = problem.language
+    language = question.language
     transitions = language.rules.automaton.transitions
 
     def degree(movers: list[int]) -> int:
-        return problem.total(box.spread(_line(box, point, movers))).degree
+        return question.total(box.spread(_line(box, point, movers))).degree
 
     roots = [v for v in box.free if v < len(transitions) and not transitions[v].inputs]
     if roots and degree(roots) == 1:
@@ -174,15 +180,15 @@ def _movers(problem: Problem, box: Box, point: dict[int, Fraction]) -> list[int]
             if found == 1 or len(degrees) == _LINEAR_TRIES:
                 break
     else:
-        degrees = problem.total(box.values).degrees
+        degrees = question.total(box.values).degrees
     return [min(degrees, key=degrees.__getitem__)]
 
 
 def _solve_for(
-    problem: Problem, box: Box, point: dict[int, Fraction], movers: Sequence[int]
+    question: BoundedQuestion, box: WeightRanges, point: dict[int, Fraction], movers: Sequence[int]
 ) -> list[Real] | None:
     line = _line(box, point, movers)
-    mass = problem.total(box.spread(line))
+    mass = question.total(box.spread(line))
     if mass.degree >= _HIGH_DEGREE:
         [mover] = movers
         root = rising_root(mass + -1, *box.ranges[mover])
@@ -191,7 +197,7 @@ def _solve_for(
     conditions = [Condition(mass, "=", 1)]
     for leader in movers:
         conditions += (part.at(line) for part in box.ranges[leader].conditions(leader, True))
-    solution = solve(script_of(conditions), [0], problem.budget)
+    solution = solve(script_of(conditions), [0], question.budget)
     if solution is None:
         return None
     value = solution[0]

@@ -12,16 +12,16 @@ from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.parameters import with_parameters
-from dagmata.language.bounded import BoundedLanguage, Weights, horizons
+from dagmata.language.bounded import BoundedLanguage, RuleWeights, horizons
 from dagmata.language.limits import MAX_GRAPHS, require_bound
 from dagmata.language.polynomial import Polynomial
 from dagmata.language.rules import required_root_mode
 from dagmata.proofs.bounded.algebraic import Real
-from dagmata.proofs.bounded.box import Box, speaks_of_weights
-from dagmata.proofs.bounded.conditions import Refutation
+from dagmata.proofs.bounded.conditions import SmtRefutation
 from dagmata.proofs.bounded.constraints import Constraint, Constraints, Target, read_constraints
 from dagmata.proofs.bounded.decide import decide
-from dagmata.proofs.bounded.problem import Problem
+from dagmata.proofs.bounded.question import BoundedQuestion
+from dagmata.proofs.bounded.weight_ranges import WeightRanges, speaks_of_weights
 from dagmata.proofs.enumerate import proved_most_nodes
 
 SEARCH_LIMIT = 1000
@@ -48,7 +48,7 @@ class BoundedProof(Result):
     conflict: tuple[str, ...] | None = None
     is_minimal: bool | None = None
     smtlib: str | None = field(default=None, repr=False)
-    _question: tuple[Problem, Sequence[Constraint]] | None = field(
+    _question: tuple[BoundedQuestion, Sequence[Constraint]] | None = field(
         default=None, repr=False, compare=False
     )
 
@@ -59,10 +59,10 @@ class BoundedProof(Result):
         """
         if self._question is None:
             raise TooCostlyError(self.reason)
-        problem, constraints = self._question
-        problem.language.budget = Budget.of(timeout)
+        question, constraints = self._question
+        question.language.budget = Budget.of(timeout)
         weights = list(self.weights.values()) if with_weights and self.weights else ()
-        return problem.formula(constraints, weights)
+        return question.formula(constraints, weights)
 
     def weighted_automaton(self) -> Automaton:
         """Return the automaton with the weights found, which must be rational."""
@@ -141,7 +141,7 @@ def _question(
     timeout: TimeLimit,
     progress: Progress,
     given: Constraints,
-) -> tuple[Problem, list[Constraint]] | BoundedProof:
+) -> tuple[BoundedQuestion, list[Constraint]] | BoundedProof:
     """Return the question, or the verdict ``unknown`` if the limits do not even allow that."""
     require_bound(max_nodes)
     # Local sums run over every repeat up to the degree limit, whether or not a graph has it.
@@ -160,43 +160,43 @@ def _question(
         )
     except TooCostlyError as error:
         return BoundedProof(Feasibility.UNKNOWN, roots, max_nodes, max_degree, str(error))
-    problem = Problem(language, max_nodes, bool(given.get("partial")))
-    constraints = read_constraints(given, problem.names)
+    question = BoundedQuestion(language, max_nodes, bool(given.get("partial")))
+    constraints = read_constraints(given, question.names)
     for target in constraints:
         if isinstance(target, Target) and target.nodes > max_nodes:
             raise InputError(f"'{target.text}' needs a bound of at least {target.nodes} nodes")
-    return problem, constraints
+    return question, constraints
 
 
-def _prove(problem: Problem, constraints: Sequence[Constraint]) -> BoundedProof:
-    rules = problem.language.rules
+def _prove(question: BoundedQuestion, constraints: Sequence[Constraint]) -> BoundedProof:
+    rules = question.language.rules
     proof = BoundedProof(
         Feasibility.EMPTY,
         rules.roots,
-        problem.max_nodes,
+        question.max_nodes,
         rules.max_degree,
         "the automaton accepts no graph within the bound",
-        _question=(problem, constraints),
+        _question=(question, constraints),
     )
     has_graph = False
     try:
-        has_graph = next(problem.language.graphs(1, problem.max_nodes), None) is not None
+        has_graph = next(question.language.graphs(1, question.max_nodes), None) is not None
         if not has_graph:
             return proof
-        outcome = decide(problem, constraints, problem.budget)
+        outcome = decide(question, constraints, question.budget)
     except TooCostlyError as error:
         reason = str(error)
         if isinstance(error, OutOfTimeError):
-            reason = f"the time limit of {problem.budget.timeout:g} s ran out"
+            reason = f"the time limit of {question.budget.timeout:g} s ran out"
         if has_graph and not constraints:
             reason += "; weights exist, as for any finite language, but no exact ones were found"
         return replace(proof, verdict=Feasibility.UNKNOWN, reason=reason)
-    if not isinstance(outcome, Refutation):
-        mass = "at most 1" if problem.partial else "exactly 1"
+    if not isinstance(outcome, SmtRefutation):
+        mass = "at most 1" if question.partial else "exactly 1"
         reason = f"these weights give every graph within the bound some mass, {mass} in all"
-        weights = dict(zip(problem.names, outcome, strict=True))
+        weights = dict(zip(question.names, outcome, strict=True))
         return replace(proof, verdict=Feasibility.FEASIBLE, reason=reason, weights=weights)
-    conflict, refutation, is_minimal = _minimal_conflict(problem, constraints, outcome)
+    conflict, refutation, is_minimal = _minimal_conflict(question, constraints, outcome)
     return replace(
         proof,
         verdict=Feasibility.INFEASIBLE,
@@ -208,8 +208,8 @@ def _prove(problem: Problem, constraints: Sequence[Constraint]) -> BoundedProof:
 
 
 def _minimal_conflict(
-    problem: Problem, constraints: Sequence[Constraint], refutation: Refutation
-) -> tuple[list[Constraint], Refutation, bool]:
+    question: BoundedQuestion, constraints: Sequence[Constraint], refutation: SmtRefutation
+) -> tuple[list[Constraint], SmtRefutation, bool]:
     """Drop blocks of constraints, then single ones, for as long as the rest stay infeasible."""
     conflict = list(constraints)
     is_minimal = True
@@ -224,34 +224,36 @@ def _minimal_conflict(
             if not rest:
                 continue
             try:
-                patience = Budget(min(_SECONDS_PER_SUBSET, problem.budget.seconds_left))
-                outcome = decide(problem, rest, patience)
+                patience = Budget(min(_SECONDS_PER_SUBSET, question.budget.seconds_left))
+                outcome = decide(question, rest, patience)
             except TooCostlyError:
                 is_minimal = is_minimal and block > 1
                 continue
-            if isinstance(outcome, Refutation):
+            if isinstance(outcome, SmtRefutation):
                 conflict, refutation = rest, outcome
     return conflict, refutation, is_minimal or len(conflict) == 1
 
 
-def _first_doubtful_bound(problem: Problem, constraints: Sequence[Constraint]) -> int:
+def _first_doubtful_bound(question: BoundedQuestion, constraints: Sequence[Constraint]) -> int:
     """Return the first bound at which the mass at the floors may reach 1.
 
     Weights that suit one bound give a mass of at least 1 at any larger bound. While the floors
     give less than 1, some point between the two gives exactly 1.
     """
-    language, box = problem.language, Box.of(problem, constraints)
+    language, box = question.language, WeightRanges.of(question, constraints)
     if not all(box.spread({})):
         return 1
     weights = language.rules.weights(box.floors)
     sure = 0
     with suppress(TooCostlyError):
-        for nodes in _bounds_below_1(language, weights, problem.max_nodes):
+        for nodes in _bounds_below_1(language, weights, question.max_nodes):
             sure = nodes
-    return min(sure + 1, problem.max_nodes)
+    return min(sure + 1, question.max_nodes)
 
 
-def _bounds_below_1(language: BoundedLanguage, weights: Weights, max_nodes: int) -> Iterator[int]:
+def _bounds_below_1(
+    language: BoundedLanguage, weights: RuleWeights, max_nodes: int
+) -> Iterator[int]:
     """Yield ever larger bounds up to which the mass is known to be below 1."""
     if language.has_recurrence:
         for horizon in horizons(max_nodes):

@@ -9,14 +9,14 @@ from math import prod
 from dagmata.core.limits import Budget
 from dagmata.language.polynomial import Monomial, Polynomial, powers
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
-from dagmata.proofs.bounded.box import Box
 from dagmata.proofs.bounded.conditions import Condition, Range, script_of
 from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
-from dagmata.proofs.bounded.problem import Problem
+from dagmata.proofs.bounded.question import BoundedQuestion
+from dagmata.proofs.bounded.weight_ranges import WeightRanges
 
 
 @dataclass(frozen=True)
-class System:
+class ReducedSystem:
     """Conditions whose polynomials have no negative coefficient, over variables with ranges.
 
     A variable stands for the product of its ``factors``: leaders that only ever occur together.
@@ -27,16 +27,18 @@ class System:
     ranges: dict[int, Range]
     positive: set[int]
     factors: dict[int, list[int]]
-    box: Box
+    box: WeightRanges
     names: dict[int, str]
     heading: list[str]
     budget: Budget
 
     @staticmethod
-    def of(problem: Problem, constraints: Sequence[Constraint], box: Box) -> "System":
+    def of(
+        question: BoundedQuestion, constraints: Sequence[Constraint], box: WeightRanges
+    ) -> "ReducedSystem":
         """Substitute pins and ties, turn most of R1' into signs, and merge products."""
         values = box.values
-        support = list(problem.support(values))
+        support = list(question.support(values))
         positive = {leader for leader, (low, _) in box.ranges.items() if low}
         for graph in support:
             if graph.left:
@@ -44,22 +46,24 @@ class System:
         others = [c for c in constraints if not isinstance(c, WeightLimit | Tie)]
         conditions = [
             condition
-            for condition in problem.budget.each(problem.conditions(others, values))
+            for condition in question.budget.each(question.conditions(others, values))
             if not condition.is_plainly_true and (condition.relation, condition.bound) != (">=", 0)
         ]
         conditions += (c for c in support if not any(map(positive.issuperset, c.left.terms)))
         factors = _products(conditions, positive)
         if any(len(group) > 1 for group in factors.values()):
             conditions = [c._replace(left=_keeping(c.left, factors)) for c in conditions]
-        problem.budget.spend()
+        question.budget.spend()
         ranges = {v: _product_range([box.ranges[f] for f in group]) for v, group in factors.items()}
         names = {
-            v: "*".join(box.name(f, problem.names) for f in group) for v, group in factors.items()
+            v: "*".join(box.name(f, question.names) for f in group) for v, group in factors.items()
         }
-        heading = [f"No weights suit {problem.scope}."]
+        heading = [f"No weights suit {question.scope}."]
         if limits := [c.text for c in constraints if isinstance(c, WeightLimit | Tie)]:
             heading.append(f"The variables and their ranges take in that {'; '.join(limits)}.")
-        return System(conditions, ranges, positive, factors, box, names, heading, problem.budget)
+        return ReducedSystem(
+            conditions, ranges, positive, factors, box, names, heading, question.budget
+        )
 
     @property
     def degree(self) -> int:
@@ -88,7 +92,7 @@ class System:
             conditions.append(condition._replace(left=Polynomial(terms)))
         return script_of(conditions, legend, self.heading, self.budget)
 
-    def truncated(self, degree: int) -> "System":
+    def truncated(self, degree: int) -> "ReducedSystem":
         """Return a relaxation without the terms above a degree, which are never negative."""
         kept = []
         for condition in self.conditions:
@@ -100,7 +104,7 @@ class System:
                 kept.append(Condition(Polynomial(terms), "<=", condition.bound, note))
         return replace(self, conditions=kept)
 
-    def fixing(self, chosen: Mapping[int, Fraction]) -> "System":
+    def fixing(self, chosen: Mapping[int, Fraction]) -> "ReducedSystem":
         """Return the system that is left when some variables take values in their ranges."""
         values = {v: chosen[v] if v in chosen else Polynomial.variable(v) for v in self.ranges}
         conditions = dict.fromkeys(c.at(values) for c in self.budget.each(self.conditions))

@@ -11,7 +11,7 @@ from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.labels import listed_labels
 from dagmata.dags.lowering.parameters import parameters_of
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.polynomial import Expression, Polynomial
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
 from dagmata.proofs.bounded.conditions import Condition, defining, script_of, solve
 from dagmata.proofs.bounded.constraints import (
@@ -28,10 +28,10 @@ _MOST_LATE = 2
 
 
 @dataclass(frozen=True)
-class Problem:
+class BoundedQuestion:
     """The graphs of at most ``max_nodes`` nodes, whose mass is 1 or, if ``partial``, at most 1.
 
-    Methods take a *value* for each weight: a variable to state the problem, a number to check it.
+    Methods take a *value* for each weight: a variable to state the question, a number to check it.
     """
 
     language: BoundedLanguage
@@ -50,7 +50,7 @@ class Problem:
         return list(parameters_of(self.language.rules.automaton))
 
     @cached_property
-    def variables(self) -> list[Value]:
+    def variables(self) -> list[Expression]:
         """A variable for each weight."""
         return [Polynomial.variable(number) for number in range(len(self.names))]
 
@@ -71,21 +71,21 @@ class Problem:
         """R2, in words."""
         return f"R2: the mass is {'at most ' if self.partial else ''}1"
 
-    def masses(self, values: Sequence[Value]) -> list[Value]:
+    def masses(self, values: Sequence[Expression]) -> list[Expression]:
         """Return the mass of each size from 0."""
         return self.language.masses(self.language.rules.weights(values), self.max_nodes)
 
-    def total(self, values: Sequence[Value]) -> Polynomial:
+    def total(self, values: Sequence[Expression]) -> Polynomial:
         """Return the mass of all sizes."""
         return Polynomial.sum(self.masses(values))
 
-    def support(self, values: Sequence[Value]) -> Iterator[Condition]:
+    def support(self, values: Sequence[Expression]) -> Iterator[Condition]:
         """Yield R1': each graph has a positive weight. With R2 it is then at most 1."""
         for weight in self._distinct_weights(values):
             yield Condition(weight, ">", 0, "R1': every graph has a positive weight")
 
     def conditions(
-        self, constraints: Sequence[Constraint], values: Sequence[Value]
+        self, constraints: Sequence[Constraint], values: Sequence[Expression]
     ) -> Iterator[Condition]:
         """Yield R2 and the constraints."""
         masses = self.masses(values)
@@ -125,14 +125,14 @@ class Problem:
         if len(late) > _MOST_LATE:
             late = [weight for weight in late if isinstance(weight, Algebraic)]
         variables = {weight: Polynomial.variable(number) for number, weight in enumerate(late)}
-        values: list[Value] = [
+        values: list[Expression] = [
             variables[w] if isinstance(w, Algebraic) else variables.get(w, w) for w in weights
         ]
         least = min(w.low if isinstance(w, Algebraic) else w for w in weights)
         conditions = list(self.conditions(constraints, values))
         if not least:
             conditions += self.support(values)
-        last: list[Value] = [variables[w] if isinstance(w, Algebraic) else w for w in late]
+        last: list[Expression] = [variables[w] if isinstance(w, Algebraic) else w for w in late]
         roots = {number: w for number, w in enumerate(late) if isinstance(w, Algebraic)}
         rest = [c for c in (c.at(last) for c in conditions) if not c.is_surely_true(roots)]
         if least < 0 or not (roots and rest):
@@ -177,7 +177,7 @@ class Problem:
         sizes = range(1, self.max_nodes + 1)
         return list(dict.fromkeys(graph.weight for n in sizes for graph in language.listed(n)))
 
-    def _distinct_weights(self, values: Sequence[Value]) -> list[Polynomial]:
+    def _distinct_weights(self, values: Sequence[Expression]) -> list[Polynomial]:
         weights = self.language.rules.weights(values)
         distinct: dict[Polynomial, None] = {}
         for weight in self._weights_in_rules:
@@ -185,10 +185,10 @@ class Problem:
             distinct[Polynomial.of(weight.at(weights))] = None
         return list(distinct)
 
-    def _sums(self, values: Sequence[Value]) -> list[Polynomial]:
+    def _sums(self, values: Sequence[Expression]) -> list[Polynomial]:
         """Return the total weight of each left side, counting rules that no graph uses too."""
         rules = self.language.rules
-        sides: dict[tuple[str, ...], list[Value]] = {}
+        sides: dict[tuple[str, ...], list[Expression]] = {}
         for transition, formula in rules.spelt_out:
             sides.setdefault(transition.inputs, []).append(formula.at(values))
         if rules.max_degree is not None:
@@ -204,7 +204,9 @@ def _is_long(weight: Fraction) -> bool:
     return weight.denominator.bit_length() > 64
 
 
-def weight_conditions(constraint: WeightLimit | Tie, values: Sequence[Value]) -> list[Condition]:
+def weight_conditions(
+    constraint: WeightLimit | Tie, values: Sequence[Expression]
+) -> list[Condition]:
     """Return the conditions of a constraint that speaks of weights alone."""
     weights = [Polynomial.of(values[number]) for number in constraint.weights]
     if isinstance(constraint, Tie):

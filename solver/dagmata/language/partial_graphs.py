@@ -7,17 +7,17 @@ from math import comb
 from typing import NamedTuple
 
 from dagmata.dags.graph import Graph
-from dagmata.language.canonical import Coloured, mark
-from dagmata.language.frontier import START, Move
-from dagmata.language.rules import Rules, Shape
+from dagmata.language.canonical import ColouredGraph, mark
+from dagmata.language.frontier import START, FrontierMove
+from dagmata.language.rules import PlainRules, RuleShape
 
-Edge = tuple[int, int, int]
+OpenEdge = tuple[int, int, int]
 """An open edge: its state, and the mark and the number of its source."""
 
-Edges = tuple[Edge, ...]
+OpenEdges = tuple[OpenEdge, ...]
 
 
-class Partial(NamedTuple):
+class PartialGraph(NamedTuple):
     """The nodes so far, each with its rule, mark and parents, and the edges that are open.
 
     ``parts`` holds the connected pieces as bit sets, and ``digest`` is the sum of the marks.
@@ -27,27 +27,29 @@ class Partial(NamedTuple):
     rules: tuple[int, ...] = ()
     marks: tuple[int, ...] = ()
     parents: tuple[tuple[int, ...], ...] = ()
-    active: Edges = ()
-    waiting: Edges = ()
+    active: OpenEdges = ()
+    waiting: OpenEdges = ()
     parts: tuple[int, ...] = ()
     digest: int = 0
 
 
-class Builder:
+class GraphBuilder:
     """Grows partial graphs and compares them.
 
     Two of them are alike if they are isomorphic with their labels and open edges. With
     ``by_run``, the rules at the nodes and the states on the edges must agree as well.
     """
 
-    def __init__(self, rules: Rules, by_run: bool = False) -> None:
+    def __init__(self, rules: PlainRules, by_run: bool = False) -> None:
         self._rules = rules
         self._by_run = by_run
         self._label_numbers = {label: n for n, label in enumerate(dict.fromkeys(rules.labels))}
         self._label_colours = [self._label_numbers[label] for label in rules.labels]
         self._colours = list(range(len(rules.labels))) if by_run else self._label_colours
 
-    def choices(self, partial: Partial, move: Move) -> Iterator[tuple[Edges, Edges, Edges, int]]:
+    def choices(
+        self, partial: PartialGraph, move: FrontierMove
+    ) -> Iterator[tuple[OpenEdges, OpenEdges, OpenEdges, int]]:
         """Yield the edges that a move can take, those left active and waiting, and the ways."""
         shape, place = self._rules.shapes[move.shape], move.place
         active, waiting = partial.active, partial.waiting
@@ -76,8 +78,14 @@ class Builder:
             yield (last, *taken), active, tuple(others), ways
 
     def grow(
-        self, partial: Partial, move: Move, rule: int, taken: Edges, active: Edges, waiting: Edges
-    ) -> Partial | None:
+        self,
+        partial: PartialGraph,
+        move: FrontierMove,
+        rule: int,
+        taken: OpenEdges,
+        active: OpenEdges,
+        waiting: OpenEdges,
+    ) -> PartialGraph | None:
         """Add a node. Return None if that closes one piece of a graph that has others."""
         node = len(partial.rules)
         own = mark(self._colours[rule], [edge[1] for edge in taken])
@@ -93,7 +101,7 @@ class Builder:
             is_open = opened or any(parts[0] >> edge[2] & 1 for edge in active + waiting)
             if len(parts) > 1 and not is_open:
                 return None
-        return Partial(
+        return PartialGraph(
             move.target,
             (*partial.rules, rule),
             (*partial.marks, own),
@@ -104,7 +112,9 @@ class Builder:
             partial.digest + own,
         )
 
-    def children(self, partial: Partial, moves: Iterable[Move]) -> Iterator[tuple[Partial, int]]:
+    def children(
+        self, partial: PartialGraph, moves: Iterable[FrontierMove]
+    ) -> Iterator[tuple[PartialGraph, int]]:
         """Yield each graph with one more node, and the choices of edges that give it."""
         for move in moves:
             rules = self._rules.shapes[move.shape].rules
@@ -113,7 +123,7 @@ class Builder:
                     if child := self.grow(partial, move, rule, taken, active, waiting):
                         yield child, ways
 
-    def coloured(self, partial: Partial) -> Coloured:
+    def coloured(self, partial: PartialGraph) -> ColouredGraph:
         """Return all that decides whether two partial graphs on one frontier are alike."""
         ports: list[tuple[int, ...]] = [()] * len(partial.rules)
         for place, (state, _, node) in enumerate(partial.active):
@@ -131,15 +141,15 @@ class Builder:
             ]
         else:
             arcs = [(p, node, 0) for node, parents in enumerate(partial.parents) for p in parents]
-        return Coloured(colours, arcs)
+        return ColouredGraph(colours, arcs)
 
-    def graph(self, partial: Partial, id: str = "") -> Graph:
+    def graph(self, partial: PartialGraph, id: str = "") -> Graph:
         """Return a closed partial graph as a graph, with parents numbered before children."""
         labels = self._rules.labels
         edges = [(p, node) for node, parents in enumerate(partial.parents) for p in parents]
         return Graph([labels[rule] for rule in partial.rules], edges, id)
 
-    def coloured_graph(self, graph: Graph) -> Coloured:
+    def coloured_graph(self, graph: Graph) -> ColouredGraph:
         """Return what decides whether two DAGs over the rules' labels are isomorphic."""
         marks = [0] * len(graph.labels)
         colours = [self._label_numbers.get(label, -1) for label in graph.labels]
@@ -147,22 +157,22 @@ class Builder:
             parents = [marks[graph.edges[edge][0]] for edge in graph.incoming[node]]
             marks[node] = mark(colours[node], parents)
         arcs = [(source, target, 0) for source, target in graph.edges]
-        return Coloured(list(zip(marks, colours, strict=True)), arcs)
+        return ColouredGraph(list(zip(marks, colours, strict=True)), arcs)
 
 
-class Classes:
+class IsomorphismClasses:
     """Numbers partial graphs from 0, giving alike ones the same number.
 
     A canonical form is worked out only for graphs whose digests meet.
     """
 
-    def __init__(self, builder: Builder) -> None:
+    def __init__(self, builder: GraphBuilder) -> None:
         self._builder = builder
-        self._first: dict[tuple[int, int], tuple[Partial, int] | None] = {}
+        self._first: dict[tuple[int, int], tuple[PartialGraph, int] | None] = {}
         self._numbers: dict[Hashable, int] = {}
         self.count = 0
 
-    def number(self, partial: Partial) -> int:
+    def number(self, partial: PartialGraph) -> int:
         """Return the number of the graph's class, which is the old ``count`` if it is new."""
         digest = partial.frontier, partial.digest
         if digest not in self._first:
@@ -176,7 +186,7 @@ class Classes:
         self.count += number == self.count
         return number
 
-    def _key(self, partial: Partial) -> Hashable:
+    def _key(self, partial: PartialGraph) -> Hashable:
         return partial.frontier, self._builder.coloured(partial).form()
 
 
@@ -194,7 +204,9 @@ def _merged(parts: tuple[int, ...], parents: tuple[int, ...], node: int) -> tupl
     return own, *others
 
 
-def _subsets(waiting: Edges, shape: Shape, last_state: int) -> Iterator[tuple[Edges, int]]:
+def _subsets(
+    waiting: OpenEdges, shape: RuleShape, last_state: int
+) -> Iterator[tuple[OpenEdges, int]]:
     """Yield the ways to take a join's other inputs; parallel edges count as one choice."""
     per_state = []
     for state, count in shape.reads:
@@ -205,7 +217,7 @@ def _subsets(waiting: Edges, shape: Shape, last_state: int) -> Iterator[tuple[Ed
         yield from per_state[0]
         return
     for picks in product(*per_state):
-        taken: Edges = ()
+        taken: OpenEdges = ()
         ways = 1
         for edges, count in picks:
             taken += edges
@@ -213,9 +225,9 @@ def _subsets(waiting: Edges, shape: Shape, last_state: int) -> Iterator[tuple[Ed
         yield taken, ways
 
 
-def _from_pool(pool: dict[Edge, int], needed: int) -> Iterator[tuple[Edges, int]]:
+def _from_pool(pool: dict[OpenEdge, int], needed: int) -> Iterator[tuple[OpenEdges, int]]:
     groups = list(pool.items())
-    stack: list[tuple[int, int, Edges, int]] = [(0, sum(pool.values()), (), 1)]
+    stack: list[tuple[int, int, OpenEdges, int]] = [(0, sum(pool.values()), (), 1)]
     while stack:
         place, available, taken, ways = stack.pop()
         missing = needed - len(taken)

@@ -6,7 +6,7 @@ from dagmata import parse_automaton
 from dagmata.core.limits import Budget
 from dagmata.language.count import count
 from dagmata.language.distribution import Geometric, normalize
-from dagmata.language.extent import most_nodes
+from dagmata.language.size_bound import most_nodes
 from dagmata.proofs.bounded.prove import smallest_infeasible_bound
 from dagmata.proofs.enumerate import enumerate_graphs
 from tests.language.strategies import automata, case

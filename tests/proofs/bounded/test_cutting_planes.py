@@ -5,23 +5,23 @@ from hypothesis import strategies as st
 
 from dagmata.core.limits import Budget
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.proofs.bounded.box import Box
-from dagmata.proofs.bounded.conditions import Refutation
+from dagmata.proofs.bounded.conditions import SmtRefutation
 from dagmata.proofs.bounded.constraints import read_constraints
-from dagmata.proofs.bounded.cuts import refute_in_logarithms
-from dagmata.proofs.bounded.problem import Problem
-from dagmata.proofs.bounded.system import System
+from dagmata.proofs.bounded.cutting_planes import refute_in_logarithms
+from dagmata.proofs.bounded.question import BoundedQuestion
+from dagmata.proofs.bounded.system import ReducedSystem
+from dagmata.proofs.bounded.weight_ranges import WeightRanges
 from tests.language.strategies import automata, case
 from tests.oracles.language import brute_language
 
 
 def is_refuted(automaton, max_nodes, **asked):
-    problem = Problem(
+    question = BoundedQuestion(
         BoundedLanguage(automaton, "single", budget=Budget()), max_nodes, partial=False
     )
-    constraints = read_constraints(asked, problem.names)
-    system = System.of(problem, constraints, Box.of(problem, constraints))
-    return isinstance(refute_in_logarithms(system, Budget()), Refutation)
+    constraints = read_constraints(asked, question.names)
+    system = ReducedSystem.of(question, constraints, WeightRanges.of(question, constraints))
+    return isinstance(refute_in_logarithms(system, Budget()), SmtRefutation)
 
 
 @settings(max_examples=20)

@@ -16,8 +16,8 @@ from typing import NamedTuple
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import log_of
 from dagmata.language.polynomial import powers
-from dagmata.proofs.bounded.conditions import Condition, Refutation
-from dagmata.proofs.bounded.system import System
+from dagmata.proofs.bounded.conditions import Condition, SmtRefutation
+from dagmata.proofs.bounded.system import ReducedSystem
 from dagmata_encodings.weights_smt import Atom, assertions, real_script, symbol
 
 _GRID = 2**16
@@ -35,7 +35,7 @@ class _Term(NamedTuple):
     log: float
 
 
-def refute_in_logarithms(system: System, budget: Budget) -> Refutation | dict[int, float]:
+def refute_in_logarithms(system: ReducedSystem, budget: Budget) -> SmtRefutation | dict[int, float]:
     """Return a refutation, or the logarithms of a point that nearly meets the conditions."""
     from dagmata.backends.smt import SmtSolver
 
@@ -66,7 +66,7 @@ def refute_in_logarithms(system: System, budget: Budget) -> Refutation | dict[in
         solver.add(assertions(cuts))
     heading = [*system.heading, "Each assertion follows from the condition that is named above it."]
     reason = "z3 refutes linear consequences of the conditions on the logarithms of the weights"
-    return Refutation(real_script(clauses, legend, heading), reason)
+    return SmtRefutation(real_script(clauses, legend, heading), reason)
 
 
 def _miss(

@@ -6,16 +6,16 @@ from fractions import Fraction
 from typing import TypeVar
 
 from dagmata.dags.lowering.parameters import parameters_of
-from dagmata.language.polynomial import Polynomial, Value
+from dagmata.language.polynomial import Expression, Polynomial
 from dagmata.proofs.bounded.conditions import Range
 from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
-from dagmata.proofs.bounded.problem import Problem
+from dagmata.proofs.bounded.question import BoundedQuestion
 
 Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Box:
+class WeightRanges:
     """Each weight's *leader*, the first of those tied to it, and each leader's range.
 
     ``own`` holds the automaton's weights, made positive, which solutions stay near if they can.
@@ -26,11 +26,11 @@ class Box:
     own: list[Fraction]
 
     @staticmethod
-    def of(problem: Problem, constraints: Sequence[Constraint]) -> "Box":
+    def of(question: BoundedQuestion, constraints: Sequence[Constraint]) -> "WeightRanges":
         """Gather the constraints that speak of weights alone."""
         own = [
             weight or Fraction(1)
-            for weight in parameters_of(problem.language.rules.automaton).values()
+            for weight in parameters_of(question.language.rules.automaton).values()
         ]
         leaders = list(range(len(own)))
         for tie in constraints:
@@ -43,7 +43,7 @@ class Box:
             if isinstance(limit, WeightLimit):
                 for leader in map(leaders.__getitem__, limit.weights):
                     ranges[leader] = ranges[leader].narrowed(limit.relation, limit.value)
-        return Box(leaders, ranges, own)
+        return WeightRanges(leaders, ranges, own)
 
     @property
     def is_empty(self) -> bool:
@@ -67,7 +67,7 @@ class Box:
         return highs if len(highs) == len(self.leaders) else None
 
     @property
-    def values(self) -> list[Value]:
+    def values(self) -> list[Expression]:
         """Each weight as its leader's variable, or as a number if it has only one value."""
         return self.spread({leader: Polynomial.variable(leader) for leader in self.free})
 

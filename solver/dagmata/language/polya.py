@@ -11,38 +11,38 @@ from typing import NamedTuple
 
 from dagmata.core.limits import Budget
 from dagmata.language.frontier import require_room
-from dagmata.language.polynomial import Polynomial, Value, bits_of
-from dagmata.language.rules import Counts, Rules
+from dagmata.language.polynomial import Expression, Polynomial, bits_of
+from dagmata.language.rules import PlainRules, StateCounts
 
-ROOT: Counts = ((-1, 1),)
+ROOT: StateCounts = ((-1, 1),)
 """Stands for an edge into the root."""
 
 
-class Forest(NamedTuple):
+class ForestKind(NamedTuple):
     """Trees below a multiset of states, with so many nodes, each standing in ``copies`` places."""
 
-    states: Counts
+    states: StateCounts
     nodes: int
     copies: int = 1
 
 
-class Split(NamedTuple):
+class Decomposition(NamedTuple):
     """One way to make a forest: a rule with the forest below it, or two smaller forests."""
 
-    weight: Value
-    parts: tuple[Forest, ...]
+    weight: Expression
+    parts: tuple[ForestKind, ...]
     rule: int | None = None
 
 
-class Forests:
+class ForestMasses:
     """The mass of every forest that a tree of at most ``max_nodes`` nodes can hold."""
 
     def __init__(
-        self, rules: Rules, weights: Sequence[Value], max_nodes: int, budget: Budget
+        self, rules: PlainRules, weights: Sequence[Expression], max_nodes: int, budget: Budget
     ) -> None:
         self.max_nodes = max_nodes
         self._weights = weights
-        self._readers: dict[Counts, list[tuple[int, Counts]]] = {}
+        self._readers: dict[StateCounts, list[tuple[int, StateCounts]]] = {}
         sides = {ROOT}
         for shape in rules.shapes:
             if len(shape.outputs) < max_nodes:
@@ -56,30 +56,30 @@ class Forests:
             if power in powers:
                 powers.update(power * i for i in cycles if power * i <= max_nodes)
         # Only masses other than 0 are kept, by the states and copies, then by the nodes.
-        self._masses: dict[tuple[Counts, int], dict[int, Value]] = {}
+        self._masses: dict[tuple[StateCounts, int], dict[int, Expression]] = {}
         entries = 0
 
-        def affordable(split: Split) -> Value:
-            budget.require_bits(2 * bits_of(split.weight))
-            return split.weight
+        def affordable(way: Decomposition) -> Expression:
+            budget.require_bits(2 * bits_of(way.weight))
+            return way.weight
 
         for copies in sorted(powers, reverse=True):
             self._masses[(), copies] = {0: 1}
             for nodes in range(1, max_nodes // copies + 1):
                 for states in sides:
                     budget.spend(1 + nodes // 4)
-                    splits = self.splits(Forest(states, nodes, copies))
-                    if total := Polynomial.sum(map(affordable, splits)):
+                    ways = self.decompositions(ForestKind(states, nodes, copies))
+                    if total := Polynomial.sum(map(affordable, ways)):
                         mass = total if total.degree else total.constant
                         self._masses.setdefault((states, copies), {})[nodes] = mass
                         require_room(entries := entries + 1)
 
-    def masses(self) -> list[Value]:
+    def masses(self) -> list[Expression]:
         """Return the mass of the trees of each size from 0."""
         trees = self._masses.get((ROOT, 1), {})
         return [trees.get(nodes, Fraction(0)) for nodes in range(self.max_nodes + 1)]
 
-    def splits(self, forest: Forest) -> Iterator[Split]:
+    def decompositions(self, forest: ForestKind) -> Iterator[Decomposition]:
         """Yield the ways to make a forest, whose weights sum to its mass."""
         states, nodes, copies = forest
         (state, count), rest = states[0], states[1:]
@@ -93,15 +93,20 @@ class Forests:
             for rule, below in self._readers.get(states, ()):
                 if mass := self._masses.get((below, copies), {}).get(nodes - 1):
                     weight = self._weights[rule] ** copies * mass
-                    yield Split(weight, (Forest(below, nodes - 1, copies),), rule)
+                    yield Decomposition(weight, (ForestKind(below, nodes - 1, copies),), rule)
 
     def _pairs(
-        self, first: Counts, cycle: int, second: Counts, whole: Forest, share: Value
-    ) -> Iterator[Split]:
+        self,
+        first: StateCounts,
+        cycle: int,
+        second: StateCounts,
+        whole: ForestKind,
+        share: Expression,
+    ) -> Iterator[Decomposition]:
         copies = whole.copies
         seconds = self._masses.get((second, copies), {})
         for nodes, mass in self._masses.get((first, copies * cycle), {}).items():
             left = whole.nodes - cycle * nodes
             if left in seconds:
-                parts = Forest(first, nodes, copies * cycle), Forest(second, left, copies)
-                yield Split(mass * seconds[left] * share, parts)
+                parts = ForestKind(first, nodes, copies * cycle), ForestKind(second, left, copies)
+                yield Decomposition(mass * seconds[left] * share, parts)
