@@ -15,6 +15,9 @@ from dagmata.cli.app import COMMANDS, build_app, run
 from tests.paths import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+RELEASED = sorted((ROOT / "tests" / "data").glob("manual-*/*.md"))
+"""The examples in the manuals of earlier releases, which must go on working."""
+
 BLOCK = re.compile(r"^```(pycon|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -35,7 +38,7 @@ def check_session(session):
         assert doctest.OutputChecker().check_output(expected, shown, FLAGS), f"$ {command}\n{shown}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + RELEASED, ids=lambda p: f"{p.parent.name}/{p.name}")
 def test_examples_and_links(page, tmp_path, monkeypatch):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -66,3 +69,8 @@ def test_every_command_and_option_has_help():
     for name, command in commands.items():
         assert command.help, name
         assert [parameter.name for parameter in command.params if not parameter.help] == [], name
+
+
+def test_the_manual_stays_short():
+    pages = (ROOT / "docs").glob("*.md")
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in pages) <= 13_000
