@@ -85,10 +85,10 @@ from .proofs.enumerate import enumerate_graphs as enumerate_graphs
 from .proofs.prove import BothModes as BothModes
 from .proofs.prove import prove as prove
 from .proofs.total_mass import total_mass as total_mass
-from .proofs.whole.extent import decide_emptiness as decide_emptiness
-from .proofs.whole.extent import decide_finiteness as decide_finiteness
-from .proofs.whole.extent import trim as trim
+from .proofs.whole.emptiness import decide_emptiness as decide_emptiness
+from .proofs.whole.emptiness import decide_finiteness as decide_finiteness
 from .proofs.whole.feasibility import WholeProof as WholeProof
+from .proofs.whole.trimming import trim as trim
 from .runs.coverage import coverage as coverage
 from .runs.dp.kernels import warm_up as warm_up
 from .runs.engines import Engine as Engine

@@ -9,12 +9,15 @@ import numpy
 import pytest
 
 from dagmata import Roots, prove, verify
-from dagmata.certificates.data import Bound, Certificate, Claim, Potential, Rank, Run
-from dagmata.dags.lowering.paths import Rule, covering_rules
+from dagmata.certificates.data import Bound, Certificate, FiringSequence, Potential, Rank
+from dagmata.core.results import Claim
+from dagmata.dags.lowering.paths import PlainRule, covering_rules
 from tests.proofs.whole.samples import case
 
 THEOREM = case("theorem1")
-SMALLEST = Run((Rule((), ("p",)), Rule(("p",), ("p'",)), Rule(("p'",), ())))
+SMALLEST = FiringSequence(
+    (PlainRule((), ("p",)), PlainRule(("p",), ("p'",)), PlainRule(("p'",), ()))
+)
 
 
 class Whole(int):
@@ -90,13 +93,13 @@ def test_a_mapping_is_read_once():
 
 
 def test_text_counts_for_its_letters_alone():
-    run = Run((Rule((), (Lying("p"),)), Rule((Lying("q"),), ())))
+    run = FiringSequence((PlainRule((), (Lying("p"),)), PlainRule((Lying("q"),), ())))
     assert not verify(THEOREM, Certificate(Roots.SINGLE, Claim.NONEMPTY, run))
     assert not verify(THEOREM, Certificate(Roots.SINGLE, Lying("nonempty"), SMALLEST))
 
 
 def test_plain_words_and_lists_will_do_but_no_iterator():
     rules = [list(map(list, rule)) for rule in SMALLEST.rules]
-    assert verify(THEOREM, Certificate("single", "nonempty", Run(rules)))
-    assert not verify(THEOREM, Certificate("single", "nonempty", Run(iter(rules))))
-    assert not verify(THEOREM, Certificate("single", "true", Run(rules)))
+    assert verify(THEOREM, Certificate("single", "nonempty", FiringSequence(rules)))
+    assert not verify(THEOREM, Certificate("single", "nonempty", FiringSequence(iter(rules))))
+    assert not verify(THEOREM, Certificate("single", "true", FiringSequence(rules)))

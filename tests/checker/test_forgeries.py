@@ -11,20 +11,20 @@ from dagmata.certificates.data import (
     Branch,
     Ceiling,
     Certificate,
-    Claim,
-    Derivation,
     Discard,
+    FiringSequence,
     Flow,
     Move,
     Observe,
+    PlanarDerivation,
     Potential,
     Pump,
     Rank,
-    Run,
     Siphon,
     Track,
 )
-from dagmata.dags.lowering.paths import Rule, covering_rules
+from dagmata.core.results import Claim
+from dagmata.dags.lowering.paths import PlainRule, covering_rules
 from tests.proofs.whole.samples import automaton, case
 
 FLAT = Potential({}, {})
@@ -40,7 +40,7 @@ def fault(subject, claim, witness=None, steps=(), roots="single", labels=(), rul
 
 
 def by_label(subject, text):
-    rules = {t.label: Rule(t.inputs, t.outputs) for t in subject.transitions}
+    rules = {t.label: PlainRule(t.inputs, t.outputs) for t in subject.transitions}
     return tuple(rules[label] for label in text)
 
 
@@ -71,7 +71,7 @@ def test_pumps(name, parts, state, expected):
 def test_witnesses_must_come_from_the_automaton_and_have_a_node():
     witness = pump("theorem1", "a|b|c|d|e", "q")
     assert "no transition" in fault(case("chain_sheds_leaves"), "infeasible", witness)
-    assert "no node" in fault(case("empty_no_leaf"), "nonempty", Run(()), roots="multi")
+    assert "no node" in fault(case("empty_no_leaf"), "nonempty", FiringSequence(()), roots="multi")
     assert "needs a witness" in fault(case("empty_no_leaf"), "nonempty")
 
 
@@ -136,7 +136,7 @@ ROOT_MOVES = (Move(0, 0, 1),)
     ],
 )
 def test_steps_cannot_bound_theorem_1(steps, expected):
-    witness = Run(by_label(case("theorem1"), "ace"))
+    witness = FiringSequence(by_label(case("theorem1"), "ace"))
     found = fault(case("theorem1"), "feasible", witness, steps)
     assert any(option in found for option in expected.split("|"))
 
@@ -145,7 +145,7 @@ def test_a_ceiling_cannot_trade_one_state_against_another():
     twins = automaton("{} -[a]-> {p}; {p} -[b]-> {p, q, r}; {p} -[e]-> {}; {q, r} -[j]-> {}")
     ceilings = tuple(Ceiling((0, 1), Potential({"q": n, "r": -n}, {}), FLAT) for n in (1, -1))
     assert "negative" in fault(
-        twins, "feasible", Run(by_label(twins, "ae")), (Bound(FLAT, ceilings),)
+        twins, "feasible", FiringSequence(by_label(twins, "ae")), (Bound(FLAT, ceilings),)
     )
 
 
@@ -154,7 +154,7 @@ def test_bounds_serve_only_their_own_claims():
     assert "not show that a language is empty" in fault(trees, "empty", None, (Bound(FLAT, ()),))
     assert "any number of times" in fault(trees, "finite", None, (Bound(FLAT, ()),))
     assert "adds edges" in fault(case("double_edge"), "finite", None, (Rank(1, {}),), "multi")
-    run = Run(by_label(triple, "ae"))
+    run = FiringSequence(by_label(triple, "ae"))
     assert "needs one root" in fault(triple, "feasible", run, (Bound(FLAT, ()),), "multi")
     assert "leaves out" in fault(trees, "empty", rules=())
 
@@ -165,11 +165,13 @@ def test_one_variant_is_not_taken_for_another():
     )
     witness = Pump(tuple(by_label(planar, part) for part in "abcde"), "q", 1)
     assert "take a derivation" in fault(planar, "infeasible", witness)
-    start = Derivation(tuple((rule, 0) for rule in by_label(case("theorem1"), "ace")))
+    start = PlanarDerivation(tuple((rule, 0) for rule in by_label(case("theorem1"), "ace")))
     assert "take a derivation" in fault(case("theorem1"), "feasible", start)
     crossed = automaton("() -[a]-> (p, q); (q, p) -[e]-> ()")
     for position in range(-2, 3):
-        derivation = Derivation(tuple(zip(by_label(crossed, "ae"), (0, position), strict=True)))
+        derivation = PlanarDerivation(
+            tuple(zip(by_label(crossed, "ae"), (0, position), strict=True))
+        )
         assert "does not match" in fault(crossed, "feasible", derivation)
 
 
@@ -183,7 +185,7 @@ def test_a_pump_cannot_run_along_the_path_of_one_node():
 
 
 def test_label_classes_need_a_member_and_cannot_be_bounded_if_endless():
-    run, bound = Run((Rule((), ()),)), (Bound(FLAT, ()),)
+    run, bound = FiringSequence((PlainRule((), ()),)), (Bound(FLAT, ()),)
     assert "infinitely many labels" in fault(
         automaton("{} -<*>-> {}"), "feasible", run, bound, labels=("x",)
     )
@@ -205,4 +207,6 @@ def test_the_checker_loads_no_solver_and_no_prover():
 
 def test_a_label_that_no_graph_can_hold_is_no_member_of_a_class():
     empty = automaton("class c: <e[\u0301]>; {} -<c>-> {}")
-    assert "no transition" in fault(empty, "nonempty", Run((Rule((), ()),)), labels=("e\u0301",))
+    assert "no transition" in fault(
+        empty, "nonempty", FiringSequence((PlainRule((), ()),)), labels=("e\u0301",)
+    )

@@ -8,10 +8,10 @@ from random import Random
 import pytest
 
 from dagmata import Automaton, InputError, Roots, decide_finiteness, verify
-from dagmata.certificates.data import Claim
-from dagmata.dags.lowering.paths import Rule
+from dagmata.core.results import Claim
+from dagmata.dags.lowering.paths import PlainRule
 from dagmata.formats.certificates import format_certificates, parse_certificates
-from dagmata.proofs.whole import prove_whole
+from dagmata.proofs.whole.feasibility import prove_whole
 from tests.oracles.growth import Frontiers
 from tests.proofs.whole.samples import EXPECTED, MODES, case, proof_of
 
@@ -98,7 +98,7 @@ def test_altered_certificates(name):
 
 def with_rule_changed(value, old, new):
     """Change a rule wherever a certificate has it, so that only the reasoning can fail."""
-    if isinstance(value, Rule):
+    if isinstance(value, PlainRule):
         return new if value == old else value
     if type(value) is tuple:
         return tuple(with_rule_changed(item, old, new) for item in value)
@@ -119,7 +119,7 @@ def test_altered_automata(name):
             old, label="new", **{side: edges + random.choices(states, k=random.randint(0, 1))}
         )
         altered = Automaton(new if t is old else t for t in transitions)
-        rules = (Rule(t.inputs, t.outputs) for t in (old, new))
+        rules = (PlainRule(t.inputs, t.outputs) for t in (old, new))
         adapted = with_rule_changed(tuple(certificates(name)), *rules)
         proved = {
             (certificate.roots, certificate.claim)

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 
 from dagmata import InputError, Roots, load_automaton, load_certificates, save_certificates, verify
-from dagmata.certificates.data import Certificate, Claim, Rank, Step, Witness
+from dagmata.certificates.data import Certificate, Rank, Step, Witness
+from dagmata.core.results import Claim
 from dagmata.formats.certificates import format_certificates, parse_certificates
 from tests.formats.mutations import mutated
 from tests.paths import CASES, EXAMPLES

@@ -1,18 +1,15 @@
-"""Integer points of rational cones: by z3, or for large ones by HiGHS with an exact recheck.
-
-A point that is returned always lies in the cone. That there is none, or no better one, is certain
-only with ``exact``: HiGHS rounds.
-"""
+"""Integer points of rational cones: by z3, or for large ones by HiGHS with an exact recheck."""
 
 import math
 import threading
 from collections.abc import Sequence
 from contextlib import nullcontext
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from dagmata.backends.quiet import stdout_discarded
-from dagmata.backends.smt import SmtSolver
+from dagmata.backends.smt import SmtSolver, new_context
 from dagmata.core.limits import Budget
 from dagmata_encodings.cones import Row, cone, decode_point, positive
 
@@ -21,8 +18,10 @@ LARGE = 250
 
 _INFEASIBLE = 2
 _SMALL_POINT = 20
-_MOST_WHOLE = 500
-_WHOLE_SECONDS = 0.5
+_MOST_INTEGER_VARIABLES = 500
+_MOST_BRANCHES = 100
+_MOST_ITERATIONS = 2**31 - 1
+_STEPS_PER_CALL = {"z3": 30, "highs": 150, "branch": 100}
 
 
 def value_of(row: Row, point: Sequence[int]) -> int:
@@ -30,78 +29,85 @@ def value_of(row: Row, point: Sequence[int]) -> int:
     return sum(factor * point[variable] for variable, factor in row.items())
 
 
-def widest_point(
-    variables: int,
-    rows: Sequence[Row],
-    wanted: Sequence[Row],
-    budget: Budget,
-    exact: bool = False,
-) -> list[int]:
-    """Return a point at which no row is negative and as many ``wanted`` as can be are positive."""
-    everything = [*rows, *wanted]
-    if not exact and wanted and len(everything) >= LARGE:
-        # Each wanted row is at least a slack of its own, which counts up to 1.
-        slackened = [{**row, variables + index: -1} for index, row in enumerate(wanted)]
-        bounds = [(None, None)] * variables + [(0, 1)] * len(wanted)
-        costs = [0.0] * variables + [-1.0] * len(wanted)
-        outcome = _highs([*rows, *slackened], [], costs, bounds, budget)
-        if outcome.x is not None:
-            if outcome.fun > -0.5:
-                return [0] * variables
-            point = _rounded(outcome.x[:variables])
-            if all(value_of(row, point) >= 0 for row in everything):
-                return point
-    budget.spend()
-    solver = SmtSolver(cone(variables, everything))
-    point = [0] * variables
-    while missing := [row for row in wanted if value_of(row, point) == 0]:
-        with solver.scope():
-            solver.add(positive(missing))
+class ConeSolver:
+    """The linear programs of one question.
+
+    A point that is returned always lies in the cone. That there is none, or no better one, is
+    certain only with ``exact``, which leaves out HiGHS and its rounding.
+    """
+
+    def __init__(self, exact: bool = False) -> None:
+        self.exact = exact
+
+    @cached_property
+    def _context(self) -> Any:
+        return new_context()
+
+    def _z3(self, variables: int, rows: list[Row], logic: str | None, budget: Budget) -> SmtSolver:
+        budget.spend(_STEPS_PER_CALL["z3"] + 3 * variables + sum(map(len, rows)) // 2)
+        return SmtSolver(cone(variables, rows), logic, self._context)
+
+    def widest_point(
+        self, variables: int, rows: Sequence[Row], wanted: Sequence[Row], budget: Budget
+    ) -> list[int]:
+        """Return a point where no row is negative and as many ``wanted`` as can be are positive."""
+        everything = [*rows, *wanted]
+        if not self.exact and wanted and len(everything) >= LARGE:
+            # Each wanted row is at least a slack of its own, which counts up to 1.
+            slackened = [{**row, variables + index: -1} for index, row in enumerate(wanted)]
+            bounds = [(None, None)] * variables + [(0, 1)] * len(wanted)
+            costs = [0.0] * variables + [-1.0] * len(wanted)
+            outcome = _highs([*rows, *slackened], [], costs, bounds, budget)
+            if outcome.x is not None:
+                if outcome.fun > -0.5:
+                    return [0] * variables
+                point = _rounded(outcome.x[:variables])
+                if all(value_of(row, point) >= 0 for row in everything):
+                    return point
+        solver, point = self._z3(variables, everything, None, budget), [0] * variables
+        while missing := [row for row in wanted if value_of(row, point) == 0]:
+            budget.spend(_STEPS_PER_CALL["z3"] + 3 * variables + len(wanted))
+            with solver.scope():
+                solver.add(positive(missing))
+                if not solver.check(budget):
+                    break
+                found = _integers(decode_point(variables, solver.values()))
+            point = [old + new for old, new in zip(point, found, strict=True)]
+        return point
+
+    def cheap_point(
+        self, costs: Sequence[float], rows: Sequence[Row], strict: Sequence[Row], budget: Budget
+    ) -> list[int] | None:
+        """Return a sparse point with no negative coordinate or row, and ``strict`` positive."""
+        variables = len(costs)
+
+        def checked(point: list[int]) -> list[int] | None:
+            inside = min(point) >= 0 and all(value_of(row, point) >= 0 for row in rows)
+            return point if inside and all(value_of(row, point) > 0 for row in strict) else None
+
+        point, small = None, _SMALL_POINT * 5
+        is_large = variables + len(rows) >= LARGE
+        if is_large and not self.exact:
+            outcome = _highs(rows, strict, costs, [(0, None)] * variables, budget)
+            if outcome.status == _INFEASIBLE:
+                return None
+            point, small = None if outcome.x is None else checked(_rounded(outcome.x)), _SMALL_POINT
+        if point is None:
+            signs: list[Row] = [{i: 1} for i in range(variables)]
+            # Under this logic z3 eliminates the equations first, which pays once they are many.
+            solver = self._z3(variables, [*signs, *rows], "LRA" if is_large else None, budget)
+            solver.add("".join(positive([row]) for row in strict))
             if not solver.check(budget):
-                break
-            found = _integers(decode_point(variables, solver.values()))
-        point = [old + new for old, new in zip(point, found, strict=True)]
-    return point
-
-
-def cheap_point(
-    costs: Sequence[float],
-    rows: Sequence[Row],
-    strict: Sequence[Row],
-    budget: Budget,
-    exact: bool = False,
-) -> list[int] | None:
-    """Return a sparse point without negative coordinates or rows, and with ``strict`` positive."""
-    variables = len(costs)
-
-    def checked(point: list[int]) -> list[int] | None:
-        inside = min(point) >= 0 and all(value_of(row, point) >= 0 for row in rows)
-        return point if inside and all(value_of(row, point) > 0 for row in strict) else None
-
-    point, small = None, _SMALL_POINT * 5
-    is_large = variables + len(rows) >= LARGE
-    if is_large and not exact:
-        outcome = _highs(rows, strict, costs, [(0, None)] * variables, budget)
-        if outcome.status == _INFEASIBLE:
-            return None
-        point, small = None if outcome.x is None else checked(_rounded(outcome.x)), _SMALL_POINT
-    if point is None:
-        budget.spend()
-        script = cone(variables, [*({i: 1} for i in range(variables)), *rows])
-        # Under this logic z3 eliminates the equations first, which pays once they are many.
-        solver = SmtSolver(script, "LRA" if is_large else None)
-        solver.add("".join(positive([row]) for row in strict))
-        if not solver.check(budget):
-            return None
-        point = _integers(decode_point(variables, solver.values()))
-    if not exact and sum(point) > small:
-        # Clearing denominators has made it large, so look briefly for a whole point.
-        dear = sorted(costs)[:_MOST_WHOLE][-1]
-        few = [(0, None if cost <= dear or x else 0) for cost, x in zip(costs, point, strict=True)]
-        whole = _highs(rows, strict, costs, few, budget, whole=True).x
-        if whole is not None:
-            return min(point, checked(list(map(round, whole))) or point, key=sum)
-    return point
+                return None
+            point = _integers(decode_point(variables, solver.values()))
+        if not self.exact and sum(point) > small:
+            # Clearing denominators has made it large, so look briefly for a point in integers.
+            dear = sorted(costs)[:_MOST_INTEGER_VARIABLES][-1]
+            few = [(0, None if c <= dear or x else 0) for c, x in zip(costs, point, strict=True)]
+            found = _highs(rows, strict, costs, few, budget, integral=True).x
+            if found is not None:
+                return min(point, checked(list(map(round, found))) or point, key=sum)
+        return point
 
 
 def _highs(
@@ -110,25 +116,32 @@ def _highs(
     costs: Sequence[float],
     bounds: Sequence[tuple[int | None, int | None]],
     budget: Budget,
-    whole: bool = False,
+    integral: bool = False,
 ) -> Any:
-    budget.spend()
+    """Minimise the cost, within as many simplex iterations as the budget has steps for."""
+    budget.spend(_STEPS_PER_CALL["highs"])
     from scipy.optimize import linprog
     from scipy.sparse import coo_array
 
     numbered = enumerate(budget.each([*rows, *strict]))
     cells = [(i, j, -float(a)) for i, row in numbered for j, a in row.items()]
+    budget.spend(len(cells) // 4)
     lines, columns, factors = zip(*cells, (0, 0, 0.0), strict=True)
     matrix = coo_array((factors, (lines, columns)), shape=(len(rows) + len(strict), len(costs)))
     limits = [0] * len(rows) + [-1] * len(strict)
-    options = {"time_limit": min(budget.seconds_left, _WHOLE_SECONDS if whole else 1e9)}
-    kind = {"integrality": 1} if whole else {"method": "highs-ds"}
-    if whole:
-        options["mip_rel_gap"] = 0.6
-    # HiGHS can print whatever its options say, as its brief search for whole points does. A linear
+    steps_per_iteration = 1 + len(cells) // 2000
+    iterations = int(min(budget.steps_left / steps_per_iteration + 1, _MOST_ITERATIONS))
+    options = {"time_limit": budget.seconds_left, "maxiter": iterations}
+    kind = {"integrality": 1} if integral else {"method": "highs-ds"}
+    if integral:
+        options |= {"mip_rel_gap": 0.6, "mip_max_nodes": _MOST_BRANCHES}
+    # HiGHS can print whatever its options say, as its brief search in integers does. A linear
     # program can take long, and other threads must not lose their output for all that time.
-    with stdout_discarded() if whole or threading.active_count() == 1 else nullcontext():
-        return linprog(costs, matrix, limits, bounds=bounds, options=options, **kind)
+    with stdout_discarded() if integral or threading.active_count() == 1 else nullcontext():
+        outcome = linprog(costs, matrix, limits, bounds=bounds, options=options, **kind)
+    branches = 10 + outcome.get("mip_node_count", _MOST_BRANCHES) if integral else 0
+    budget.spend(max(0, outcome.nit) * steps_per_iteration + branches * _STEPS_PER_CALL["branch"])
+    return outcome
 
 
 def _rounded(point: Sequence[float]) -> list[int]:

@@ -18,18 +18,25 @@ _NONLINEAR_UNITS_PER_STEP = 5
 """z3 counts its work in units of its own, the same on every run."""
 
 
+def new_context() -> Any:
+    """Return a z3 context, which takes about a millisecond and must stay on one thread."""
+    return z3.Context()
+
+
 class SmtSolver:
     """An incremental z3 solver. ``logic`` picks z3's solver for that logic, such as ``QF_NRA``.
+
+    The terms that a context has seen change the order of z3's search. So each solver has a new
+    one, unless the solvers of one question share a ``context``.
 
     >>> solver = SmtSolver("(declare-const x Real) (assert (= (* 3 x) 1))")
     >>> solver.check(Budget()), solver.values()
     (True, {'x': Fraction(1, 3)})
     """
 
-    def __init__(self, script: str = "", logic: str | None = None) -> None:
-        # In a shared context, the terms of earlier questions would change the order of the search.
-        context = z3.Context()
-        self._units_per_step, self._units_spent = _UNITS_PER_STEP, 0
+    def __init__(self, script: str = "", logic: str | None = None, context: Any = None) -> None:
+        context = context or new_context()
+        self._units_per_step = _UNITS_PER_STEP
         if logic == "QF_NRA":
             # z3's own choice for this logic gives several methods a slice of time each.
             self._solver = z3.Tactic("qfnra-nlsat", context).solver()
@@ -69,9 +76,9 @@ class SmtSolver:
             timeout=math.ceil(min(budget.seconds_left * 1000 + 1, _NO_LIMIT)),
             rlimit=self._unit_limit(budget),
         )
+        before = self._units_used()
         outcome = self._solver.check()
-        units = self._solver.statistics().get_key_value("rlimit count")
-        steps, self._units_spent = (int(units) - self._units_spent) // self._units_per_step, units
+        steps = (self._units_used() - before) // self._units_per_step
         if outcome != z3.unknown:
             # An answer is kept even if the last stretch of work went past the limit.
             budget.spend(int(min(steps, budget.steps_left)))
@@ -84,6 +91,9 @@ class SmtSolver:
             # z3 swallows Ctrl-C and reports it as a reason.
             raise KeyboardInterrupt
         raise TooCostlyError(f"z3 gave up: {reason}")
+
+    def _units_used(self) -> int:
+        return int(getattr(self._solver.statistics(), "rlimit_count", 0))
 
     def _unit_limit(self, budget: Budget) -> int:
         """Return z3's limit for the steps left and one more; 0 stands for none."""

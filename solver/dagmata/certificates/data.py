@@ -6,23 +6,11 @@ graph of *phases* and *moves* in which every accepting derivation is a path.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
+from dagmata.core.results import Claim
 from dagmata.dags.automaton import Roots
-from dagmata.dags.lowering.paths import Rule
-
-
-class Claim(StrEnum):
-    """What a certificate says about a language."""
-
-    FEASIBLE = "feasible"
-    SUMMABLE = "summable"
-    INFEASIBLE = "infeasible"
-    EMPTY = "empty"
-    NONEMPTY = "nonempty"
-    FINITE = "finite"
-    INFINITE = "infinite"
+from dagmata.dags.lowering.paths import PlainRule
 
 
 class Move(NamedTuple):
@@ -34,10 +22,10 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Run:
+class FiringSequence:
     """Rules that fire in this order from the empty frontier back to it."""
 
-    rules: tuple[Rule, ...]
+    rules: tuple[PlainRule, ...]
 
 
 @dataclass(frozen=True)
@@ -47,7 +35,7 @@ class Pump:
     For factorial growth, ``state`` piles up in the first ``mark`` loops and later ones join it.
     """
 
-    parts: tuple[tuple[Rule, ...], ...]
+    parts: tuple[tuple[PlainRule, ...], ...]
     state: str | None = None
     mark: int = 0
 
@@ -59,15 +47,15 @@ class Flow:
     It stands for graphs that may be far too large to write down.
     """
 
-    counts: tuple[tuple[Rule, int], ...]
-    loop: tuple[tuple[Rule, int], ...] = ()
+    counts: tuple[tuple[PlainRule, int], ...]
+    loop: tuple[tuple[PlainRule, int], ...] = ()
 
 
 @dataclass(frozen=True)
-class Derivation:
+class PlanarDerivation:
     """Planar rules, each with the position in the frontier at which it applies."""
 
-    rewrites: tuple[tuple[Rule, int], ...]
+    rewrites: tuple[tuple[PlainRule, int], ...]
 
 
 @dataclass(frozen=True)
@@ -151,7 +139,7 @@ class Rank:
     states: Mapping[str, int]
 
 
-Witness = Run | Pump | Flow | Derivation
+Witness = FiringSequence | Pump | Flow | PlanarDerivation
 Step = Siphon | Discard | Branch | Track | Observe | Bound | Rank
 
 
@@ -166,5 +154,5 @@ class Certificate:
     claim: Claim
     witness: Witness | None = None
     labels: tuple[str, ...] = ()
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[PlainRule, ...] = ()
     steps: tuple[Step, ...] = ()

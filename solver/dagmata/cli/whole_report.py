@@ -12,9 +12,9 @@ from dagmata.core.numbers import rounded_text, short_text
 
 if TYPE_CHECKING:
     from dagmata.core.intervals import Interval
-    from dagmata.proofs.whole import WholeProof
     from dagmata.proofs.whole.blow_up import BlowUp
-    from dagmata.proofs.whole.specimens import Specimen
+    from dagmata.proofs.whole.feasibility import WholeProof
+    from dagmata.proofs.whole.witness_graphs import ExampleGraph
 
 _DIGITS = 12
 _MOST_LISTED = 40
@@ -121,7 +121,7 @@ def _blow_up_lines(proof: "WholeProof", blow_up: "BlowUp") -> Iterator[str]:
         yield from _specimen_lines(specimen)
 
 
-def _specimen_lines(specimen: "Specimen") -> Iterator[str]:
+def _specimen_lines(specimen: "ExampleGraph") -> Iterator[str]:
     graph = specimen.graph
     line = f"    {graph.id}:"
     if len(graph.edges) > _MOST_EDGES:

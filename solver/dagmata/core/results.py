@@ -54,3 +54,41 @@ class NoTruthValue:
 
     def __bool__(self) -> NoReturn:
         raise TypeError(f"{type(self).__name__} has no truth value; test {self._test_instead}")
+
+
+class Cardinality(Verdict):
+    """The answers about emptiness and finiteness."""
+
+    EMPTY = "empty"
+    NONEMPTY = "nonempty"
+    FINITE = "finite"
+    INFINITE = "infinite"
+    UNKNOWN = "unknown"
+
+
+class Convergence(Verdict):
+    """Whether the weights of all graphs have a finite sum."""
+
+    CONVERGES = "converges"
+    DIVERGES = "diverges"
+    UNKNOWN = "unknown"
+
+
+class Answer(Verdict):
+    """Yes, no, or neither shown."""
+
+    YES = "yes"
+    NO = "no"
+    UNKNOWN = "unknown"
+
+
+class Claim(StrEnum):
+    """What a certificate says about a language."""
+
+    FEASIBLE = "feasible"
+    SUMMABLE = "summable"
+    INFEASIBLE = "infeasible"
+    EMPTY = "empty"
+    NONEMPTY = "nonempty"
+    FINITE = "finite"
+    INFINITE = "infinite"

@@ -15,7 +15,7 @@ from dagmata.runs.recognize import EXPLAINING_TIMEOUT, Recognition
 from dagmata.trees.tree import Tree
 
 if TYPE_CHECKING:
-    from dagmata.proofs.whole import WholeProof
+    from dagmata.proofs.whole.feasibility import WholeProof
 
 _NOTEBOOK_STATEMENTS = 1000
 _NOTEBOOK_SECONDS = 5

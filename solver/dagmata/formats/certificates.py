@@ -10,7 +10,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from dagmata.certificates.data import Certificate, Step, Witness
+from dagmata.certificates.data import Certificate, FiringSequence, PlanarDerivation, Step, Witness
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import MAX_DIGITS, exact_text
 from dagmata.formats.files import FilePath, read_lines, source_name, write_text
@@ -20,6 +20,7 @@ FORMAT = "dagmata-certificate"
 VERSION = 1
 
 _KINDS = {kind: kind.__name__.lower() for kind in get_args(Witness | Step)}
+_KINDS |= {FiringSequence: "run", PlanarDerivation: "derivation"}
 _LARGEST_PLAIN = 2**53
 _INTEGER = re.compile(rf"-?[0-9]{{1,{MAX_DIGITS}}}")
 _NOUNS = {str: "a string", bool: "true or false", list: "an array", dict: "an object"}

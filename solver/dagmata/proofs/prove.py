@@ -12,7 +12,7 @@ from dagmata.proofs.bounded.constraints import Constraints, graph_targets, requi
 
 if TYPE_CHECKING:
     from dagmata.proofs.bounded.prove import BoundedProof
-    from dagmata.proofs.whole import WholeProof
+    from dagmata.proofs.whole.feasibility import WholeProof
 
 Proof = TypeVar("Proof", bound="WholeProof | BoundedProof", covariant=True)
 Answer = TypeVar("Answer")
@@ -137,7 +137,7 @@ def prove(
 
     def in_mode(mode: Roots, budget: Budget) -> "WholeProof | BoundedProof":
         if max_nodes is None:
-            from dagmata.proofs.whole import prove_whole
+            from dagmata.proofs.whole.feasibility import prove_whole
 
             return prove_whole(automaton, mode, timeout=budget)
         from dagmata.proofs.bounded.prove import prove_bounded

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from dagmata.certificates.data import Certificate, Claim
+from dagmata.certificates.data import Certificate
 from dagmata.core.errors import TooCostlyError, UnsupportedError
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
-from dagmata.core.results import NoTruthValue, Verdict
+from dagmata.core.results import Answer, Claim, Convergence, NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.expansion import expand
 from dagmata.dags.lowering.labels import may_be_endless
@@ -20,31 +20,17 @@ from dagmata.mass.equations import DivergesError
 from dagmata.mass.finite import graph_weights
 from dagmata.mass.listing import by_listing
 from dagmata.proofs.whole.certify import certify
+from dagmata.proofs.whole.control_graph import all_derivations
 from dagmata.proofs.whole.decide import Question, witness_using
-from dagmata.proofs.whole.phases import Net, all_derivations
-from dagmata.proofs.whole.potentials import Effort, simplify
-from dagmata.proofs.whole.specimens import pieces, specimen
+from dagmata.proofs.whole.petri_net import PetriNet
+from dagmata.proofs.whole.potentials import simplify
 from dagmata.proofs.whole.summable import size_bound, summable_language
+from dagmata.proofs.whole.trimming import possibly_useful
+from dagmata.proofs.whole.witness_graphs import connected_graphs, labelled
 from dagmata.runs.weigh import weigh
 
 _LOWER_DEGREE = 8
 _MOST_SPELLED = 256
-
-
-class Convergence(Verdict):
-    """Whether the weights of all graphs have a finite sum."""
-
-    CONVERGES = "converges"
-    DIVERGES = "diverges"
-    UNKNOWN = "unknown"
-
-
-class Answer(Verdict):
-    """Yes, no, or neither shown."""
-
-    YES = "yes"
-    NO = "no"
-    UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -101,10 +87,8 @@ def total_mass(
 
 def _without_idle(automaton: Automaton, roots: Roots, budget: Budget) -> Automaton:
     """Drop the transitions that linear programs show useless; the classes stay declared."""
-    serving = automaton.derived(covering_rules, budget)
-    _, graph = simplify(all_derivations(Net(serving), roots), Effort(budget))
-    live = {id(t) for rule in graph.rules for t in serving[graph.net.rules[rule]]}
-    return Automaton((t for t in automaton.transitions if id(t) in live), classes=automaton.classes)
+    useful = possibly_useful(automaton, roots, budget, search_steps=0)
+    return Automaton((automaton.transitions[i] for i in useful), classes=automaton.classes)
 
 
 def _total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMass:
@@ -194,18 +178,18 @@ def _all_positive(automaton: Automaton, roots: Roots, budget: Budget) -> Answer:
     if not weightless:
         return Answer.YES
     serving = automaton.derived(covering_rules, budget)
-    effort, lowering = Effort(budget), Lowering.of(automaton)
-    _, graph = simplify(all_derivations(Net(serving), roots), effort)
+    lowering = Lowering.of(automaton)
+    _, graph = simplify(all_derivations(PetriNet(serving), roots), budget)
     answer = Answer.YES
     for index in budget.each(graph.rules):
         rule = graph.net.rules[index]
         if suspects := weightless.intersection(serving[rule]):
-            witness = witness_using(graph, roots, index, effort)
+            witness = witness_using(graph, roots, index, budget)
             if witness is not None or roots == Roots.MULTI:
                 answer = Answer.UNKNOWN
-            for sketch in pieces(witness) if witness else ():
+            for sketch in connected_graphs(witness) if witness else ():
                 if all(map(lowering.allows, sketch.nodes)):
-                    found = specimen(lowering, sketch, "weightless", suspects).graph
+                    found = labelled(lowering, sketch, "weightless", suspects).graph
                     seconds = min(budget.seconds_left, DEFAULT_TIMEOUT)
                     weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)
                     if weighed.runs and weighed.weight == 0:

@@ -4,7 +4,7 @@ from functools import cache
 from random import Random
 
 from dagmata import Automaton, Transition, load_automaton, parse_automaton
-from dagmata.proofs.whole import prove_whole
+from dagmata.proofs.whole.feasibility import prove_whole
 from tests.paths import CASES
 
 EXPECTED = json.loads((CASES / "expected.json").read_text())

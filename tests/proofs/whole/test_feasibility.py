@@ -10,10 +10,11 @@ from dagmata.certificates.data import Flow, Pump
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import covering_rules
-from dagmata.proofs.whole import feasibility, prove_whole
+from dagmata.proofs.whole import feasibility
+from dagmata.proofs.whole.control_graph import all_derivations
 from dagmata.proofs.whole.decide import race
-from dagmata.proofs.whole.phases import Net, all_derivations
-from dagmata.proofs.whole.potentials import Effort
+from dagmata.proofs.whole.feasibility import prove_whole
+from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata.proofs.whole.searches import solve_pumps, solve_runs
 from tests.oracles.growth import Frontiers
 from tests.oracles.language import are_isomorphic
@@ -132,12 +133,12 @@ def test_the_oracle_sees_the_small_blow_ups():
 
 @pytest.mark.parametrize("name", ["theorem1", "pool_changes_state", "diamond_tree"])
 def test_z3_alone_finds_runs_and_pumps(name):
-    graph = all_derivations(Net(covering_rules(case(name))), Roots.SINGLE)
-    effort = Effort(Budget(60))
-    pump = race(effort.budget, solve_pumps(graph, True, effort))
+    graph = all_derivations(PetriNet(covering_rules(case(name))), Roots.SINGLE)
+    budget = Budget(60)
+    pump = race(budget, solve_pumps(graph, True, budget))
     assert isinstance(pump, Pump)
     assert check_witness(case(name), Roots.SINGLE, pump, ()).blows_up
-    run = race(effort.budget, solve_runs(graph, 3, effort))
+    run = race(budget, solve_runs(graph, 3, budget))
     assert graph.net.rules[3] in run.rules
     check_witness(case(name), Roots.SINGLE, run, ())
 

@@ -13,7 +13,7 @@ from dagmata import (
     verify,
 )
 from dagmata.dags.lowering.expansion import expand
-from dagmata.proofs.whole import prove_whole
+from dagmata.proofs.whole.feasibility import prove_whole
 from tests.oracles.language import brute_language
 from tests.paths import EXAMPLES
 from tests.proofs.whole.samples import MODES, ambiguous_automaton, automaton

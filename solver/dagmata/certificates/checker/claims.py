@@ -6,8 +6,9 @@ from dagmata.certificates.checker.entrance import plain_copy
 from dagmata.certificates.checker.faults import Fault, require
 from dagmata.certificates.checker.steps import check_steps
 from dagmata.certificates.checker.witnesses import check_witness
-from dagmata.certificates.data import Certificate, Claim
+from dagmata.certificates.data import Certificate
 from dagmata.core.limits import NEVER, Budget
+from dagmata.core.results import Claim
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.labels import may_be_endless
 

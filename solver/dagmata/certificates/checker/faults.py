@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from dagmata.dags.lowering.paths import Rule
+from dagmata.dags.lowering.paths import PlainRule
 
 
 class Fault(Exception):
@@ -15,12 +15,12 @@ def require(condition: object, fault: str) -> None:
         raise Fault(fault)
 
 
-def rule_text(rule: Rule) -> str:
+def rule_text(rule: PlainRule) -> str:
     """Write a rule as ``{p, q} -> {r}``."""
     return " -> ".join(f"{{{', '.join(side)}}}" for side in rule)
 
 
-def change(rule: Rule, numbers: Mapping[str, int]) -> int:
+def change(rule: PlainRule, numbers: Mapping[str, int]) -> int:
     """Return what firing the rule adds to the sum of the numbers of all open edges."""
     inputs, outputs = (sum(numbers.get(state, 0) for state in side) for side in rule)
     return outputs - inputs

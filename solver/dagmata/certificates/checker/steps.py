@@ -14,7 +14,6 @@ from dagmata.certificates.data import (
     Bound,
     Branch,
     Certificate,
-    Claim,
     Discard,
     Move,
     Observe,
@@ -25,9 +24,10 @@ from dagmata.certificates.data import (
     Track,
 )
 from dagmata.core.limits import NEVER, Budget
+from dagmata.core.results import Claim
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.labels import may_be_endless
-from dagmata.dags.lowering.paths import Rule, covering_rules
+from dagmata.dags.lowering.paths import PlainRule, covering_rules
 
 Note = TypeVar("Note")
 
@@ -36,14 +36,14 @@ Note = TypeVar("Note")
 class Case:
     """A graph of phases. ``known`` holds the states whose number of open edges a phase fixes."""
 
-    rules: Sequence[Rule]
+    rules: Sequence[PlainRule]
     starts: set[int]
     finals: set[int]
     moves: set[Move]
     known: Mapping[int, set[str]]
 
     def reversed(self) -> "Case":
-        rules = [Rule(rule.outputs, rule.inputs) for rule in self.rules]
+        rules = [PlainRule(rule.outputs, rule.inputs) for rule in self.rules]
         return Case(rules, self.finals, self.starts, _turned(self.moves), self.known)
 
     def after(self, phases: Iterable[int]) -> set[int]:

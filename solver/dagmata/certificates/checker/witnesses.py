@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dagmata.certificates.checker.faults import require, rule_text
-from dagmata.certificates.data import Derivation, Flow, Pump, Run, Witness
+from dagmata.certificates.data import FiringSequence, Flow, PlanarDerivation, Pump, Witness
 from dagmata.core.limits import NEVER, Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import composed
 from dagmata.dags.lowering.labels import can_stretch
-from dagmata.dags.lowering.paths import Rule, covering_rules, is_instance, is_spelled_out
+from dagmata.dags.lowering.paths import PlainRule, covering_rules, is_instance, is_spelled_out
 
-Counts = Sequence[tuple[Rule, int]]
+Counts = Sequence[tuple[PlainRule, int]]
 
 
 class Shown(NamedTuple):
@@ -31,7 +31,7 @@ def check_witness(
     budget: Budget = NEVER,
 ) -> Shown:
     """Return what the witness shows, or raise `Fault`."""
-    planar = isinstance(witness, Derivation)
+    planar = isinstance(witness, PlanarDerivation)
     require(planar == automaton.is_planar, "planar automata, and only they, take a derivation")
     infinite = blows_up = False
     if isinstance(witness, Flow):
@@ -41,9 +41,9 @@ def check_witness(
         infinite = bool(witness.loop) and _excess(witness.loop) >= 0
         blows_up = _excess(witness.loop) > 0
     else:
-        if isinstance(witness, Derivation):
+        if isinstance(witness, PlanarDerivation):
             rules = _rewrite(witness)
-        elif isinstance(witness, Run):
+        elif isinstance(witness, FiringSequence):
             rules = _replay(witness.rules)
         else:
             rules = _replay(rule for part in witness.parts for rule in part)
@@ -60,7 +60,7 @@ def check_witness(
 
 
 def _check_rules(
-    automaton: Automaton, rules: Iterable[Rule], labels: Sequence[str]
+    automaton: Automaton, rules: Iterable[PlainRule], labels: Sequence[str]
 ) -> tuple[bool, bool]:
     """Find each rule. Return whether one has endless labels, and whether one is part of a path."""
     covering = automaton.derived(covering_rules)
@@ -80,7 +80,7 @@ def _check_rules(
     return endless, on_paths
 
 
-def _replay(rules: Iterable[Rule]) -> list[Rule]:
+def _replay(rules: Iterable[PlainRule]) -> list[PlainRule]:
     frontier: Counter[str] = Counter()
     fired = list(rules)
     for number, rule in enumerate(fired, 1):
@@ -92,7 +92,7 @@ def _replay(rules: Iterable[Rule]) -> list[Rule]:
     return fired
 
 
-def _rewrite(derivation: Derivation) -> list[Rule]:
+def _rewrite(derivation: PlanarDerivation) -> list[PlainRule]:
     frontier: list[str] = []
     for number, (rule, start) in enumerate(derivation.rewrites, 1):
         place = slice(start, start + len(rule.inputs))
@@ -133,11 +133,11 @@ def _check_flow(flow: Flow) -> None:
     rules = [rule for rule, _ in flow.counts]
     require({rule for rule, _ in flow.loop} <= set(rules), "the loop leaves the flow")
     require(_all_start(rules), "a rule of the flow cannot be reached from the roots")
-    mirrored = [Rule(rule.outputs, rule.inputs) for rule in reversed(rules)]
+    mirrored = [PlainRule(rule.outputs, rule.inputs) for rule in reversed(rules)]
     require(_all_start(mirrored), "a rule of the flow cannot be reached from the leaves")
 
 
-def _all_start(rules: list[Rule]) -> bool:
+def _all_start(rules: list[PlainRule]) -> bool:
     """Return whether the rules have an order in which each reads only what earlier ones write."""
     written: set[str] = set()
     while rules:

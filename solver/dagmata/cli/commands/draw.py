@@ -22,7 +22,7 @@ from dagmata.formats.pictures import picture_format, save_picture
 from dagmata.runs.recognize import EXPLAINING_TIMEOUT, Recognition, recognize
 
 if TYPE_CHECKING:
-    from dagmata.proofs.whole import WholeProof
+    from dagmata.proofs.whole.feasibility import WholeProof
 
 _SECONDS_TO_SHOW_UNKNOWN = 0.25
 
@@ -89,7 +89,7 @@ def _run_or_rejection(ask: Callable[..., Recognition], graph: object, budget: Bu
 
 
 def _proof(roots: Roots | None, automaton: Automaton, budget: Budget) -> "WholeProof":
-    from dagmata.proofs.whole import prove_whole
+    from dagmata.proofs.whole.feasibility import prove_whole
 
     mode = automaton.root_mode(roots)
     proof = prove_whole(automaton, mode or Roots.SINGLE, timeout=budget)

@@ -26,7 +26,7 @@ from dagmata.proofs.prove import in_each_mode
 
 if TYPE_CHECKING:
     from dagmata.proofs.bounded.prove import BoundedProof
-    from dagmata.proofs.whole import WholeProof
+    from dagmata.proofs.whole.feasibility import WholeProof
 
 
 def _side(flag: str, metavar: str | None, help: str) -> Any:
@@ -165,7 +165,7 @@ def command(
 
     def answer_whole() -> list["WholeProof"]:
         from dagmata.cli.whole_report import whole_lines, whole_record
-        from dagmata.proofs.whole import prove_whole
+        from dagmata.proofs.whole.feasibility import prove_whole
 
         proofs = in_each_mode(lambda m, t: prove_whole(automaton, m, timeout=t), mode, budget)
         weighted = None

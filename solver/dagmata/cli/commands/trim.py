@@ -17,6 +17,7 @@ from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 
 _MOST_NAMES = 20
+_FIRST_TURN = 300_000
 
 
 def command(
@@ -40,7 +41,8 @@ def command(
     Without a root mode, what graphs with any number of roots use is kept.
     """
     from dagmata.formats.certificates import save_certificates
-    from dagmata.proofs.whole.extent import decide_emptiness, decide_finiteness, trim
+    from dagmata.proofs.whole.emptiness import decide_emptiness, decide_finiteness
+    from dagmata.proofs.whole.trimming import trim
 
     piped = sum(descriptor(path) == 1 for path in (output, certificate) if path)
     if piped + as_json > 1:
@@ -49,28 +51,34 @@ def command(
         )
     budget = Budget(timeout)
     automaton = load_automaton(automaton_file)
-    # Some of the time is kept for the question about the language as a whole.
-    trimmed = trim(automaton, roots, timeout=budget.share(0.75))
+    mode = automaton.root_mode(roots) or Roots.MULTI
+    # Either question may never end, so each gets a first turn before one takes all the time.
+    trimmed = trim(automaton, roots, timeout=budget.part(_FIRST_TURN))
+    language = decide_finiteness(automaton, mode, timeout=budget.part(3 * _FIRST_TURN))
+    if trimmed.undecided:
+        again = trim(automaton, roots, timeout=budget)
+        trimmed = min(trimmed, again, key=lambda result: len(result.undecided))
     if output:
         save_automaton(trimmed.automaton, output)
-    mode = automaton.root_mode(roots) or Roots.MULTI
-    decide = decide_finiteness if trimmed.automaton.transitions else decide_emptiness
-    extent = decide(automaton, mode, timeout=budget)
-    if certificate and extent.certificate:
-        save_certificates([extent.certificate], certificate)
+    if not trimmed.automaton.transitions:
+        language = decide_emptiness(automaton, mode, timeout=budget)
+    elif language.verdict == "unknown":
+        language = decide_finiteness(automaton, mode, timeout=budget)
+    if certificate and language.certificate:
+        save_certificates([language.certificate], certificate)
     elif certificate:
         note(f"there is no certificate, so {certificate} was not written")
     kept = len(trimmed.automaton.transitions)
     if as_json:
         counts = {"kept": kept, "removed": trimmed.removed, "undecided": trimmed.undecided}
-        say_json({"roots": mode, **counts, "language": extent.verdict})
+        say_json({"roots": mode, **counts, "language": language.verdict})
     else:
         tell = note if piped else say
         tell(f"{mode}: {kept:,} of {len(automaton.transitions):,} transitions kept")
         for heading, names in (("removed", trimmed.removed), ("undecided", trimmed.undecided)):
             if names:
                 tell(f"  {heading}: {abridged(names, _MOST_NAMES)}")
-        tell(f"  language: {extent.verdict}{f' ({extent.reason})' if extent.reason else ''}")
+        tell(f"  language: {language.verdict}{f' ({language.reason})' if language.reason else ''}")
     report = Report(as_json)
-    report.unknown_items = len(trimmed.undecided) + (extent.verdict == "unknown")
+    report.unknown_items = len(trimmed.undecided) + (language.verdict == "unknown")
     report.finish()

@@ -7,7 +7,7 @@ from functools import cached_property
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.labels import composed
 from dagmata.dags.lowering.labels import can_stretch, likely_labels
-from dagmata.dags.lowering.paths import Rule, covering_rules, is_instance
+from dagmata.dags.lowering.paths import PlainRule, covering_rules, is_instance
 from dagmata.dags.transition import Transition, side_ranges
 
 
@@ -16,13 +16,13 @@ class Lowering:
 
     def __init__(self, automaton: Automaton) -> None:
         self.automaton = automaton
-        self._exact: dict[Rule, list[int]] = defaultdict(list)
+        self._exact: dict[PlainRule, list[int]] = defaultdict(list)
         self._repeating: list[int] = []
         self._readers: dict[str, set[int]] = defaultdict(set)
         self._writers: dict[str, set[int]] = defaultdict(set)
         for position, t in enumerate(automaton.transitions):
             if not t.by_class or t.label in self.samples:
-                rule = Rule(t.inputs, t.outputs)
+                rule = PlainRule(t.inputs, t.outputs)
                 (self._exact[rule] if t.is_exact else self._repeating).append(position)
                 if not t.is_exact:
                     for state in side_ranges(t.inputs, t.more_inputs):
@@ -36,7 +36,7 @@ class Lowering:
         return automaton.derived(Lowering)
 
     @property
-    def rules(self) -> dict[Rule, list[Transition]]:
+    def rules(self) -> dict[PlainRule, list[Transition]]:
         """Rules that derive at least every graph, each with the transitions that it serves."""
         return self.automaton.derived(covering_rules)
 
@@ -59,15 +59,15 @@ class Lowering:
         sample = self.samples.get(transition.label) if transition.by_class else None
         return sample is not None and can_stretch(self.automaton, sample)
 
-    def positions(self, rule: Rule) -> list[int]:
+    def positions(self, rule: PlainRule) -> list[int]:
         """Return the transitions that allow a node with these edges."""
         return sorted(self._allowing(rule))
 
-    def allows(self, rule: Rule) -> bool:
+    def allows(self, rule: PlainRule) -> bool:
         """Return whether some transition allows a node with these edges."""
         return next(self._allowing(rule), None) is not None
 
-    def _allowing(self, rule: Rule) -> Iterator[int]:
+    def _allowing(self, rule: PlainRule) -> Iterator[int]:
         yield from self._exact.get(rule, ())
         sides = (self._readers, rule.inputs), (self._writers, rule.outputs)
         having = sorted((users[state] for users, side in sides for state in set(side)), key=len)

@@ -10,7 +10,7 @@ from dagmata.dags.automaton import Automaton
 from dagmata.dags.transition import Repeat, Transition
 
 
-class Rule(NamedTuple):
+class PlainRule(NamedTuple):
     """The two sides of a transition. Growth depends on neither labels nor weights."""
 
     inputs: tuple[str, ...]
@@ -21,7 +21,7 @@ LONGEST_CHAIN = 32
 """A repeat with a higher limit counts as one without."""
 
 
-def is_instance(rule: Rule, transition: Transition) -> bool:
+def is_instance(rule: PlainRule, transition: Transition) -> bool:
     """Return whether the transition allows a node with exactly these edges."""
     if transition.is_exact:
         return rule == (transition.inputs, transition.outputs)
@@ -41,18 +41,20 @@ def _fits(side: tuple[str, ...], least: tuple[str, ...], repeats: tuple[Repeat, 
     return True
 
 
-def covering_rules(automaton: Automaton, budget: Budget = NEVER) -> dict[Rule, list[Transition]]:
+def covering_rules(
+    automaton: Automaton, budget: Budget = NEVER
+) -> dict[PlainRule, list[Transition]]:
     """Return rules that derive every graph, each with the transitions that it serves.
 
     A node with repeats becomes a path of nodes that take one optional edge each.
     """
     if not automaton.is_plain and any(state.startswith("#") for state in automaton.states):
         raise UnsupportedError("states that start with # are reserved for proofs about repeats")
-    rules: dict[Rule, list[Transition]] = {}
+    rules: dict[PlainRule, list[Transition]] = {}
     sharing: dict[object, list[Transition]] = {}
     for position, t in enumerate(budget.each(automaton.transitions), 1):
         if t.is_exact:
-            rules.setdefault(Rule(t.inputs, t.outputs), []).append(t)
+            rules.setdefault(PlainRule(t.inputs, t.outputs), []).append(t)
             continue
         limits = (
             tuple((r.state, r.limit) for r in side) for side in (t.more_inputs, t.more_outputs)
@@ -70,24 +72,24 @@ def is_spelled_out(transition: Transition) -> bool:
     return all(repeat.limit is None or repeat.limit <= LONGEST_CHAIN for repeat in repeats)
 
 
-def _path(transition: Transition, position: int) -> Iterator[Rule]:
+def _path(transition: Transition, position: int) -> Iterator[PlainRule]:
     def link(stage: int) -> tuple[str]:
         return (f"#{position}.{stage}",)
 
     reads, writes = _stages(transition.more_inputs), _stages(transition.more_outputs)
     # A root skips the stages that read; any other node starts with an edge that it reads.
-    yield Rule(transition.inputs, link(0 if transition.inputs else len(reads)))
+    yield PlainRule(transition.inputs, link(0 if transition.inputs else len(reads)))
     for stage, (states, again) in enumerate(reads + writes):
-        yield Rule(link(stage), link(stage + 1))
+        yield PlainRule(link(stage), link(stage + 1))
         then = link(stage if again else stage + 1)
         for state in states:
             if stage >= len(reads):
-                yield Rule(link(stage), (*then, state))
+                yield PlainRule(link(stage), (*then, state))
             else:
-                yield Rule((*link(stage), state), then)
+                yield PlainRule((*link(stage), state), then)
                 if not transition.inputs:
-                    yield Rule((state,), then)
-    yield Rule(link(len(reads + writes)), transition.outputs)
+                    yield PlainRule((state,), then)
+    yield PlainRule(link(len(reads + writes)), transition.outputs)
 
 
 def _stages(repeats: tuple[Repeat, ...]) -> list[tuple[list[str], bool]]:

@@ -10,7 +10,7 @@ from dagmata.dags.automaton import Automaton
 from dagmata.dags.labels import LabelClass
 from dagmata.dags.lowering.expansion import expand
 from dagmata.dags.lowering.labels import with_listed_labels
-from dagmata.dags.lowering.paths import Rule
+from dagmata.dags.lowering.paths import PlainRule
 from dagmata.dags.transition import Repeat, Transition
 
 _MOST_INSTANCES = 20_000
@@ -35,7 +35,7 @@ def on_common_states(automaton: Automaton, states: int) -> Iterator[Transition]:
             yield replace(t, more_inputs=above, more_outputs=below)
 
 
-def low_degree_rules(allowed: Iterable[Transition], budget: Budget) -> Iterator[list[Rule]]:
+def low_degree_rules(allowed: Iterable[Transition], budget: Budget) -> Iterator[list[PlainRule]]:
     """Yield the rules of ever larger restrictions to bounded degree, while they stay small."""
     unlabelled = (replace(t, label="", by_class=False, name=None) for t in allowed)
     shapes = Automaton({transition.identity: transition for transition in unlabelled}.values())
@@ -45,7 +45,7 @@ def low_degree_rules(allowed: Iterable[Transition], budget: Budget) -> Iterator[
             transitions = expand(shapes, degree, _MOST_INSTANCES, budget).automaton.transitions
         except TooCostlyError:
             return
-        yield [Rule(transition.inputs, transition.outputs) for transition in transitions]
+        yield [PlainRule(transition.inputs, transition.outputs) for transition in transitions]
 
 
 def positive_part(automaton: Automaton, budget: Budget) -> Automaton:

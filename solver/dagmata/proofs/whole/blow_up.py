@@ -8,8 +8,14 @@ from itertools import chain
 from dagmata.certificates.data import Flow, Pump, Witness
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.lowering.lowered import Lowering
-from dagmata.dags.lowering.paths import Rule
-from dagmata.proofs.whole.specimens import Specimen, cover, pieces, pumped, specimen
+from dagmata.dags.lowering.paths import PlainRule
+from dagmata.proofs.whole.witness_graphs import (
+    ExampleGraph,
+    connected_graphs,
+    cover,
+    labelled,
+    pumped,
+)
 
 _FIRST = (1, 2, 3)
 _MOST_NAMED = 10
@@ -27,7 +33,7 @@ class BlowUp:
     account: str
     transitions: tuple[str, ...]
     state: str | None
-    family: tuple[Specimen, ...]
+    family: tuple[ExampleGraph, ...]
 
 
 def explain(automaton: Automaton, witness: Witness) -> BlowUp:
@@ -42,7 +48,7 @@ def explain(automaton: Automaton, witness: Witness) -> BlowUp:
     return _labelling(lowering, witness)
 
 
-def _names(lowering: Lowering, rules: Iterable[Rule]) -> tuple[str, ...]:
+def _names(lowering: Lowering, rules: Iterable[PlainRule]) -> tuple[str, ...]:
     automaton = lowering.automaton
     covering = Lowering.of(automaton).rules
     positions = {
@@ -58,7 +64,7 @@ def _listed(names: Sequence[str]) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def _piling(lowering: Lowering, pump: Pump, loops: list[Rule]) -> BlowUp:
+def _piling(lowering: Lowering, pump: Pump, loops: list[PlainRule]) -> BlowUp:
     early = list(chain(*pump.parts[1 : 2 * pump.mark : 2]))
     joins = [rule for rule in loops[len(early) :] if pump.state in rule.inputs and rule.inputs[1:]]
     written, read = (Counter(chain(*(rule[side] for rule in early))) for side in (1, 0))
@@ -70,12 +76,12 @@ def _piling(lowering: Lowering, pump: Pump, loops: list[Rule]) -> BlowUp:
         f"of {_listed(_names(lowering, joins))} can take up the open ones in any order. So n "
         f"rounds give factorially many graphs of {size} nodes. {_NO_WEIGHTS}"
     )
-    family = tuple(specimen(lowering, pumped(pump, n), f"n={n}") for n in _FIRST)
+    family = tuple(labelled(lowering, pumped(pump, n), f"n={n}") for n in _FIRST)
     return BlowUp(account, _names(lowering, loops), pump.state, family)
 
 
 def _covering(lowering: Lowering, flow: Flow) -> BlowUp:
-    base = next((piece for piece in pieces(flow) if piece.excess > 0), None)
+    base = next((piece for piece in connected_graphs(flow) if piece.excess > 0), None)
     if base is None:
         names = _names(lowering, (rule for rule, _ in flow.counts))
         account = (
@@ -83,7 +89,7 @@ def _covering(lowering: Lowering, flow: Flow) -> BlowUp:
             f"copies can be rewired into about n! connected graphs. {_NO_WEIGHTS}"
         )
         return BlowUp(account, names, None, ())
-    family = tuple(specimen(lowering, cover(base, n), f"n={n}") for n in _FIRST)
+    family = tuple(labelled(lowering, cover(base, n), f"n={n}") for n in _FIRST)
     state = family[0].run[family[0].piling[0]]
     names = _names(lowering, base.nodes)
     account = (
@@ -97,7 +103,7 @@ def _covering(lowering: Lowering, flow: Flow) -> BlowUp:
 
 def _labelling(lowering: Lowering, witness: Witness) -> BlowUp:
     automaton = lowering.automaton
-    for piece in pieces(witness):
+    for piece in connected_graphs(witness):
         for position in chain(*map(lowering.positions, dict.fromkeys(piece.nodes))):
             if lowering.is_endless(automaton.transitions[position]):
                 name = automaton.names[position]
@@ -105,6 +111,6 @@ def _labelling(lowering: Lowering, witness: Witness) -> BlowUp:
                     f"{name} takes infinitely many labels at one weight, so infinitely many "
                     "graphs differ in just one label and weigh the same."
                 )
-                found = specimen(lowering, piece, "n=1", [automaton.transitions[position]])
+                found = labelled(lowering, piece, "n=1", [automaton.transitions[position]])
                 return BlowUp(account, (name,), None, (found,))
     return BlowUp("A transition in use takes infinitely many labels at one weight.", (), None, ())

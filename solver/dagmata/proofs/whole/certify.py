@@ -1,22 +1,23 @@
 """From an automaton of any variant to a certificate that the checker has accepted."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from dagmata.certificates.checker.claims import verify_by
-from dagmata.certificates.data import Certificate, Claim, Pump, Witness
-from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.certificates.data import Certificate, Pump
+from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
+from dagmata.core.results import Claim
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.labels import may_be_endless
 from dagmata.dags.lowering.lowered import Lowering
-from dagmata.dags.lowering.paths import Rule, covering_rules
+from dagmata.dags.lowering.paths import PlainRule, covering_rules
 from dagmata.dags.lowering.restrictions import low_degree_rules, on_common_states
+from dagmata.proofs.whole.control_graph import all_derivations
 from dagmata.proofs.whole.decide import (
-    Finding,
+    Decision,
     Question,
     affirm,
     decide,
@@ -24,12 +25,14 @@ from dagmata.proofs.whole.decide import (
     refute,
     witness_using,
 )
-from dagmata.proofs.whole.phases import Net, all_derivations
-from dagmata.proofs.whole.potentials import Effort, simplify
+from dagmata.proofs.whole.petri_net import PetriNet
+from dagmata.proofs.whole.potentials import simplify
 from dagmata.proofs.whole.searches import rewrite
-from dagmata.proofs.whole.specimens import pumped
+from dagmata.proofs.whole.witness_graphs import pumped
 
 _LARGE_NET = 2000
+_FIRST_STEPS = 500_000
+_STEPS_FOR_A_TREE = 100_000
 _YES = {Question.EXISTENCE: Claim.NONEMPTY, Question.SIZE: Claim.INFINITE}
 
 
@@ -46,33 +49,32 @@ class Certified(NamedTuple):
 
 def certify(automaton: Automaton, roots: Roots, question: Question, budget: Budget) -> Certified:
     """Answer a question with a verified certificate, or raise `TooCostlyError` with the reason."""
-    net = Net(automaton.derived(covering_rules, budget))
+    net = PetriNet(automaton.derived(covering_rules, budget))
     lowering = Lowering.of(automaton)
-    has_classes = any(transition.by_class for transition in automaton.transitions)
     if automaton.is_plain:
-        findings = iter([decide(net, roots, question, budget)])
+        decisions = iter([decide(net, roots, question, budget)])
     else:
-        propose = _planar_findings if automaton.is_planar else _repeating_findings
-        findings = propose(lowering, net, roots, question, budget)
-    for finding in findings:
-        rules = net.rules if finding.steps or finding.witness is None else ()
-        for claim in _claims(finding, question):
-            witness = None if claim == Claim.FINITE else finding.witness
-            labels = tuple(lowering.samples.values()) if witness and has_classes else ()
-            certificate = Certificate(roots, claim, witness, labels, rules, finding.steps)
+        propose = _planar_decisions if automaton.is_planar else _repeating_decisions
+        decisions = propose(lowering, net, roots, question, budget)
+    for decision in decisions:
+        rules = net.rules if decision.steps or decision.witness is None else ()
+        for claim in _claims(decision, question):
+            witness = None if claim == Claim.FINITE else decision.witness
+            labels = tuple(lowering.samples.values()) if witness and automaton.has_classes else ()
+            certificate = Certificate(roots, claim, witness, labels, rules, decision.steps)
             if outcome := verify_by(automaton, certificate, budget):
-                most_nodes = {Claim.EMPTY: 0, Claim.FINITE: finding.most_nodes}.get(claim)
-                return Certified(certificate, finding.waiting, most_nodes)
+                most_nodes = {Claim.EMPTY: 0, Claim.FINITE: decision.most_nodes}.get(claim)
+                return Certified(certificate, decision.waiting, most_nodes)
     if automaton.is_plain:
         raise AssertionError(f"the checker rejects a proof, so there is a bug: {outcome.fault}")
     budget.spend()
     raise TooCostlyError(_why_unknown(automaton, question))
 
 
-def _claims(finding: Finding, question: Question) -> list[Claim]:
-    if finding.witness is None:
+def _claims(decision: Decision, question: Question) -> list[Claim]:
+    if decision.witness is None:
         return [Claim.EMPTY]
-    if finding.yes:
+    if decision.yes:
         return [_YES.get(question, Claim.INFEASIBLE)]
     return [Claim.FINITE] if question == Question.SIZE else [Claim.FEASIBLE, Claim.SUMMABLE]
 
@@ -82,7 +84,7 @@ def _why_unknown(automaton: Automaton, question: Question) -> str:
         return "a class may hold infinitely many labels, and no graph was found that uses one"
     if automaton.is_planar:
         return "only what also holds without the order of edges is proved of planar languages"
-    if all(t.is_exact for t in automaton.transitions):
+    if not automaton.has_repeats:
         return "the answer rests on a label class in which no label was found; remove it if empty"
     if question == Question.GROWTH:
         return (
@@ -92,84 +94,94 @@ def _why_unknown(automaton: Automaton, question: Question) -> str:
     return "no graph was found within the limits of the repeats, and none is ruled out"
 
 
-def _planar_findings(
-    lowering: Lowering, net: Net, roots: Roots, question: Question, budget: Budget
-) -> Iterator[Finding]:
-    """Growth is never factorial, so one derivation decides it. Proofs of "no" forget the order."""
-    effort = Effort(budget)
-    steps, graph = simplify(all_derivations(net, roots), effort)
+def _planar_decisions(
+    lowering: Lowering, net: PetriNet, roots: Roots, question: Question, budget: Budget
+) -> Iterator[Decision]:
+    """One derivation decides growth (Theorem 8). Proofs of "no" forget the order of edges."""
+    steps, graph = simplify(all_derivations(net, roots), budget)
     if not graph.moves:
-        yield Finding(False, None, tuple(steps))
+        yield Decision(False, None, tuple(steps))
     if question == Question.SIZE:
         unordered = decide(net, roots, question, budget)
         yield from () if unordered.yes else [unordered]
     rules = [net.rules[rule] for rule in graph.rules if lowering.allows(net.rules[rule])]
-    derivations = affirm(rewrite(rules, roots))
+    derivations = affirm(rewrite(rules, roots, budget))
     try:
-        finding = race(budget, derivations, refute(graph, Question.EXISTENCE, effort))
+        decision = race(budget, derivations, refute(graph, Question.EXISTENCE, budget))
     except TooCostlyError as error:
         raise type(error)(
             f"{error}: no derivation was found, and emptiness is undecidable for planar automata"
         ) from None
-    if not finding.yes:
-        yield replace(finding, steps=(*steps, *finding.steps))
-    yield finding
+    if not decision.yes:
+        yield replace(decision, steps=(*steps, *decision.steps))
+    yield decision
     if question == Question.GROWTH:
         if roots == Roots.MULTI:
             # A tree is what shows that the mass can be made 1.
-            with suppress(TooCostlyError):
-                trees = rewrite([rule for rule in rules if len(rule.inputs) < 2], Roots.SINGLE)
-                finding = Finding(True, race(Budget(min(1, budget.seconds_left)), trees))
-        yield Finding(False, finding.witness)
+            forks = [rule for rule in rules if len(rule.inputs) < 2]
+            with budget.attempt(_STEPS_FOR_A_TREE) as turn:
+                decision = race(turn, affirm(rewrite(forks, Roots.SINGLE, turn)))
+        yield Decision(False, decision.witness)
 
 
-def _repeating_findings(
-    lowering: Lowering, net: Net, roots: Roots, question: Question, budget: Budget
-) -> Iterator[Finding]:
-    """Propose proofs for repeats and label classes, the most informative first."""
+def _repeating_decisions(
+    lowering: Lowering, net: PetriNet, roots: Roots, question: Question, budget: Budget
+) -> Iterator[Decision]:
+    """Propose proofs for repeats and label classes, in rounds with ever more steps for each."""
+    steps = _FIRST_STEPS
+    while True:
+        before = budget.spent
+        yield from _round(lowering, net, roots, question, steps, budget)
+        if budget.spent - before < steps:
+            # No search was cut short, so more steps would change nothing.
+            return
+        steps *= 4
+
+
+def _round(
+    lowering: Lowering, net: PetriNet, roots: Roots, question: Question, steps: int, budget: Budget
+) -> Iterator[Decision]:
+    """Propose "yes" from parts of the language (Theorem 9a), and what the paths show (9b, 9c)."""
+
+    def among(rules: Iterable[PlainRule], asked: Question = question) -> list[Decision]:
+        with budget.attempt(steps) as turn:
+            part = PetriNet(filter(lowering.allows, turn.each(dict.fromkeys(rules))))
+            if (decision := decide(part, roots, asked, turn)).yes:
+                return [decision]
+        return []
+
+    automaton = lowering.automaton
     for states in (6, 16) if len(net.rules) > _LARGE_NET else ():
-        for rules in islice(
-            low_degree_rules(on_common_states(lowering.automaton, states), budget), 2
-        ):
-            yield from _among(lowering, rules, roots, question, budget.share(0.25))
-    first = None
-    with suppress(OutOfTimeError):
-        first = decide(net, roots, question, budget.share(0.6))
-        yield first
-    if first and isinstance(first.witness, Pump):
-        met = (rule for rounds in (1, 2, 3) for rule in pumped(first.witness, rounds).nodes)
-        yield from _among(lowering, list(met), roots, question, budget)
+        for rules in islice(low_degree_rules(on_common_states(automaton, states), budget), 2):
+            yield from among(rules)
+    on_paths = None
+    with budget.attempt(4 * steps) as turn:
+        on_paths = decide(net, roots, question, turn)
+    if on_paths:
+        yield on_paths
+        if isinstance(pump := on_paths.witness, Pump):
+            yield from among(rule for rounds in (1, 2, 3) for rule in pumped(pump, rounds).nodes)
     if question != Question.EXISTENCE:
-        for witness in _with_endless_labels(lowering, net, roots, budget):
-            yield Finding(True, witness)
-    for rules in low_degree_rules(lowering.automaton.transitions, budget):
-        if first and not first.yes:
-            for found in _among(lowering, rules, roots, Question.EXISTENCE, budget):
-                yield replace(first, witness=found.witness)
+        yield from _with_endless_labels(lowering, net, roots, steps, budget)
+    for rules in low_degree_rules(automaton.transitions, budget):
+        if on_paths and not on_paths.yes:
+            # The bound stands, but its graph may break a limit that the paths have dropped.
+            for found in among(rules, Question.EXISTENCE):
+                yield replace(on_paths, witness=found.witness)
         else:
-            yield from _among(lowering, rules, roots, question, budget)
-    if first is None:
-        yield decide(net, roots, question, budget)
-
-
-def _among(
-    lowering: Lowering, rules: list[Rule], roots: Roots, question: Question, budget: Budget
-) -> Iterator[Finding]:
-    """Yield a "yes" for part of the language, which is then one for all of it."""
-    with suppress(TooCostlyError):
-        net = Net(filter(lowering.allows, budget.each(dict.fromkeys(rules))))
-        if (finding := decide(net, roots, question, budget.share(0.4))).yes:
-            yield finding
+            yield from among(rules)
 
 
 def _with_endless_labels(
-    lowering: Lowering, net: Net, roots: Roots, budget: Budget
-) -> Iterator[Witness]:
+    lowering: Lowering, net: PetriNet, roots: Roots, steps: int, budget: Budget
+) -> Iterator[Decision]:
+    """Propose graphs that use a transition for infinitely many labels."""
     serving = list(lowering.rules.values())
-    _, graph = simplify(all_derivations(net, roots), Effort(budget))
+    _, graph = simplify(all_derivations(net, roots), budget)
     for rule in budget.each(graph.rules):
+        witness = None
         if any(map(lowering.is_endless, serving[rule])):
-            effort = Effort(budget.share(0.2))
-            with suppress(TooCostlyError):
-                found = witness_using(graph, roots, rule, effort)
-                yield from [found] if found else ()
+            with budget.attempt(steps) as turn:
+                witness = witness_using(graph, roots, rule, turn)
+        if witness:
+            yield Decision(True, witness)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
-from dagmata.certificates.data import Certificate, Claim
+from dagmata.certificates.data import Certificate
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.notebook import Pictured
-from dagmata.core.results import Feasibility, Result
+from dagmata.core.results import Claim, Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.mass.weights import Weighting, find_weights
 from dagmata.proofs.whole.blow_up import BlowUp, explain

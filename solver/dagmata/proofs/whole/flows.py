@@ -1,26 +1,34 @@
-"""Solutions of the state equation that use few rules."""
+"""Solutions of the state equation: counts of rules that write as many edges as they read.
+
+With many roots these decide everything (Theorems 4, 5 and 7b). With one, they suggest loops.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from random import Random
 
-from dagmata.backends.cones import cheap_point
 from dagmata.certificates.data import Flow
-from dagmata.proofs.whole.phases import Net, PhaseGraph
-from dagmata.proofs.whole.potentials import Effort
+from dagmata.core.limits import Budget
+from dagmata.proofs.whole.control_graph import ControlGraph
+from dagmata.proofs.whole.petri_net import PetriNet
 
 Counts = dict[int, int]
 """How often each rule fires; or, as a linear form, a coefficient for each rule."""
 
 
-class Flows:
-    """The balanced counts of a graph's rules. Small rules are preferred, or with a seed, some."""
+class StateEquation:
+    """Solves the state equation of a graph's rules, at the least cost where it can.
 
-    def __init__(self, graph: PhaseGraph, effort: Effort, seed: int = 0) -> None:
-        self.net, self.rules, self.effort = graph.net, graph.rules, effort
-        self.noise = noise = Random(seed).uniform if seed else min
+    A rule costs more the more edges it has, which keeps witnesses readable. A ``seed`` other than
+    0 perturbs the costs, so that a search which starts over gets other solutions.
+    """
+
+    def __init__(self, graph: ControlGraph, budget: Budget, seed: int = 0) -> None:
+        self.net, self.rules, self.budget = graph.net, graph.rules, budget
+        budget.spend(len(self.rules))
+        self._random = Random(seed) if seed else None
         self.costs = {
-            r: (1 + sum(map(len, self.net.rules[r]))) ** 2 * noise(1, 8) for r in self.rules
+            r: (1 + sum(map(len, self.net.rules[r]))) ** 2 * self._noise(8) for r in self.rules
         }
         self.effects: dict[str, Counts] = defaultdict(dict)
         for rule in self.rules:
@@ -29,13 +37,20 @@ class Flows:
         self.balance = [row for form in self.effects.values() for row in (form, _negated(form))]
         self.nodes = dict.fromkeys(self.rules, 1)
         self.excess = {rule: len(self.net.rules[rule].outputs) - 1 for rule in self.rules}
+        self._no_roots = {rule: -1 for rule in self.rules if not self.net.reads[rule]}
         cheap_first = sorted(self.rules, key=self.costs.__getitem__)
         self._writers = [(n, n.first_writers(cheap_first)) for n in (self.net, self.net.mirror)]
+
+    def _noise(self, most: float) -> float:
+        return self._random.uniform(1, most) if self._random else 1
 
     def solve(
         self, rows: Sequence[Counts], strict: Sequence[Counts], copies: int = 1
     ) -> Counts | None:
-        """Return counts at which no row is negative and the strict ones are positive."""
+        """Return counts at which no row is negative and the strict ones are positive.
+
+        With two ``copies`` there are two counts for each rule; see `_second`.
+        """
         keys = [rule + copy * len(self.net.rules) for copy in range(copies) for rule in self.rules]
         column = {key: index for index, key in enumerate(keys)}
         loose, tight = (
@@ -43,11 +58,11 @@ class Flows:
             for group in (rows, strict)
         )
         costs = [self.costs[rule] for rule in self.rules] * copies
-        point = cheap_point(costs, loose, tight, self.effort.budget, self.effort.exact)
+        point = self.net.cones.cheap_point(costs, loose, tight, self.budget)
         return None if point is None else {key: point[i] for key, i in column.items() if point[i]}
 
     def closed(self, strict: Sequence[Counts], needed: Collection[int] = ()) -> Counts | None:
-        """Return balanced counts, with the needed rules, whose rules can all start and finish."""
+        """Return a flow (Lemma 3): balanced counts whose rules can all start and finish."""
         forced = set(needed)
         while counts := self.solve(self.balance, [*strict, *({r: 1} for r in sorted(forced))]):
             if not (missing := self.supporters(counts)):
@@ -68,69 +83,72 @@ class Flows:
                     pending += net.reads[writers[state]]
         return found
 
-    def loops(self, growth: bool) -> Iterator[list[Counts] | None]:
-        """Yield would-be loops: one, or with ``growth`` two that pile up a state and join it."""
-        roots = [rule for rule in self.rules if not self.net.reads[rule]]
-        if not growth:
-            loop = self.solve([*self.balance, dict.fromkeys(roots, -1)], [self.nodes])
-            yield [loop] if loop else None
-            return
-        # The counts of the second loop are numbered after those of the first.
-        shift = len(self.net.rules)
+    def balanced_loop(self) -> Iterator[list[Counts] | None]:
+        """Yield the counts of a loop without a root that leaves the marking as it is, or None."""
+        loop = self.solve([*self.balance, self._no_roots], [self.nodes])
+        yield [loop] if loop else None
+
+    def piling_loops(self) -> Iterator[list[Counts] | None]:
+        """For each state that is joined, yield the counts of two loops of a pump, or None.
+
+        The first loses no edge and gains some in that state. The second has a join that reads the
+        state, and takes up exactly what the first has left. Neither has a root.
+        """
         joins: dict[str, Counts] = defaultdict(dict)
         for rule in filter(self.net.is_join, self.rules):
             for state in self.net.reads[rule]:
-                joins[state][rule + shift] = 1
-        twice = (
-            row | {rule + shift: factor for rule, factor in row.items()}
-            for row in (*self.balance, dict.fromkeys(roots, -1))
-        )
-        rows = [*self.effects.values(), *twice]
-        for state in sorted(joins, key=lambda state: -len(joins[state]) * self.noise(1, 6)):
-            both = self.solve(rows, [self.effects[state], joins[state]], copies=2)
-            yield (
-                (
-                    both
-                    and [
-                        {rule % shift: n for rule, n in both.items() if rule // shift == copy}
-                        for copy in (0, 1)
-                    ]
-                )
-                or None
-            )
+                joins[state][rule] = 1
+        first_loses_nothing = list(self.effects.values())
+        together = [row | self._second(row) for row in (*self.balance, self._no_roots)]
+        shift = len(self.net.rules)
+        for state in sorted(joins, key=lambda state: -len(joins[state]) * self._noise(6)):
+            strict = [self.effects[state], self._second(joins[state])]
+            both = self.solve(first_loses_nothing + together, strict, copies=2)
+            if both is None:
+                yield None
+            else:
+                first = {rule: n for rule, n in both.items() if rule < shift}
+                second = {rule - shift: n for rule, n in both.items() if rule >= shift}
+                yield [first, second]
+
+    def _second(self, form: Counts) -> Counts:
+        """Return a linear form on the second copy of the rules, numbered after the first."""
+        return {rule + len(self.net.rules): factor for rule, factor in form.items()}
 
 
 def _negated(form: Mapping[int, int]) -> Counts:
     return {rule: -factor for rule, factor in form.items()}
 
 
-def some_flow(graph: PhaseGraph, effort: Effort, tree_first: bool = False) -> Flow | None:
+def some_flow(graph: ControlGraph, budget: Budget, tree_first: bool = False) -> Flow | None:
     """Return a flow that shows the language not empty; on request, one that holds a tree."""
-    flows = Flows(graph, effort)
-    counts = (tree_first and flows.closed([_negated(flows.excess)])) or flows.closed([flows.nodes])
+    equation = StateEquation(graph, budget)
+    counts = (tree_first and equation.closed([_negated(equation.excess)])) or equation.closed(
+        [equation.nodes]
+    )
     return _flow(graph.net, counts, {})
 
 
-def flow_using(graph: PhaseGraph, rule: int, effort: Effort) -> Flow | None:
+def flow_using(graph: ControlGraph, rule: int, budget: Budget) -> Flow | None:
     """Return a flow in which a given rule fires."""
-    return _flow(graph.net, Flows(graph, effort).closed([], [rule]), {})
+    return _flow(graph.net, StateEquation(graph, budget).closed([], [rule]), {})
 
 
-def growing_flow(graph: PhaseGraph, effort: Effort) -> Flow | None:
+def growing_flow(graph: ControlGraph, budget: Budget) -> Flow | None:
     """Return a flow with more edges than nodes."""
-    flows = Flows(graph, effort)
-    counts = flows.closed([flows.excess])
+    equation = StateEquation(graph, budget)
+    counts = equation.closed([equation.excess])
     return _flow(graph.net, counts, counts)
 
 
-def endless_flow(graph: PhaseGraph, effort: Effort) -> Flow | None:
+def endless_flow(graph: ControlGraph, budget: Budget) -> Flow | None:
     """Return a flow with a loop that adds no fewer edges than nodes."""
-    flows = Flows(graph, effort)
-    loop = flows.solve([*flows.balance, flows.excess], [flows.nodes])
-    return _flow(graph.net, loop and flows.closed([], loop), loop)
+    equation = StateEquation(graph, budget)
+    loop = equation.solve([*equation.balance, equation.excess], [equation.nodes])
+    return _flow(graph.net, loop and equation.closed([], loop), loop)
 
 
-def _flow(net: Net, counts: Counts | None, loop: Counts | None) -> Flow | None:
+def _flow(net: PetriNet, counts: Counts | None, loop: Counts | None) -> Flow | None:
     if not counts or loop is None:
         return None
     return Flow(*(tuple((net.rules[r], n) for r, n in part.items()) for part in (counts, loop)))

@@ -1,33 +1,23 @@
-"""The steps that linear programming finds: the duals of the state equation."""
+"""The steps that linear programming finds: Farkas duals of the state equation.
+
+Why each is sound is in "The steps of a certificate", docs/internals/theorems.md.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from dagmata.backends.cones import value_of, widest_point
+from dagmata.backends.cones import value_of
 from dagmata.certificates.data import Bound, Ceiling, Discard, Move, Potential, Rank, Siphon, Step
 from dagmata.core.limits import Budget
-from dagmata.proofs.whole.phases import PhaseGraph
-from dagmata_encodings.cones import Row
+from dagmata.proofs.whole.control_graph import ControlGraph
 
 _MOST_CEILINGS = 12
-
-
-@dataclass(frozen=True)
-class Effort:
-    """The time limit, and whether every linear program must be solved without rounding."""
-
-    budget: Budget
-    exact: bool = False
-
-    def widest(self, variables: int, rows: Sequence[Row], wanted: Sequence[Row]) -> list[int]:
-        return widest_point(variables, rows, wanted, self.budget, self.exact)
 
 
 class _Unknowns:
     """The variables of one potential, numbered from ``first`` up to ``end``."""
 
-    def __init__(self, graph: PhaseGraph, first: int = 0) -> None:
+    def __init__(self, graph: ControlGraph, first: int = 0) -> None:
         self.graph = graph
         self.state = {state: i for i, state in enumerate(graph.states, first)}
         self.phase = {phase: i for i, phase in enumerate(graph.phases, first + len(self.state))}
@@ -47,12 +37,12 @@ class _Unknowns:
         )
 
 
-def simplify(graph: PhaseGraph, effort: Effort) -> tuple[list[Step], PhaseGraph]:
+def simplify(graph: ControlGraph, budget: Budget) -> tuple[list[Step], ControlGraph]:
     """Remove moves by siphons, traps and the state equation until none of them removes more."""
     steps: list[Step] = []
     while graph.moves:
-        effort.budget.spend()
-        found = _siphon(graph, False) or _siphon(graph, True) or _discard(graph, effort)
+        budget.spend(2 * len(graph.moves))
+        found = _siphon(graph, False) or _siphon(graph, True) or _discard(graph, budget)
         if found is None:
             break
         steps.append(found[0])
@@ -60,33 +50,37 @@ def simplify(graph: PhaseGraph, effort: Effort) -> tuple[list[Step], PhaseGraph]
     return steps, graph
 
 
-def _siphon(graph: PhaseGraph, backward: bool) -> tuple[Step, list[Move]] | None:
+def _siphon(graph: ControlGraph, backward: bool) -> tuple[Step, list[Move]] | None:
     net = graph.net.mirror if backward else graph.net
     never = set(graph.states).difference(net.first_writers(graph.rules))
     kept = [move for move in graph.moves if never.isdisjoint(net.reads[move.rule])]
     return (Siphon(tuple(sorted(never)), backward), kept) if never else None
 
 
-def _discard(graph: PhaseGraph, effort: Effort) -> tuple[Step, list[Move]] | None:
+def _discard(graph: ControlGraph, budget: Budget) -> tuple[Step, list[Move]] | None:
     unknowns = _Unknowns(graph)
     deficit = unknowns.end
     ends = [{unknowns.phase[phase]: 1} for phase in graph.starts]
     ends += ({unknowns.phase[phase]: -1, deficit: -1} for phase in graph.finals)
     wanted = [{deficit: 1}, *map(unknowns.gain, graph.moves)]
-    potential = unknowns.read(effort.widest(deficit + 1, ends, wanted))
+    potential = unknowns.read(graph.net.cones.widest_point(deficit + 1, ends, wanted, budget))
     most = graph.total_gain(potential)
     kept = [move for move in graph.moves if graph.gain(potential, move) <= most]
     return (Discard(potential), kept) if len(kept) < len(graph.moves) else None
 
 
-def rising_potential(graph: PhaseGraph, effort: Effort) -> Potential:
+def rising_potential(graph: ControlGraph, budget: Budget) -> Potential:
     """Return a potential that never falls, and rises with every move whose count it can limit."""
     unknowns = _Unknowns(graph)
-    return unknowns.read(effort.widest(unknowns.end, [], list(map(unknowns.gain, graph.moves))))
+    return unknowns.read(
+        graph.net.cones.widest_point(
+            unknowns.end, [], list(map(unknowns.gain, graph.moves)), budget
+        )
+    )
 
 
-def find_rank(graph: PhaseGraph, finite: bool, effort: Effort) -> Rank | None:
-    """Show that no graph has more edges than nodes or, with ``finite``, that all are small."""
+def find_rank(graph: ControlGraph, finite: bool, budget: Budget) -> Rank | None:
+    """Show that no graph has more edges than nodes (Theorem 5), or that all are small (7b)."""
     unknowns = _Unknowns(graph)
     scale = unknowns.end
     rows = [
@@ -94,17 +88,18 @@ def find_rank(graph: PhaseGraph, finite: bool, effort: Effort) -> Rank | None:
         for rule in graph.rules
     ]
     wanted = [{scale: 1}, *rows] if finite else [{scale: 1}]
-    point = effort.widest(scale + 1, [] if finite else rows, wanted)
+    point = graph.net.cones.widest_point(scale + 1, [] if finite else rows, wanted, budget)
     if all(value_of(row, point) > 0 for row in wanted):
         return Rank(point[scale], unknowns.read(point).states)
     return None
 
 
-def find_bound(graph: PhaseGraph, finite: bool, effort: Effort) -> Bound | None:
-    """Show that few edges ever wait for joins or, with ``finite``, that all graphs are small."""
-    potential = rising_potential(graph, effort)
+def find_bound(graph: ControlGraph, finite: bool, budget: Budget) -> Bound | None:
+    """Show that few edges ever wait for joins (Theorem 2) or, with ``finite``, few nodes."""
+    potential = rising_potential(graph, budget)
     if finite and not all(graph.gain(potential, move) for move in graph.moves):
         return None
+    budget.spend(len(graph.moves) * len(graph.states) // 8)
     needs = defaultdict(set)
     for state, phases in _joined_later(graph, potential).items():
         for phase in phases:
@@ -114,7 +109,7 @@ def find_bound(graph: PhaseGraph, finite: bool, effort: Effort) -> Bound | None:
     phases = set(needs)
     while needs:
         wanted = set().union(*(needs[phase] for phase in phases))
-        ceiling = _ceiling(graph, phases, wanted, effort)
+        ceiling = _ceiling(graph, phases, wanted, budget)
         ceilings.append(ceiling)
         for phase in phases:
             needs[phase] = {state for state in needs[phase] if not _height(ceiling, state)}
@@ -131,7 +126,7 @@ def find_bound(graph: PhaseGraph, finite: bool, effort: Effort) -> Bound | None:
     return Bound(potential, tuple(ceilings))
 
 
-def _joined_later(graph: PhaseGraph, potential: Potential) -> dict[str, set[int]]:
+def _joined_later(graph: ControlGraph, potential: Potential) -> dict[str, set[int]]:
     """Return, for each state, the phases after which any number of joins may read it."""
     sources = defaultdict(set)
     for move in graph.moves:
@@ -141,7 +136,7 @@ def _joined_later(graph: PhaseGraph, potential: Potential) -> dict[str, set[int]
     return {state: graph.ancestors(phases) for state, phases in sources.items()}
 
 
-def _ceiling(graph: PhaseGraph, phases: set[int], states: set[str], effort: Effort) -> Ceiling:
+def _ceiling(graph: ControlGraph, phases: set[int], states: set[str], budget: Budget) -> Ceiling:
     before = _Unknowns(graph)
     after = _Unknowns(graph, before.end)
     early, late = graph.ancestors(phases), graph.descendants(phases)
@@ -149,7 +144,9 @@ def _ceiling(graph: PhaseGraph, phases: set[int], states: set[str], effort: Effo
     rows += (after.gain(move) for move in graph.moves if move.source in late)
     heights = {state: {before.state[state]: 1, after.state[state]: 1} for state in graph.states}
     rows += (row for state, row in heights.items() if state not in states)
-    point = effort.widest(after.end, rows, [heights[state] for state in sorted(states)])
+    point = graph.net.cones.widest_point(
+        after.end, rows, [heights[state] for state in sorted(states)], budget
+    )
     return Ceiling(tuple(sorted(phases)), before.read(point), after.read(point))
 
 
@@ -157,7 +154,7 @@ def _height(ceiling: Ceiling, state: str) -> int:
     return ceiling.before.states.get(state, 0) + ceiling.after.states.get(state, 0)
 
 
-def waiting_limit(graph: PhaseGraph, bound: Bound) -> int:
+def waiting_limit(graph: ControlGraph, bound: Bound) -> int:
     """Return a number that the edges of a frontier which enter joins never exceed."""
     net, potential = graph.net, bound.potential
     most = graph.total_gain(potential)
@@ -176,7 +173,7 @@ def waiting_limit(graph: PhaseGraph, bound: Bound) -> int:
     return max(rare, default=0) + max(open_edges.values(), default=0)
 
 
-def _room(graph: PhaseGraph, ceiling: Ceiling, phase: int) -> int:
+def _room(graph: ControlGraph, ceiling: Ceiling, phase: int) -> int:
     before, after = ceiling.before.phases.get, ceiling.after.phases.get
     first = max(before(start, 0) for start in graph.starts)
     last = max(after(final, 0) for final in graph.finals)

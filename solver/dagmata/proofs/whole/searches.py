@@ -1,23 +1,23 @@
-"""Searches for witnesses. Each is a generator that yields None now and then, to take turns."""
+"""Searches for witnesses with one root, and for planar derivations.
+
+Each is a generator that yields None now and then, so that it can take turns with others.
+"""
 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, count, islice
 from random import Random
-from time import monotonic
 from typing import TypeVar
 
 from dagmata.backends.smt import SmtSolver
-from dagmata.certificates.data import Derivation, Flow, Pump, Run
-from dagmata.core.errors import TooCostlyError
+from dagmata.certificates.data import FiringSequence, Flow, PlanarDerivation, Pump
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
-from dagmata.dags.lowering.paths import Rule
-from dagmata.proofs.whole.flows import Counts, Flows
-from dagmata.proofs.whole.phases import FAR, Net, PhaseGraph
-from dagmata.proofs.whole.potentials import Effort
+from dagmata.dags.lowering.paths import PlainRule
+from dagmata.proofs.whole.control_graph import FAR, ControlGraph
+from dagmata.proofs.whole.flows import Counts, StateEquation
+from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata_encodings import pumps
 
 Place = TypeVar("Place", bound=Hashable)
@@ -39,8 +39,12 @@ def _best_first(
     starts: Iterable[Place],
     successors: Callable[[Place], Iterable[tuple[Action, Place, float]]],
     is_goal: Callable[[Place], bool],
+    budget: Budget,
 ) -> Iterator[list[Action] | None]:
-    """Yield a path of one action or more to a goal; each successor comes with its distance."""
+    """Yield a path of one action or more to a goal, by weighted A*.
+
+    Each successor comes with an estimate of its distance from a goal.
+    """
     came_from: dict[Place, tuple[Place, Action] | None] = dict.fromkeys(starts)
     order = count()
     queue = [(0.0, next(order), 0, place) for place in came_from]
@@ -60,6 +64,7 @@ def _best_first(
                 heapq.heappush(queue, (length / 2 + distance, next(order), length + 1, following))
             work += 1
             if work % 512 == 0:
+                budget.spend(512)
                 yield None
 
 
@@ -69,8 +74,8 @@ def _noisy(costs: dict[str, float], seed: int) -> dict[str, float]:
 
 
 def explore(
-    graph: PhaseGraph, passages: Sequence[Sequence[int]] = (), seed: int = 0
-) -> Iterator[list[tuple[Rule, ...]] | None]:
+    graph: ControlGraph, passages: Sequence[Sequence[int]], seed: int, budget: Budget
+) -> Iterator[list[tuple[PlainRule, ...]] | None]:
     """Search the frontiers for a single-rooted derivation that fires each passage in turn.
 
     It is yielded in parts: what comes before the first passage, that passage, and so on.
@@ -91,6 +96,7 @@ def explore(
         place: tuple[int, Frontier],
     ) -> Iterator[tuple[int, tuple[int, Frontier], float]]:
         stage, edges = place[0], dict(place[1])
+        budget.spend(1 + sum(len(by_first[state]) for state in edges) // 12)
         if stage and not edges:
             return
         fits = stage < len(passages) and _covers(edges, needs[stage])
@@ -102,7 +108,7 @@ def explore(
                     yield rule, *advance(stage, edges, net.effects[rule])
 
     starts: list[tuple[int, Frontier]] = [(0, ())]
-    for path in _best_first(starts, successors, lambda place: place == (len(passages), ())):
+    for path in _best_first(starts, successors, lambda place: place == (len(passages), ()), budget):
         parts: list[list[int]] = [[]]
         for rule in path or ():
             if rule == _PASSAGE:
@@ -116,7 +122,7 @@ def _covers(edges: Edges, need: Edges) -> bool:
     return all(edges.get(state, 0) >= n for state, n in need.items())
 
 
-def _summary(net: Net, rules: Sequence[int]) -> tuple[Edges, Edges]:
+def _summary(net: PetriNet, rules: Sequence[int]) -> tuple[Edges, Edges]:
     """Return the least frontier from which the rules fire in order, and their effect."""
     need: Edges = {}
     effect: Counter[str] = Counter()
@@ -128,30 +134,33 @@ def _summary(net: Net, rules: Sequence[int]) -> tuple[Edges, Edges]:
     return need, dict(effect)
 
 
-def explore_runs(graph: PhaseGraph, using: int | None) -> Iterator[Run | None]:
+def explore_runs(
+    graph: ControlGraph, using: int | None, budget: Budget
+) -> Iterator[FiringSequence | None]:
     """Look for an accepted graph with one root, and with a given rule if there is one."""
     for seed in count():
-        search = explore(graph, [] if using is None else [[using]], seed)
+        search = explore(graph, [] if using is None else [[using]], seed, budget)
         for parts in islice(search, 20 << seed):
-            yield None if parts is None else Run(tuple(chain(*parts)))
+            yield None if parts is None else FiringSequence(tuple(chain(*parts)))
         if next(search, False) is False:
             return
 
 
-def explore_pumps(graph: PhaseGraph, growth: bool, effort: Effort) -> Iterator[Pump | None]:
+def explore_pumps(graph: ControlGraph, growth: bool, budget: Budget) -> Iterator[Pump | None]:
     """Take loops from the state equation, and look for a derivation that has room for them."""
     for seed in count():
-        for loops in Flows(graph, effort, seed).loops(growth):
+        equation = StateEquation(graph, budget, seed)
+        for loops in equation.piling_loops() if growth else equation.balanced_loop():
             yield None
             if loops and sum(sum(loop.values()) for loop in loops) <= MOST_NODES:
-                search = explore(graph, _thrifty_orders(graph.net, loops), seed)
+                search = explore(graph, _thrifty_orders(graph.net, loops, budget), seed, budget)
                 for parts in islice(search, 8 + 4 * seed):
                     yield None if parts is None else _marked(parts, growth)
                 break
         yield None
 
 
-def _thrifty_orders(net: Net, loops: list[Counts]) -> list[list[int]]:
+def _thrifty_orders(net: PetriNet, loops: list[Counts], budget: Budget) -> list[list[int]]:
     """Order each loop so that it borrows few edges from the rest of the derivation."""
     edges: Edges = defaultdict(int)
 
@@ -160,6 +169,7 @@ def _thrifty_orders(net: Net, loops: list[Counts]) -> list[list[int]]:
 
     orders: list[list[int]] = []
     for counts in loops:
+        budget.spend(sum(counts.values()) * len(counts) // 8)
         left = dict(counts)
         orders.append([])
         while ranked := [(borrowed(r), -n / counts[r], r) for r, n in left.items() if n]:
@@ -173,13 +183,17 @@ def _thrifty_orders(net: Net, loops: list[Counts]) -> list[list[int]]:
     return orders
 
 
-def rewrite(rules: Sequence[Rule], roots: Roots) -> Iterator[Derivation | None]:
+def rewrite(
+    rules: Sequence[PlainRule], roots: Roots, budget: Budget
+) -> Iterator[PlanarDerivation | None]:
     """Look for a planar derivation, among short frontiers first."""
     by_first = defaultdict(list)
     for rule in rules:
         by_first[rule.inputs[:1]].append(rule)
 
-    def successors(row: tuple[str, ...]) -> Iterator[tuple[tuple[Rule, int], tuple[str, ...], int]]:
+    def successors(
+        row: tuple[str, ...],
+    ) -> Iterator[tuple[tuple[PlainRule, int], tuple[str, ...], int]]:
         for start in range(len(row) + 1):
             options = by_first[row[start : start + 1]] if start < len(row) else []
             for rule in options + (by_first[()] if roots == Roots.MULTI or not row else []):
@@ -189,24 +203,24 @@ def rewrite(rules: Sequence[Rule], roots: Roots) -> Iterator[Derivation | None]:
                     yield (rule, start), after, len(after)
 
     starts: list[tuple[str, ...]] = [()]
-    for path in _best_first(starts, successors, lambda row: not row):
-        yield None if path is None else Derivation(tuple(path))
+    for path in _best_first(starts, successors, lambda row: not row, budget):
+        yield None if path is None else PlanarDerivation(tuple(path))
 
 
-def realize(flow: Flow) -> Run | None:
+def realize(flow: Flow) -> FiringSequence | None:
     """Order a small multiple of a flow, if that is quickly done."""
-    net = Net(rule for rule, _ in flow.counts)
+    net = PetriNet(rule for rule, _ in flow.counts)
     steps_left = _MOST_RULES_TRIED // max(1, len(net.rules))
     for multiple in (1, 2, 3, 4, 8, 16, 64):
         counts = [multiple * n for _, n in flow.counts]
         steps = min(2 * sum(counts) + 2000, steps_left)
         steps_left -= steps
         if sum(counts) <= min(MOST_NODES, steps) and (order := _order(net, counts, steps)):
-            return Run(tuple(net.rules[rule] for rule in order))
+            return FiringSequence(tuple(net.rules[rule] for rule in order))
     return None
 
 
-def _order(net: Net, counts: list[int], steps: int) -> list[int] | None:
+def _order(net: PetriNet, counts: list[int], steps: int) -> list[int] | None:
     """Fire the rules evenly, depth first, backing out of dead ends."""
     left, edges = counts.copy(), Counter[str]()
     order: list[int] = []
@@ -235,21 +249,23 @@ def _order(net: Net, counts: list[int], steps: int) -> list[int] | None:
     return None
 
 
-def solve_runs(graph: PhaseGraph, using: int | None, effort: Effort) -> Iterator[Run | None]:
+def solve_runs(
+    graph: ControlGraph, using: int | None, budget: Budget
+) -> Iterator[FiringSequence | None]:
     """Have z3 look for an accepted graph with one root, and with a given rule if there is one."""
     for attempt in count() if len(graph.rules) <= _MOST_SOLVER_RULES else ():
         problem = _problem(graph, 0, 4 << min(attempt // 2, 5))
         demand = "" if using is None else pumps.uses(problem, [graph.rules.index(using)])
-        parts = _solve(graph, problem, demand, attempt, effort)
-        yield None if parts is None else Run(parts[0])
+        parts = _solve(graph, problem, demand, attempt, budget)
+        yield None if parts is None else FiringSequence(parts[0])
 
 
-def solve_pumps(graph: PhaseGraph, growth: bool, effort: Effort) -> Iterator[Pump | None]:
+def solve_pumps(graph: ControlGraph, growth: bool, budget: Budget) -> Iterator[Pump | None]:
     """Have z3 look for loops that can be repeated; with ``growth``, for factorial ones."""
     for attempt in count() if len(graph.rules) <= _MOST_SOLVER_RULES else ():
         problem = _problem(graph, *_shape(attempt))
         demand = (pumps.piles_up if growth else pumps.repeats)(problem)
-        parts = _solve(graph, problem, demand, attempt, effort)
+        parts = _solve(graph, problem, demand, attempt, budget)
         yield None if parts is None else _marked(parts, growth)
 
 
@@ -261,7 +277,7 @@ def _shape(attempt: int) -> tuple[int, int]:
     return (2, 2 * attempt) if attempt % 2 else (attempt // 2, attempt // 2 + 2)
 
 
-def _problem(graph: PhaseGraph, loops: int, depth: int) -> pumps.PumpProblem:
+def _problem(graph: ControlGraph, loops: int, depth: int) -> pumps.PumpProblem:
     number = {state: index for index, state in enumerate(graph.states)}
     inputs, outputs = (
         [{number[state]: n for state, n in side[rule].items()} for rule in graph.rules]
@@ -271,25 +287,24 @@ def _problem(graph: PhaseGraph, loops: int, depth: int) -> pumps.PumpProblem:
 
 
 def _solve(
-    graph: PhaseGraph, problem: pumps.PumpProblem, demand: str, attempt: int, effort: Effort
-) -> list[tuple[Rule, ...]] | None:
-    """Return a derivation if z3 finds one in its turn, made as small as a moment more allows."""
+    graph: ControlGraph, problem: pumps.PumpProblem, demand: str, attempt: int, budget: Budget
+) -> list[tuple[PlainRule, ...]] | None:
+    """Return a derivation if z3 finds one in its turn, made as small as a little more allows."""
     script = pumps.derivation(problem) + demand + pumps.at_most(problem, MOST_NODES)
-    solver = SmtSolver.for_integers(script)
-    parts, began = None, monotonic()
-    turn = Budget(min(0.15 * 1.4 ** min(attempt, 30), effort.budget.seconds_left))
-    with suppress(TooCostlyError):
+    budget.spend(300 + len(script) // 40)
+    solver, parts = SmtSolver.for_integers(script), None
+    with budget.attempt(15_000 * 1.4 ** min(attempt, 30)) as turn:
         while solver.check(turn):
             if parts is None:
-                turn = Budget(min(0.05 + monotonic() - began, effort.budget.seconds_left))
+                turn = budget.part(5000 + turn.spent)
             parts = pumps.decode_parts(problem, solver.values())
+            turn.spend(len(script) // 50)
             size = sum(map(len, parts))
             solver.add(pumps.at_most(problem, size // 2 if size > 40 else size - 1))
-    rules = [graph.net.rules[rule] for rule in graph.rules]
-    return (parts and [tuple(rules[index] for index in part) for part in parts]) or None
+    return parts and [tuple(graph.net.rules[graph.rules[i]] for i in part) for part in parts]
 
 
-def _marked(found: list[tuple[Rule, ...]], growth: bool) -> Pump:
+def _marked(found: list[tuple[PlainRule, ...]], growth: bool) -> Pump:
     """Drop the empty loops and, for ``growth``, name a state that piles up."""
     parts = found[:1]
     for loop, rest in zip(found[1::2], found[2::2], strict=True):

@@ -2,14 +2,11 @@
 
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.lowering.paths import Rule
 from dagmata.mass.bounds import SummableLanguage
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
-from dagmata.proofs.whole.phases import Net
-from dagmata.proofs.whole.survey import survey
+from dagmata.proofs.whole.trimming import possibly_useful
 
-_TRIMMING_STEPS = 100_000
 _SIZE_STEPS = 200_000
 
 
@@ -17,12 +14,7 @@ def summable_language(
     automaton: Automaton, roots: Roots, waiting: int, budget: Budget
 ) -> SummableLanguage:
     """Gather the facts about a summable automaton that has no repeats or classes."""
-    rules = [Rule(t.inputs, t.outputs) for t in automaton.transitions]
-    useless: set[Rule] = set()
-    with budget.attempt(_TRIMMING_STEPS) as part:
-        verdicts = survey(Net(dict.fromkeys(rules)), roots, part)
-        useless.update(rule for rule, is_used in verdicts if not is_used)
-    useful = [position for position, rule in enumerate(rules) if rule not in useless]
+    useful = possibly_useful(automaton, roots, budget)
     return SummableLanguage(automaton, roots, waiting, useful, budget=budget)
 
 

@@ -11,8 +11,9 @@ from operator import le
 from typing import NamedTuple, TypeVar
 
 from dagmata.certificates.data import Branch, Move, Observe, Potential, Step, Track
-from dagmata.proofs.whole.phases import PhaseGraph
-from dagmata.proofs.whole.potentials import Effort, rising_potential
+from dagmata.core.limits import Budget
+from dagmata.proofs.whole.control_graph import ControlGraph
+from dagmata.proofs.whole.potentials import rising_potential
 
 Note = TypeVar("Note", bound=Hashable)
 Marking = tuple[float, ...]
@@ -20,38 +21,38 @@ Marking = tuple[float, ...]
 _MOST_LATTICE_STATES = 80
 
 
-class Split(NamedTuple):
+class Refinement(NamedTuple):
     """A step, and the cases that it leaves; the last is handled first."""
 
     step: Step
-    cases: list[PhaseGraph]
+    cases: list[ControlGraph]
 
 
-def split(graph: PhaseGraph, limit: int, effort: Effort) -> Split | None:
+def refine(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
     """Return the first refinement that helps, trying those that remove moves first."""
-    if found := _remainders(graph, limit, effort):
+    if found := _remainders(graph, limit, budget):
         return found
     # Levels are few, and each rule that they remove shrinks the Karp-Miller graphs that follow.
-    levels = _levels(graph, limit, effort)
+    levels = _levels(graph, limit, budget)
     if levels and len(levels.cases[0].rules) < len(graph.rules):
         return levels
     informative = []
     for backward in (False, True):
-        if tracked := _track(graph, backward, limit, effort):
+        if tracked := _track(graph, backward, limit, budget):
             if tracked[1]:
                 return tracked[0]
             informative.append(tracked[0])
     if informative and not graph.counts:
         return informative[0]
-    return levels or _branch(graph, effort) or next(iter(informative), None)
+    return levels or _branch(graph, budget) or next(iter(informative), None)
 
 
 def _unfold(
-    graph: PhaseGraph,
+    graph: ControlGraph,
     first: Callable[[int], Note],
     advance: Callable[[Note, Move, Iterator[tuple[int, Note]]], Note | None],
     limit: int,
-    effort: Effort,
+    budget: Budget,
 ) -> tuple[list[tuple[int, Note]], tuple[Move, ...]] | None:
     """Pair phases with notes, breadth first; ``advance`` also sees the path so far, backward."""
     phases = [(start, first(start)) for start in sorted(graph.starts)]
@@ -59,14 +60,16 @@ def _unfold(
     parents = [-1] * len(phases)
 
     def path(index: int) -> Iterator[tuple[int, Note]]:
+        length = 0
         while index >= 0:
             yield phases[index]
-            index = parents[index]
+            index, length = parents[index], length + 1
+        budget.spend(length // 8 + len(graph.states) // 16)
 
     moves = []
     for index, (old, note) in enumerate(phases):
         for move in graph.leaving[old]:
-            effort.budget.spend()
+            budget.spend(2)
             if (following := advance(note, move, path(index))) is not None:
                 phase = move.target, following
                 if number.setdefault(phase, len(phases)) == len(phases):
@@ -79,25 +82,25 @@ def _unfold(
 
 
 def _refined(
-    graph: PhaseGraph,
+    graph: ControlGraph,
     olds: Sequence[int],
     moves: Iterable[Move],
     at_rest: Callable[[int], bool],
     counts: Sequence[Mapping[str, int]] = (),
-) -> tuple[PhaseGraph, bool]:
+) -> tuple[ControlGraph, bool]:
     """Return the graph of the new phases, and whether some old move has gone from it."""
     finals = frozenset(new for new, old in enumerate(olds) if old in graph.finals and at_rest(new))
     known = {new: graph.counts.get(old, {}) for new, old in enumerate(olds)}
     known |= {new: {**known[new], **fresh} for new, fresh in enumerate(counts)}
     starts = frozenset(range(len(graph.starts)))
-    finer = PhaseGraph(graph.net, starts, finals, (), known).keeping(moves)
+    finer = ControlGraph(graph.net, starts, finals, (), known).keeping(moves)
     survivors = {(olds[source], rule, olds[target]) for source, rule, target in finer.moves}
     return finer, len(survivors) < len(set(graph.moves))
 
 
 def _track(
-    whole: PhaseGraph, backward: bool, limit: int, effort: Effort
-) -> tuple[Split, bool] | None:
+    whole: ControlGraph, backward: bool, limit: int, budget: Budget
+) -> tuple[Refinement, bool] | None:
     """Build the Karp-Miller graph, in which a count that a loop can raise is forgotten."""
     graph = whole.mirror if backward else whole
     states = graph.states
@@ -119,7 +122,7 @@ def _track(
         return then
 
     empty: Marking = (0,) * len(states)
-    unfolded = _unfold(graph, lambda start: empty, advance, limit, effort)
+    unfolded = _unfold(graph, lambda start: empty, advance, limit, budget)
     if unfolded is None:
         return None
     phases, moves = unfolded
@@ -133,12 +136,12 @@ def _track(
     if not (pruned or learned):
         return None
     step = Track(backward, tuple(zip(olds, counts, strict=True)), moves)
-    return Split(step, [replace(finer.mirror, net=whole.net) if backward else finer]), pruned
+    return Refinement(step, [replace(finer.mirror, net=whole.net) if backward else finer]), pruned
 
 
 def _observe(
-    graph: PhaseGraph, potential: Potential, modulus: int, limit: int, effort: Effort
-) -> tuple[Split, bool] | None:
+    graph: ControlGraph, potential: Potential, modulus: int, limit: int, budget: Budget
+) -> tuple[Refinement, bool] | None:
     gains = {move: graph.gain(potential, move) for move in graph.moves}
     last = max(potential.phases.get(phase, 0) for phase in graph.finals)
 
@@ -150,37 +153,38 @@ def _observe(
         value += gains[move]
         return value % modulus if modulus else value if value <= last else None
 
-    unfolded = _unfold(graph, resting, advance, limit, effort)
+    unfolded = _unfold(graph, resting, advance, limit, budget)
     if unfolded is None:
         return None
     phases, moves = unfolded
     olds = [old for old, _ in phases]
     finer, pruned = _refined(graph, olds, moves, lambda new: phases[new][1] == resting(olds[new]))
-    return Split(Observe(potential, modulus, tuple(phases), moves), [finer]), pruned
+    return Refinement(Observe(potential, modulus, tuple(phases), moves), [finer]), pruned
 
 
-def _levels(graph: PhaseGraph, limit: int, effort: Effort) -> Split | None:
+def _levels(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
     """Unroll the cycles that can be taken only so often."""
-    potential = rising_potential(graph, effort)
+    potential = rising_potential(graph, budget)
     if not any(graph.is_on_cycle(move) and graph.gain(potential, move) for move in graph.moves):
         return None
-    observed = _observe(graph, potential, 0, limit, effort)
+    observed = _observe(graph, potential, 0, limit, budget)
     return observed[0] if observed else None
 
 
-def _remainders(graph: PhaseGraph, limit: int, effort: Effort) -> Split | None:
+def _remainders(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
     """Follow a remainder that no cycle changes, such as the parity of the open edges."""
     if len(graph.states) > _MOST_LATTICE_STATES:
         return None
-    for numbers, modulus in _torsion(_cycle_effects(graph), len(graph.states), effort):
+    budget.spend(len(graph.moves) * (8 + len(graph.states)) // 24)
+    for numbers, modulus in _torsion(_cycle_effects(graph), len(graph.states), budget):
         states = {q: n % modulus for q, n in zip(graph.states, numbers, strict=True) if n % modulus}
-        observed = _observe(graph, Potential(states, {}), modulus, limit, effort)
+        observed = _observe(graph, Potential(states, {}), modulus, limit, budget)
         if observed and observed[1]:
             return observed[0]
     return None
 
 
-def _cycle_effects(graph: PhaseGraph) -> list[list[int]]:
+def _cycle_effects(graph: ControlGraph) -> list[list[int]]:
     """Return vectors that span, over the integers, the effects of all cycles."""
     offsets: dict[int, list[int]] = {}
     effects = set()
@@ -200,12 +204,12 @@ def _cycle_effects(graph: PhaseGraph) -> list[list[int]]:
     return list(map(list, sorted(effects)))
 
 
-def _torsion(rows: list[list[int]], size: int, effort: Effort) -> Iterator[tuple[list[int], int]]:
+def _torsion(rows: list[list[int]], size: int, budget: Budget) -> Iterator[tuple[list[int], int]]:
     """Diagonalise the rows, yielding each vector whose product with all is a multiple of m > 1."""
     # The column operations act on these rows too, which so record them.
     record = [[int(i == j) for j in range(size)] for i in range(size)]
     while rows := [row for row in rows if any(row)]:
-        effort.budget.spend()
+        budget.spend(1 + len(rows) * size // 30)
         _, i, j = min((abs(a), i, j) for i, row in enumerate(rows) for j, a in enumerate(row) if a)
         pivot = rows.pop(i)
         for row in rows:
@@ -221,11 +225,11 @@ def _torsion(rows: list[list[int]], size: int, effort: Effort) -> Iterator[tuple
             yield [row[j] for row in record], abs(pivot[j])
 
 
-def _branch(graph: PhaseGraph, effort: Effort) -> Split | None:
+def _branch(graph: ControlGraph, budget: Budget) -> Refinement | None:
     """Separate two ways through the components, so that each gets potentials of its own."""
     for move in graph.moves:
-        effort.budget.spend()
         if not graph.is_on_cycle(move):
+            budget.spend(len(graph.moves))
             early, late = graph.ancestors([move.source]), graph.descendants([move.target])
             ends = replace(graph, starts=graph.starts & early, finals=graph.finals & late)
             making = ends.keeping(
@@ -234,5 +238,5 @@ def _branch(graph: PhaseGraph, effort: Effort) -> Split | None:
             avoiding = graph.keeping(other for other in graph.moves if other != move)
             sizes = [(len(g.moves), len(g.starts), len(g.finals)) for g in (making, graph)]
             if sizes[0] != sizes[1]:
-                return Split(Branch(move), [avoiding, making])
+                return Refinement(Branch(move), [avoiding, making])
     return None

@@ -6,35 +6,36 @@ import pytest
 
 from benchmarks.random_automata import random_automaton
 from dagmata import Roots, prove, verify
-from dagmata.certificates.data import Certificate, Claim, Potential
+from dagmata.certificates.data import Certificate, Potential
 from dagmata.core.limits import Budget
+from dagmata.core.results import Claim
 from dagmata.dags.lowering.paths import covering_rules
-from dagmata.proofs.whole import splits
+from dagmata.proofs.whole import refinements
+from dagmata.proofs.whole.control_graph import all_derivations
 from dagmata.proofs.whole.decide import Question, race, refute
-from dagmata.proofs.whole.phases import Net, all_derivations
-from dagmata.proofs.whole.potentials import Effort
+from dagmata.proofs.whole.petri_net import PetriNet
 
-EFFORT = Effort(Budget())
+BUDGET = Budget()
 REFINEMENTS = {
-    "forward": lambda graph: (splits._track(graph, False, 300, EFFORT) or [None])[0],
-    "backward": lambda graph: (splits._track(graph, True, 300, EFFORT) or [None])[0],
-    "remainder": lambda graph: splits._observe(
-        graph, Potential(dict.fromkeys(graph.states[:2], 1), {}), 3, 9999, EFFORT
+    "forward": lambda graph: (refinements._track(graph, False, 300, BUDGET) or [None])[0],
+    "backward": lambda graph: (refinements._track(graph, True, 300, BUDGET) or [None])[0],
+    "remainder": lambda graph: refinements._observe(
+        graph, Potential(dict.fromkeys(graph.states[:2], 1), {}), 3, 9999, BUDGET
     )[0],
-    "levels": lambda graph: splits._levels(graph, 300, EFFORT),
-    "branch": lambda graph: splits._branch(graph, EFFORT),
+    "levels": lambda graph: refinements._levels(graph, 300, BUDGET),
+    "branch": lambda graph: refinements._branch(graph, BUDGET),
 }
 
 
 def proof_through(automaton, witness, kinds):
     """Return a certificate that starts with the given refinements, as far as they apply."""
-    net = Net(covering_rules(automaton))
+    net = PetriNet(covering_rules(automaton))
     question = Question.GROWTH if witness else Question.EXISTENCE
     steps, cases = [], [(all_derivations(net, Roots.SINGLE), kinds)]
     while cases:
         case, left = cases.pop()
         if case.moves and not left:
-            steps += race(Budget(20), refute(case, question, EFFORT)).steps
+            steps += race(Budget(20), refute(case, question, BUDGET)).steps
         elif case.moves:
             found = REFINEMENTS[left[0]](case)
             steps += [found.step] if found else []
@@ -61,7 +62,7 @@ def test_refinements_in_any_order_verify(kinds):
 
 
 def test_torsion_finds_the_remainders_that_no_cycle_changes():
-    found = list(splits._torsion([[2, 4, 0], [0, 6, 6]], 3, EFFORT))
+    found = list(refinements._torsion([[2, 4, 0], [0, 6, 6]], 3, BUDGET))
     assert sorted(modulus for _, modulus in found) == [2, 6]
     for numbers, modulus in found:
         assert any(number % modulus for number in numbers)

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from dagmata.certificates.data import Derivation, Flow, Pump, Witness
+from dagmata.certificates.data import Flow, PlanarDerivation, Pump, Witness
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.lowered import Lowering
-from dagmata.dags.lowering.paths import Rule
+from dagmata.dags.lowering.paths import PlainRule
 from dagmata.dags.transition import Transition
 from dagmata.proofs.whole.searches import realize
 
 
 @dataclass(frozen=True)
-class Specimen:
+class ExampleGraph:
     """An accepted graph, with a state for each edge and a transition's name for each node.
 
     ``piling`` lists the edges that can trade targets, in a family that grows factorially.
@@ -35,10 +35,10 @@ class Edge(NamedTuple):
     piling: bool = False
 
 
-class Sketch(NamedTuple):
+class UnlabelledGraph(NamedTuple):
     """A graph without labels: the rule of each node, and the edges."""
 
-    nodes: list[Rule]
+    nodes: list[PlainRule]
     edges: list[Edge]
 
     @property
@@ -46,9 +46,9 @@ class Sketch(NamedTuple):
         return len(self.edges) - len(self.nodes)
 
 
-def specimen(
-    lowering: Lowering, sketch: Sketch, name: str, wanted: Container[Transition] = ()
-) -> Specimen:
+def labelled(
+    lowering: Lowering, sketch: UnlabelledGraph, name: str, wanted: Container[Transition] = ()
+) -> ExampleGraph:
     """Label a sketch; where there is a choice, by the wanted transitions, or literal ones."""
     transitions = lowering.automaton.transitions
     choice = {
@@ -60,7 +60,7 @@ def specimen(
     }
     used = [transitions[choice[rule]] for rule in sketch.nodes]
     labels = [lowering.label(t) for t in used]
-    return Specimen(
+    return ExampleGraph(
         Graph(labels, [edge[:2] for edge in sketch.edges], name),
         tuple(edge.state for edge in sketch.edges),
         tuple(lowering.automaton.names[choice[rule]] for rule in sketch.nodes),
@@ -68,7 +68,7 @@ def specimen(
     )
 
 
-def wire(rules: Iterable[Rule], mark: int = -1, state: str | None = None) -> Sketch:
+def wire(rules: Iterable[PlainRule], mark: int = -1, state: str | None = None) -> UnlabelledGraph:
     """Connect each node to the newest open edges; flag those in ``state`` that pass the mark."""
     nodes, edges = list(rules), []
     waiting: dict[str, list[int]] = defaultdict(list)
@@ -78,10 +78,10 @@ def wire(rules: Iterable[Rule], mark: int = -1, state: str | None = None) -> Ske
             edges.append(Edge(source, node, read, read == state and source < mark <= node))
         for written in rule.outputs:
             waiting[written].append(node)
-    return _contracted(Sketch(nodes, edges))
+    return _contracted(UnlabelledGraph(nodes, edges))
 
 
-def _contracted(sketch: Sketch) -> Sketch:
+def _contracted(sketch: UnlabelledGraph) -> UnlabelledGraph:
     """Merge each path that spells a node with repeats into that node."""
     links = [edge for edge in sketch.edges if re.fullmatch(r"#\d+\.\d+", edge.state)]
     if not links:
@@ -98,36 +98,36 @@ def _contracted(sketch: Sketch) -> Sketch:
             edges.append(edge._replace(source=source, target=target))
             sides[target][0].append(edge.state)
             sides[source][1].append(edge.state)
-    return Sketch([Rule(tuple(sorted(i)), tuple(sorted(o))) for i, o in sides], edges)
+    return UnlabelledGraph([PlainRule(tuple(sorted(i)), tuple(sorted(o))) for i, o in sides], edges)
 
 
-def _rewritten(derivation: Derivation) -> Sketch:
+def _rewritten(derivation: PlanarDerivation) -> UnlabelledGraph:
     frontier: list[int] = []
     edges: list[Edge] = []
     for node, (rule, start) in enumerate(derivation.rewrites):
         place = slice(start, start + len(rule.inputs))
         edges += (Edge(s, node, q) for s, q in zip(frontier[place], rule.inputs, strict=True))
         frontier[place] = [node] * len(rule.outputs)
-    return Sketch([rule for rule, _ in derivation.rewrites], edges)
+    return UnlabelledGraph([rule for rule, _ in derivation.rewrites], edges)
 
 
-def pumped(pump: Pump, rounds: int) -> Sketch:
+def pumped(pump: Pump, rounds: int) -> UnlabelledGraph:
     """Return the graph in which each loop is taken so many times."""
     parts = [part * (rounds if index % 2 else 1) for index, part in enumerate(pump.parts)]
     return wire(chain(*parts), sum(map(len, parts[: 2 * pump.mark])), pump.state)
 
 
-def pieces(witness: Witness) -> list[Sketch]:
+def connected_graphs(witness: Witness) -> list[UnlabelledGraph]:
     """Return the connected graphs of a witness; none if it is too large to spell out."""
     if isinstance(witness, Pump):
         return [pumped(witness, 1)]
-    if isinstance(witness, Derivation):
+    if isinstance(witness, PlanarDerivation):
         return _components(_rewritten(witness))
     run = realize(witness) if isinstance(witness, Flow) else witness
     return _components(wire(run.rules)) if run else []
 
 
-def _spanning(sketch: Sketch) -> tuple[list[int], list[int]]:
+def _spanning(sketch: UnlabelledGraph) -> tuple[list[int], list[int]]:
     """Return a representative of each node's component, and the edges that close cycles."""
     leader = list(range(len(sketch.nodes)))
 
@@ -146,9 +146,9 @@ def _spanning(sketch: Sketch) -> tuple[list[int], list[int]]:
     return [find(node) for node in range(len(leader))], closing
 
 
-def _components(sketch: Sketch) -> list[Sketch]:
+def _components(sketch: UnlabelledGraph) -> list[UnlabelledGraph]:
     leaders, _ = _spanning(sketch)
-    parts: dict[int, Sketch] = defaultdict(lambda: Sketch([], []))
+    parts: dict[int, UnlabelledGraph] = defaultdict(lambda: UnlabelledGraph([], []))
     number = []
     for leader, rule in zip(leaders, sketch.nodes, strict=True):
         number.append(len(parts[leader].nodes))
@@ -159,7 +159,7 @@ def _components(sketch: Sketch) -> list[Sketch]:
     return sorted(parts.values(), key=lambda part: len(part.nodes))
 
 
-def cover(sketch: Sketch, sheets: int) -> Sketch:
+def cover(sketch: UnlabelledGraph, sheets: int) -> UnlabelledGraph:
     """Return copies of a graph with two cycles, tied in a ring by one; the other's are flagged."""
     free, ring = _spanning(sketch)[1][:2]
     size = len(sketch.nodes)
@@ -168,4 +168,4 @@ def cover(sketch: Sketch, sheets: int) -> Sketch:
         for sheet in range(sheets)
         for i, (source, target, q, _) in enumerate(sketch.edges)
     ]
-    return Sketch(sketch.nodes * sheets, edges)
+    return UnlabelledGraph(sketch.nodes * sheets, edges)

@@ -13,10 +13,10 @@ from dagmata import (
 )
 from dagmata.core.limits import Budget
 from dagmata.dags.lowering.paths import covering_rules
-from dagmata.proofs.whole import survey
+from dagmata.proofs.whole import trimming
+from dagmata.proofs.whole.control_graph import all_derivations, rooted_above
 from dagmata.proofs.whole.decide import find_graph
-from dagmata.proofs.whole.phases import Net, all_derivations, rooted_above
-from dagmata.proofs.whole.potentials import Effort
+from dagmata.proofs.whole.petri_net import PetriNet
 from tests.oracles.growth import Frontiers
 from tests.proofs.whole.samples import EXPECTED, MODES, automaton, case
 
@@ -60,9 +60,9 @@ def test_trim_removes_the_useless_and_keeps_the_language(name, roots, removed):
 def test_the_shortcut_of_trim_agrees_with_the_search():
     joins = 0
     for seed in range(400):
-        graph = all_derivations(Net(covering_rules(random_automaton(seed))), Roots.SINGLE)
-        for rule in map(graph.net.rules.index, set(survey._plainly_used(graph, Budget()))):
-            assert find_graph(graph, rule, Effort(Budget(30))).yes, seed
+        graph = all_derivations(PetriNet(covering_rules(random_automaton(seed))), Roots.SINGLE)
+        for rule in map(graph.net.rules.index, set(trimming._plainly_used(graph, Budget()))):
+            assert find_graph(graph, rule, Budget(30)).yes, seed
             joins += graph.net.is_join(rule)
     assert joins
 
@@ -106,12 +106,12 @@ def test_what_a_forking_state_supplies_can_feed_joins_without_a_search():
     fed = automaton(
         "{} -[a]-> {p}; {p} -[f]-> {p, p}; {p} -[x]-> {}; {p, p} -[j]-> {q}; {q, q, p} -[k]-> {}"
     )
-    graph = all_derivations(Net(covering_rules(fed)), Roots.SINGLE)
-    assert set(survey._plainly_used(graph, Budget())) == set(graph.net.rules)
+    graph = all_derivations(PetriNet(covering_rules(fed)), Roots.SINGLE)
+    assert set(trimming._plainly_used(graph, Budget())) == set(graph.net.rules)
 
 
 def test_only_roots_above_every_input_are_tried():
-    net = Net(
+    net = PetriNet(
         covering_rules(
             automaton("{} -[a]-> {p}; {} -[b]-> {p, r}; {r} -[c]-> {q}; {p, q} -[j]-> {}")
         )

@@ -1,79 +1,28 @@
-"""An automaton as a Petri net, and graphs of phases that its accepting derivations pass through."""
+"""A Petri net under finite control: a vector addition system with states (VASS).
 
-from collections import Counter, defaultdict
+The control states are called *phases*, since "state" means the automaton's. Every accepting firing
+sequence is a path of *moves* from a start phase to a final one.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from dagmata.certificates.data import Move, Potential
+from dagmata.core.reachability import forward_chain
 from dagmata.dags.automaton import Roots
-from dagmata.dags.lowering.paths import Rule
+from dagmata.proofs.whole.petri_net import PetriNet
 
 FAR = 50.0
 """The estimate for an edge that no few nodes can close."""
 
 
-class Net:
-    """Rules, with the edges that each reads and writes and its effect on the frontier."""
-
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self.rules = tuple(rules)
-
-    @cached_property
-    def reads(self) -> list[dict[str, int]]:
-        return [dict(Counter(rule.inputs)) for rule in self.rules]
-
-    @cached_property
-    def writes(self) -> list[dict[str, int]]:
-        return [dict(Counter(rule.outputs)) for rule in self.rules]
-
-    @cached_property
-    def effects(self) -> list[dict[str, int]]:
-        return [
-            {q: n for q in (*reads, *writes) if (n := writes.get(q, 0) - reads.get(q, 0))}
-            for reads, writes in zip(self.reads, self.writes, strict=True)
-        ]
-
-    @cached_property
-    def mirror(self) -> "Net":
-        """The net that derives the same graphs from the leaves up."""
-        return Net(Rule(rule.outputs, rule.inputs) for rule in self.rules)
-
-    def is_join(self, rule: int) -> bool:
-        return len(self.rules[rule].inputs) > 1
-
-    def states_of(self, rules: Iterable[int]) -> list[str]:
-        """Return the states that the rules mention, sorted."""
-        return sorted({q for rule in rules for q in (*self.reads[rule], *self.writes[rule])})
-
-    def first_writers(self, rules: Iterable[int]) -> dict[str, int]:
-        """Return the states that the rules can produce from nothing, each with the first to do so.
-
-        Counts are ignored: a rule fires once each of its inputs has been written.
-        """
-        missing = {rule: len(self.reads[rule]) for rule in rules}
-        readers = defaultdict(list)
-        for rule in missing:
-            for state in self.reads[rule]:
-                readers[state].append(rule)
-        writers: dict[str, int] = {}
-        ready = [rule for rule, count in missing.items() if not count]
-        for rule in ready:
-            for state in self.writes[rule]:
-                if state not in writers:
-                    writers[state] = rule
-                    for reader in readers[state]:
-                        missing[reader] -= 1
-                        if not missing[reader]:
-                            ready.append(reader)
-        return writers
-
-
 @dataclass(frozen=True)
-class PhaseGraph:
+class ControlGraph:
     """Moves between phases; ``counts`` has the open edges that a phase fixes, by state."""
 
-    net: Net
+    net: PetriNet
     starts: frozenset[int]
     finals: frozenset[int]
     moves: tuple[Move, ...]
@@ -99,10 +48,10 @@ class PhaseGraph:
         return sorted({phase for move in self.moves for phase in (move.source, move.target)})
 
     @cached_property
-    def mirror(self) -> "PhaseGraph":
+    def mirror(self) -> "ControlGraph":
         """The same derivations, from the leaves up."""
         moves = tuple(Move(*move[::-1]) for move in self.moves)
-        return PhaseGraph(self.net.mirror, self.finals, self.starts, moves, self.counts)
+        return ControlGraph(self.net.mirror, self.finals, self.starts, moves, self.counts)
 
     @cached_property
     def component(self) -> dict[int, int]:
@@ -149,12 +98,12 @@ class PhaseGraph:
     def ancestors(self, phases: Iterable[int]) -> set[int]:
         return self.mirror.descendants(phases)
 
-    def keeping(self, moves: Iterable[Move]) -> "PhaseGraph":
+    def keeping(self, moves: Iterable[Move]) -> "ControlGraph":
         """Return the graph with these moves, less those that no complete path makes."""
         graph = replace(self, moves=tuple(moves))
         live = graph.descendants(graph.starts) & graph.ancestors(graph.finals)
         kept = tuple(move for move in graph.moves if live.issuperset((move.source, move.target)))
-        return PhaseGraph(self.net, self.starts & live, self.finals & live, kept, self.counts)
+        return ControlGraph(self.net, self.starts & live, self.finals & live, kept, self.counts)
 
     def gain(self, potential: Potential, move: Move) -> int:
         """Return what the move adds to the potential."""
@@ -168,25 +117,25 @@ class PhaseGraph:
         return max(level(p, 0) for p in self.finals) - min(level(p, 0) for p in self.starts)
 
 
-def all_derivations(net: Net, roots: Roots) -> PhaseGraph:
+def all_derivations(net: PetriNet, roots: Roots) -> ControlGraph:
     """Return the graph that every proof starts from."""
     last = int(roots == Roots.SINGLE)
     moves = [Move(last if reads else 0, rule, last) for rule, reads in enumerate(net.reads)]
-    return PhaseGraph(net, frozenset([0]), frozenset([last]), ()).keeping(moves)
+    return ControlGraph(net, frozenset([0]), frozenset([last]), ()).keeping(moves)
 
 
-def rooted_above(graph: PhaseGraph, needed: int) -> PhaseGraph:
+def rooted_above(graph: ControlGraph, needed: int) -> ControlGraph:
     """Drop the roots from which no path leads to some input of a rule; there is only one root."""
     net = graph.net
-    upward = [Rule((q,), net.rules[rule].inputs) for rule in graph.rules for q in net.writes[rule]]
     roots = {rule for rule in graph.rules if not net.reads[rule]}
+    upward = {(r, q): ((q,), net.rules[r].inputs) for r in graph.rules for q in net.writes[r]}
     for state in net.reads[needed]:
-        above = Net([Rule((), (state,)), *upward]).first_writers(range(len(upward) + 1))
+        above = forward_chain({(-1, state): ((), (state,)), **upward}).givers
         roots = {rule for rule in roots if not above.keys().isdisjoint(net.writes[rule])}
     return graph.keeping(m for m in graph.moves if net.reads[m.rule] or m.rule in roots)
 
 
-def derivations_using(graph: PhaseGraph, needed: int) -> PhaseGraph:
+def derivations_using(graph: ControlGraph, needed: int) -> ControlGraph:
     """Return the derivations that fire a given rule: odd phases come after it."""
     moves = (
         Move(2 * source + fired, rule, 2 * target + (fired or rule == needed))
@@ -195,4 +144,4 @@ def derivations_using(graph: PhaseGraph, needed: int) -> PhaseGraph:
     )
     starts = frozenset(2 * phase for phase in graph.starts)
     finals = frozenset(2 * phase + 1 for phase in graph.finals)
-    return PhaseGraph(graph.net, starts, finals, ()).keeping(moves)
+    return ControlGraph(graph.net, starts, finals, ()).keeping(moves)
