@@ -1,6 +1,9 @@
 """No output spoils an input or another output, and none fails after the work is done."""
 
 import os
+import signal
+import subprocess
+import sys
 from importlib import import_module
 from inspect import signature
 from pathlib import Path
@@ -11,7 +14,7 @@ import dagmata
 from dagmata.cli.app import COMMANDS
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.parameters import for_typer
-from tests.cli.processes import process
+from tests.cli.processes import COMMAND, process
 
 NAMES = [name for names in COMMANDS.values() for name in names]
 
@@ -167,3 +170,23 @@ def test_converting_in_place_loses_nothing(cli, files, options):
 def test_reports_keep_out_of_data_sent_to_dev_stdout(cli, files, command):
     piped = process(*command.split(), "-o", "/dev/stdout").stdout.decode()
     assert piped == cli(*command.split(), "-o", "-").out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs signals and ulimit")
+@pytest.mark.parametrize(
+    ("kill", "limit"), [("SIGTERM", "unlimited"), ("SIGHUP", "unlimited"), ("SIGTERM", "8000000")]
+)
+def test_a_terminated_command_leaves_the_old_file_and_no_draft(files, kill, limit):
+    before = files()
+    limited = ["sh", "-c", f'ulimit -S -v {limit}; exec "$@"', "sh", *COMMAND]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        [*limited, "convert", "-", "--skip-bad", "-o", "x.mrp"], **pipes
+    ) as child:
+        child.stdin.write(b'{"nodes": [{"id": 0}]}\nbad\n')
+        child.stdin.flush()
+        assert child.stderr.readline().startswith(b"skipped")
+        assert len(files()) == len(before) + 1
+        child.send_signal(signal.Signals[kill])
+        assert child.wait(30) == 128 + signal.Signals[kill]
+    assert files() == before

@@ -70,6 +70,12 @@ def test_mrp_to_mrp_changes_nothing(tmp_path):
     assert graph.describe(0) == "(4 Gulls / _)"
 
 
+@pytest.mark.parametrize("entry", ["flavor 2", "flavor 1", "version 0.9", "tops 3", "time noon"])
+def test_metadata_under_a_key_of_mrp_comes_back(tmp_path, entry):
+    (graph,) = scan(tmp_path, "a.amr", f"# ::{entry}\n(f / fog)")
+    assert converted([graph], tmp_path / "a.mrp")[0].metadata == dict([entry.split()])
+
+
 def test_real_mrp_to_mrp_changes_nothing(shared, tmp_path):
     bank = shared / "data/mrp/lpps.mrp"
     dagmata.write_graphs(read_graphs(bank), tmp_path / "a.mrp")

@@ -27,9 +27,9 @@ SAMPLES = [
     ("A(b c) # 2", Kind.TREES, "tiburon"),
     ("% TYPE RTG\nq % start\n\nq->A(b)", Kind.GRAMMAR, None),
     ('{"format": "dagmata-certificate", "version": 1}', Kind.CERTIFICATE, None),
-    ("; legend\n(set-logic QF_LIA)", Kind.FORMULA, None),
-    ("c legend\nc more\np cnf 1 1", Kind.FORMULA, None),
-    ("digraph {\n}", Kind.PICTURE, None),
+    ("; legend\n(set-logic QF_LIA)", Kind.FORMULA, "smtlib"),
+    ("c legend\nc more\np cnf 1 1", Kind.FORMULA, "dimacs"),
+    ("digraph {\n}", Kind.PICTURE, "dot"),
 ]
 LOADERS = {
     Kind.AUTOMATON: dagmata.load_automaton,
@@ -70,6 +70,20 @@ def test_the_ending_tells_where_the_start_does_not(tmp_path):
     assert identify(tmp_path / "a.dga", Kind.GRAPHS, format="amr").format == "penman"
     with pytest.raises(InputError, match="holds a DAG automaton"):
         identify(tmp_path / "a.dga", Kind.GRAPHS)
+
+
+@pytest.mark.parametrize("name", ["a.amr", "a.mrp", "a.conllu", "a.sdp"])
+@pytest.mark.parametrize("format", ["penman", "mrp"])
+def test_graphs_read_back_under_the_ending_of_another_format(tmp_path, name, format):
+    graph = dagmata.Graph(["fog"], id="g")
+    dagmata.write_graphs([graph], tmp_path / name, format)
+    assert list(dagmata.read_graphs(tmp_path / name)) == [graph]
+
+
+def test_the_ending_tells_formats_apart_that_start_alike(tmp_path):
+    for name, text in ("a.sdp", WORD), ("a.umr", "(r / rain)"):
+        (tmp_path / name).write_text(text)
+        assert identify(tmp_path / name, Kind.GRAPHS).format == name[2:]
 
 
 def test_a_file_under_the_ending_of_another_kind_still_opens(tmp_path):

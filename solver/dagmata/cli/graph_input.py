@@ -12,9 +12,9 @@ from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, progress
 from dagmata.core.errors import InputError
 from dagmata.dags.graph import Graph
-from dagmata.formats.dependencies import Edges, LabelColumn
 from dagmata.formats.files import FilePath, source_name
 from dagmata.formats.graphs import scan_graphs
+from dagmata.formats.graphs.options import Edges, LabelColumn
 from dagmata.formats.kinds import GraphFormat, Kind, TreeFormat
 from dagmata.trees.tree import Tree
 

@@ -16,7 +16,7 @@ _STANDARD = Path("-")
 _HARD_TO_MAKE_AGAIN = (Kind.GRAPHS, Kind.TREES, Kind.MODEL)
 
 
-class Shape(Enum):
+class OutputShape(Enum):
     """What an output names."""
 
     FILE = auto()
@@ -34,7 +34,7 @@ class Reads:
 class Writes:
     """Marks a parameter as an output that will hold one of these kinds, by default the first."""
 
-    def __init__(self, *kinds: Kind, shape: Shape = Shape.FILE) -> None:
+    def __init__(self, *kinds: Kind, shape: OutputShape = OutputShape.FILE) -> None:
         self.kinds, self.shape = kinds, shape
 
 
@@ -90,7 +90,9 @@ def file_stem(position: int, item: object) -> str:
 
 def _files(path: Path, mark: Writes) -> Iterator[tuple[Path, tuple[Kind, ...]]]:
     """Yield the output or, for a folder, the files in it that an item's file could replace."""
-    if mark.shape is Shape.FILE or (mark.shape is Shape.FILE_OR_FOLDER and not names_folder(path)):
+    if mark.shape is OutputShape.FILE or (
+        mark.shape is OutputShape.FILE_OR_FOLDER and not names_folder(path)
+    ):
         yield path, mark.kinds
         return
     require_writable(path, as_folder=True)

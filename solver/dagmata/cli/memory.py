@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from dagmata.cli.output import Status, note
+from dagmata.formats.files import TERMINATIONS
 
 _SET_PARENT_DEATH_SIGNAL = 1
 
@@ -42,7 +43,7 @@ def supervise() -> None:
         return
     # OpenBLAS reserves memory for each core as it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    awaited = {signal.SIGCHLD, signal.SIGINT}
+    awaited = {signal.SIGCHLD, signal.SIGINT, *TERMINATIONS}
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
     reader, writer = os.pipe()
@@ -68,8 +69,8 @@ def _await(child: int, reader: int, awaited: set[signal.Signals]) -> NoReturn:
     while not (ended := os.waitpid(child, os.WNOHANG))[0]:
         received = signal.sigwaitinfo(awaited)
         # A terminal's Ctrl-C has no sender, and reaches the child by itself.
-        if received.si_signo == signal.SIGINT and received.si_pid:
-            os.kill(child, signal.SIGINT)
+        if received.si_signo != signal.SIGCHLD and received.si_pid:
+            os.kill(child, received.si_signo)
     status = os.waitstatus_to_exitcode(ended[1])
     os.set_blocking(reader, False)
     if status >= 0:

@@ -14,6 +14,7 @@ import typer
 from dagmata.core.errors import InputError, OnError
 from dagmata.core.numbers import exact_text
 from dagmata.core.text import one_line, printable
+from dagmata.formats.files import good_items
 
 Item = TypeVar("Item")
 
@@ -80,11 +81,7 @@ class Report:
 
     def good_items(self, items: Iterable[Item | InputError]) -> Iterator[Item]:
         """Yield the good items, reporting each bad one as it is passed."""
-        for item in items:
-            if isinstance(item, InputError):
-                self.bad_item(item)
-            else:
-                yield item
+        return good_items(items, self.bad_item)
 
     def finish(self) -> None:
         """Exit with the status that the items call for; bad input outranks ``unknown``."""

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from dagmata.cli.guard import Shape, Writes, file_stem, names_folder
+from dagmata.cli.guard import OutputShape, Writes, file_stem, names_folder
 from dagmata.core.errors import InputError
 from dagmata.formats.files import make_folder
 from dagmata.formats.kinds import Kind
@@ -15,8 +15,8 @@ from dagmata.formats.kinds import Kind
 Item = TypeVar("Item")
 
 _OUTPUT = typer.Option("--output", "-o", help="A file for one item, or a folder for many.")
-Formulas = Annotated[Path, _OUTPUT, Writes(Kind.FORMULA, shape=Shape.FILE_OR_FOLDER)]
-Pictures = Annotated[Path, _OUTPUT, Writes(Kind.PICTURE, shape=Shape.FILE_OR_FOLDER)]
+Formulas = Annotated[Path, _OUTPUT, Writes(Kind.FORMULA, shape=OutputShape.FILE_OR_FOLDER)]
+Pictures = Annotated[Path, _OUTPUT, Writes(Kind.PICTURE, shape=OutputShape.FILE_OR_FOLDER)]
 
 
 def with_targets(items: Iterator[Item], output: Path, suffix: str) -> Iterator[tuple[Item, Path]]:

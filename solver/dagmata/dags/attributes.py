@@ -1,6 +1,6 @@
 """What a file says about each node besides its label."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -50,9 +50,6 @@ class SparseAttributes(Sequence[Attributes]):
         if callable(self._given):
             self._given = self._given()
         return self._given.get(range(self._size)[node], _NONE)
-
-    def __iter__(self) -> Iterator[Attributes]:
-        return map(self.__getitem__, range(self._size))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from dagmata.core.errors import InputError
-from dagmata.dags.attributes import SparseAttributes, escaped, unescaped
+from dagmata.dags.attributes import escaped, unescaped
 from dagmata.dags.graph import Graph
 from dagmata.dags.roles import LinkedGraph, unfold
 
@@ -63,7 +63,7 @@ def from_networkx(network: Any, label: str = "label") -> Graph:
         constants=[number for number, data in enumerate(nodes) if data.get("is_constant")],
         role_nodes=roles,
         metadata={key: str(value) for key, value in _scalars(network.graph, own).items()},
-        attributes=SparseAttributes(len(attributes), dict(enumerate(attributes))),
+        attributes=dict(enumerate(attributes)),
         lines=lines + [None] * (len(attributes) - len(nodes)),
         **{key: network.graph.get(key) for key in own[1:]},
     )

@@ -1,8 +1,9 @@
 """Labelled edges, which a node-labelled graph simulates with a node each (section 2)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
+from dagmata.dags.attributes import ByNode, SparseAttributes
 from dagmata.dags.graph import Graph
 
 Link = tuple[int, str | None, int]
@@ -48,11 +49,13 @@ def unfold(
     *,
     constants: Collection[int] = (),
     role_nodes: Collection[int] = (),
+    attributes: ByNode | Callable[[], ByNode] = dict,
     **details: Any,
 ) -> Graph:
     """Turn each labelled link into a node, after the other nodes, and two edges in its place.
 
-    ``role_nodes`` are those that are nodes already. ``details`` go to `Graph`.
+    ``role_nodes`` are those that are nodes already. ``attributes`` go to `SparseAttributes`, and
+    ``details`` to `Graph`.
 
     >>> graph = unfold(LinkedGraph(["cry", "gull"], ["c", "g"], [(0, "ARG0", 1)]))
     >>> graph.labels, graph.edges, graph.names[2]
@@ -71,6 +74,7 @@ def unfold(
         names.append(f"{names[source]} :{role} {(labels if target in values else names)[target]}")
         node += 1
     roles = [*role_nodes, *range(len(linked.labels), node)]
+    details["attributes"] = SparseAttributes(node, attributes)
     return Graph(labels, edges, id, names, constants=values, role_nodes=roles, **details)
 
 

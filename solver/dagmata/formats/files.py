@@ -5,12 +5,16 @@ import gzip
 import io
 import os
 import re
+import signal
 import sys
+import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import tee
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar, cast
 
 from dagmata.core.errors import InputError, OnError, pass_on
@@ -21,6 +25,8 @@ FilePath = str | os.PathLike[str]
 
 MAX_LINE = 64_000_000
 """The most characters in one line of any file."""
+
+TERMINATIONS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 _MOST_LINKS = 40
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
@@ -50,7 +56,7 @@ def read_lines(
     source = source_name(path)
     number, has_text = 0, False
     try:
-        with _open_text(path) as stream:
+        with open_bytes(path) as data, _as_text(data, path) as stream:
             for number, line in enumerate(iter(partial(stream.readline, MAX_LINE + 1), ""), 1):
                 if len(line) > MAX_LINE:
                     raise InputError(f"the line has over {MAX_LINE:,} characters", source, number)
@@ -94,86 +100,65 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1)
 
 
-@contextmanager
-def _open_text(path: FilePath) -> Iterator[IO[str]]:
-    with open_bytes(path) as stream:
-        data: Any = gzip.open(stream) if str(path).lower().endswith(".gz") else stream  # noqa: SIM115
-        # Bad bytes are let through so that read_lines can name their line.
-        with io.TextIOWrapper(data, encoding="utf-8-sig", errors="surrogateescape") as text:
-            yield text
+def _as_text(data: Any, path: FilePath) -> IO[str]:
+    unpacked = gzip.GzipFile(fileobj=data) if str(path).lower().endswith(".gz") else data
+    # Bad bytes are let through so that read_lines can name their line.
+    return io.TextIOWrapper(unpacked, encoding="utf-8-sig", errors="surrogateescape")
 
 
 def open_bytes(path: FilePath) -> io.BufferedReader:
     """Open a file, or standard input for ``-``."""
+    return io.BufferedReader(path if isinstance(path, _Pipe) else _open_raw(path))
+
+
+def _open_raw(path: FilePath) -> io.FileIO:
     try:
-        return io.BufferedReader(_Replay(path) if isinstance(path, _Pipe) else _open_raw(path))
+        if str(path) == "-":
+            return io.FileIO(sys.stdin.fileno() if sys.stdin else 0, closefd=False)
+        return io.FileIO(path)
     except OSError as error:
         raise _unreadable(error, path) from error
 
 
-def _open_raw(path: FilePath) -> io.FileIO:
-    if str(path) != "-":
-        return io.FileIO(path)
-    return io.FileIO(sys.stdin.fileno() if sys.stdin else 0, closefd=False)
+class _Pipe(io.RawIOBase):
+    """An open input that can be read only once. It passes for its own name."""
 
-
-class _Pipe(os.PathLike[str]):
-    """The name of an input that can be read only once, with the bytes that previews took."""
-
-    def __init__(self, path: FilePath) -> None:
-        self.path = path
-        self.raw: io.FileIO | None = None
-        self.kept = bytearray()
-        self.is_previewed = self.has_ended = False
+    def __init__(self, path: FilePath, chunks: Iterator[bytes]) -> None:
+        self.path, self.chunks, self._rest = path, chunks, b""
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
 
     __str__ = __fspath__
 
-    def __del__(self) -> None:
-        if self.raw:
-            self.raw.close()
-
-
-class _Replay(io.RawIOBase):
-    """One reading of a pipe: first what earlier previews kept, then the rest."""
-
-    def __init__(self, pipe: _Pipe) -> None:
-        self._pipe, self._position, self._keeps = pipe, 0, pipe.is_previewed
-        self._raw = pipe.raw = pipe.raw or _open_raw(pipe.path)
-
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._pipe.kept[self._position : self._position + len(buffer)]
-        if not (data or self._pipe.has_ended):
-            data += self._raw.read(len(buffer)) or b""
-            # A terminal gives its end only once.
-            self._pipe.has_ended = not data
-            if self._keeps:
-                self._pipe.kept += data
-        self._position += len(data)
-        buffer[: len(data)] = data
-        return len(data)
+        data = self._rest or next(self.chunks, b"")
+        size = min(len(data), len(buffer))
+        buffer[:size], self._rest = data[:size], data[size:]
+        return size
 
 
-def rereadable(path: FilePath) -> FilePath:
-    """Return a name for the input that loses nothing to what is read while `previewing` it."""
-    is_file = str(path) != "-" and os.path.isfile(path)  # noqa: PTH113
-    return path if is_file or isinstance(path, _Pipe) else _Pipe(path)
+def is_regular(path: FilePath) -> bool:
+    """Whether an input is a file that can be read again and again."""
+    return str(path) != "-" and os.path.isfile(path)  # noqa: PTH113
 
 
-@contextmanager
-def previewing(path: FilePath) -> Iterator[None]:
-    """Within this, every reading of a `rereadable` input leaves it whole for the next."""
-    pipe = path if isinstance(path, _Pipe) else _Pipe(path)
-    pipe.is_previewed = True
-    try:
-        yield
-    finally:
-        pipe.is_previewed = False
+def with_preview(path: FilePath) -> tuple[FilePath, FilePath]:
+    """Return two names for an input. Each reads it from its start, even if it is a pipe."""
+    if isinstance(path, _Pipe):
+        chunks = path.chunks
+    elif is_regular(path):
+        return path, path
+    else:
+        raw = _open_raw(path)
+        read = partial(os.read, raw.fileno(), io.DEFAULT_BUFFER_SIZE)
+        weakref.finalize(read, raw.close)
+        chunks = iter(read, b"")
+    whole, preview = tee(chunks)
+    return _Pipe(path, whole), _Pipe(path, preview)
 
 
 def good_items(items: Iterable[Item | InputError], on_error: OnError = None) -> Iterator[Item]:
@@ -205,7 +190,7 @@ def require_writable(path: FilePath, as_folder: bool = False) -> None:
     target = Path(os.path.realpath(path))
     with _writing(path):
         if as_folder:
-            _try_folder(next(folder for folder in (target, *target.parents) if folder.exists()))
+            TemporaryFile(dir=next(filter(Path.exists, (target, *target.parents)))).close()
         elif (number := descriptor(path)) is not None:
             os.write(number, b"")
         elif target.is_dir():
@@ -215,17 +200,7 @@ def require_writable(path: FilePath, as_folder: bool = False) -> None:
         elif not target.parent.exists():
             raise OSError(errno.ENOENT, f"there is no folder {target.parent}")
         elif target.is_file() or not target.exists():
-            _try_folder(target.parent)
-
-
-def _try_folder(folder: Path) -> None:
-    draft = _draft(folder / "trial")
-    draft.touch(exist_ok=False)
-    draft.unlink()
-
-
-def _draft(target: Path) -> Path:
-    return target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+            TemporaryFile(dir=target.parent).close()
 
 
 @contextmanager
@@ -257,6 +232,7 @@ def atomic_output(path: FilePath) -> Iterator[IO[bytes]]:
         elif Path(path).exists() and not Path(path).is_file():
             stream = opened.enter_context(Path(path).open("wb"))
         else:
+            opened.enter_context(_exiting_on_termination())
             stream = opened.enter_context(_replacement(Path(os.path.realpath(path))))
         yield cast(IO[bytes], _Terminal(stream)) if stream.isatty() else stream
 
@@ -278,7 +254,7 @@ class _Terminal(io.RawIOBase):
 
 @contextmanager
 def _replacement(target: Path) -> Iterator[IO[bytes]]:
-    draft = _draft(target)
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
     try:
         with draft.open("xb") as stream:
             yield stream
@@ -290,6 +266,18 @@ def _replacement(target: Path) -> Iterator[IO[bytes]]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _exiting_on_termination() -> Iterator[None]:
+    """Make `SystemExit` of the signals that would end the process before it removes a draft."""
+    with ExitStack() as restore:
+        for number in TERMINATIONS:
+            if signal.getsignal(number) is signal.SIG_DFL:
+                with suppress(ValueError):  # Only the main thread may set handlers.
+                    signal.signal(number, lambda number, _: sys.exit(128 + number))
+                    restore.callback(signal.signal, number, signal.SIG_DFL)
+        yield
 
 
 def make_folder(path: FilePath) -> None:

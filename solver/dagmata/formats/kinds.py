@@ -1,10 +1,9 @@
 """What a file holds, told by how it starts and by its ending."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
-from itertools import islice
 from typing import NamedTuple
 
 from dagmata.core.choices import Choice
@@ -12,11 +11,11 @@ from dagmata.core.errors import InputError
 from dagmata.formats.files import (
     FilePath,
     format_suffix,
+    is_regular,
     open_bytes,
-    previewing,
     read_lines,
-    rereadable,
     source_name,
+    with_preview,
 )
 
 
@@ -35,7 +34,7 @@ class Kind(StrEnum):
 
 
 class GraphFormat(Choice):
-    """The formats of graphs."""
+    """The formats of graphs, each read by the module of its name in `dagmata.formats.graphs`."""
 
     PENMAN = "penman"
     MRP = "mrp"
@@ -51,11 +50,18 @@ class TreeFormat(Choice):
     TIBURON = "tiburon"
 
 
-class Content(NamedTuple):
-    """A kind and, where it has several, a format."""
+class FileType(NamedTuple):
+    """A kind and, where it has several, a format, with the signs by which it is known.
+
+    ``start`` matches the first lines that are no comments, and ``header`` a comment before them.
+    A pattern is for what no well-formed file of a later type starts with.
+    """
 
     kind: Kind
     format: str | None = None
+    endings: str = ""
+    start: str | None = None
+    header: str | None = None
 
 
 class Identified(NamedTuple):
@@ -66,61 +72,61 @@ class Identified(NamedTuple):
     format: str | None
 
 
-_PENMAN, _MRP, _CONLLU, _SDP, _UMR = (Content(Kind.GRAPHS, format) for format in GraphFormat)
-_PENN, _TIBURON = (Content(Kind.TREES, format) for format in TreeFormat)
-
-_ENDINGS = {
-    ending: content
-    for endings, content in {
-        ".dga": Content(Kind.AUTOMATON),
-        ".amr .penman .txt": _PENMAN,
-        ".mrp .jsonl": _MRP,
-        ".conllu .conll .conllup": _CONLLU,
-        ".sdp": _SDP,
-        ".umr": _UMR,
-        ".mrg .ptb": _PENN,
-        ".trees": _TIBURON,
-        ".rtg": Content(Kind.GRAMMAR),
-        ".model .npz": Content(Kind.MODEL),
-        ".cnf .dimacs": Content(Kind.FORMULA, "dimacs"),
-        ".drat": Content(Kind.FORMULA, "dimacs"),
-        ".smt2 .smt": Content(Kind.FORMULA, "smtlib"),
-        ".dot .gv": Content(Kind.PICTURE, "dot"),
-        ".svg": Content(Kind.PICTURE, "svg"),
-        ".png": Content(Kind.PICTURE, "png"),
-        ".pdf": Content(Kind.PICTURE, "pdf"),
-    }.items()
-    for ending in endings.split()
-}
-_ANY_TEXT = ".txt"
-
-_SIGNATURES = {
-    rb"(?s)PK\x03\x04.{26}\w+\.npy": Content(Kind.MODEL),
-    rb"\x89PNG|%PDF-": Content(Kind.PICTURE),
-}
-_HEADERS = {
-    r"#\s*global\.columns\s*=": _CONLLU,
-    r"#SDP 20": _SDP,
-    r"#\s*(?:meta-info\s*::|:: snt\d|sentence level graph)": _UMR,
-    r"<svg\b": Content(Kind.PICTURE),
-}
-# The first match counts. A pattern is for what no other kind's well-formed file starts with.
-_STARTS = {
-    r"roots\s*:\s*\w+\s*(?:#|$)|class\s+\S+\s*:\s*[\[<]": Content(Kind.AUTOMATON),
-    r"(?:[^\s:]++\s*:\s*)?(?:\{(?:[^{}]++|\{[^{}]*+\})*+\}|\([^()]*+\))\s*-[\[<]": Content(
-        Kind.AUTOMATON
+_FILE_TYPES = (
+    FileType(
+        Kind.AUTOMATON,
+        endings=".dga",
+        start=r"roots\s*:\s*\w+\s*(?:#|$)|class\s+\S+\s*:\s*[\[<]"
+        r"|(?:[^\s:]++\s*:\s*)?(?:\{(?:[^{}]++|\{[^{}]*+\})*+\}|\([^()]*+\))\s*-[\[<]",
     ),
-    r'\{\s*"(?:format"\s*:\s*"dagmata-certificate|claims"\s*:\s*\[)': Content(Kind.CERTIFICATE),
-    r'\{(?s:.*?)"nodes"\s*:\s*\[\s*\{': _MRP,
-    r"\((?:set-logic|set-info|set-option|declare-const|declare-fun) ": Content(Kind.FORMULA),
-    r"p cnf \d|c [^(\n]*+\nc .*+\n[cp] ": Content(Kind.FORMULA),
-    r"digraph\s[^{\n]*+\{": Content(Kind.PICTURE),
-    r"\(\s*[^\s()/]++(?:\s*/\s*[^\s()]++\s+:[^\s()]|\s+/\s+[^\s()]++\s*\))": _PENMAN,
-    r"\(\s*+[^\s()/]*+\s*+\((?!\s*[^\s()]++\s+/\s+[^\s()])": _PENN,
-    r"\d++(?:\t[^\t\n]*+){5}": _CONLLU,
-    r"[^\s({]++[^\S\n]*+(?:%.*+)?\n[^\s({]+?\s*->": Content(Kind.GRAMMAR),
-    r"(?!.*(?:->| / ))[^\s(){}:]++\(.*\)\s*(?:[#%].*)?$": _TIBURON,
-}
+    FileType(Kind.CERTIFICATE, start=r'\{\s*"(?:format"\s*:\s*"dagmata-cert|claims"\s*:\s*\[)'),
+    FileType(Kind.FORMULA, "dimacs", ".cnf .dimacs .drat", r"p cnf \d|c [^(\n]*+\nc .*+\n[cp] "),
+    FileType(Kind.FORMULA, "smtlib", ".smt2 .smt", r"\((?:set-(?:logic|info|option)|declare-\w+) "),
+    FileType(Kind.PICTURE, "dot", ".dot .gv", r"digraph\s[^{\n]*+\{"),
+    FileType(
+        Kind.GRAPHS,
+        GraphFormat.PENMAN,
+        ".amr .penman .txt",
+        start=r"\(\s*[^\s()/]++(?:\s*/\s*[^\s()]++\s+:[^\s()]|\s+/\s+[^\s()]++\s*\))",
+    ),
+    FileType(Kind.GRAPHS, GraphFormat.MRP, ".mrp .jsonl", r'\{(?s:.*?)"nodes"\s*:\s*\[\s*\{'),
+    FileType(
+        Kind.GRAPHS,
+        GraphFormat.CONLLU,
+        ".conllu .conll .conllup",
+        start=r"\d++(?:\t[^\t\n]*+){5}",
+        header=r"#\s*global\.columns\s*=",
+    ),
+    FileType(Kind.GRAPHS, GraphFormat.SDP, ".sdp", header="#SDP 20"),
+    FileType(
+        Kind.GRAPHS,
+        GraphFormat.UMR,
+        ".umr",
+        header=r"#\s*(?:meta-info\s*::|:: snt\d|sentence level graph)",
+    ),
+    FileType(
+        Kind.TREES,
+        TreeFormat.PENN,
+        ".mrg .ptb",
+        start=r"\(\s*+[^\s()/]*+\s*+\((?!\s*[^\s()]++\s+/\s+[^\s()])",
+    ),
+    FileType(Kind.GRAMMAR, None, ".rtg", r"[^\s({]++[^\S\n]*+(?:%.*+)?\n[^\s({]+?\s*->"),
+    FileType(
+        Kind.TREES,
+        TreeFormat.TIBURON,
+        ".trees",
+        start=r"(?!.*(?:->| / ))[^\s(){}:]++\(.*\)\s*(?:[#%].*)?$",
+    ),
+    FileType(Kind.MODEL, None, ".model .npz"),
+    *(FileType(Kind.PICTURE, format, f".{format}") for format in ("svg", "png", "pdf")),
+)
+ONLY_READ = (GraphFormat.CONLLU, GraphFormat.SDP, GraphFormat.UMR)
+_LOOKALIKES = [(GraphFormat.PENMAN, GraphFormat.UMR), (GraphFormat.CONLLU, GraphFormat.SDP)]
+"""Without its header the second of a pair starts like the first, so there the ending tells."""
+
+_ENDINGS = {ending: each for each in _FILE_TYPES for ending in each.endings.split()}
+_ANY_TEXT = ".txt"
+_MODEL_SIGNATURE = rb"(?s)PK\x03\x04.{26}\w+\.npy"
 _LINES_TO_TELL = 3
 _CHARACTERS_TO_TELL = 10_000
 
@@ -145,33 +151,30 @@ def identify(path: FilePath, *wanted: Kind, format: str | None = None) -> Identi
     A ``format`` of graphs or trees overrides all that. Nothing of a pipe is lost.
     """
     if format:
-        return Identified(path, *_named(format, wanted))
-    path = rereadable(path)
-    with previewing(path):
-        try:
-            by_start, start = _preview(path)
-        except InputError:
-            # The reader will meet the same fault, and say so.
-            by_start, start = Content(wanted[0]), ""
+        if Kind.TREES in wanted and (Kind.GRAPHS not in wanted or format in list(TreeFormat)):
+            return Identified(path, Kind.TREES, TreeFormat(format))
+        return Identified(path, Kind.GRAPHS, graph_format(format))
+    path, preview = with_preview(path)
+    by_start, start = _by_start(preview)
     by_ending = _by_ending(path)
-    kind = (by_start or by_ending or Content(wanted[0])).kind
+    kind, format, *_ = by_start or by_ending or FileType(wanted[0])
+    named = by_ending and by_ending.format
     if kind not in wanted:
         raise _wrong_kind(path, kind, wanted)
     if kind is Kind.TREES:
-        return Identified(path, kind, _PENN.format if by_ending == _PENN else tree_format(start))
-    if kind is Kind.GRAPHS:
-        guess = _MRP if start.startswith("{") else _PENMAN
-        # UMR is PENMAN with more blocks, and is often named like it.
-        clues = (by_start, by_ending) if by_start == _UMR else (by_ending, by_start)
-        format = next(c.format for c in (*clues, guess) if c and c.kind is kind and c.format)
+        format = named if named == TreeFormat.PENN else tree_format(start)
+    elif (format, named) in _LOOKALIKES:
+        format = named
+    elif kind is Kind.GRAPHS and format is None:
+        format = GraphFormat.MRP if start.startswith("{") else GraphFormat.PENMAN
     return Identified(path, kind, format)
 
 
 def evident_kind(path: FilePath) -> Kind | None:
     """Return the kind that the start of a regular file shows beyond doubt, if there is one."""
     with suppress(InputError):
-        if rereadable(path) is path and (content := _preview(path)[0]):
-            return content.kind
+        if is_regular(path) and (found := _by_start(path)[0]):
+            return found.kind
     return None
 
 
@@ -187,7 +190,7 @@ def endings(*kinds: Kind) -> list[str]:
     return [ending for ending, content in _ENDINGS.items() if content.kind in kinds]
 
 
-def output_content(path: FilePath, *offered: Kind) -> Content:
+def output_content(path: FilePath, *offered: Kind) -> FileType:
     """Return what the ending asks for, by default the first kind offered; refuse any other kind.
 
     >>> output_content("out.amr.gz", Kind.GRAPHS).format
@@ -198,17 +201,18 @@ def output_content(path: FilePath, *offered: Kind) -> Content:
     if content and content.kind in offered:
         return content
     if content is None or suffix == _ANY_TEXT:
-        return Content(offered[0])
-    fitting = {c: e for e, c in reversed(_ENDINGS.items()) if c.kind in offered}
-    usual = [e for c, e in reversed(fitting.items()) if c not in (_CONLLU, _SDP, _UMR)]
-    is_export = Kind.MODEL in offered and content.kind in (Kind.GRAMMAR, Kind.AUTOMATON)
-    raise InputError(
+        return FileType(offered[0])
+    fitting = [
+        each for each in _FILE_TYPES if each.kind in offered and each.format not in ONLY_READ
+    ]
+    usual = [(each.endings or ".json").split()[0] for each in fitting]
+    cause = (
         f"the ending {suffix} is for {content.kind}, but this would hold {_either(offered)}; "
-        f"end the name in {_either(usual or ['.json'])}"
-        + ", and `dagmata export` makes such a file of it"
-        * is_export,
-        str(path),
+        f"end the name in {_either(usual)}"
     )
+    if Kind.MODEL in offered and content.kind in (Kind.GRAMMAR, Kind.AUTOMATON):
+        cause += ", and `dagmata export` makes such a file of it"
+    raise InputError(cause, str(path))
 
 
 def graph_format(name: str) -> GraphFormat:
@@ -228,44 +232,33 @@ def is_comment(text: str) -> bool:
     return is_markup or text.startswith(("#", "%", ";", "*x*"))
 
 
-def _named(format: str, wanted: tuple[Kind, ...]) -> Content:
-    if Kind.TREES in wanted and (Kind.GRAPHS not in wanted or format in list(TreeFormat)):
-        return Content(Kind.TREES, TreeFormat(format))
-    return Content(Kind.GRAPHS, graph_format(format))
-
-
-def _by_ending(path: FilePath) -> Content | None:
+def _by_ending(path: FilePath) -> FileType | None:
     suffix = format_suffix(path)
     return None if suffix == _ANY_TEXT else _ENDINGS.get(suffix)
 
 
-def _preview(path: FilePath) -> tuple[Content | None, str]:
+def _by_start(path: FilePath) -> tuple[FileType | None, str]:
     """Return what the start shows, and its text. Read no further: a pipe's writer may wait."""
-    with open_bytes(path) as stream:
-        first_bytes = stream.peek(64)
-    for signature, content in _SIGNATURES.items():
-        if re.match(signature, first_bytes):
-            return content, ""
+    path, preview = with_preview(path)
     start = ""
-    with suppress(InputError):
-        for text in islice(_telling_lines(path), _LINES_TO_TELL):
-            if header := _match(_HEADERS, text):
-                return header, start
-            start = f"{start}\n{text}".lstrip()
-            if found := _match(_STARTS, start):
-                return found, start
+    # The reader will meet the same fault, and say so.
+    with open_bytes(preview) as stream, suppress(InputError, OSError):
+        if re.match(_MODEL_SIGNATURE, stream.peek(64)):
+            return FileType(Kind.MODEL), ""
+        for _, line in read_lines(path, lambda error: ""):
+            text = line.strip()[:_CHARACTERS_TO_TELL]
+            if not text:
+                continue
+            if is_comment(line.strip()):
+                found = (
+                    each for each in _FILE_TYPES if each.header and re.match(each.header, text)
+                )
+            else:
+                start = f"{start}\n{text}".lstrip()
+                found = (each for each in _FILE_TYPES if each.start and re.match(each.start, start))
+            if (first := next(found, None)) or start.count("\n") + 1 == _LINES_TO_TELL:
+                return first, start
     return None, start
-
-
-def _telling_lines(path: FilePath) -> Iterator[str]:
-    for _, line in read_lines(path, lambda error: ""):
-        text = line.strip()
-        if text and (not is_comment(text) or _match(_HEADERS, text)):
-            yield text[:_CHARACTERS_TO_TELL]
-
-
-def _match(patterns: dict[str, Content], text: str) -> Content | None:
-    return next((content for pattern, content in patterns.items() if re.match(pattern, text)), None)
 
 
 def _wrong_kind(path: FilePath, kind: Kind, wanted: Iterable[Kind]) -> InputError:

@@ -12,7 +12,14 @@ from dagmata.cli.output import note, skipping
 from dagmata.core.errors import InputError
 from dagmata.formats.files import good_items
 from dagmata.formats.graphs import write_graphs
-from dagmata.formats.kinds import GraphFormat, Kind, graph_format, identify, output_content
+from dagmata.formats.kinds import (
+    ONLY_READ,
+    GraphFormat,
+    Kind,
+    graph_format,
+    identify,
+    output_content,
+)
 
 
 def command(
@@ -48,7 +55,7 @@ def _format_in_place(
         refuse("--id, --skip-bad and --no-properties leave some of it out; name another file")
     own = identify(file, Kind.GRAPHS, format=reading.format).format
     format = graph_format(to or output_content(file, Kind.GRAPHS).format or str(own))
-    if format != own or own not in (GraphFormat.PENMAN, GraphFormat.MRP):
+    if format != own or own in ONLY_READ:
         refuse(f"{own} would not stay {own}; name another file")
     write_graphs(good_items(reading.graphs(file)), os.devnull, format, on_loss=refuse)
     return format

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from dagmata.cli.guard import Shape, Writes
+from dagmata.cli.guard import OutputShape, Writes
 from dagmata.cli.output import say
 from dagmata.formats.examples import copy_examples
 
 
 def command(
     folder: Annotated[
-        Path, typer.Argument(help="Where to put them."), Writes(shape=Shape.FOLDER)
+        Path, typer.Argument(help="Where to put them."), Writes(shape=OutputShape.FOLDER)
     ] = Path("examples"),
 ) -> None:
     """Copy the example files that the manual uses into a folder."""

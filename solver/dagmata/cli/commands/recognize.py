@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from dagmata.cli import graph_input, options
-from dagmata.cli.guard import Shape, Writes, file_stem
+from dagmata.cli.guard import OutputShape, Writes, file_stem
 from dagmata.cli.output import Report, note
 from dagmata.cli.run_text import Printout, edge_lines, print_answer, within
 from dagmata.core.errors import TooCostlyError
@@ -49,7 +49,7 @@ def command(
     proofs: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Write each rejection's CNF and DRAT proof here."),
-        Writes(Kind.FORMULA, shape=Shape.FOLDER),
+        Writes(Kind.FORMULA, shape=OutputShape.FOLDER),
     ] = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     jobs: options.Jobs = 1,

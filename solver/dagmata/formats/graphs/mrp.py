@@ -11,11 +11,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from dagmata.core.errors import InputError
-from dagmata.dags.attributes import ByNode, SparseAttributes, unescaped
+from dagmata.dags.attributes import ByNode, unescaped
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
-from dagmata.formats.constants import amr_label, amr_value
+from dagmata.formats.graphs.constants import amr_label, amr_value
+from dagmata.formats.graphs.options import ReadOptions
 
 Json = dict[str, Any]
 
@@ -47,34 +48,36 @@ class _Structure(NamedTuple):
     is_amr: bool
 
 
-def scan_mrp(
-    lines: Iterable[tuple[int, str]], source: str | None = None, properties: bool = True
-) -> Iterator[Graph | InputError]:
-    """Yield the graph on each line, or the error in its place."""
-    filled = ((number, line) for number, line in lines if line.strip())
-    for position, (number, line) in enumerate(filled, 1):
-        try:
-            yield _graph(line, properties, position, source, number)
-        except InputError as error:
-            yield InputError(error.cause, line=number)
+def split_items(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Yield the lines that are not blank."""
+    return ((number, line) for number, line in lines if line.strip())
 
 
-def _graph(line: str, properties: bool, position: int, source: str | None, number: int) -> Graph:
+def read_item(item: tuple[int, str], position: int, options: ReadOptions) -> Graph:
+    """Return the graph on a numbered line."""
+    number, line = item
+    try:
+        return _graph(line, number, position, options)
+    except InputError as error:
+        raise InputError(error.cause, line=number) from None
+
+
+def _graph(line: str, number: int, position: int, options: ReadOptions) -> Graph:
     record = _decode(line)
     graph_id = _text(record.get("id", position), "the id")
-    linked, _, nodes, _ = _structure(record, properties)
+    linked, _, nodes, _ = _structure(record, options.properties)
     # A placeholder that someone has since replaced is real.
     placeholders = [k for k, v in _object(record.get("placeholders")).items() if record.get(k) == v]
-    metadata = {
-        key: value if isinstance(value, str) else JsonText(json.dumps(value))
-        for key, value in unescaped(record, [*RECORD_KEYS, *placeholders]).items()
-    }
     framework = None if "framework" in placeholders else record.get("framework")
     if framework is not None:
         framework = _text(framework, "the framework")
-        if "flavor" in record and record["flavor"] == FLAVORS.get(framework):
-            metadata.pop("flavor", None)
-    size = len(linked.labels) + sum([role is not None for _, role, _ in linked.links])
+    implied = (
+        ["flavor"] if framework in FLAVORS and record.get("flavor") == FLAVORS[framework] else []
+    )
+    metadata = {
+        key: value if isinstance(value, str) else JsonText(json.dumps(value))
+        for key, value in unescaped(record, [*RECORD_KEYS, *placeholders, *implied]).items()
+    }
     marked = _marked(record, linked) if '"stands_for"' in line or "framework" not in record else {}
     return unfold(
         linked,
@@ -84,8 +87,8 @@ def _graph(line: str, properties: bool, position: int, source: str | None, numbe
         role_nodes=marked.get("role", ()),
         metadata=metadata,
         framework=metadata.get("framework", framework),
-        attributes=SparseAttributes(size, partial(_attributes, line, properties)),
-        source=source,
+        attributes=partial(_attributes, line, options.properties),
+        source=options.source,
         line=number,
     )
 
@@ -211,7 +214,7 @@ def _link(edge: Json, position: dict[str, int], has_inverses: bool) -> Link:
 
 
 def _detail(node: Json, place: int) -> Json:
-    """Return what `format_mrp` noted about one of a node's properties."""
+    """Return what the writer noted about one of a node's properties."""
     details = node.get("details")
     if isinstance(details, list) and len(details) == len(node["values"]):
         return _object(details[place])

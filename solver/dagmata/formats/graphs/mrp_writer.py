@@ -11,9 +11,10 @@ from dagmata.dags.attributes import escaped
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Arc, arcs_of, is_inverse, values_among
-from dagmata.formats.constants import amr_value
-from dagmata.formats.metadata import translated
-from dagmata.formats.mrp import (
+from dagmata.formats.graphs.constants import amr_value
+from dagmata.formats.graphs.losses import Losses
+from dagmata.formats.graphs.metadata import translated
+from dagmata.formats.graphs.mrp import (
     AMR_NORMALS,
     EDGE_KEYS,
     FLAVORS,
@@ -25,14 +26,16 @@ from dagmata.formats.mrp import (
     node_label,
 )
 
+ITEM_END = "\n"
+
 _NEAREST_FRAMEWORK = {"umr": "amr", "sdp": "dm"}
 _FRAMEWORK_OF_FLAVOR = {"0": "dm", "1": "ptg"}
 _NO_TIME = "1970-01-01"  # Today's date would make the same graph give another file tomorrow.
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
 
 
-def format_mrp(graph: Graph, position: int) -> str:
-    """Write a graph as one line, the file's line at ``position``."""
+def write_item(graph: Graph, position: int, losses: Losses) -> str:
+    """Write a graph as one line, the file's line at ``position``. Nothing is lost."""
     record = _header(graph, position)
     is_amr = record["framework"].lower() == "amr"
     nodes, arcs, values = _folded(graph)
@@ -71,7 +74,9 @@ def _header(graph: Graph, position: int) -> Json:
     placeholders = [] if graph.id and ("id" in metadata or graph.line is None) else ["id"]
     if metadata.get("id") == graph.id or isinstance(metadata.get("id"), JsonText):
         del metadata["id"]
-    flavor = metadata.pop("flavor") if metadata.get("flavor") in ("0", "1", "2") else None
+    # Reading takes no note of the flavor that the framework implies.
+    telling = {"0", "1", "2"} - {str(FLAVORS.get(framework or ""))}
+    flavor = metadata.pop("flavor") if metadata.get("flavor") in telling else None
     if framework is None:
         placeholders.append("framework")
         is_anchored = any(attributes.get("anchors") for attributes in graph.attributes)
@@ -79,8 +84,6 @@ def _header(graph: Graph, position: int) -> Json:
     if flavor is None and ("framework" in placeholders or framework not in FLAVORS):
         placeholders.append("flavor")
     record |= {"flavor": int(flavor or FLAVORS.get(framework, 2)), "framework": framework}
-    if re.fullmatch(r"[0-9]\.[0-9]", metadata.get("version", "")):
-        record["version"] = float(metadata.pop("version"))
     for key, is_valid, placeholder in ("time", _is_time, _NO_TIME), ("input", _is_text, "_"):
         if is_valid(metadata.get(key, "")):
             record[key] = metadata.pop(key)

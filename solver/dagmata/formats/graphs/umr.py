@@ -11,8 +11,9 @@ from dataclasses import replace
 from dagmata.core.errors import InputError
 from dagmata.dags.attributes import SparseAttributes
 from dagmata.dags.graph import Graph
-from dagmata.formats.metadata import COMMENT, Entry, collected
-from dagmata.formats.penman import scan_penman
+from dagmata.formats.graphs import penman
+from dagmata.formats.graphs.metadata import COMMENT, Entry, collected
+from dagmata.formats.graphs.options import ReadOptions
 
 Lines = list[tuple[int, str]]
 Block = dict[str, Lines]
@@ -29,33 +30,27 @@ _ENDED_BY = {"meta": {"meta", *_SECTIONS}, "sentence": {"sentence", *_SECTIONS},
 _RULE = re.compile(r"\s*#{5,}\s*")
 
 
-def scan_umr(
-    lines: Iterable[tuple[int, str]], source: str | None = None
-) -> Iterator[Graph | InputError]:
-    """Yield one graph or one error for each sentence."""
-    for position, block in enumerate(_blocks(lines), 1):
-        if block.keys() == {"preamble"}:
-            yield from scan_penman(block["preamble"], source)  # Graphs without any headings.
-            continue
-        metadata = collected(_entries(block))
-        name = metadata.get("sent_id") or metadata.get("id") or metadata.get("sentence")
-        heading, *body = block.get("graph") or next(iter(block.values()))[:1]
-        items = list(scan_penman(body, source))
-        # This line stands in for one that is not text, which must not vanish into the metadata.
-        if strays := [number for part in block.values() for number, line in part if line == '"']:
-            yield InputError("a quotation mark is never closed", line=strays[0])
-        elif errors := [item for item in items if isinstance(item, InputError)]:
-            yield errors[0]
-        elif not items:
-            yield InputError(f"sentence {name or position} has no graph", line=heading[0])
-        elif len(items) > 1:
-            cause = f"sentence {name or position} has a second graph; is a bracket closed early?"
-            yield InputError(cause, line=items[1].line)
-        elif isinstance(items[0], Graph):
-            yield _annotated(items[0], name or str(position), metadata, block.get("alignment", []))
+def read_item(block: Block | penman.Tokens, position: int, options: ReadOptions) -> Graph:
+    """Return a sentence's graph, with the rest of its block as metadata."""
+    if isinstance(block, penman.Tokens):
+        return penman.read_item(block, position, options)
+    # This line stands in for one that is not text, which must not vanish into the metadata.
+    if strays := [number for part in block.values() for number, line in part if line == '"']:
+        raise InputError("a quotation mark is never closed", line=strays[0])
+    metadata = collected(_entries(block))
+    name = metadata.get("sent_id") or metadata.get("id") or metadata.get("sentence") or position
+    heading, *body = block.get("graph") or next(iter(block.values()))[:1]
+    graphs = [penman.read_item(item, position, options) for item in penman.split_items(body)]
+    if not graphs:
+        raise InputError(f"sentence {name} has no graph", line=heading[0])
+    if len(graphs) > 1:
+        cause = f"sentence {name} has a second graph; is a bracket closed early?"
+        raise InputError(cause, line=graphs[1].line)
+    return _annotated(graphs[0], str(name), metadata, block.get("alignment", []))
 
 
-def _blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
+def split_items(lines: Iterable[tuple[int, str]]) -> Iterator[Block | penman.Tokens]:
+    """Yield each sentence's block or, from a file without any headings, each graph."""
     block: Block = {}
     part = "preamble"
     for number, line in lines:
@@ -71,7 +66,9 @@ def _blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
                 continue
         if part in block or line.strip():
             block.setdefault(part, []).append((number, line))
-    if block:
+    if block.keys() == {"preamble"}:
+        yield from penman.split_items(block["preamble"])
+    elif block:
         yield block
 
 

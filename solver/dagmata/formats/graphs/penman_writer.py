@@ -9,10 +9,12 @@ from typing import NamedTuple
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Arc, arcs_of, is_inverse, values_among
-from dagmata.formats.constants import SEPARATORS, amr_label, is_string, is_symbol, quote
-from dagmata.formats.losses import Losses, unwritable
-from dagmata.formats.metadata import COMMENT, translated
-from dagmata.formats.penman import ALIGNMENT, comment_entries
+from dagmata.formats.graphs.constants import SEPARATORS, amr_label, is_string, is_symbol, quote
+from dagmata.formats.graphs.losses import Losses, unwritable
+from dagmata.formats.graphs.metadata import COMMENT, translated
+from dagmata.formats.graphs.penman import ALIGNMENT, comment_entries
+
+ITEM_END = "\n\n"
 
 _NOT_IN_ROLE = re.compile(rf"[{SEPARATORS}\0]")
 _ALIGNMENT = re.compile(ALIGNMENT)
@@ -30,7 +32,7 @@ class _Branch(NamedTuple):
     child: int
 
 
-def format_penman(graph: Graph, position: int, losses: Losses) -> str:
+def write_item(graph: Graph, position: int, losses: Losses) -> str:
     """Write a connected graph whose edges all have roles, as the file's graph at ``position``."""
     nodes, arcs = arcs_of(graph)
     if any(arc.role is None for arc in arcs) or not graph.is_connected:
@@ -170,7 +172,7 @@ def _note_losses(
 
 def _comments(graph: Graph, position: int, losses: Losses) -> Iterator[str]:
     metadata = translated(graph, "snt")
-    is_position = graph.line is not None and graph.id == str(position) and "id" not in metadata
+    is_position = graph.line is not None and graph.id == str(position) and not metadata.get("id")
     if graph.id and not is_position and metadata.get("id", "").split()[:1] != [graph.id]:
         metadata.pop("id", None)
         metadata = {"id": "_".join(graph.id.split()), **metadata}

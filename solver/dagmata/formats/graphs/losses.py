@@ -1,7 +1,14 @@
 """What a format cannot hold."""
 
+import warnings
+from collections.abc import Callable
+from functools import partial
+
 from dagmata.core.errors import InputError, UnsupportedError
 from dagmata.dags.graph import Graph
+
+OnLoss = Callable[[str], object] | None
+"""What takes one message for each kind of thing that a format cannot hold; else, a warning."""
 
 
 class UnwritableError(InputError, UnsupportedError):
@@ -27,9 +34,8 @@ class Losses:
         if len(examples) < (self._MOST_EXAMPLES if every else 1) and example not in examples:
             examples.append(example)
 
-    def messages(self) -> list[str]:
-        """Return one message for each kind."""
-        return [
-            f"{kind} {', '.join(example[:60] for example in examples)}"
-            for kind, examples in self._examples.items()
-        ]
+    def report(self, on_loss: OnLoss) -> None:
+        """Give one message for each kind."""
+        for kind, examples in self._examples.items():
+            message = f"{kind} {', '.join(example[:60] for example in examples)}"
+            (on_loss or partial(warnings.warn, stacklevel=3))(message)

@@ -6,15 +6,15 @@ The tokens are first cut into items, each meant as one graph, so that a bad one 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from dagmata.core.errors import InputError
-from dagmata.dags.attributes import SparseAttributes
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
-from dagmata.formats.constants import SEPARATORS, STRING, is_symbol
-from dagmata.formats.metadata import COMMENT, Entry, collected
+from dagmata.formats.graphs.constants import SEPARATORS, STRING, is_symbol
+from dagmata.formats.graphs.metadata import COMMENT, Entry, collected
+from dagmata.formats.graphs.options import ReadOptions
 
 MAX_DEPTH = 200_000
 """The deepest nesting of brackets in one graph."""
@@ -31,7 +31,7 @@ _NO_NAME = frozenset("()/:~")
 
 
 @dataclass(slots=True)
-class _Item:
+class Tokens:
     """The tokens of what is meant as one graph, each with its line."""
 
     comments: list[Entry]
@@ -78,17 +78,6 @@ class _Item:
         return True
 
 
-def scan_penman(
-    lines: Iterable[tuple[int, str]], source: str | None = None
-) -> Iterator[Graph | InputError]:
-    """Yield each graph, or the error in its place. A graph without ``::id`` takes its position."""
-    for position, item in enumerate(_items(lines), 1):
-        try:
-            yield _graph(item, position, source)
-        except InputError as error:
-            yield error
-
-
 def comment_entries(comment: str) -> list[Entry]:
     """Split a comment, without its ``#``, into keys and values.
 
@@ -115,7 +104,8 @@ def _id(metadata: dict[str, str]) -> str:
     return next(iter(metadata.get("id", "").split()), "")
 
 
-def _items(lines: Iterable[tuple[int, str]]) -> Iterator[_Item]:
+def split_items(lines: Iterable[tuple[int, str]]) -> Iterator[Tokens]:
+    """Cut the tokens into items, by brackets and, where those do not balance, by layout."""
     item = None
     comments: list[Entry] = []  # Those that wait for their graph.
     announced, missing = "", None  # Their id, and the error if no graph follows it.
@@ -130,7 +120,7 @@ def _items(lines: Iterable[tuple[int, str]]) -> Iterator[_Item]:
                     name = _id(dict(entries))
                     if name and name != announced:
                         if missing is not None:
-                            yield from filter(None, (item, _Item([], fault=missing)))
+                            yield from filter(None, (item, Tokens([], fault=missing)))
                             item, comments = None, []
                         announced = name
                         missing = InputError(f"no graph follows the id {name}", line=number)
@@ -144,7 +134,7 @@ def _items(lines: Iterable[tuple[int, str]]) -> Iterator[_Item]:
                 if item is None or fresh or item.ends_before(token, indent, after_gap):
                     if item is not None:
                         yield item
-                    item = _Item(comments, indent or 0)
+                    item = Tokens(comments, indent or 0)
                     if token == "(":
                         comments, announced, missing = [], "", None
                 item.add(token, number)
@@ -155,25 +145,22 @@ def _items(lines: Iterable[tuple[int, str]]) -> Iterator[_Item]:
             item.comments += [entry for entry in comments if entry[0] == COMMENT]
         yield item
     if missing is not None:
-        yield _Item([], fault=missing)
+        yield Tokens([], fault=missing)
 
 
-class _Parse(NamedTuple):
-    """Where each part of a graph stands among the item's tokens."""
+def _parse(item: Tokens) -> tuple[dict[str, int], list[int], list[tuple[int, int, int]]]:
+    """Return each variable's node, and where the concepts and the branches are among the tokens.
 
-    nodes: dict[str, int]
-    concepts: list[int]
-    branches: list[tuple[int, int, int]]
-    """The node at which a role is written, the role, and the value or the opening bracket."""
-
-
-def _parse(item: _Item) -> _Parse:
+    A branch is the node at which a role is written, the role, and the value or opening bracket.
+    """
     tokens, lines = item.tokens, item.lines
     if item.fault is not None:
         raise item.fault
     if item.depth > 0:
         raise InputError(f"the graph lacks {item.depth} closing bracket(s)", line=lines[0])
-    nodes, concepts, branches = parse = _Parse({}, [], [])
+    nodes: dict[str, int] = {}
+    concepts: list[int] = []
+    branches = []
     opened: list[tuple[int, int]] = []
     at = 0
     # The brackets balance, so every look ahead meets a closing one before the end.
@@ -208,21 +195,21 @@ def _parse(item: _Item) -> _Parse:
             at += 3
             concepts.append(at)
         at += 2 if len(tokens[at + 1]) > 1 and tokens[at + 1][0] == "~" else 1
-    return parse
+    return nodes, concepts, branches
 
 
 def _shown(token: str) -> str:
     return repr(token[:40]) + (" (only ASCII white space separates)" if token[0].isspace() else "")
 
 
-def _unexpected(item: _Item, at: int, expected: str) -> InputError:
+def _unexpected(item: Tokens, at: int, expected: str) -> InputError:
     cause = f"expected {expected}, not {_shown(item.tokens[at])}"
     if item.tokens[at] == "(" and at <= 2:
         cause += "; for Penn trees, give --format penn"
     return InputError(cause, line=item.lines[at])
 
 
-def _without_concept(item: _Item, at: int) -> InputError:
+def _without_concept(item: Tokens, at: int) -> InputError:
     variable = item.tokens[at + 1].strip(")")
     if variable and item.tokens[at + 2][0] not in "/:)":
         return _unexpected(item, at + 2, "/ and a concept")
@@ -230,7 +217,8 @@ def _without_concept(item: _Item, at: int) -> InputError:
     return InputError(cause, line=item.lines[at])
 
 
-def _graph(item: _Item, position: int, source: str | None) -> Graph:
+def read_item(item: Tokens, position: int, options: ReadOptions) -> Graph:
+    """Return an item's graph. One without ``::id`` takes its position."""
     tokens = item.tokens
     nodes, places, branches = _parse(item)
     names = list(nodes)
@@ -278,8 +266,8 @@ def _graph(item: _Item, position: int, source: str | None) -> Graph:
         constants=range(len(nodes), len(labels)),
         metadata=metadata,
         framework=metadata.get("framework") or "amr",
-        attributes=SparseAttributes(len(places), attributes),
-        source=source,
+        attributes=attributes,
+        source=options.source,
         line=item.lines[0],
         lines=[item.lines[at] for at in places],
     )
