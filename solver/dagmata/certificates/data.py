@@ -1,12 +1,12 @@
 """What a proof about a whole language consists of. The checker gives the parts meaning.
 
 A *witness* shows that certain graphs exist. *Steps* show that others do not: they narrow down a
-graph of *phases* and *moves* in which every accepting derivation is a path.
+control graph, of *phases* and *moves*, in which every accepting firing sequence is a path.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from dagmata.core.results import Claim
 from dagmata.dags.automaton import Roots
@@ -30,7 +30,7 @@ class FiringSequence:
 
 @dataclass(frozen=True)
 class Pump:
-    """The runs u0 v1^n u1 ... vm^n um for every n from 1; ``parts`` is u0, v1, u1 and so on.
+    """The sequences u0 v1^n u1 ... vm^n um for every n from 1; ``parts`` is u0, v1, u1 and so on.
 
     For factorial growth, ``state`` piles up in the first ``mark`` loops and later ones join it.
     """
@@ -76,14 +76,14 @@ class Siphon:
 
 @dataclass(frozen=True)
 class Discard:
-    """A potential that never falls. A move that gains more than a whole run does is never made."""
+    """A potential that never falls. A move that gains more than a whole path does is never made."""
 
     potential: Potential
 
 
 @dataclass(frozen=True)
 class Branch:
-    """Two cases: the runs that make this move, and then those that do not."""
+    """Two cases: the paths that make this move, and then those that do not."""
 
     move: Move
 
@@ -141,6 +141,10 @@ class Rank:
 
 Witness = FiringSequence | Pump | Flow | PlanarDerivation
 Step = Siphon | Discard | Branch | Track | Observe | Bound | Rank
+
+KINDS = {kind: kind.__name__.lower() for kind in get_args(Witness | Step)}
+"""The word for each witness and step in a file."""
+KINDS |= {FiringSequence: "run", PlanarDerivation: "derivation"}
 
 
 @dataclass(frozen=True)

@@ -117,19 +117,19 @@ def _blow_up_lines(proof: "WholeProof", blow_up: "BlowUp") -> Iterator[str]:
     if blow_up.family:
         marks = f"; * marks the {blow_up.state} edges that can trade targets" * bool(blow_up.state)
         yield f"  The first graphs, as label#node{marks}:"
-    for specimen in blow_up.family:
-        yield from _specimen_lines(specimen)
+    for example in blow_up.family:
+        yield from _example_lines(example)
 
 
-def _specimen_lines(specimen: "ExampleGraph") -> Iterator[str]:
-    graph = specimen.graph
+def _example_lines(example: "ExampleGraph") -> Iterator[str]:
+    graph = example.graph
     line = f"    {graph.id}:"
     if len(graph.edges) > _MOST_EDGES:
         yield f"{line} {len(graph.labels):,} nodes and {len(graph.edges):,} edges; see --json"
         return
     nodes = [f"{label}#{node}" for node, label in enumerate(graph.labels)]
     items = [
-        f"{nodes[source]} -{specimen.run[edge]}{'*' * (edge in specimen.piling)}-> {nodes[target]}"
+        f"{nodes[source]} -{example.run[edge]}{'*' * (edge in example.piling)}-> {nodes[target]}"
         for edge, (source, target) in sorted(enumerate(graph.edges), key=lambda item: item[1])
     ]
     for item in items or nodes:

@@ -82,8 +82,8 @@ class Answer(Verdict):
     UNKNOWN = "unknown"
 
 
-class Claim(StrEnum):
-    """What a certificate says about a language."""
+class Claim(Verdict):
+    """What a certificate says: any `Feasibility` or `Cardinality` but ``unknown``."""
 
     FEASIBLE = "feasible"
     SUMMABLE = "summable"

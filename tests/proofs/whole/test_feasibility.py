@@ -137,10 +137,10 @@ def test_z3_alone_finds_runs_and_pumps(name):
     budget = Budget(60)
     pump = race(budget, solve_pumps(graph, True, budget))
     assert isinstance(pump, Pump)
-    assert check_witness(case(name), Roots.SINGLE, pump, ()).blows_up
+    assert check_witness(case(name), Roots.SINGLE, pump, (), budget).blows_up
     run = race(budget, solve_runs(graph, 3, budget))
     assert graph.net.rules[3] in run.rules
-    check_witness(case(name), Roots.SINGLE, run, ())
+    check_witness(case(name), Roots.SINGLE, run, (), budget)
 
 
 def doubling(levels):

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from dagmata.certificates.checker.entrance import plain_copy
 from dagmata.certificates.checker.faults import Fault, require
 from dagmata.certificates.checker.steps import check_steps
 from dagmata.certificates.checker.witnesses import check_witness
 from dagmata.certificates.data import Certificate
-from dagmata.core.limits import NEVER, Budget
+from dagmata.certificates.plain_values import rebuilt
+from dagmata.core.errors import InputError
+from dagmata.core.limits import Budget
 from dagmata.core.results import Claim
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.labels import may_be_endless
@@ -29,14 +30,14 @@ def verify(automaton: Automaton, certificate: Certificate) -> Verification:
 
     One that does not hold says nothing about the claim, which may still be true.
     """
-    return verify_by(automaton, certificate, NEVER)
+    return verify_by(automaton, certificate, Budget())
 
 
 def verify_by(automaton: Automaton, certificate: Certificate, budget: Budget) -> Verification:
     """Do as `verify` does, or raise `OutOfTimeError`."""
     try:
-        _check_claim(automaton, plain_copy(certificate), budget)
-    except Fault as fault:
+        _check_claim(automaton, rebuilt(certificate, Certificate, "certificate"), budget)
+    except (Fault, InputError) as fault:
         return Verification(False, str(fault))
     return Verification(True)
 
@@ -67,7 +68,7 @@ def _check_claim(automaton: Automaton, certificate: Certificate, budget: Budget)
 
 
 def can_reach_one(automaton: Automaton, roots: Roots) -> bool:
-    """Return whether a finite mass can be made 1, even if the language holds no tree."""
+    """Return whether a finite mass can be made 1 without a tree (Lemma 1 and Theorem 6)."""
     if roots == Roots.SINGLE:
         return not any(t.more_inputs and not t.inputs for t in automaton.transitions)
-    return not automaton.is_planar and all(t.is_exact for t in automaton.transitions)
+    return not (automaton.is_planar or automaton.has_repeats)

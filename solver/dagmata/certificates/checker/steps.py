@@ -1,7 +1,8 @@
 """Steps: that no graph exists, or finitely many, or at most exponentially many.
 
 The invariant: every accepting firing sequence is a path from a start to a final phase in a case
-that is still open, or in one that a `Bound` or a `Rank` has closed.
+that is still open, or in one that a `Bound` or a `Rank` has closed. The reasons are in
+"The steps of a certificate", docs/internals/theorems.md.
 """
 
 from collections import Counter, defaultdict
@@ -23,7 +24,7 @@ from dagmata.certificates.data import (
     Step,
     Track,
 )
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.core.results import Claim
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.labels import may_be_endless
@@ -84,10 +85,10 @@ def _reach(phases: Iterable[int], moves: set[Move]) -> set[int]:
     return reached
 
 
-def check_steps(automaton: Automaton, certificate: Certificate, budget: Budget = NEVER) -> None:
+def check_steps(automaton: Automaton, certificate: Certificate, budget: Budget) -> None:
     """Check that the steps leave no case open, or raise `Fault`."""
     rules, claim = certificate.rules, certificate.claim
-    covering, listed = automaton.derived(covering_rules), set(rules)
+    covering, listed = automaton.derived(covering_rules, budget), set(rules)
     for rule in covering:
         require(rule in listed, f"the proof leaves out the transition {rule_text(rule)}")
     endless = {r for r, ts in covering.items() if any(may_be_endless(automaton, t) for t in ts)}

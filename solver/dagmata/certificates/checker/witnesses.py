@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dagmata.certificates.checker.faults import require, rule_text
 from dagmata.certificates.data import FiringSequence, Flow, PlanarDerivation, Pump, Witness
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.labels import composed
 from dagmata.dags.lowering.labels import can_stretch
@@ -24,11 +24,7 @@ class Shown(NamedTuple):
 
 
 def check_witness(
-    automaton: Automaton,
-    roots: Roots,
-    witness: Witness,
-    labels: Sequence[str],
-    budget: Budget = NEVER,
+    automaton: Automaton, roots: Roots, witness: Witness, labels: Sequence[str], budget: Budget
 ) -> Shown:
     """Return what the witness shows, or raise `Fault`."""
     planar = isinstance(witness, PlanarDerivation)
@@ -104,7 +100,7 @@ def _rewrite(derivation: PlanarDerivation) -> list[PlainRule]:
 
 
 def _check_loops(pump: Pump) -> bool:
-    """Check that the loops can be repeated, and return whether they grow factorially."""
+    """Check that the loops can be repeated, and return whether they are a pump (Theorem 1)."""
     loops = pump.parts[1::2]
     require(all(rule.inputs for loop in loops for rule in loop), "a loop holds a root")
     surplus: Counter[str] = Counter()
@@ -122,6 +118,7 @@ def _check_loops(pump: Pump) -> bool:
 
 
 def _check_flow(flow: Flow) -> None:
+    """Check the conditions of Lemma 3."""
     for counts in (flow.counts, flow.loop):
         balance: Counter[str] = Counter()
         for rule, count in counts:

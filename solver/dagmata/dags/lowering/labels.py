@@ -54,6 +54,7 @@ def can_stretch(automaton: Automaton, label: str) -> bool:
 
 
 def likely_labels(automaton: Automaton) -> Iterator[str]:
+    """Yield labels that are likely to fall in the classes, those that can stretch first."""
     length = max(2, longest_wildcard(automaton)) + 1
     for filler in "x0X-":
         yield filler * length

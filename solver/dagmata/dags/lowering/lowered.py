@@ -1,7 +1,7 @@
 """An automaton of any variant as plain rules, with the way back to its transitions."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 
 from dagmata.dags.automaton import Automaton
@@ -62,6 +62,14 @@ class Lowering:
     def positions(self, rule: PlainRule) -> list[int]:
         """Return the transitions that allow a node with these edges."""
         return sorted(self._allowing(rule))
+
+    def choice(self, rule: PlainRule, wanted: Container[Transition] = ()) -> int:
+        """Return one of the `positions`: a wanted transition if possible, else a literal one."""
+        transitions = self.automaton.transitions
+        return min(
+            self._allowing(rule),
+            key=lambda i: (transitions[i] not in wanted, transitions[i].by_class, i),
+        )
 
     def allows(self, rule: PlainRule) -> bool:
         """Return whether some transition allows a node with these edges."""

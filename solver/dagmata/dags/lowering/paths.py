@@ -1,11 +1,12 @@
 """Repeats as paths: finitely many plain rules that derive at least all the graphs (Theorem 9)."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from dagmata.core.errors import UnsupportedError
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.transition import Repeat, Transition
 
@@ -42,7 +43,7 @@ def _fits(side: tuple[str, ...], least: tuple[str, ...], repeats: tuple[Repeat, 
 
 
 def covering_rules(
-    automaton: Automaton, budget: Budget = NEVER
+    automaton: Automaton, budget: Budget | None = None
 ) -> dict[PlainRule, list[Transition]]:
     """Return rules that derive every graph, each with the transitions that it serves.
 
@@ -52,7 +53,7 @@ def covering_rules(
         raise UnsupportedError("states that start with # are reserved for proofs about repeats")
     rules: dict[PlainRule, list[Transition]] = {}
     sharing: dict[object, list[Transition]] = {}
-    for position, t in enumerate(budget.each(automaton.transitions), 1):
+    for position, t in enumerate(Budget.of(budget).each(automaton.transitions), 1):
         if t.is_exact:
             rules.setdefault(PlainRule(t.inputs, t.outputs), []).append(t)
             continue
@@ -70,6 +71,11 @@ def is_spelled_out(transition: Transition) -> bool:
     """Return whether the covering rules derive only nodes that the transition allows."""
     repeats = transition.repeats
     return all(repeat.limit is None or repeat.limit <= LONGEST_CHAIN for repeat in repeats)
+
+
+def is_link(state: str) -> bool:
+    """Return whether a state is one that links the nodes of a path."""
+    return re.fullmatch(r"#\d+\.\d+", state) is not None
 
 
 def _path(transition: Transition, position: int) -> Iterator[PlainRule]:

@@ -50,7 +50,7 @@ def low_degree_rules(allowed: Iterable[Transition], budget: Budget) -> Iterator[
 
 def positive_part(automaton: Automaton, budget: Budget) -> Automaton:
     """Return the part of the automaton that runs of positive weight use."""
-    if any(transition.by_class for transition in automaton.transitions):
+    if automaton.has_classes:
         automaton = with_listed_labels(automaton)
 
     def positive(repeats: tuple[Repeat, ...]) -> tuple[Repeat, ...]:

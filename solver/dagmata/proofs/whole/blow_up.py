@@ -49,8 +49,7 @@ def explain(automaton: Automaton, witness: Witness) -> BlowUp:
 
 
 def _names(lowering: Lowering, rules: Iterable[PlainRule]) -> tuple[str, ...]:
-    automaton = lowering.automaton
-    covering = Lowering.of(automaton).rules
+    automaton, covering = lowering.automaton, lowering.rules
     positions = {
         (lowering.positions(rule) or [automaton.transitions.index(covering[rule][0])])[0]
         for rule in set(rules)
@@ -81,7 +80,7 @@ def _piling(lowering: Lowering, pump: Pump, loops: list[PlainRule]) -> BlowUp:
 
 
 def _covering(lowering: Lowering, flow: Flow) -> BlowUp:
-    base = next((piece for piece in connected_graphs(flow) if piece.excess > 0), None)
+    base = next((graph for graph in connected_graphs(flow) if graph.excess > 0), None)
     if base is None:
         names = _names(lowering, (rule for rule, _ in flow.counts))
         account = (
@@ -103,14 +102,14 @@ def _covering(lowering: Lowering, flow: Flow) -> BlowUp:
 
 def _labelling(lowering: Lowering, witness: Witness) -> BlowUp:
     automaton = lowering.automaton
-    for piece in connected_graphs(witness):
-        for position in chain(*map(lowering.positions, dict.fromkeys(piece.nodes))):
+    for graph in connected_graphs(witness):
+        for position in chain(*map(lowering.positions, dict.fromkeys(graph.nodes))):
             if lowering.is_endless(automaton.transitions[position]):
                 name = automaton.names[position]
                 account = (
                     f"{name} takes infinitely many labels at one weight, so infinitely many "
                     "graphs differ in just one label and weigh the same."
                 )
-                found = labelled(lowering, piece, "n=1", [automaton.transitions[position]])
+                found = labelled(lowering, graph, "n=1", [automaton.transitions[position]])
                 return BlowUp(account, (name,), None, (found,))
     return BlowUp("A transition in use takes infinitely many labels at one weight.", (), None, ())

@@ -1,6 +1,5 @@
 """From witnesses to graphs that can be looked at."""
 
-import re
 from collections import defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from dagmata.certificates.data import Flow, PlanarDerivation, Pump, Witness
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.lowered import Lowering
-from dagmata.dags.lowering.paths import PlainRule
+from dagmata.dags.lowering.paths import PlainRule, is_link
 from dagmata.dags.transition import Transition
 from dagmata.proofs.whole.searches import realize
 
@@ -28,7 +27,7 @@ class ExampleGraph:
     piling: tuple[int, ...] = ()
 
 
-class Edge(NamedTuple):
+class RunEdge(NamedTuple):
     source: int
     target: int
     state: str
@@ -39,7 +38,7 @@ class UnlabelledGraph(NamedTuple):
     """A graph without labels: the rule of each node, and the edges."""
 
     nodes: list[PlainRule]
-    edges: list[Edge]
+    edges: list[RunEdge]
 
     @property
     def excess(self) -> int:
@@ -47,24 +46,16 @@ class UnlabelledGraph(NamedTuple):
 
 
 def labelled(
-    lowering: Lowering, sketch: UnlabelledGraph, name: str, wanted: Container[Transition] = ()
+    lowering: Lowering, graph: UnlabelledGraph, name: str, wanted: Container[Transition] = ()
 ) -> ExampleGraph:
-    """Label a sketch; where there is a choice, by the wanted transitions, or literal ones."""
-    transitions = lowering.automaton.transitions
-    choice = {
-        rule: min(
-            lowering.positions(rule),
-            key=lambda i: (transitions[i] not in wanted, transitions[i].by_class),
-        )
-        for rule in set(sketch.nodes)
-    }
-    used = [transitions[choice[rule]] for rule in sketch.nodes]
-    labels = [lowering.label(t) for t in used]
+    """Label a graph; where there is a choice, by the wanted transitions, or literal ones."""
+    choice = {rule: lowering.choice(rule, wanted) for rule in set(graph.nodes)}
+    labels = [lowering.label(lowering.automaton.transitions[choice[rule]]) for rule in graph.nodes]
     return ExampleGraph(
-        Graph(labels, [edge[:2] for edge in sketch.edges], name),
-        tuple(edge.state for edge in sketch.edges),
-        tuple(lowering.automaton.names[choice[rule]] for rule in sketch.nodes),
-        tuple(number for number, edge in enumerate(sketch.edges) if edge.piling),
+        Graph(labels, [edge[:2] for edge in graph.edges], name),
+        tuple(edge.state for edge in graph.edges),
+        tuple(lowering.automaton.names[choice[rule]] for rule in graph.nodes),
+        tuple(number for number, edge in enumerate(graph.edges) if edge.piling),
     )
 
 
@@ -75,24 +66,24 @@ def wire(rules: Iterable[PlainRule], mark: int = -1, state: str | None = None) -
     for node, rule in enumerate(nodes):
         for read in rule.inputs:
             source = waiting[read].pop()
-            edges.append(Edge(source, node, read, read == state and source < mark <= node))
+            edges.append(RunEdge(source, node, read, read == state and source < mark <= node))
         for written in rule.outputs:
             waiting[written].append(node)
     return _contracted(UnlabelledGraph(nodes, edges))
 
 
-def _contracted(sketch: UnlabelledGraph) -> UnlabelledGraph:
+def _contracted(graph: UnlabelledGraph) -> UnlabelledGraph:
     """Merge each path that spells a node with repeats into that node."""
-    links = [edge for edge in sketch.edges if re.fullmatch(r"#\d+\.\d+", edge.state)]
+    links = [edge for edge in graph.edges if is_link(edge.state)]
     if not links:
-        return sketch
-    head = list(range(len(sketch.nodes)))
+        return graph
+    head = list(range(len(graph.nodes)))
     for link in links:
         head[link.target] = head[link.source]
     number = {node: new for new, node in enumerate(sorted(set(head)))}
     sides: list[tuple[list[str], list[str]]] = [([], []) for _ in number]
     edges, hidden = [], set(links)
-    for edge in sketch.edges:
+    for edge in graph.edges:
         if edge not in hidden:
             source, target = number[head[edge.source]], number[head[edge.target]]
             edges.append(edge._replace(source=source, target=target))
@@ -103,10 +94,10 @@ def _contracted(sketch: UnlabelledGraph) -> UnlabelledGraph:
 
 def _rewritten(derivation: PlanarDerivation) -> UnlabelledGraph:
     frontier: list[int] = []
-    edges: list[Edge] = []
+    edges: list[RunEdge] = []
     for node, (rule, start) in enumerate(derivation.rewrites):
         place = slice(start, start + len(rule.inputs))
-        edges += (Edge(s, node, q) for s, q in zip(frontier[place], rule.inputs, strict=True))
+        edges += (RunEdge(s, node, q) for s, q in zip(frontier[place], rule.inputs, strict=True))
         frontier[place] = [node] * len(rule.outputs)
     return UnlabelledGraph([rule for rule, _ in derivation.rewrites], edges)
 
@@ -127,45 +118,41 @@ def connected_graphs(witness: Witness) -> list[UnlabelledGraph]:
     return _components(wire(run.rules)) if run else []
 
 
-def _spanning(sketch: UnlabelledGraph) -> tuple[list[int], list[int]]:
+def _spanning(graph: UnlabelledGraph) -> tuple[list[int], list[int]]:
     """Return a representative of each node's component, and the edges that close cycles."""
-    leader = list(range(len(sketch.nodes)))
+    from networkx.utils import UnionFind
 
-    def find(node: int) -> int:
-        while leader[node] != node:
-            leader[node] = leader[leader[node]]
-            node = leader[node]
-        return node
-
-    closing = []
-    for number, edge in enumerate(sketch.edges):
-        source, target = find(edge.source), find(edge.target)
-        leader[target] = source
-        if source == target:
+    components, closing = UnionFind(), []
+    for number, edge in enumerate(graph.edges):
+        if components[edge.source] == components[edge.target]:
             closing.append(number)
-    return [find(node) for node in range(len(leader))], closing
+        components.union(edge.source, edge.target)
+    return [components[node] for node in range(len(graph.nodes))], closing
 
 
-def _components(sketch: UnlabelledGraph) -> list[UnlabelledGraph]:
-    leaders, _ = _spanning(sketch)
+def _components(graph: UnlabelledGraph) -> list[UnlabelledGraph]:
+    leaders, _ = _spanning(graph)
     parts: dict[int, UnlabelledGraph] = defaultdict(lambda: UnlabelledGraph([], []))
     number = []
-    for leader, rule in zip(leaders, sketch.nodes, strict=True):
+    for leader, rule in zip(leaders, graph.nodes, strict=True):
         number.append(len(parts[leader].nodes))
         parts[leader].nodes.append(rule)
-    for edge in sketch.edges:
+    for edge in graph.edges:
         renumbered = edge._replace(source=number[edge.source], target=number[edge.target])
         parts[leaders[edge.source]].edges.append(renumbered)
     return sorted(parts.values(), key=lambda part: len(part.nodes))
 
 
-def cover(sketch: UnlabelledGraph, sheets: int) -> UnlabelledGraph:
-    """Return copies of a graph with two cycles, tied in a ring by one; the other's are flagged."""
-    free, ring = _spanning(sketch)[1][:2]
-    size = len(sketch.nodes)
+def cover(graph: UnlabelledGraph, sheets: int) -> UnlabelledGraph:
+    """Return a covering graph as in Theorem 4, of a graph with two undirected cycles.
+
+    An edge of one cycle ties the copies in a ring. The copies of an edge of the other are flagged.
+    """
+    free, ring = _spanning(graph)[1][:2]
+    size = len(graph.nodes)
     edges = [
-        Edge(source + sheet * size, target + (sheet + (i == ring)) % sheets * size, q, i == free)
+        RunEdge(source + sheet * size, target + (sheet + (i == ring)) % sheets * size, q, i == free)
         for sheet in range(sheets)
-        for i, (source, target, q, _) in enumerate(sketch.edges)
+        for i, (source, target, q, _) in enumerate(graph.edges)
     ]
-    return UnlabelledGraph(sketch.nodes * sheets, edges)
+    return UnlabelledGraph(graph.nodes * sheets, edges)

@@ -64,7 +64,7 @@ def test_every_number_must_be_a_python_integer(change):
             certificate = prove(case(name), roots).certificate
             assert verify(case(name), certificate)
             for altered in with_one_integer_changed(certificate, change):
-                assert "in place of int" in verify(case(name), altered).fault
+                assert "must be an integer" in verify(case(name), altered).fault
                 tried += 1
     assert tried > 20
 
