@@ -72,8 +72,10 @@ from .formats.trees import read_trees as read_trees
 from .formats.trees import write_trees as write_trees
 from .grammars.conversion.automaton import grammar_to_automaton as grammar_to_automaton
 from .grammars.conversion.automaton import tree_to_graph as tree_to_graph
+from .grammars.operations.derivations import Derivation as Derivation
 from .grammars.operations.derivations import best_derivations as best_derivations
 from .grammars.operations.derivations import sample_derivations as sample_derivations
+from .grammars.operations.em import Estimate as Estimate
 from .grammars.operations.em import em as em
 from .grammars.operations.split_merge import binary_splitter as binary_splitter
 from .grammars.operations.split_merge import expected_counts as expected_counts
@@ -84,8 +86,11 @@ from .grammars.parsing.parser import Parse as Parse
 from .grammars.parsing.parser import Parser as Parser
 from .grammars.scoring import score as score
 from .grammars.scoring import score_all as score_all
+from .grammars.training.inspection import Substate as Substate
 from .grammars.training.inspection import substates as substates
+from .grammars.training.lexicon import Lexicon as Lexicon
 from .grammars.training.model import Model as Model
+from .grammars.training.model import Treebank as Treebank
 from .grammars.training.settings import Settings as Settings
 from .grammars.training.train import train as train
 from .grammars.training.train import train_cycles as train_cycles
@@ -96,6 +101,11 @@ from .language.distribution import Distribution as Distribution
 from .language.distribution import Geometric as Geometric
 from .language.distribution import normalize as normalize
 from .language.polynomial import Polynomial as Polynomial
+from .learning.hierarchy import SplitGrammar as SplitGrammar
+from .learning.reports import CycleReport as CycleReport
+from .learning.table import Backbone as Backbone
+from .learning.table import RuleTable as RuleTable
+from .learning.table import Schema as Schema
 from .proofs.bounded.algebraic import Algebraic as Algebraic
 from .proofs.bounded.prove import BoundedProof as BoundedProof
 from .proofs.bounded.prove import smallest_infeasible_bound as smallest_infeasible_bound
@@ -124,6 +134,8 @@ from .runs.recognize import recognize_all as recognize_all
 from .runs.weigh import Weighing as Weighing
 from .runs.weigh import weigh as weigh
 from .runs.weigh import weigh_all as weigh_all
+from .trees.evaluation import BracketScore as BracketScore
+from .trees.evaluation import Evaluation as Evaluation
 from .trees.evaluation import evaluate as evaluate
 from .trees.grammar import Grammar as Grammar
 from .trees.grammar import Rule as Rule

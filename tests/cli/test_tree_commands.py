@@ -150,3 +150,22 @@ def test_a_null_byte_costs_only_its_line(cli, tmp_path):
     (tmp_path / "s").write_bytes(b"She waited .\na\0b\nHe waited .\n")
     lines = cli("parse", MODEL, tmp_path / "s").out.splitlines()
     assert [line == "(())" for line in lines] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("command", "released", "main"),
+    [
+        (["derive", ROPES], ["--sample", 3, "--format", "penn"], ["-n", 3, "--to", "penn"]),
+        (["inspect", MODEL], ["--top", 1], ["-k", 1]),
+        (["inspect", MODEL], ["--cycles"], ["--reports"]),
+    ],
+)
+def test_released_options_are_aliases(cli, command, released, main):
+    assert cli(*command, *released).out == cli(*command, *main).out != cli(*command).out
+
+
+@pytest.mark.parametrize("flag", ["--exact", "--approximate"])
+@pytest.mark.parametrize("ending", ["", "-losses"])
+def test_both_spellings_choose_the_merge_losses(cli, tmp_path, flag, ending):
+    cli("train", HARBOUR, "-o", tmp_path / "m", "--cycles", 0, flag + ending)
+    assert dagmata.load_model(tmp_path / "m").settings.exact == (flag == "--exact")

@@ -195,10 +195,10 @@ def test_every_binary_bracketing_is_summed(length):
 
 def test_the_chart_keeps_the_edges_that_the_forests_posteriors_would():
     parser, sentence = Parser(harbour()), Sentence.of("She saw him " + "on the new pier " * 4 + ".")
-    forest, roots = parsing._joined([parser._cut(sentence, 0)])
+    forest, roots = parsing._joined([parser._first_pass(sentence, 0)])
     posteriors, _ = parsing._posteriors(pack(forest), parser._stage(0, 0), roots)
     for threshold in (1e-2, 1e-4, 1e-7):
-        assert len(parser._cut(sentence, threshold).head) == (posteriors > threshold).sum()
+        assert len(parser._first_pass(sentence, threshold).head) == (posteriors > threshold).sum()
 
 
 @pytest.mark.parametrize("count", [1 / 256, 20])

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -116,6 +117,31 @@ def test_substates_tell_subjects_from_objects():
     likeliest = {state.words[0][0] for state in dagmata.substates(model, ["PRP"])}
     assert likeliest & {"She", "He", "They"}
     assert likeliest & {"her", "him", "them"}
+
+
+def test_phrases_and_tags_are_smoothed_by_their_own_amounts():
+    def weights(**amounts):
+        chosen = Settings(merge_fraction=0, smooth_iterations=1, **amounts, **QUICK)
+        earlier = train(TREES, 1, replace(chosen, smooth_rules=0, smooth_words=0))
+        *_, model = train_cycles(TREES, 2, resume=replace(earlier, settings=chosen))
+        return {(rule.state, rule.tree): rule.weight for rule in model.to_grammar().rules}
+
+    plain, smoothed = weights(smooth_rules=0, smooth_words=0), weights(smooth_words=0.25)
+    for (state, tree), weight in smoothed.items():
+        sibling = state[:-1] + {"0": "1", "1": "0"}.get(state[-1], state[-1])
+        amount = 0.01 if "_" in tree.labels[-1] else 0.25
+        wanted = (1 - amount) * plain.get((state, tree), 0) + amount * plain.get((sibling, tree), 0)
+        assert weight == pytest.approx(wanted)
+    assert smoothed != pytest.approx(plain)
+
+
+def test_progress_counts_updates():
+    done, chosen = [], Settings(grammars=2, **QUICK)
+    model = train(TREES, 2, chosen, progress=done.append)
+    assert sum(done) == 2 * chosen.updates_per_cycle == 2 * 2 * 25
+    done.clear()
+    dagmata.em(model.to_grammar(), map(dagmata.binarize, TREES), 3, progress=done.append)
+    assert sum(done) == 3
 
 
 def test_unusable_input_is_named():

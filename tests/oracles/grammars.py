@@ -2,13 +2,11 @@
 
 import math
 from collections import Counter
-from itertools import islice, product
+from itertools import product
 
-from hypothesis import assume
 from hypothesis import strategies as st
 
-from dagmata import Grammar, Rule, Tree, sample_derivations
-from dagmata.core.errors import DagmataError
+from dagmata import Grammar, Rule, Tree
 
 
 def derivations(grammar, tree, state=None):
@@ -39,15 +37,20 @@ def weight(grammar, tree):
     return sum(derivation_weight(grammar, each) for each in derivations(grammar, tree))
 
 
-def em_update(grammar, corpus):
-    counts, totals = Counter(), Counter()
+def rule_counts(grammar, corpus):
+    counts = Counter()
     for tree, count in corpus.items():
         whole = weight(grammar, tree)
         for derivation in derivations(grammar, tree):
             for number in derivation:
-                share = count * derivation_weight(grammar, derivation) / whole
-                counts[number] += share
-                totals[grammar.rules[number].state] += share
+                counts[number] += count * derivation_weight(grammar, derivation) / whole
+    return counts
+
+
+def em_update(grammar, corpus):
+    counts, totals = rule_counts(grammar, corpus), Counter()
+    for number, count in counts.items():
+        totals[grammar.rules[number].state] += count
     return [
         counts[number] / totals[rule.state] if totals[rule.state] else rule.weight
         for number, rule in enumerate(grammar.rules)
@@ -81,13 +84,22 @@ def grammars(draw, chains=True):
 def grammars_with_corpora(draw, chains=True):
     """A grammar, and a mapping from a few of its trees to counts."""
     grammar = draw(grammars(chains))
-    corpus = {}
-    first = draw(st.integers(0, 1000))
-    for seed in range(first, first + 8):
-        try:
-            (derivation,) = islice(sample_derivations(grammar, seed=seed, max_rules=7), 1)
-        except DagmataError:
-            continue
-        corpus[derivation.tree] = draw(st.sampled_from([0.5, 1, 3]))
-    assume(corpus)
-    return grammar, corpus
+    trees = draw(st.lists(trees_of(grammar), min_size=1, max_size=5))
+    return grammar, {tree: draw(st.sampled_from([0.5, 1, 3])) for tree in trees}
+
+
+@st.composite
+def trees_of(draw, grammar):
+    """A tree of one of the grammars above. After a few free choices, it takes the shortest way."""
+    free = draw(st.integers(0, 4))
+
+    def expand(label, children):
+        nonlocal free
+        if children or label not in grammar.states:
+            return Tree.of(label, *children)
+        rules = [rule for rule in grammar.rules if rule.state == label]
+        free -= 1
+        rule = draw(st.sampled_from(rules)) if free >= 0 else rules[-1 if label == "s" else 0]
+        return rule.tree.fold(expand)
+
+    return expand(grammar.start, [])

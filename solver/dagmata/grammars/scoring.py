@@ -1,4 +1,4 @@
-"""The weights of trees, and EM, for any regular tree grammar."""
+"""The weights of trees, under a regular tree grammar or a model."""
 
 from collections.abc import Iterable
 
@@ -11,6 +11,7 @@ from dagmata.grammars.training.held_out import ModelScorer, backed_off
 from dagmata.grammars.training.model import Model
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
+from dagmata.trees.treebank import binarize_all
 
 
 def score(grammar: Grammar | Model, tree: Tree) -> float:
@@ -27,6 +28,8 @@ def score(grammar: Grammar | Model, tree: Tree) -> float:
 def score_all(grammar: Grammar | Model, trees: Iterable[Tree], *, jobs: int = 1) -> list[float]:
     """`score` many trees at once, which is much faster.
 
+    Unlike the lazy `weigh_all`, it reads all the trees first and returns a list.
+
     A model takes trees as the treebank has them, and averages the probabilities of its grammars.
     If it was pruned, its unsplit grammar has a share of 1e-6.
     """
@@ -35,8 +38,10 @@ def score_all(grammar: Grammar | Model, trees: Iterable[Tree], *, jobs: int = 1)
         likelihood = TreeLikelihood(table.backbone, list(trees), jobs)
         log_weights = rescued_log_weights(likelihood.log_weights(table), table, likelihood)
     else:
+        if grammar.treebank is not None:
+            trees = binarize_all(trees, None, grammar.settings.function_tags)
         backbone = grammar.grammars[0].table.backbone
-        scorer = ModelScorer(backbone, grammar.vocabulary, grammar.settings, list(trees), jobs)
+        scorer = ModelScorer(backbone, grammar.vocabulary, list(trees), jobs)
         each = [scorer.log_weights(member) for member in grammar.grammars]
         log_weights = np.logaddexp.reduce(each) - np.log(len(each))
         if grammar.settings.prune and grammar.cycle:

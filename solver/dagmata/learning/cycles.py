@@ -12,7 +12,7 @@ from dagmata.learning.arrays import Floats, Ints, segments
 from dagmata.learning.em import MStep, RelativeFrequencies, Smoothing, fit
 from dagmata.learning.hierarchy import UNSPLIT, SplitGrammar
 from dagmata.learning.likelihood import Likelihood
-from dagmata.learning.merge_losses import approximate_losses, exact_losses
+from dagmata.learning.merge_losses import pair_losses
 from dagmata.learning.reports import CycleReport, Training
 from dagmata.learning.settings import CycleSettings
 from dagmata.learning.split_merge import split_table
@@ -77,8 +77,7 @@ class Trainer:
 
         pairs = np.flatnonzero([path.endswith("1") for path in paths])
         if settings.mu or 0 < settings.merge_fraction < 1:
-            find_losses = exact_losses if settings.exact else approximate_losses
-            losses = find_losses(table, self.likelihood, pairs, split.counts)
+            losses = pair_losses(table, self.likelihood, pairs, split.counts, settings.exact)
         else:
             losses = np.zeros(len(pairs))
         candidates = []

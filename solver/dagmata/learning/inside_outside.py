@@ -1,6 +1,6 @@
-"""The one inside-outside, under scoring, EM, merge losses and parsing.
+"""The inside-outside algorithm on a hypergraph, under scoring, EM, merge losses and parsing.
 
-An item has a value for each substate, at most 1, and the logarithm of a scale, so no depth of tree
+An item has a value for each substate, at most 1, and the logarithm of a scale, so no depth
 underflows. The outside pass is the inside pass differentiated.
 """
 
@@ -18,7 +18,17 @@ from dagmata.learning.table import RuleTable
 _SMALLEST = 2.3e-308
 # An outside value can only be this large where the inside is 0, and inf * 0 would spoil the sums.
 _LARGEST = 1e290
-_NO_MERGE = (-1, 0, 0, 0.0)
+
+
+class Merger(NamedTuple):
+    """Joins a substate of a symbol to the one before it, which has ``share`` of the distributor."""
+
+    symbol: int
+    second: int
+    share: float
+
+
+_NO_MERGER = Merger(-1, 0, 0.0)
 
 
 class Layout(NamedTuple):
@@ -96,20 +106,11 @@ def inside(packs: Packs, layout: Layout, weights: Floats, room: Workspace | None
 
 
 def recompute(
-    chart: Chart,
-    packs: Packs,
-    layout: Layout,
-    weights: Floats,
-    merge: tuple[int, int, int, float] = _NO_MERGE,
+    chart: Chart, packs: Packs, layout: Layout, weights: Floats, merger: Merger = _NO_MERGER
 ) -> None:
-    """Redo the heads of some edges in place, as if two substates were merged.
-
-    ``merge`` is a symbol, two of its substates, and the first one's share in the distributor.
-    """
+    """Redo the heads of some edges in place, as if two substates were merged."""
     below, above = _buffer(layout, layout.tail_places.shape[1]), _buffer(layout, 1)
-    _inside(
-        packs.forest, packs.bounds, layout, weights, chart, below, above, aligned_zeros(1), *merge
-    )
+    _inside(*packs, layout, weights, chart, below, above, aligned_zeros(1), merger)
 
 
 def outside(
@@ -166,10 +167,7 @@ def _inside(
     below: Floats,
     above: Floats,
     peaks: Floats,
-    merged_symbol: int,
-    merged_first: int,
-    merged_second: int,
-    share: float,
+    merger: Merger,
 ) -> None:
     symbol, head, schema, first_tail, tails, bias = forest
     widest, sizes, first_row, first_rule, tail_places, head_places = layout
@@ -193,8 +191,9 @@ def _inside(
             for rule in range(np.uint64(first_rule[row]), np.uint64(first_rule[row + 1])):
                 at = head_places[rule]
                 store(above, at, load(above, at) + splat(weights[rule]) * product)
-        if symbol[head[first]] == merged_symbol:
-            one, other = merged_first * LANES, merged_second * LANES
+        if symbol[head[first]] == merger.symbol:
+            one, other = (merger.second - 1) * LANES, merger.second * LANES
+            share = merger.share
             mixed = splat(share) * load(above, one) + splat(1 - share) * load(above, other)
             store(above, one, mixed)
             store(above, other, mixed)

@@ -6,7 +6,6 @@ Numba's cache does not notice edits to this file: delete ``__pycache__`` after o
 """
 
 import operator
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -23,11 +22,6 @@ LANES = 16
 def kernel(function: Function) -> Function:
     """Compile a function on first use, keep it on disk, and let threads run it side by side."""
     return jit(nogil=True, error_model="numpy")(function)
-
-
-def helper(signature: str) -> Callable[[Function], Function]:
-    """Like `kernel`, but compiled once, instead of once for each constant that a caller passes."""
-    return jit(signature)
 
 
 if TYPE_CHECKING:

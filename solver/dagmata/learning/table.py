@@ -101,6 +101,15 @@ class RuleTable:
             self.backbone, self.sizes, self.schema[rules], substates, self.weights[rules]
         )
 
+    def extended(
+        self, backbone: Backbone, schema: Ints, columns: Sequence[Ints], weights: Floats
+    ) -> "RuleTable":
+        """Append rules over a larger backbone, given the first columns of their substates."""
+        substates = np.zeros((len(schema), self.substates.shape[1]), np.int32)
+        substates[:, : len(columns)] = np.transpose(columns)
+        parts = (self.schema, schema), (self.substates, substates), (self.weights, weights)
+        return RuleTable(backbone, self.sizes, *map(np.concatenate, parts))
+
     def without_zeros(self) -> "RuleTable":
         """Drop the rules of weight 0."""
         return self.select(np.flatnonzero(self.weights))

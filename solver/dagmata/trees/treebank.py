@@ -90,17 +90,13 @@ def binarize(tree: Tree, *, function_tags: bool = False) -> Tree:
     return tree.reshaped(reversed(new_labels), reversed(new_ranks))
 
 
-def taggable(
-    trees: Iterable[Tree], on_error: OnError, function_tags: bool
-) -> Iterator[tuple[Tree, Tree]]:
-    """Yield each tree with its binarised form; an error is raised or goes to ``on_error``."""
+def binarize_all(trees: Iterable[Tree], on_error: OnError, function_tags: bool) -> Iterator[Tree]:
+    """`binarize` each tree; an error is raised or goes to ``on_error``."""
     for tree in trees:
         try:
-            binary = binarize(tree, function_tags=function_tags)
+            yield binarize(tree, function_tags=function_tags)
         except InputError as error:
             pass_on(error, on_error)
-        else:
-            yield tree, binary
 
 
 def protected(label: str) -> str:

@@ -30,10 +30,15 @@ def command(
     of: Annotated[
         str | None, typer.Option(metavar="TREE", help="Rank the derivations of this tree only.")
     ] = None,
-    sample: Annotated[int | None, typer.Option(min=0, help="Draw this many at random.")] = None,
+    sample: Annotated[
+        int | None,
+        typer.Option("--number", "-n", "--sample", min=0, help="Draw this many at random."),
+    ] = None,
     seed: Seed = 0,
     rules: Annotated[bool, typer.Option("--rules", help="Show each one's rules.")] = False,
-    format: Annotated[TreeFormat, typer.Option(help="How to write trees.")] = TreeFormat.TIBURON,
+    format: Annotated[
+        TreeFormat, typer.Option("--to", "--format", help="How to write trees.")
+    ] = TreeFormat.TIBURON,
     member: Member = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -41,7 +46,7 @@ def command(
     from dagmata.formats.model import load_grammar_or_model
 
     if sample is not None and (best or of):
-        raise InputError("--sample goes with neither --best nor --of")
+        raise InputError("--number (or --sample) goes with neither --best nor --of")
     source = load_grammar_or_model(grammar)
     treebank = None if isinstance(source, Grammar) else source.treebank
     spelled = source if isinstance(source, Grammar) else source.to_grammar(member)

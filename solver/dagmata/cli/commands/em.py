@@ -14,7 +14,7 @@ from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 from dagmata.formats.tiburon import load_grammar, save_grammar
 from dagmata.formats.trees import read_trees
-from dagmata.trees.treebank import taggable
+from dagmata.trees.treebank import binarize_all
 
 
 def command(
@@ -45,9 +45,7 @@ def command(
     with progress("EM", iterations) as advance:
         estimate = em(
             start,
-            (tree for _, tree in taggable(corpus, on_error, function_tags))
-            if binarized
-            else corpus,
+            binarize_all(corpus, on_error, function_tags) if binarized else corpus,
             iterations,
             jobs=jobs,
             on_error=on_error,

@@ -20,9 +20,11 @@ def command(
     symbols: Annotated[
         list[str] | None, typer.Argument(help="The symbols to show, such as NP; by default all.")
     ] = None,
-    top: Annotated[int, typer.Option(min=0, help="Words and rules to show for each.")] = 3,
-    cycles: Annotated[
-        bool, typer.Option("--cycles", help="Show the report on each cycle instead.")
+    top: Annotated[
+        int, typer.Option("--best", "-k", "--top", min=0, help="Words and rules to show for each.")
+    ] = 3,
+    reports: Annotated[
+        bool, typer.Option("--reports", "--cycles", help="Show the report on each cycle instead.")
     ] = False,
     member: Member = 0,
     as_json: AsJson = False,
@@ -32,7 +34,7 @@ def command(
     from dagmata.grammars.training.inspection import substates
 
     model = load_model(model_file)
-    if cycles:
+    if reports:
         for report in model.reports:
             say_json(asdict(report)) if as_json else say(report.summary(len(model.grammars) > 1))
         return

@@ -87,7 +87,13 @@ def command(
         _setting("mu", "Instead, merge if the likelihood keeps this ratio. Repeat to try several."),
     ] = None,
     exact: Annotated[
-        bool | None, _setting("exact", "How merge losses are found.", "--exact/--approximate")
+        bool | None,
+        _setting(
+            "exact",
+            "How merge losses are found.",
+            "--exact-losses/--approximate-losses",
+            "--exact/--approximate",
+        ),
     ] = None,
     split_iterations: Annotated[
         int | None, _setting("split_iterations", "EM after a split.")

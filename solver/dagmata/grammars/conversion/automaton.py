@@ -75,7 +75,10 @@ def grammar_to_automaton(grammar: Grammar) -> Automaton:
 def _chain_sums(
     states: list[str], chains: dict[str, dict[str, Fraction]]
 ) -> dict[str, dict[str, Fraction]]:
-    """Sum the weights of all sequences of chain rules between two states, in exact numbers."""
+    """Sum the weights of all sequences of chain rules between two states, in exact numbers.
+
+    EM does this on a dense matrix of floats. Here rows stay sparse, so the states have no limit.
+    """
     for middle in list(chains):
         loop = chains[middle].get(middle, Fraction(0))
         if loop >= 1:

@@ -59,19 +59,13 @@ class Closure:
         )
 
         step, position = segments(table.sizes[heads] * table.sizes[tails])
-        substates = np.zeros((len(step), table.substates.shape[1]), np.int32)
-        substates[:, 1], substates[:, 0] = np.divmod(position, table.sizes[heads][step])
+        tail, head = np.divmod(position, table.sizes[heads][step])
         self._step_cells = (
-            number[table.first_state[heads][step] + substates[:, 0]],
-            number[table.first_state[tails][step] + substates[:, 1]],
+            number[table.first_state[heads][step] + head],
+            number[table.first_state[tails][step] + tail],
         )
-        self.table = RuleTable(
-            closed,
-            table.sizes,
-            np.concatenate([table.schema, first_step + step]),
-            np.concatenate([table.substates, substates]),
-            np.concatenate([table.weights, self._sums[self._step_cells]]),
-        )
+        weights = self._sums[self._step_cells]
+        self.table = table.extended(closed, first_step + step, (head, tail), weights)
 
     def pull_back(self, gradient: Floats) -> Floats:
         """Turn derivatives by the weights of ``self.table`` into those by the original weights."""

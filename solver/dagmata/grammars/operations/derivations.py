@@ -8,17 +8,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, count, islice
+from typing import NamedTuple
 
 from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.k_best import Option, ranked
+from dagmata.core.reachability import forward_chain
 from dagmata.trees.grammar import Grammar, Rule
 from dagmata.trees.tree import Tree
 
 MAX_RULES = 1_000_000
 """The most rule applications in one derivation."""
 
-# A rule's head, its position in the grammar, its log-weight, and its tails.
-_Edge = tuple[object, int, float, Sequence[object]]
+
+class _Edge(NamedTuple):
+    head: object
+    rule: int
+    log_weight: float
+    tails: Sequence[object]
 
 
 @dataclass(frozen=True)
@@ -61,11 +67,11 @@ def sample_derivations(
     """
     choices = defaultdict(list)
     for edge in _useful(_edges(grammar), grammar.start):
-        choices[edge[0]].append(edge)
+        choices[edge.head].append(edge)
     if not choices:
         raise InputError("the grammar derives no tree")
     totals = {
-        state: list(accumulate(grammar.rules[edge[1]].weight for edge in own))
+        state: list(accumulate(grammar.rules[edge.rule].weight for edge in own))
         for state, own in choices.items()
     }
     draw = random.Random(seed).random
@@ -92,13 +98,13 @@ def without_idle_chains(grammar: Grammar) -> Grammar:
     chains = {n for n, rule in enumerate(grammar.rules) if grammar.is_chain(rule)}
     if not chains:
         return grammar
-    idle = chains.difference(edge[1] for edge in _useful(_edges(grammar), grammar.start))
+    idle = chains.difference(edge.rule for edge in _useful(_edges(grammar), grammar.start))
     return grammar.with_weights([r.weight * (n not in idle) for n, r in enumerate(grammar.rules)])
 
 
 def _edges(grammar: Grammar) -> list[_Edge]:
     return [
-        (rule.state, number, math.log(rule.weight), grammar.tails(rule))
+        _Edge(rule.state, number, math.log(rule.weight), grammar.tails(rule))
         for number, rule in enumerate(grammar.rules)
         if rule.weight
     ]
@@ -148,42 +154,32 @@ def _edges_of_tree(grammar: Grammar, tree: Tree) -> list[_Edge]:
                 else:
                     break
             else:
-                edges.append(((state, top), number, math.log(rule.weight), tails))
+                edges.append(_Edge((state, top), number, math.log(rule.weight), tails))
                 reached += (tail for tail in tails if tail not in seen)
                 seen.update(tails)
     return edges
 
 
-def _users(edges: list[_Edge]) -> dict[object, list[int]]:
-    users = defaultdict(list)
-    for position, edge in enumerate(edges):
-        for tail in edge[3]:
-            users[tail].append(position)
-    return users
-
-
 def _useful(edges: list[_Edge], goal: object) -> list[_Edge]:
     """Keep the edges that are in some derivation of the goal."""
-    users, missing = _users(edges), [len(edge[3]) for edge in edges]
-    complete = [edge for edge in edges if not edge[3]]
+    productive = forward_chain({at: (edge.tails, [edge.head]) for at, edge in enumerate(edges)})
     incoming: dict[object, list[_Edge]] = defaultdict(list)
-    for edge in complete:
-        if not incoming[edge[0]]:
-            for position in users[edge[0]]:
-                missing[position] -= 1
-                if not missing[position]:
-                    complete.append(edges[position])
-        incoming[edge[0]].append(edge)
+    for at in productive.rules:
+        incoming[edges[at].head].append(edges[at])
     useful = incoming.pop(goal, [])
     for edge in useful:
-        for tail in edge[3]:
+        for tail in edge.tails:
             useful += incoming.pop(tail, ())
     return useful
 
 
 def _sorted_options(edges: list[_Edge], goal: object) -> dict[object, list[Option[int, object]]]:
     """Find each node's best derivation by Knuth's algorithm; weights above 1 reopen nodes."""
-    users, nodes = _users(edges), len({edge[0] for edge in edges})
+    users = defaultdict(list)
+    for position, edge in enumerate(edges):
+        for tail in edge.tails:
+            users[tail].append(position)
+    nodes = len({edge.head for edge in edges})
     best: dict[object, float] = {}
     chosen: dict[object, int] = {}
     heights: dict[object, int] = {}
@@ -191,13 +187,13 @@ def _sorted_options(edges: list[_Edge], goal: object) -> dict[object, list[Optio
     ages = count()
 
     def through(edge: _Edge) -> float:
-        return edge[2] + sum(best.get(tail, -math.inf) for tail in edge[3])
+        return edge.log_weight + sum(best.get(tail, -math.inf) for tail in edge.tails)
 
     def improves(score: float, head: object) -> bool:
         # Rounding must not make a cycle of weight 1 look like a gain.
         return score - 1e-12 * (1 + abs(score)) > best.get(head, -math.inf)
 
-    heap = [(-edge[2], next(ages), at) for at, edge in enumerate(edges) if not edge[3]]
+    heap = [(-edge.log_weight, next(ages), at) for at, edge in enumerate(edges) if not edge.tails]
     heapq.heapify(heap)
     while heap:
         at = heapq.heappop(heap)[2]
@@ -212,14 +208,15 @@ def _sorted_options(edges: list[_Edge], goal: object) -> dict[object, list[Optio
         best[head], chosen[head], heights[head] = score, at, height
         sizes[head] = 1.0 + sum(sizes[tail] for tail in tails)
         for position in users[head]:
-            if improves(score := through(edges[position]), edges[position][0]):
+            if improves(score := through(edges[position]), edges[position].head):
                 heapq.heappush(heap, (-score, next(ages), position))
     if max(sizes.values(), default=0) > MAX_RULES:
         raise TooCostlyError(f"a best derivation has more than {MAX_RULES:,} rules")
 
     options: dict[object, list[Option[int, object]]] = {goal: []}
-    for _, edge in sorted(
-        enumerate(edges), key=lambda e: (chosen[e[1][0]] != e[0], -through(e[1]))
-    ):
-        options.setdefault(edge[0], []).append((through(edge), edge[1], edge[3]))
+    # The chosen edge goes first even in a tie, so that always taking the first comes to an end.
+    order = [(chosen[edge.head] != at, -through(edge), at) for at, edge in enumerate(edges)]
+    for _, cost, at in sorted(order):
+        head, rule, _, tails = edges[at]
+        options.setdefault(head, []).append((-cost, rule, tails))
     return options

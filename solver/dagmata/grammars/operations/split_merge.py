@@ -11,7 +11,7 @@ from dagmata.grammars.conversion.tables import spell_out, tabulate
 from dagmata.grammars.operations.likelihood import derivable_likelihood
 from dagmata.learning.arrays import Floats, sums
 from dagmata.learning.likelihood import Likelihood
-from dagmata.learning.merge_losses import approximate_losses, exact_losses
+from dagmata.learning.merge_losses import pair_losses
 from dagmata.learning.split_merge import distributor_of, merge_table, split_table
 from dagmata.learning.table import RuleTable
 from dagmata.trees.grammar import Grammar
@@ -112,8 +112,7 @@ def merge_losses(
     likelihood, counts = _counted(table, corpus)
     number = {state: position for position, state in enumerate(states)}
     seconds = np.array([max(number[one], number[other]) for one, other in pairs], np.int64)
-    find_losses = exact_losses if exact else approximate_losses
-    return list(find_losses(table, likelihood, seconds, counts).tolist())
+    return list(pair_losses(table, likelihood, seconds, counts, exact).tolist())
 
 
 def expected_counts(grammar: Grammar, corpus: Corpus) -> dict[str, float]:

@@ -10,18 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dagmata.core.errors import TooCostlyError
+from dagmata.core.jit import jit
 from dagmata.learning.arrays import Floats, Ints
-from dagmata.learning.simd import (
-    LANES,
-    aligned_zeros,
-    helper,
-    kernel,
-    larger,
-    load,
-    splat,
-    store,
-    total,
-)
+from dagmata.learning.simd import LANES, aligned_zeros, kernel, larger, load, splat, store, total
 from dagmata.learning.table import RuleTable
 
 MAX_EDGES = 8_000_000
@@ -217,7 +208,8 @@ def _inside(grammar: CoarseGrammar, chart: _Chart) -> None:
                     store(inside, at, summed * load(spare, 0))
 
 
-@helper("i8(i8[:, ::1], i8, f8[::1], f8, i8, i8, i8, i8)")
+# With a signature it is compiled once, not once for each constant that a caller passes.
+@jit("i8(i8[:, ::1], i8, f8[::1], f8, i8, i8, i8, i8)")
 def _keep(
     found: Ints,
     count: int,

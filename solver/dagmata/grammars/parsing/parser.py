@@ -60,12 +60,14 @@ class Parse:
 
 
 class _Stage(NamedTuple):
+    """The grammar of one pass."""
+
     table: RuleTable
     layout: Layout
 
 
-class _Cut(NamedTuple):
-    """A sentence's forest."""
+class _SentenceForest(NamedTuple):
+    """What the first pass leaves of a sentence. Each edge has two tails, -1 for none."""
 
     symbol: Ints
     head: Ints
@@ -127,21 +129,21 @@ class Parser:
         thresholds = dict.fromkeys(self._threshold * widening for widening in _WIDENING)
         for unsplit, threshold in product((False, True), thresholds):
             waiting = [number for number in range(len(sentences)) if number not in parses]
-            cuts: dict[int, _Cut] = {}
+            forests: dict[int, _SentenceForest] = {}
             edges = 0
             for number in waiting:
                 sentence = sentences[number]
                 try:
-                    if cut := self._cut(sentence, threshold):
-                        cuts[number], edges = cut, edges + len(cut.head)
+                    if found := self._first_pass(sentence, threshold):
+                        forests[number], edges = found, edges + len(found.head)
                     else:
                         parses[number] = self._flat(sentence)
                 except TooCostlyError as error:
                     if unsplit or threshold == self._threshold:
                         parses[number] = self._flat(sentence, str(error), refused=True)
-                if cuts and (edges > _EDGES_AT_ONCE or number == waiting[-1]):
-                    parses.update(self._finish(cuts, sentences, threshold, unsplit))
-                    cuts, edges = {}, 0
+                if forests and (edges > _EDGES_AT_ONCE or number == waiting[-1]):
+                    parses.update(self._finish(forests, sentences, threshold, unsplit))
+                    forests, edges = {}, 0
         lost = "pruning lost every parse; try threshold 0"
         return [
             parses[n] if n in parses else self._flat(s, lost, refused=True)
@@ -165,15 +167,8 @@ class Parser:
         grammar = self._model.grammars[index].coarsened(cycle)
         table = self._vocabulary.table(grammar.table, grammar.counts)
         symbol, substate = segments(table.sizes)
-        tops = np.zeros((len(symbol), table.substates.shape[1]), np.int32)
-        tops[:, :2] = substate[:, None]
-        table = RuleTable(
-            self._backbone,
-            table.sizes,
-            np.concatenate([table.schema, self._first_top + symbol]),
-            np.concatenate([table.substates, tops]),
-            np.concatenate([table.weights, np.ones(len(symbol))]),
-        )
+        ones = np.ones(len(symbol))
+        table = table.extended(self._backbone, self._first_top + symbol, (substate, substate), ones)
         return self._stages.setdefault((index, cycle), _Stage(table, lay_out(table)))
 
     def _refusal(self, sentence: Sentence) -> Parse | None:
@@ -188,7 +183,7 @@ class Parser:
                 return self._flat(sentence, f"the training trees have no tag {tag}")
         return None
 
-    def _cut(self, sentence: Sentence, threshold: float) -> _Cut | None:
+    def _first_pass(self, sentence: Sentence, threshold: float) -> _SentenceForest | None:
         """Return the forest that the unsplit grammar leaves, unless it has no parse."""
         words, vocabulary = sentence.words, self._vocabulary
         counts = np.zeros((len(words), len(self._backbone.symbols)))
@@ -213,17 +208,21 @@ class Parser:
             vocabulary.schema(words[position], names[tag])
             for position, tag in zip(positions.tolist(), tags.tolist(), strict=True)
         ]
-        return _Cut(symbol, head, schema, tails, bias, root)
+        return _SentenceForest(symbol, head, schema, tails, bias, root)
 
     def _tag_counts(self, words: Sequence[str]) -> list[Floats]:
         lexicon = self._treebank.lexicon
         return [lexicon.tag_counts(word, position == 0) for position, word in enumerate(words)]
 
     def _finish(
-        self, cuts: dict[int, _Cut], sentences: list[Sentence], threshold: float, unsplit: bool
+        self,
+        forests: dict[int, _SentenceForest],
+        sentences: list[Sentence],
+        threshold: float,
+        unsplit: bool,
     ) -> Iterator[tuple[int, Parse]]:
         """Yield the parses that survive pruning."""
-        forest, roots = _joined(list(cuts.values()))
+        forest, roots = _joined(list(forests.values()))
         last = 0 if unsplit else self._model.cycle
         for cycle in reversed(range(last - 2, 0, -2)) if threshold else ():
             packs = pack(forest)
@@ -245,7 +244,7 @@ class Parser:
             scores[~posteriors.any(axis=0)] = -np.inf
             decoder = EdgeDecoder(packs.forest, scores)
         problem = "only the unsplit grammar found a parse" if unsplit else None
-        for number, root, total in zip(cuts, roots.tolist(), totals.tolist(), strict=True):
+        for number, root, total in zip(forests, roots.tolist(), totals.tolist(), strict=True):
             candidates = tuple(
                 (self._tree(packs.forest.schema[edges].tolist(), sentences[number].words), score)
                 for score, edges in islice(decoder.derivations(root), self._best)
@@ -287,18 +286,18 @@ def _escaped(sentence: Sentence | Sequence[str] | str) -> Sentence:
     return Sentence([escape(word) for word in sentence.words], tags)
 
 
-def _joined(cuts: list[_Cut]) -> tuple[Hypergraph, Ints]:
-    shifts = np.cumsum([0, *(len(cut.symbol) for cut in cuts[:-1])])
-    symbol, head, schema, tails, bias = map(
-        np.concatenate, zip(*(c[:5] for c in cuts), strict=True)
-    )
-    shift = np.repeat(shifts, [len(cut.head) for cut in cuts])
+def _joined(forests: list[_SentenceForest]) -> tuple[Hypergraph, Ints]:
+    """Put several sentences into one hypergraph, and return it with their roots."""
+    shifts = np.cumsum([0, *(len(each.symbol) for each in forests[:-1])])
+    *columns, roots = zip(*forests, strict=True)
+    symbol, head, schema, tails, bias = map(np.concatenate, columns)
+    shift = np.repeat(shifts, [len(each.head) for each in forests])
     present = tails >= 0
     ranks = present[:, 0].astype(np.int64) + present[:, 1]
     forest = Hypergraph.of(
         symbol, head + shift, schema, ranks, (tails + shift[:, None])[present], bias
     )
-    return forest, shifts + [cut.root for cut in cuts]
+    return forest, shifts + roots
 
 
 def _posteriors(packs: Packs, stage: _Stage, roots: Ints) -> tuple[Floats, Floats]:

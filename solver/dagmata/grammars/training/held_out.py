@@ -1,15 +1,16 @@
 """Scoring trees that a model was not trained on."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from dagmata.core.errors import InputError
 from dagmata.grammars.operations.likelihood import TreeLikelihood
 from dagmata.grammars.training.lexicon import OpenVocabulary
-from dagmata.grammars.training.settings import Settings
 from dagmata.learning.arrays import Floats
 from dagmata.learning.hierarchy import SplitGrammar
 from dagmata.learning.table import Backbone
 from dagmata.trees.tree import Tree
-from dagmata.trees.treebank import binarize
 
 _UNSPLIT_SHARE = 1e-6
 
@@ -23,21 +24,15 @@ def backed_off(log_weights: Floats, unsplit: Floats) -> Floats:
 
 
 class ModelScorer:
-    """Some trees, ready to be scored by any grammar that is split from one backbone."""
+    """Trees, binarised if there is a vocabulary, to be scored by any split of one backbone."""
 
     def __init__(
-        self,
-        backbone: Backbone,
-        vocabulary: OpenVocabulary | None,
-        settings: Settings,
-        trees: list[Tree],
-        jobs: int,
+        self, backbone: Backbone, vocabulary: OpenVocabulary | None, trees: list[Tree], jobs: int
     ) -> None:
         self._vocabulary = vocabulary
         self._word_factors = np.zeros(len(trees))
         if vocabulary is not None:
-            binary = (binarize(tree, function_tags=settings.function_tags) for tree in trees)
-            covered = list(map(vocabulary.cover, binary))
+            covered = list(map(vocabulary.cover, trees))
             backbone, trees = vocabulary.backbone, [tree for tree, _ in covered]
             self._word_factors = np.array([factor for _, factor in covered], float)
         self.likelihood = TreeLikelihood(backbone, trees, jobs)
@@ -48,3 +43,24 @@ class ModelScorer:
         if self._vocabulary is not None:
             table = self._vocabulary.table(table, grammar.counts)
         return self.likelihood.log_weights(table) + self._word_factors
+
+
+def held_out_judge(
+    scorer: ModelScorer, unsplit: SplitGrammar, on_note: Callable[[str], object]
+) -> Callable[[SplitGrammar], float]:
+    """Return the likelihood, under any grammar, of the trees that the unsplit one derives."""
+    floor = scorer.log_weights(unsplit)
+    usable = floor > -np.inf
+    if not usable.any():
+        raise InputError("the grammar derives none of the held-out trees")
+    if not usable.all():
+        on_note(
+            f"{(~usable).sum()} of {len(usable)} held-out trees need a rule that the grammar "
+            "lacks; the held-out likelihood is that of the others"
+        )
+
+    def judge(grammar: SplitGrammar) -> float:
+        mixed = backed_off(scorer.log_weights(grammar), floor)
+        return float((scorer.likelihood.counts[usable] * mixed[usable]).sum())
+
+    return judge

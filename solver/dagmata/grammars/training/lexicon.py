@@ -245,17 +245,9 @@ class OpenVocabulary:
         trust = (seen / (seen + _ANY_WORD * self.lexicon.unit))[owner]
         weights = trust * per_occurrence(weights) + (1 - trust) * per_occurrence(fallback)
 
-        substates = np.zeros((len(owner), table.substates.shape[1]), np.int32)
-        substates[:, 0] = substate
         phrasal = table.select(np.flatnonzero(~is_lexical))
-        schema = np.concatenate([phrasal.schema, schemas[owner]])
-        return RuleTable(
-            self.backbone,
-            table.sizes,
-            schema,
-            np.concatenate([phrasal.substates, substates]),
-            np.concatenate([phrasal.weights, weights]),
-        ).select(np.argsort(schema, kind="stable"))
+        whole = phrasal.extended(self.backbone, schemas[owner], [substate], weights)
+        return whole.select(np.argsort(whole.schema, kind="stable"))
 
     def cover(self, tree: Tree) -> tuple[Tree, float]:
         """Put terminals for a binarised tree's words, and return the log of the words' factor."""

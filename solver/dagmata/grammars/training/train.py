@@ -5,22 +5,19 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 
-import numpy as np
-
 from dagmata.core.errors import InputError, OnError
 from dagmata.core.limits import Progress
 from dagmata.grammars.conversion.tables import tabulate
 from dagmata.grammars.operations.likelihood import derivable_likelihood
-from dagmata.grammars.training.held_out import ModelScorer, backed_off
+from dagmata.grammars.training.held_out import ModelScorer, held_out_judge
 from dagmata.grammars.training.lexicon import Lexicon, OpenVocabulary
 from dagmata.grammars.training.model import Model, Treebank
 from dagmata.grammars.training.settings import Settings
 from dagmata.learning.cycles import Trainer
-from dagmata.learning.hierarchy import SplitGrammar
 from dagmata.learning.table import RuleTable
 from dagmata.trees.grammar import Grammar, treebank_grammar
 from dagmata.trees.tree import TRACE, Corpus, Tree, counted_trees
-from dagmata.trees.treebank import taggable, wrapper_of
+from dagmata.trees.treebank import binarize_all, wrapper_of
 
 
 def train(
@@ -95,35 +92,15 @@ def train_cycles(
     if unseen is not None:
         vocabulary = OpenVocabulary(table.backbone, treebank.lexicon) if treebank else None
         if treebank is not None:
-            unseen = [tree for tree, _ in taggable(unseen, on_error, settings.function_tags)]
-        scorer = ModelScorer(table.backbone, vocabulary, settings, unseen, jobs)
+            unseen = list(binarize_all(unseen, on_error, settings.function_tags))
+        scorer = ModelScorer(table.backbone, vocabulary, unseen, jobs)
         unsplit, _ = trainer.counted(table, ("",) * table.state_count)
-        trainer.judge = _judge(scorer, unsplit, on_note)
+        trainer.judge = held_out_judge(scorer, unsplit, on_note)
 
     model = resume or Model(
         **vars(trainer.start(table)), treebank=treebank, settings=settings, fingerprint=fingerprint
     )
     yield from trainer.cycles(model, cycles)
-
-
-def _judge(
-    scorer: ModelScorer, unsplit: SplitGrammar, on_note: Callable[[str], object]
-) -> Callable[[SplitGrammar], float]:
-    floor = scorer.log_weights(unsplit)
-    usable = floor > -np.inf
-    if not usable.any():
-        raise InputError("the grammar derives none of the held-out trees")
-    if not usable.all():
-        on_note(
-            f"{(~usable).sum()} of {len(usable)} held-out trees need a rule that the grammar "
-            "lacks; the held-out likelihood is that of the others"
-        )
-
-    def judge(grammar: SplitGrammar) -> float:
-        mixed = backed_off(scorer.log_weights(grammar), floor)
-        return float((scorer.likelihood.counts[usable] * mixed[usable]).sum())
-
-    return judge
 
 
 def _has_words(tree: Tree) -> bool:
@@ -136,7 +113,7 @@ def _starting_point(
 ) -> tuple[RuleTable, list[Tree], Treebank | None]:
     if not settings.binarize:
         return tabulate((grammar or treebank_grammar(trees)).normalized()).table, trees, None
-    binary = [tree for _, tree in taggable(trees, on_error, settings.function_tags)]
+    binary = list(binarize_all(trees, on_error, settings.function_tags))
     lexicon = Lexicon.of(binary, settings.rare)
     binary = [lexicon.with_terminals(tree) for tree in binary]
     table = tabulate(treebank_grammar(binary)).table

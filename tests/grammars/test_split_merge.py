@@ -1,11 +1,11 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import dagmata
-from dagmata import InputError, TooCostlyError, merge, parse_grammar, score_all, split
+from dagmata import InputError, TooCostlyError, Tree, merge, parse_grammar, score_all, split
 from tests.oracles import grammars as oracle
 
 
@@ -46,15 +46,35 @@ def test_merge_undoes_split_under_any_distributor(grammar, data):
 @given(oracle.grammars_with_corpora())
 def test_merging_by_expected_counts_is_an_em_update_and_proper(case):
     grammar, corpus = case
+    # Until EM converges, this holds for the weights after an update and the counts before it.
+    updated = grammar.with_weights(oracle.em_update(grammar, corpus))
+    counts = dagmata.expected_counts(grammar, corpus)
     merger = dict.fromkeys(grammar.states[1:], "all")
-    assert merge(grammar, merger, corpus=corpus).is_proper
+    total = sum(counts[state] for state in merger)
+    assume(total)
+    shares = {state: counts[state] / total for state in merger}
+    assert summed(merge(grammar, merger, corpus=corpus)) == pytest.approx(
+        summed(merge(grammar, merger, shares))
+    )
+
+    pooled = Counter()
+    for number, count in oracle.rule_counts(grammar, corpus).items():
+        rule = grammar.rules[number]
+        labels = tuple(merger.get(label, label) for label in rule.tree.labels)
+        whole = total if rule.state in merger else counts[rule.state]
+        pooled[merger.get(rule.state, rule.state), Tree(labels, rule.tree.ranks)] += count / whole
+    merged = merge(updated, merger, shares)
+    assert merged.is_proper
+    assert summed(merged.without_zero_rules()) == pytest.approx(dict(pooled))
+
+
+@given(oracle.grammars_with_corpora())
+def test_expected_counts_sum_over_every_derivation(case):
+    grammar, corpus = case
     counts = dagmata.expected_counts(grammar, corpus)
     wanted = Counter()
-    for tree, count in corpus.items():
-        for derivation in oracle.derivations(grammar, tree):
-            share = oracle.derivation_weight(grammar, derivation) / oracle.weight(grammar, tree)
-            for number in derivation:
-                wanted[grammar.rules[number].state] += count * share
+    for number, count in oracle.rule_counts(grammar, corpus).items():
+        wanted[grammar.rules[number].state] += count
     assert counts == pytest.approx({state: wanted[state] for state in grammar.states})
 
 
