@@ -116,17 +116,23 @@ def test_every_search_of_a_language_has_a_limit_by_default():
 
 
 @pytest.mark.parametrize("is_bounded", [False, True])
-def test_both_root_modes_share_one_limit_and_neither_is_starved(monkeypatch, is_bounded):
-    now = [0.0]
-    monkeypatch.setattr(budget, "monotonic", lambda: now[0])
+@pytest.mark.parametrize("hard", ["single", "multi"])
+def test_a_hard_root_mode_does_not_starve_the_other(monkeypatch, is_bounded, hard):
+    limit = budget.Budget(8)
+    start = budget.monotonic()
+    monkeypatch.setattr(budget, "monotonic", lambda: start + limit.spent / 100_000)
 
-    def use_up(mode, limit):
-        seconds = limit.seconds_left
-        now[0] += seconds
-        return mode, seconds
+    def answer(mode, part):
+        try:
+            part.spend(10)
+            while mode == hard:
+                part.spend(1000)
+        except dagmata.TooCostlyError as error:
+            return type(error)
+        return mode
 
-    answers = in_each_mode(use_up, None, budget.Budget(8), is_bounded)
-    assert answers == [("single", 4), ("multi", 4)]
+    expected = [dagmata.OutOfTimeError if mode == hard else mode for mode in ("single", "multi")]
+    assert in_each_mode(answer, None, limit, is_bounded) == expected
 
 
 def test_arithmetic_that_would_outlast_the_limit_is_not_begun(monkeypatch):

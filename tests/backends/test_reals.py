@@ -9,7 +9,7 @@ import pytest
 SCRIPT = """
 import math, subprocess, sys
 from dagmata.backends.reals import solve_reals
-from dagmata.core.limits import NEVER
+from dagmata.core.limits import Budget
 from dagmata.language.polynomial import Polynomial
 from dagmata.proofs.bounded.conditions import Condition, script_of
 
@@ -21,7 +21,7 @@ reals._solve = lambda *arguments: os.write({pipe}, b"!") and solve(*arguments)
 '''
 subprocess.run = lambda words, **k: run([*words[:-1], announce + words[-1]], pass_fds=[pipe], **k)
 mass = Polynomial.sum(Polynomial.variable(0) ** n * math.factorial(n) for n in range(1, 900))
-solve_reals(script_of([Condition(mass, "=", 1)]), [], NEVER)
+solve_reals(script_of([Condition(mass, "=", 1)], Budget()), [], Budget())
 """
 
 

@@ -11,8 +11,9 @@ from dagmata.core.limits import Budget
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.count import count, mass_by_size
 from dagmata.language.polynomial import Polynomial
-from tests.language.strategies import EXAMPLE_6, EXPECTED, automata, case, root_modes
+from tests.language.cases import EXAMPLE_6, EXPECTED, case
 from tests.oracles.language import brute_language
+from tests.strategies import automata, root_modes
 
 
 def amounts(row):

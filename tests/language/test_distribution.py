@@ -11,8 +11,9 @@ from dagmata import Graph, InputError, UnsupportedError, parse_automaton, recogn
 from dagmata.language.canonical import ColouredGraph
 from dagmata.language.distribution import Geometric, normalize
 from dagmata.proofs.enumerate import enumerate_graphs
-from tests.language.strategies import EXAMPLE_6, automata, case, root_modes
+from tests.language.cases import EXAMPLE_6, case
 from tests.oracles.language import brute_language
+from tests.strategies import automata, root_modes
 
 FANS = (
     "{} -[a]-> {p* @ 1/2}\n{p} -[x]-> {} @ 2/3\n{p} -[y]-> {}\n{p} -[f]-> {p, p, q}\n{q} -[z]-> {}"

@@ -1,12 +1,11 @@
-import random
 from collections import Counter
 from itertools import islice
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dagmata import (
-    Graph,
     InputError,
     OutOfTimeError,
     Roots,
@@ -20,9 +19,11 @@ from dagmata.core.limits import Budget
 from dagmata.language.canonical import ColouredGraph
 from dagmata.language.enumerate import graphs_by_size
 from dagmata.proofs.enumerate import enumerate_graphs, proved_most_nodes
-from tests.language.strategies import EXAMPLE_6, EXPECTED, automata, case, root_modes
+from tests.language.cases import EXAMPLE_6, EXPECTED, case
 from tests.oracles.language import are_isomorphic, brute_language
 from tests.paths import CASES
+from tests.strategies import automata, root_modes
+from tests.strategies import graphs as multigraphs
 
 
 def assert_lists_the_language(automaton, roots, max_nodes, max_degree=None):
@@ -110,18 +111,14 @@ def test_refusals_come_before_the_first_graph_is_asked_for(text, roots, error, m
         enumerate_graphs(parse_automaton(text), roots, 3)
 
 
-def test_canonical_forms_tell_exactly_the_isomorphic_multigraphs():
-    rng = random.Random(0)
-    graphs = [
-        Graph(rng.choices("aab", k=5), [rng.sample(range(5), 2) for _ in range(3)])
-        for _ in range(400)
-    ]
+@given(st.lists(multigraphs(cyclic=True, most_edges=4), min_size=8, max_size=12), st.data())
+def test_canonical_forms_tell_exactly_the_isomorphic_multigraphs(graphs, data):
     classes = {}
     for graph in graphs:
         form = ColouredGraph(graph.labels, [(*edge, 0) for edge in graph.edges]).form()
         assert are_isomorphic(classes.setdefault(form, graph), graph)
-        new = rng.sample(range(5), 5)
-        labels = [graph.labels[new.index(node)] for node in range(5)]
+        new = data.draw(st.permutations(range(len(graph.labels))))
+        labels = [graph.labels[new.index(node)] for node in range(len(new))]
         assert ColouredGraph(labels, [(new[s], new[t], 0) for s, t in graph.edges]).form() == form
 
 

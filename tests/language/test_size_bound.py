@@ -9,8 +9,9 @@ from dagmata.language.distribution import Geometric, normalize
 from dagmata.language.size_bound import most_nodes
 from dagmata.proofs.bounded.prove import smallest_infeasible_bound
 from dagmata.proofs.enumerate import enumerate_graphs
-from tests.language.strategies import automata, case
+from tests.language.cases import case
 from tests.oracles.language import brute_graphs
+from tests.strategies import automata
 
 
 @settings(max_examples=25)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import z3
 
 from dagmata.backends.smt import SmtSolver
-from dagmata.core.errors import TooCostlyError
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.core.parallel import end_with_parent
 from dagmata_encodings.weights_smt import highest_power
@@ -58,7 +58,7 @@ def _solve_in_child(script: str, names: list[str], budget: Budget) -> list[Fract
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
-            input=pickle.dumps((script, names, seconds, os.getpid())),
+            input=pickle.dumps((script, names, seconds, budget.steps_left, os.getpid())),
             capture_output=True,
             timeout=seconds,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
@@ -69,14 +69,23 @@ def _solve_in_child(script: str, names: list[str], budget: Budget) -> list[Fract
     if child.returncode:
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise TooCostlyError(f"z3 stopped with status {child.returncode}: {cause}")
-    values: list[Fraction | Root] | None = pickle.loads(child.stdout)
-    return values
+    outcome: list[Fraction | Root] | TooCostlyError | None
+    outcome, steps = pickle.loads(child.stdout)
+    budget.spend(steps)
+    if isinstance(outcome, TooCostlyError):
+        raise budget.out_of_time() if isinstance(outcome, OutOfTimeError) else outcome
+    return outcome
 
 
 def _serve() -> None:
-    script, names, seconds, parent = pickle.load(sys.stdin.buffer)
+    script, names, seconds, steps, parent = pickle.load(sys.stdin.buffer)
     end_with_parent(parent)
-    pickle.dump(_solve(script, names, Budget(seconds)), sys.stdout.buffer)
+    budget = Budget(seconds).part(steps)
+    try:
+        outcome: object = _solve(script, names, budget)
+    except TooCostlyError as error:
+        outcome = error
+    pickle.dump((outcome, budget.spent), sys.stdout.buffer)
 
 
 def _solve(script: str, names: list[str], budget: Budget) -> list[Fraction | Root] | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dagmata.core.errors import InputError
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import to_fraction
 
 if TYPE_CHECKING:
@@ -41,9 +42,17 @@ Sizes = Annotated[
 GraphsFormat = Annotated[
     str | None,
     typer.Option(
-        "--format", metavar="FORMAT", help="mrp or penman. By default the ending tells, else mrp."
+        "--to",
+        "--format",
+        metavar="FORMAT",
+        help="mrp or penman. By default the ending tells, else mrp.",
     ),
 ]
+
+
+def search_budget(timeout: float | None, seconds_to_write: float) -> Budget:
+    """Return a limit that ends a search early enough to write what it found, at half at worst."""
+    return Budget(timeout and max(timeout / 2, timeout - seconds_to_write))
 
 
 def parse_assignments(
@@ -51,7 +60,7 @@ def parse_assignments(
 ) -> dict[str, Fraction]:
     """Read options like ``t2=1/3``.
 
-    >>> parse_assignments(["t2 = 0.5"], "--pin", "t2=1/3")
+    >>> parse_assignments(["t2 = 0.5"], "--fix", "t2=1/3")
     {'t2': Fraction(1, 2)}
     """
     values: dict[str, Fraction] = {}
@@ -95,5 +104,5 @@ def parse_sizes(text: str | None) -> "dict[int, Fraction] | Geometric | None":
 def graphs_format(format: str | None, as_json: bool) -> str | None:
     """Return the format to write graphs in; MRP is JSON Lines already."""
     if as_json and format not in (None, "mrp"):
-        raise InputError(f"--json writes MRP, so it cannot go with --format {format}")
+        raise InputError(f"--json writes MRP, so it cannot go with --to {format}")
     return "mrp" if as_json else format

@@ -8,6 +8,9 @@ MAX_GRAPHS = 200_000
 MAX_NODES = 100_000
 """The largest bound on nodes."""
 
+SEARCH_LIMIT = 1000
+"""The largest bound that the search for the smallest infeasible one tries by default."""
+
 
 def require_bound(max_nodes: int | None) -> int:
     """Return a bound on nodes, unless it makes no sense or no method could reach it."""

@@ -7,7 +7,7 @@ from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import Feasibility
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.language.limits import MAX_GRAPHS
+from dagmata.language.limits import MAX_GRAPHS, SEARCH_LIMIT
 from dagmata.proofs.bounded.constraints import Constraints, graph_targets, require_known
 
 if TYPE_CHECKING:
@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from dagmata.proofs.whole.feasibility import WholeProof
 
 Proof = TypeVar("Proof", bound="WholeProof | BoundedProof", covariant=True)
-Answer = TypeVar("Answer")
+_Answer = TypeVar("_Answer")
+
+_FIRST_TURN = 100_000
+"""The steps after which a root mode that is not done lets the other try."""
 
 
 class BothModes(NamedTuple, Generic[Proof]):
@@ -45,20 +48,30 @@ class BothModes(NamedTuple, Generic[Proof]):
 
 
 def in_each_mode(
-    answer: Callable[[Roots, Budget], Answer],
+    answer: Callable[[Roots, Budget], _Answer],
     mode: Roots | None,
     budget: Budget,
     is_bounded: bool = False,
-) -> list[Answer]:
+) -> list[_Answer]:
     """Answer for the given root mode or, within one limit, for one root and for many.
 
-    The mode that is mostly quick goes first, with up to half of the time, and leaves the rest to
-    the other: for a whole language that is many roots, and for a bounded one a single root.
+    The mode that is mostly quick goes first: for a whole language many roots, which is
+    polynomial, and for a bounded one a single root. If it is not done in a first turn, the other
+    has a turn too, so that a hard question cannot starve an easy one.
     """
     if mode:
         return [answer(mode, budget)]
     quick, slow = (Roots.SINGLE, Roots.MULTI) if is_bounded else (Roots.MULTI, Roots.SINGLE)
-    answers = {quick: answer(quick, budget.share(0.5)), slow: answer(slow, budget)}
+    answers: dict[Roots, _Answer] = {}
+    for roots in quick, slow:
+        with budget.attempt(_FIRST_TURN) as turn:
+            found = answer(roots, turn)
+            if turn.steps_left:
+                answers[roots] = found
+                break
+    for roots in quick, slow:
+        if roots not in answers:
+            answers[roots] = answer(roots, budget)
     return [answers[Roots.SINGLE], answers[Roots.MULTI]]
 
 
@@ -78,6 +91,7 @@ def prove(
     roots: Roots | str,
     max_nodes: int,
     *,
+    smallest: bool = False,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
@@ -92,6 +106,7 @@ def prove(
     roots: Roots | str | None = None,
     max_nodes: int | None = None,
     *,
+    smallest: bool = False,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
@@ -105,6 +120,7 @@ def prove(
     roots: Roots | str | None = None,
     max_nodes: int | None = None,
     *,
+    smallest: bool = False,
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
@@ -115,8 +131,8 @@ def prove(
 
     With ``max_nodes`` the question is about the graphs up to that size alone, and takes any of
     the `Constraints`. Past ``timeout`` seconds, or ``max_graphs`` listed, it is ``unknown``.
-    With no root mode in the call or the automaton, the answer is `BothModes`, and the two share
-    the time.
+    With no root mode in the call or the automaton, the answer is `BothModes`, under the one
+    limit. With ``smallest``, each proof is that of `smallest_infeasible_bound`.
 
     >>> from dagmata import parse_automaton
     >>> paths = parse_automaton("{} -[a]-> {p}\\n{p} -[b]-> {p}\\n{p} -[e]-> {}")
@@ -126,6 +142,8 @@ def prove(
     ['feasible', 'feasible']
     """
     require_known(constraints)
+    if smallest and max_nodes is None:
+        max_nodes = SEARCH_LIMIT
     if max_nodes is None:
         for name, value in {"max_degree": max_degree, **constraints}.items():
             if value is not None and value is not False and value not in ({}, [], ()):
@@ -146,11 +164,12 @@ def prove(
             automaton,
             mode,
             max_nodes,
-            max_degree=max_degree,
-            max_graphs=max_graphs,
-            timeout=budget,
-            progress=progress,
-            **constraints,
+            smallest,
+            max_degree,
+            max_graphs,
+            budget,
+            progress,
+            constraints,
         )
 
     mode = automaton.root_mode(roots)

@@ -1,18 +1,16 @@
-import random
-
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from dagmata.core.limits import Budget
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.proofs.bounded.conditions import SmtRefutation
 from dagmata.proofs.bounded.constraints import read_constraints
 from dagmata.proofs.bounded.cutting_planes import refute_in_logarithms
 from dagmata.proofs.bounded.question import BoundedQuestion
 from dagmata.proofs.bounded.system import ReducedSystem
 from dagmata.proofs.bounded.weight_ranges import WeightRanges
-from tests.language.strategies import automata, case
+from tests.language.cases import case
 from tests.oracles.language import brute_language
+from tests.strategies import automata
 
 
 def is_refuted(automaton, max_nodes, **asked):
@@ -21,18 +19,17 @@ def is_refuted(automaton, max_nodes, **asked):
     )
     constraints = read_constraints(asked, question.names)
     system = ReducedSystem.of(question, constraints, WeightRanges.of(question, constraints))
-    return isinstance(refute_in_logarithms(system, Budget()), SmtRefutation)
+    return refute_in_logarithms(system, Budget()) is not None
 
 
 @settings(max_examples=20)
-@given(automata(), st.integers(0, 2**32))
-def test_cuts_never_remove_a_solution_even_on_the_boundary(automaton, seed):
+@given(automata(), st.sampled_from(["floors", "ceilings"]))
+def test_cuts_never_remove_a_solution_even_on_the_boundary(automaton, side):
     language = brute_language(automaton, "single", 4)
     assume(language)
     total = sum(weight for _, _, weight in language)
     weights = [t.weight if t.inputs else t.weight / total for t in automaton.transitions]
     named = dict(zip(automaton.names, weights, strict=True))
-    side = random.Random(seed).choice(["floors", "ceilings"])
     least = min(weight for _, _, weight in language) / total
     assert not is_refuted(automaton, 4, min_probability=least, **{side: named})
 

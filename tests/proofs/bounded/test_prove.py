@@ -1,4 +1,3 @@
-import random
 from collections import Counter
 from fractions import Fraction
 from math import factorial, isclose
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, InputError, UnsupportedError, parse_automaton
-from dagmata.core.errors import OutOfTimeError
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.language.count import count
 from dagmata.language.polynomial import Polynomial
@@ -19,8 +18,9 @@ from dagmata.proofs.bounded.conditions import Condition, script_of, solve
 from dagmata.proofs.bounded.prove import smallest_infeasible_bound
 from dagmata.proofs.enumerate import enumerate_graphs
 from dagmata.proofs.prove import prove
-from tests.language.strategies import EXAMPLE_6, WEIGHTS, automata, case, root_modes
+from tests.language.cases import EXAMPLE_6, case
 from tests.oracles.language import brute_language
+from tests.strategies import POSITIVE, automata, root_modes
 
 THEOREM_1 = case("theorem1")
 
@@ -67,6 +67,7 @@ def test_the_smallest_infeasible_bounds_of_theorem_1(floor, nodes):
 def test_the_search_finds_the_first_infeasible_bound(automaton, roots, floor, ceiling):
     limits = {"min_weight": floor, "max_weight": ceiling}
     verdicts = [prove(automaton, roots, nodes, **limits).verdict for nodes in range(1, 6)]
+    assert "unknown" not in verdicts
     first = verdicts.index("infeasible") if "infeasible" in verdicts else 4
     proof = smallest_infeasible_bound(automaton, roots, 5, **limits)
     assert (proof.max_nodes, proof.verdict) == (first + 1, verdicts[first])
@@ -125,24 +126,23 @@ def assert_meets(automaton, roots, proof, asked):
 
 
 @settings(max_examples=40)
-@given(st.one_of(automata(), automata("planar")), st.integers(0, 2**32))
-def test_constraints_with_a_known_solution_are_feasible(automaton, seed):
+@given(st.one_of(automata(), automata("planar")), st.randoms(use_true_random=False))
+def test_constraints_with_a_known_solution_are_feasible(automaton, rng):
     language = brute_language(automaton, "single", 4)
     assume(language)
-    asked = random_constraints(random.Random(seed), automaton, language)
+    asked = random_constraints(rng, automaton, language)
     proof = prove(automaton, "single", 4, **asked)
     assert proof.verdict == "feasible"
     assert_meets(automaton, "single", proof, asked)
 
 
 @settings(max_examples=40)
-@given(automata(), root_modes, st.integers(0, 2**32))
-def test_reductions_agree_with_z3_on_the_unreduced_question(automaton, roots, seed):
-    rng = random.Random(seed)
+@given(automata(), root_modes, st.randoms(use_true_random=False))
+def test_reductions_agree_with_z3_on_the_unreduced_question(automaton, roots, rng):
     options = {
-        "min_weight": rng.choice(WEIGHTS),
-        "max_weight": rng.choice(WEIGHTS),
-        "pins": {rng.choice(automaton.names): rng.choice([0, *WEIGHTS])},
+        "min_weight": rng.choice(POSITIVE),
+        "max_weight": rng.choice(POSITIVE),
+        "pins": {rng.choice(automaton.names): rng.choice([0, *POSITIVE])},
         "ties": [(automaton.names[0], automaton.names[-1])],
         "min_probability": Fraction(1, rng.choice([3, 8])),
         "size_targets": {rng.randint(2, 3): Fraction(1, 3)},
@@ -334,11 +334,29 @@ def test_z3_is_stopped_on_time_while_it_factors(monkeypatch):
     # Only a child process can be stopped, so this one must not call z3.
     monkeypatch.delattr("dagmata.backends.reals._solve")
     x = Polynomial.variable(0)
-    assert solve(script_of([Condition(x**129, "=", 2**129)]), [0], Budget()) == {0: 2}
+    assert solve(script_of([Condition(x**129, "=", 2**129)], Budget()), [0], Budget()) == {0: 2}
     mass = Polynomial.sum(x**n * factorial(n) for n in range(1, 900))
-    script = script_of([Condition(mass, "=", 1)])
+    script = script_of([Condition(mass, "=", 1)], Budget())
     with pytest.raises(OutOfTimeError):
         solve(script, [0], Budget(1))
+
+
+def test_the_child_process_spends_the_callers_steps():
+    script = script_of([Condition(Polynomial.variable(0) ** 129, "=", 3)], Budget())
+    budget = Budget()
+    assert solve(script, [0], budget)
+    assert budget.spent > 10
+    with pytest.raises(TooCostlyError, match="share of the work"):
+        solve(script, [0], budget.part(budget.spent // 2))
+
+
+def test_rounding_finds_weights_where_z3_alone_stalls():
+    rules = ["{} -[r]-> {p}", "{} -[s]-> {q}", "{p} -[a]-> {p, q}", "{p} -[b]-> {q}"]
+    rules += ["{p} -[c]-> {}", "{q} -[d]-> {p}", "{q} -[e]-> {}", "{q} -[f]-> {q}"]
+    trees = parse_automaton("\n".join(rules))
+    proof = prove(trees, "single", 9, size_targets={2: "1/4"}, min_weight="1/20")
+    masses = [row.mass for row in count(near_weights(trees, proof), "single", 9)]
+    assert (float(masses[1]), float(sum(masses))) == pytest.approx((1 / 4, 1))
 
 
 def test_an_unknown_without_constraints_says_that_weights_exist():

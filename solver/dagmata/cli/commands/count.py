@@ -7,13 +7,13 @@ from dagmata.cli import language_options, options
 from dagmata.cli.output import Report, note, progress, say, say_json
 from dagmata.cli.tables import table_lines
 from dagmata.core.intervals import Interval
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
+from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.core.numbers import exact_text, rounded_text, short_text
 from dagmata.formats.dga import load_automaton
 from dagmata.language.count import SizeCount, count
 from dagmata.language.limits import MAX_GRAPHS
 
-Amount = int | Fraction | Interval
+_Amount = int | Fraction | Interval
 
 _NAMES = "graphs", "runs", "mass"
 _SECONDS_PER_ROW = 2e-5
@@ -29,8 +29,7 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Count the graphs, runs and mass of each size. Past a limit, give bounds instead."""
-    # Up to half of the time is kept for printing a row for every size.
-    budget = Budget(timeout).sparing(max_nodes * _SECONDS_PER_ROW)
+    budget = language_options.search_budget(timeout, max_nodes * _SECONDS_PER_ROW)
     automaton = load_automaton(automaton_file)
     with progress("Graphs listed") as advance:
         rows = count(
@@ -55,7 +54,7 @@ def command(
     report.finish()
 
 
-def _amounts(row: SizeCount) -> tuple[Amount, ...]:
+def _amounts(row: SizeCount) -> tuple[_Amount, ...]:
     return row.graphs, row.runs, row.mass
 
 
@@ -66,18 +65,21 @@ def _record(row: SizeCount) -> dict[str, object]:
 
 # Past a limit, all the rows have the same amounts.
 @lru_cache(maxsize=1)
-def _fields(*amounts: Amount) -> dict[str, object]:
+def _fields(*amounts: _Amount) -> dict[str, object]:
     record: dict[str, object] = {}
     bounds = {}
     for name, amount in zip(_NAMES, amounts, strict=True):
         record[name] = None if isinstance(amount, Interval) else exact_text(amount)
         if isinstance(amount, Interval):
-            most = None if amount.high is None else exact_text(amount.high)
-            bounds[name] = {"least": exact_text(amount.low), "most": most}
+            low, high = (
+                exact_text(amount.low),
+                None if amount.high is None else exact_text(amount.high),
+            )
+            bounds[name] = {"low": low, "high": high, "least": low, "most": high}
     return {**record, "bounds": bounds} if bounds else record
 
 
-def _text(amount: Amount) -> str:
+def _text(amount: _Amount) -> str:
     if not isinstance(amount, Interval):
         return exact_text(amount) if amount.denominator == 1 else short_text(amount)
     if amount.high is None:

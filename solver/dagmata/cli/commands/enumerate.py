@@ -26,12 +26,13 @@ def command(
         int, typer.Option(min=1, metavar="N", help="Start with the graphs of N nodes.")
     ] = 1,
     limit: Annotated[
-        int | None, typer.Option("--limit", "-n", min=0, metavar="K", help="Stop after K graphs.")
+        int | None,
+        typer.Option("--number", "-n", "--limit", min=0, metavar="K", help="Stop after K graphs."),
     ] = None,
     max_degree: language_options.MaxDegree = None,
     max_graphs: Annotated[
         int,
-        typer.Option(min=0, metavar="N", help="Without --limit, give up if there are over N."),
+        typer.Option(min=0, metavar="N", help="Without --number, give up if there are over N."),
     ] = MAX_GRAPHS,
     timeout: options.Timeout = None,
     output: options.GraphsOutput = Path("-"),
@@ -43,7 +44,7 @@ def command(
     Without --timeout the search has 60 s, not counting the time that its output waits to be read.
     """
     if max_nodes is None and limit is None:
-        raise InputError("the language may be infinite; give --max-nodes or --limit")
+        raise InputError("the language may be infinite; give --max-nodes or --number")
     time_limit = DEFAULT_TIMEOUT if timeout is None else Budget(timeout)
     graphs = enumerate_graphs(
         load_automaton(automaton_file),
@@ -60,7 +61,7 @@ def command(
                 if limit is None and number == max_graphs:
                     raise TooCostlyError(
                         f"there are more than {max_graphs:,} graphs, so the list is not complete; "
-                        "raise --max-graphs, or take the first ones with --limit"
+                        "raise --max-graphs, or take the first ones with --number"
                     )
                 yield graph
                 advance(1)

@@ -9,7 +9,7 @@ from dagmata.cli import language_options, options
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import Report, note
 from dagmata.core.errors import InputError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
+from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.draw.plots import plot_counts, plot_training
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind, identify
@@ -50,8 +50,7 @@ def command(
     elif max_nodes is None:
         raise InputError("give the largest size to plot with --max-nodes")
     else:
-        # Up to half of the time is kept for drawing.
-        budget = Budget(timeout).sparing(_SECONDS_TO_DRAW)
+        budget = language_options.search_budget(timeout, _SECONDS_TO_DRAW)
         rows = count(
             load_automaton(source), roots, max_nodes, max_degree=max_degree, timeout=budget
         )

@@ -1,6 +1,7 @@
 """``dagmata prove``."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -10,28 +11,27 @@ import typer
 
 from dagmata.cli import language_options, options
 from dagmata.cli.guard import Reads, Writes
-from dagmata.cli.language_options import parse_assignments, parse_size_chances
+from dagmata.cli.language_options import parse_assignments, parse_size_chances, search_budget
 from dagmata.cli.output import Report, Status, note, progress, say, say_json
 from dagmata.core.errors import InputError, OutOfTimeError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.results import Feasibility
-from dagmata.dags.automaton import Roots
 from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import source_name, write_text
 from dagmata.formats.kinds import Kind, output_content
 from dagmata.language.limits import MAX_GRAPHS
 from dagmata.proofs.bounded.constraints import Constraints
-from dagmata.proofs.prove import in_each_mode
+from dagmata.proofs.prove import BothModes, prove
 
 if TYPE_CHECKING:
     from dagmata.proofs.bounded.prove import BoundedProof
     from dagmata.proofs.whole.feasibility import WholeProof
 
 
-def _side(flag: str, metavar: str | None, help: str) -> Any:
+def _side(flag: str, metavar: str | None, help: str, *aliases: str) -> Any:
     panel = "Side constraints (with --max-nodes or --smallest)"
-    return typer.Option(flag, metavar=metavar, help=help, rich_help_panel=panel)
+    return typer.Option(flag, *aliases, metavar=metavar, help=help, rich_help_panel=panel)
 
 
 def _file(*flags: str, help: str) -> Any:
@@ -61,7 +61,7 @@ def command(
     max_weight: Annotated[str | None, _side("--max-weight", "W", "A ceiling on them all.")] = None,
     floor: Annotated[Texts, _side("--floor", "NAME=W", "A floor on one. Repeatable.")] = None,
     ceiling: Annotated[Texts, _side("--ceiling", "NAME=W", "A ceiling. Repeatable.")] = None,
-    pin: Annotated[Texts, _side("--pin", "NAME=W", "A fixed weight. Repeatable.")] = None,
+    pin: Annotated[Texts, _side("--fix", "NAME=W", "A fixed weight. Repeatable.", "--pin")] = None,
     tie: Annotated[Texts, _side("--tie", "NAME,NAME", "Equal weights. Repeatable.")] = None,
     local: Annotated[bool, _side("--local", None, "Each left side's weights sum to 1.")] = False,
     min_probability: Annotated[
@@ -111,7 +111,7 @@ def command(
         max_weight=max_weight,
         floors=parse_assignments(floor, "--floor", "t2=1/3"),
         ceilings=parse_assignments(ceiling, "--ceiling", "t2=1/3"),
-        pins=parse_assignments(pin, "--pin", "t2=1/3"),
+        pins=parse_assignments(pin, "--fix", "t2=1/3"),
         ties=[[name.strip() for name in text.split(",")] for text in tie or ()],
         local=local,
         min_probability=min_probability,
@@ -136,71 +136,39 @@ def command(
     if certificate:
         output_content(certificate, Kind.FORMULA if is_bounded else Kind.CERTIFICATE)
 
-    def prove_bounded(mode: Roots, limit: Budget) -> "BoundedProof":
-        from dagmata.proofs.bounded import prove
-
-        search = prove.smallest_infeasible_bound if smallest else prove.prove_bounded
-        with progress("Graphs listed") as advance:
-            return search(
-                automaton,
-                mode,
-                max_nodes or prove.SEARCH_LIMIT,
-                max_degree=max_degree,
-                max_graphs=max_graphs,
-                timeout=limit,
-                progress=advance,
-                **constraints,
-            )
-
-    def answer_bounded() -> list["BoundedProof"]:
-        from dagmata.cli.bounded_report import bounded_lines, bounded_record
-
-        # The formula is wanted most where the search has run out of time.
-        limit = budget.share(0.75) if formula else budget
-        proofs = in_each_mode(prove_bounded, mode, limit, is_bounded=True)
-        for proof in proofs:
-            show(bounded_record(proof) if as_json else bounded_lines(proof, partial, smallest))
-        _write_bounded(proofs, certificate, formula, output, budget)
-        return proofs
-
-    def answer_whole() -> list["WholeProof"]:
-        from dagmata.cli.whole_report import whole_lines, whole_record
-        from dagmata.proofs.whole.feasibility import prove_whole
-
-        proofs = in_each_mode(lambda m, t: prove_whole(automaton, m, timeout=t), mode, budget)
-        weighted = None
-        for place, proof in enumerate(proofs):
-            seconds = max(budget.seconds_left / (len(proofs) - place), _LEAST_SECONDS_FOR_WEIGHTS)
-            timed = replace(proof, timeout=seconds)
-            try:
-                show(whole_record(timed) if as_json else whole_lines(timed))
-                weighted = timed
-            except OutOfTimeError:
-                show(_without_weights(proof) if as_json else ())
-                note(f"{source_name(path)}: the time limit ran out before weights were found")
-                report.unknown_items += output is not None
-        _write_whole(proofs, weighted, certificate, output)
-        return proofs
-
-    def show(answer: dict[str, object] | Iterable[str]) -> None:
-        if isinstance(answer, dict):
-            say_json({"file": source_name(path), **answer})
-        else:
-            for line in answer:
-                say(line)
-
     report = Report(as_json)
     failed = False
     for path in automaton_files:
         try:
             budget = Budget(timeout)
+            # The formula is wanted most where the search has run out of time.
+            search = search_budget(timeout, (timeout or 0) / 4) if formula else budget
             automaton = load_automaton(path)
-            mode = automaton.root_mode(roots)
-            if output and not mode:
+            if output and not automaton.root_mode(roots):
                 raise InputError("--output writes the weights for one root mode; give --roots")
             if len(automaton_files) > 1 and not as_json:
                 say(f"== {source_name(path)}")
-            proofs = answer_bounded() if is_bounded else answer_whole()
+            with progress("Graphs listed") if is_bounded else nullcontext() as advance:
+                result = prove(
+                    automaton,
+                    roots,
+                    max_nodes,
+                    smallest=smallest,
+                    max_degree=max_degree,
+                    max_graphs=max_graphs,
+                    timeout=search,
+                    progress=advance,
+                    **constraints,
+                )
+            proofs: list[Any] = list(result) if isinstance(result, BothModes) else [result]
+            if is_bounded:
+                for proof in proofs:
+                    _show_bounded(proof, path, as_json, partial, smallest)
+                _write_bounded(proofs, certificate, formula, output, budget)
+            else:
+                shown = [_show_whole(proof, path, as_json, budget) for proof in proofs]
+                report.unknown_items += bool(output) and shown[0] is None
+                _write_whole(proofs, shown[0], certificate, output)
         except (InputError, UnsupportedError) as error:
             located = error if isinstance(error, InputError) and error.source else None
             report.bad_item(located or InputError(str(error), source_name(path)))
@@ -218,9 +186,41 @@ def command(
     report.finish()
 
 
-def _without_weights(proof: "WholeProof") -> dict[str, object]:
-    missing = dict.fromkeys(("max_nodes", "weights", "mass"))
-    return {"roots": proof.roots, "verdict": proof.verdict, **missing, "reason": proof.reason}
+def _show_bounded(
+    proof: "BoundedProof", path: Path, as_json: bool, partial: bool, smallest: bool
+) -> None:
+    from dagmata.cli.bounded_report import bounded_lines, bounded_record
+
+    if as_json:
+        say_json({"file": source_name(path), **bounded_record(proof)})
+    else:
+        say(*bounded_lines(proof, partial, smallest))
+
+
+def _show_whole(
+    proof: "WholeProof", path: Path, as_json: bool, budget: Budget
+) -> "WholeProof | None":
+    """Print a verdict. Return the proof with its weights found, or None if time ran out first."""
+    from dagmata.cli.whole_report import whole_lines, whole_record
+
+    timeout = (
+        None if budget.timeout is None else max(budget.seconds_left, _LEAST_SECONDS_FOR_WEIGHTS)
+    )
+    proof = replace(proof, timeout=timeout)
+    try:
+        if as_json:
+            say_json({"file": source_name(path), **whole_record(proof)})
+        else:
+            for line in whole_lines(proof):
+                say(line)
+    except OutOfTimeError:
+        if as_json:
+            verdict = {"file": source_name(path), "roots": proof.roots, "verdict": proof.verdict}
+            missing = dict.fromkeys(("max_nodes", "weights", "mass"))
+            say_json({**verdict, **missing, "reason": proof.reason})
+        note(f"{source_name(path)}: the time limit ran out before weights were found")
+        return None
+    return proof
 
 
 def _graph_targets(path: Path | None, texts: Texts) -> list[tuple[Graph, Fraction]]:

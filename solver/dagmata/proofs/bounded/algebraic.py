@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import gcd, lcm
 
 from dagmata.core.numbers import rounded_text
-from dagmata.language.polynomial import Polynomial
+from dagmata.language.polynomial import Polynomial, constant_of
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def rising_root(polynomial: Polynomial, low: Fraction, high: Fraction | None) ->
     [variable] = polynomial.degrees
 
     def value(point: Fraction) -> Fraction:
-        return Polynomial.of(polynomial.at({variable: point})).constant
+        return constant_of(polynomial.at({variable: point}))
 
     if high is None:
         high = low + 1

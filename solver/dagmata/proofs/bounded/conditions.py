@@ -1,15 +1,17 @@
-"""Conditions on polynomials, the ranges of their variables, and how both are put to z3."""
+"""Conditions on polynomials, and how they are put to z3."""
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.intervals import Interval
+from dagmata.core.limits import Budget
 from dagmata.language.polynomial import Expression, Polynomial, Rational
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
 from dagmata_encodings.weights_smt import Atom, Relation, real_script, symbol
 
+_FACTORS_PER_STEP = 3
 _FACTORS_IN_A_SECOND = 300_000
 """How fast a script is written and then read by z3."""
 
@@ -58,27 +60,11 @@ def _are_proportional(first: Polynomial, second: Polynomial) -> bool:
     return first * second.terms.get(monomial, 0) == second * coefficient
 
 
-class Range(NamedTuple):
-    """The values from ``low`` to ``high`` that a weight may take; None is no ceiling."""
-
-    low: Fraction = Fraction(0)
-    high: Fraction | None = None
-
-    def narrowed(self, relation: Relation, value: Fraction) -> "Range":
-        """Return the part that meets a floor, a ceiling or a pin."""
-        low = self.low if relation == "<=" else max(self.low, value)
-        is_ceiling = relation != ">=" and (self.high is None or value < self.high)
-        return Range(low, value if is_ceiling else self.high)
-
-    def clip(self, value: Fraction) -> Fraction:
-        """Return the nearest value in the range."""
-        return max(self.low, value if self.high is None else min(self.high, value))
-
-    def conditions(self, variable: int, is_positive: bool) -> list[Condition]:
-        """Return the conditions that keep a variable in the range."""
-        left = Polynomial.variable(variable)
-        floor = Condition(left, ">" if is_positive and not self.low else ">=", self.low)
-        return [floor] if self.high is None else [floor, Condition(left, "<=", self.high)]
+def in_range(variable: int, span: Interval, is_positive: bool) -> list[Condition]:
+    """Return the conditions that keep a variable in an interval and, if asked, above 0."""
+    left = Polynomial.variable(variable)
+    floor = Condition(left, ">" if is_positive and not span.low else ">=", span.low)
+    return [floor] if span.high is None else [floor, Condition(left, "<=", span.high)]
 
 
 class SmtRefutation(NamedTuple):
@@ -90,14 +76,15 @@ class SmtRefutation(NamedTuple):
 
 def script_of(
     conditions: Iterable[Condition],
+    budget: Budget,
     legend: Mapping[int, str] | None = None,
     heading: Iterable[str] = (),
-    budget: Budget = NEVER,
 ) -> str:
     """Return the conditions in SMT-LIB."""
     clauses = [[Atom(c.left.terms, c.relation, c.bound, c.note)] for c in conditions]
     factors = sum(sum(map(len, atom.terms)) + 1 for [atom] in clauses)
     budget.require(factors / _FACTORS_IN_A_SECOND, f"a formula of {factors:,} factors")
+    budget.spend(factors // _FACTORS_PER_STEP)
     return real_script(clauses, legend or {}, heading)
 
 

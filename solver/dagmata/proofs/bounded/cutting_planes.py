@@ -1,4 +1,4 @@
-"""Refutation in the logarithms of the weights, where every product is linear.
+"""Refutation by cutting planes in the logarithms of the weights, where products are linear.
 
 Take shares s_j that sum to 1. If the terms t_j sum to at most b, the inequality of the means gives
 sum s_j log(t_j / s_j) <= log b. If they sum to at least b, some t_j is at least s_j b. z3 proposes
@@ -35,21 +35,22 @@ class _Term(NamedTuple):
     log: float
 
 
-def refute_in_logarithms(system: ReducedSystem, budget: Budget) -> SmtRefutation | dict[int, float]:
-    """Return a refutation, or the logarithms of a point that nearly meets the conditions."""
+def refute_in_logarithms(system: ReducedSystem, budget: Budget) -> SmtRefutation | None:
+    """Return a refutation, or None once a point nearly meets the conditions."""
     from dagmata.backends.smt import SmtSolver
 
     usable = [condition for condition in system.conditions if condition.left and condition.bound]
     terms = [[_Term(dict(powers(m)), log_of(c)) for m, c in x.left.terms.items()] for x in usable]
     legend = {variable: f"the logarithm of {system.names[variable]}" for variable in system.ranges}
     clauses = []
-    for variable, (low, high) in system.ranges.items():
-        if low:
-            clauses.append([Atom({(variable,): 1}, ">=", _below(log_of(low)))])
-        if high:
-            clauses.append([Atom({(variable,): 1}, "<=", -_below(-log_of(high)))])
+    for variable, span in system.ranges.items():
+        if span.low:
+            clauses.append([Atom({(variable,): 1}, ">=", _below(log_of(span.low)))])
+        if span.high:
+            clauses.append([Atom({(variable,): 1}, "<=", -_below(-log_of(span.high)))])
     solver = SmtSolver(assertions(clauses, system.ranges))
     while solver.check(budget):
+        budget.spend(len(clauses) + sum(map(len, terms)))
         model = solver.values()
         point = {variable: float(model.get(symbol(variable), 0)) for variable in system.ranges}
         misses = [_miss(*pair, point) for pair in zip(usable, terms, strict=True)]
@@ -61,7 +62,7 @@ def refute_in_logarithms(system: ReducedSystem, budget: Budget) -> SmtRefutation
         ]
         cuts = [cut for cut in cuts if cut not in clauses]
         if not cuts:
-            return point
+            return None
         clauses += cuts
         solver.add(assertions(cuts))
     heading = [*system.heading, "Each assertion follows from the condition that is named above it."]

@@ -1,12 +1,9 @@
 """Deciding one set of constraints, by the cheapest argument that works."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.conditions import SmtRefutation, confirmed, script_of, solve
@@ -17,29 +14,39 @@ from dagmata.proofs.bounded.question import BoundedQuestion, weight_conditions
 from dagmata.proofs.bounded.system import ReducedSystem
 from dagmata.proofs.bounded.weight_ranges import WeightRanges, speaks_of_weights
 
-_SHORT_TRY = 1.0
-"""Seconds for a call to z3 that another argument may make needless."""
+_Solution = dict[int, Real]
+
+_SHORT_TRY = 5000
+"""The steps for a nonlinear call to z3 that another argument may make needless.
+
+They are few because z3 hardly counts its work on algebraic numbers, which soon comes to dominate.
+"""
+
+_LONG_TRY = 1_000_000
+"""The steps for each of the other methods that may never end."""
+
+_FEW_VARIABLES = 4
 
 _SMALL = 12
-"""The nodes, and the weights, up to which a refutation spells out the polynomial."""
+"""The nodes, weights or degree up to which z3 takes a polynomial with ease."""
 
 
 def decide(
-    question: BoundedQuestion, constraints: Sequence[Constraint], patience: Budget
+    question: BoundedQuestion, constraints: Sequence[Constraint], budget: Budget
 ) -> list[Real] | SmtRefutation:
     """Return checked weights or a refutation, for a language that has a graph.
 
-    The searches that may never end stop at ``patience`` and raise `TooCostlyError`.
+    The searches that may never end spend from ``budget``, and raise `TooCostlyError` past it.
     """
     box = WeightRanges.of(question, constraints)
-    if refutation := _refute_by_targets(question, constraints, box, patience):
+    if refutation := _refute_by_targets(question, constraints, box, budget):
         return refutation
-    if refutation := _refute_by_box(question, constraints, box):
+    if refutation := _refute_by_ranges(question, constraints, box):
         return refutation
     weights = solve_in_box(question, box) if speaks_of_weights(constraints) else None
     if weights is None:
         system = ReducedSystem.of(question, constraints, box)
-        solution = _solve_system(system, patience)
+        solution = _solve_system(system, budget)
         if isinstance(solution, SmtRefutation):
             return solution
         weights = system.weights(solution)
@@ -52,31 +59,29 @@ def _refute_by_targets(
     question: BoundedQuestion,
     constraints: Sequence[Constraint],
     box: WeightRanges,
-    patience: Budget,
+    budget: Budget,
 ) -> SmtRefutation | None:
     """Try only the sizes up to the largest target, whose mass is at most 1."""
     nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=0)
     if not nodes or question.max_nodes <= max(nodes, _SMALL) or box.is_empty:
         return None
-    with suppress(TooCostlyError):
+    with budget.attempt():
         system = ReducedSystem.of(
             replace(question, max_nodes=nodes, partial=True), constraints, box
         )
-        script = system.script()
-        if solve(script, (), _within(_SHORT_TRY, patience)) is None:
-            return SmtRefutation(
-                script, f"z3 refutes the conditions on the graphs up to size {nodes}"
-            )
+        reason = f"z3 refutes the conditions on the graphs up to size {nodes}"
+        return _refuted(system.script(), reason, budget, _SHORT_TRY)
     return None
 
 
-def _refute_by_box(
+def _refute_by_ranges(
     question: BoundedQuestion, constraints: Sequence[Constraint], box: WeightRanges
 ) -> SmtRefutation | None:
+    """Refute from the limits and ties alone; a small refutation spells out the polynomial."""
     limits = [c for c in constraints if isinstance(c, WeightLimit | Tie)]
     if box.is_empty:
         conditions = [part for c in limits for part in weight_conditions(c, question.variables)]
-        script = script_of(conditions, dict(enumerate(question.names)))
+        script = script_of(conditions, question.budget, dict(enumerate(question.names)))
         return confirmed(SmtRefutation(script, "they leave some weight no value"), question.budget)
     found = refute_by_floors(question, box)
     if found is None:
@@ -89,86 +94,70 @@ def _refute_by_box(
     return refutation
 
 
-def _solve_system(system: ReducedSystem, patience: Budget) -> dict[int, Real] | SmtRefutation:
-    for relaxation, seconds in _relaxations(system):
-        with suppress(TooCostlyError):
-            if solve(relaxation.script, (), _within(seconds, patience)) is None:
-                return relaxation
-        patience.spend()
-    if len(idle := system.idle()) > _SMALL:
-        with suppress(TooCostlyError):
-            rest = _solve_system(system.fixing(idle), _within(patience.seconds_left / 2, patience))
-            if not isinstance(rest, SmtRefutation):
-                return {**idle, **rest}
-    script = system.script()
-    refutation = SmtRefutation(script, "z3 refutes the conditions over the reals")
-    fallback = None
-    if system.degree <= _SMALL and len(system.ranges) <= 4:
-        with suppress(TooCostlyError):
-            fallback = solve(script, system.ranges, _within(_SHORT_TRY, patience))
-            if fallback is None:
-                return refutation
-            if all(isinstance(value, Fraction) and value > 0 for value in fallback.values()):
-                return fallback
-    try:
-        if solution := _solve_from_guesses(system, patience) or fallback:
-            return solution
-    except TooCostlyError:
-        if fallback is None:
-            raise
-        return fallback
-    with suppress(TooCostlyError):
-        near = refute_in_logarithms(system, _within(patience.seconds_left / 2, patience, 30))
-        if isinstance(near, SmtRefutation):
-            return near
-        if solution := _solve_from_guesses(system, patience, near):
-            return solution
-    with suppress(TooCostlyError):
-        for relaxation in _truncations(system, 2, system.degree):
-            limit = _within(patience.seconds_left / 8, patience, 10)
-            if solve(relaxation.script, (), limit) is None:
-                return relaxation
-    solution = solve(script, system.ranges, patience)
-    return refutation if solution is None else solution
+def _solve_system(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation:
+    """Try each incomplete method in turn, and then z3, which is complete but may take for ever."""
+    for method in _by_relaxation, _without_idle, _by_short_z3, _by_rounding, refute_in_logarithms:
+        with budget.attempt(_LONG_TRY) as part:
+            if (outcome := method(system, part)) is not None:
+                return outcome
+    return _by_z3(system, budget)
 
 
-def _within(seconds: float, patience: Budget, at_most: float = math.inf) -> Budget:
-    return Budget(min(seconds, at_most, patience.seconds_left))
-
-
-def _relaxations(system: ReducedSystem) -> Iterator[tuple[SmtRefutation, float]]:
-    """Yield weaker systems that z3 often refutes at once, each with the seconds it deserves."""
-    if system.degree > _SMALL:
-        yield from ((relaxation, _SHORT_TRY / 4) for relaxation in _truncations(system, 4, 9))
-    reason = "z3 refutes the conditions even with each product of weights as a variable of its own"
-    yield SmtRefutation(system.linear_script(), reason), 5 * _SHORT_TRY
-
-
-def _truncations(system: ReducedSystem, degree: int, end: int) -> Iterator[SmtRefutation]:
-    while degree < end:
+def _by_relaxation(system: ReducedSystem, budget: Budget) -> SmtRefutation | None:
+    """Refute a weaker system: the terms of low degree, or the linearised conditions."""
+    for degree in (4, 8) if system.degree > _SMALL else ():
         reason = f"z3 refutes the conditions from their terms up to degree {degree}"
-        yield SmtRefutation(system.truncated(degree).script(), reason)
-        degree *= 2
+        if refutation := _refuted(system.truncated(degree).script(), reason, budget, _SHORT_TRY):
+            return refutation
+    reason = "z3 refutes the conditions even with each product of weights as a variable of its own"
+    return _refuted(system.linear_script(), reason, budget, _LONG_TRY)
 
 
-def _solve_from_guesses(
-    system: ReducedSystem, patience: Budget, near: Mapping[int, float] | None = None
-) -> dict[int, Real] | None:
-    from dagmata.proofs.bounded.guess import guesses
+def _without_idle(system: ReducedSystem, budget: Budget) -> _Solution | None:
+    """Solve with the idle variables at their floors, if they are many. Failing proves nothing."""
+    if len(idle := system.idle()) <= _SMALL:
+        return None
+    rest = _solve_system(system.fixing(idle), budget)
+    return None if isinstance(rest, SmtRefutation) else idle | rest
 
-    for chosen in guesses(system, patience, near):
+
+def _by_short_z3(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation | None:
+    """Give z3 a small system. Pass over zeros and irrational weights, which rounding may avoid."""
+    if system.degree > _SMALL or len(system.ranges) > _FEW_VARIABLES:
+        return None
+    outcome = _by_z3(system, budget.part(_SHORT_TRY))
+    if isinstance(outcome, SmtRefutation):
+        return outcome
+    return outcome if all(isinstance(x, Fraction) and x > 0 for x in outcome.values()) else None
+
+
+def _by_rounding(system: ReducedSystem, budget: Budget) -> _Solution | None:
+    """Round most of a numerical solution, and have z3 solve the equations for the rest."""
+    from dagmata.proofs.bounded.least_squares import rounded_solutions
+
+    for chosen in rounded_solutions(system, budget):
         rest = system.fixing(chosen)
-        try:
-            limit = _within(patience.seconds_left / 2, patience, 30)
-            # Intervals settle the inequalities far faster than z3 does at a root of high degree.
-            equations = [c for c in rest.conditions if c.relation == "="]
-            solution = solve(replace(rest, conditions=equations).script(), rest.ranges, limit)
-            others = (c for c in rest.conditions if c.relation != "=")
-            if solution is not None and not all(c.is_surely_true(solution) for c in others):
-                solution = solve(rest.script(), rest.ranges, limit)
-        except TooCostlyError:
-            # Longer numbers would only make it harder.
-            return None
+        # Intervals settle the inequalities far faster than z3 does at a root of high degree.
+        equations = [c for c in rest.conditions if c.relation == "="]
+        solution = solve(replace(rest, conditions=equations).script(), rest.ranges, budget)
+        others = (c for c in rest.conditions if c.relation != "=")
+        if solution is not None and not all(c.is_surely_true(solution) for c in others):
+            solution = solve(rest.script(), rest.ranges, budget)
         if solution is not None:
-            return {**chosen, **solution}
+            return chosen | solution
+    return None
+
+
+def _by_z3(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation:
+    script = system.script()
+    solution = solve(script, system.ranges, budget)
+    if solution is None:
+        return SmtRefutation(script, "z3 refutes the conditions over the reals")
+    return solution
+
+
+def _refuted(script: str, reason: str, budget: Budget, steps: int) -> SmtRefutation | None:
+    with budget.attempt(steps) as part:
+        if solve(script, (), part) is None:
+            return SmtRefutation(script, reason)
     return None

@@ -4,15 +4,22 @@ None of it needs the mass as a polynomial in all the weights, so it reaches larg
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from fractions import Fraction
 from itertools import accumulate
 
-from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.core.numbers import rounded_text
 from dagmata.language.bounded import horizons
-from dagmata.language.polynomial import Expression, Polynomial
+from dagmata.language.polynomial import Expression, Polynomial, constant_of
 from dagmata.proofs.bounded.algebraic import Real, rising_root
-from dagmata.proofs.bounded.conditions import Condition, SmtRefutation, confirmed, script_of, solve
+from dagmata.proofs.bounded.conditions import (
+    Condition,
+    SmtRefutation,
+    confirmed,
+    in_range,
+    script_of,
+    solve,
+)
 from dagmata.proofs.bounded.question import BoundedQuestion
 from dagmata.proofs.bounded.weight_ranges import WeightRanges
 
@@ -46,7 +53,7 @@ def refute_by_ceilings(question: BoundedQuestion, box: WeightRanges) -> SmtRefut
     if language.has_recurrence:
         masses = language.most_masses(language.rules.weights(ceilings), question.max_nodes)
     if masses is None or (sum(masses) >= 1 and not language.is_recurrence_exact):
-        masses = [Polynomial.of(mass).constant for mass in question.masses(ceilings)]
+        masses = list(map(constant_of, question.masses(ceilings)))
     if sum(masses) >= 1:
         return None
     most = rounded_text(sum(masses), up=True)
@@ -62,18 +69,13 @@ def _growing_lower_bounds(
     weights = language.rules.weights(floors)
     if not any(weights):
         return
-    try:
+    with nullcontext() if language.is_recurrence_exact else question.budget.attempt():
         for horizon in horizons(question.max_nodes) if language.has_recurrence else ():
             yield language.least_masses(weights, horizon)
-    except OutOfTimeError:
-        raise
-    except TooCostlyError:
-        if language.is_recurrence_exact:
-            raise
     if not language.is_recurrence_exact:
         masses = [Fraction(0)]
         for nodes in range(1, question.max_nodes + 1):
-            masses.append(Polynomial.of(language.listed_mass(nodes).at(weights)).constant)
+            masses.append(constant_of(language.listed_mass(nodes).at(weights)))
             if masses[-1]:
                 yield masses
 
@@ -91,7 +93,10 @@ def _by_size(
     conditions.append(Condition(total, "<=" if is_floor else ">=", 1, question.total_note))
     legend = {nodes: f"the mass of the graphs of {nodes} nodes" for nodes in sizes}
     heading = f"No weights suit {question.scope}.", "A mass never falls when a weight rises."
-    return confirmed(SmtRefutation(script_of(conditions, legend, heading), reason), question.budget)
+    return confirmed(
+        SmtRefutation(script_of(conditions, question.budget, legend, heading), reason),
+        question.budget,
+    )
 
 
 def solve_in_box(question: BoundedQuestion, box: WeightRanges) -> list[Real] | None:
@@ -140,7 +145,7 @@ def solve_in_box(question: BoundedQuestion, box: WeightRanges) -> list[Real] | N
 
 def _along(box: WeightRanges, leader: int, step: Fraction) -> Fraction:
     """Return a weight on the path from the floors, at step 0, to the ceilings, at step 1."""
-    low, high = box.ranges[leader]
+    low, high = box.ranges[leader].low, box.ranges[leader].high
     middle = box.own[leader]
     if middle <= low or (high is not None and middle >= high):
         middle = low + middle if high is None else (low + high) / 2
@@ -191,13 +196,13 @@ def _solve_for(
     mass = question.total(box.spread(line))
     if mass.degree >= _HIGH_DEGREE:
         [mover] = movers
-        root = rising_root(mass + -1, *box.ranges[mover])
+        root = rising_root(mass + -1, box.ranges[mover].low, box.ranges[mover].high)
         moved: dict[int, Real] = {**point, mover: root} if root else {}
         return box.spread(moved) if moved else None
     conditions = [Condition(mass, "=", 1)]
     for leader in movers:
-        conditions += (part.at(line) for part in box.ranges[leader].conditions(leader, True))
-    solution = solve(script_of(conditions), [0], question.budget)
+        conditions += (part.at(line) for part in in_range(leader, box.ranges[leader], True))
+    solution = solve(script_of(conditions, question.budget), [0], question.budget)
     if solution is None:
         return None
     value = solution[0]
@@ -205,7 +210,5 @@ def _solve_for(
     if len(movers) > 1:
         # Several movers are chosen only where the mass is linear in them.
         assert isinstance(value, Fraction)
-        found.update(
-            (v, Polynomial.of(Polynomial.of(line[v]).at([value])).constant) for v in movers
-        )
+        found.update((v, constant_of(Polynomial.of(line[v]).at([value]))) for v in movers)
     return box.spread(found)

@@ -7,14 +7,14 @@ from fractions import Fraction
 from itertools import accumulate, takewhile
 from typing import Unpack
 
-from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
+from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.parameters import with_parameters
 from dagmata.language.bounded import BoundedLanguage, RuleWeights, horizons
-from dagmata.language.limits import MAX_GRAPHS, require_bound
-from dagmata.language.polynomial import Polynomial
+from dagmata.language.limits import MAX_GRAPHS, SEARCH_LIMIT, require_bound
+from dagmata.language.polynomial import constant_of
 from dagmata.language.rules import required_root_mode
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.conditions import SmtRefutation
@@ -24,10 +24,7 @@ from dagmata.proofs.bounded.question import BoundedQuestion
 from dagmata.proofs.bounded.weight_ranges import WeightRanges, speaks_of_weights
 from dagmata.proofs.enumerate import proved_most_nodes
 
-SEARCH_LIMIT = 1000
-"""The largest bound that the search for the smallest infeasible one tries by default."""
-
-_SECONDS_PER_SUBSET = 10.0
+_STEPS_PER_SUBSET = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -78,21 +75,41 @@ def prove_bounded(
     automaton: Automaton,
     roots: Roots | str | None,
     max_nodes: int,
-    *,
-    max_degree: int | None = None,
-    max_graphs: int = MAX_GRAPHS,
-    timeout: TimeLimit = DEFAULT_TIMEOUT,
-    progress: Progress = None,
-    **given: Unpack[Constraints],
+    smallest: bool,
+    max_degree: int | None,
+    max_graphs: int,
+    budget: Budget,
+    progress: Progress,
+    given: Constraints,
 ) -> BoundedProof:
     """Decide whether weights that meet the constraints make the bounded language a distribution.
 
     Weights are not negative, every graph's is positive (R1'), and the graphs' sum to 1 (R2).
+    With ``smallest``, answer as `smallest_infeasible_bound` does.
     """
-    question = _question(
-        automaton, roots, max_nodes, max_degree, max_graphs, timeout, progress, given
-    )
-    return question if isinstance(question, BoundedProof) else _prove(*question)
+    require_bound(max_nodes)
+    roots = required_root_mode(automaton, roots)
+    try:
+        language = BoundedLanguage(
+            automaton,
+            roots,
+            max_degree,
+            # Local sums run over every repeat up to the degree limit, even if no graph has it.
+            None if given.get("local") else max_nodes,
+            budget=budget,
+            max_graphs=max_graphs,
+            progress=progress,
+            size_prover=proved_most_nodes,
+        )
+    except TooCostlyError as error:
+        nodes = 1 if smallest else max_nodes
+        return BoundedProof(Feasibility.UNKNOWN, roots, nodes, max_degree, str(error))
+    question = BoundedQuestion(language, max_nodes, bool(given.get("partial")))
+    constraints = read_constraints(given, question.names)
+    for target in constraints:
+        if isinstance(target, Target) and target.nodes > max_nodes:
+            raise InputError(f"'{target.text}' needs a bound of at least {target.nodes} nodes")
+    return _search_bounds(question, constraints) if smallest else _prove(question, constraints)
 
 
 def smallest_infeasible_bound(
@@ -111,12 +128,14 @@ def smallest_infeasible_bound(
     Its verdict is ``infeasible`` or ``unknown``; if there is none, return the proof at
     ``max_nodes``. The search starts at the first bound that holds a graph and every target.
     """
-    question = _question(
-        automaton, roots, max_nodes, max_degree, max_graphs, timeout, progress, given
+    budget = Budget.of(timeout)
+    return prove_bounded(
+        automaton, roots, max_nodes, True, max_degree, max_graphs, budget, progress, given
     )
-    if isinstance(question, BoundedProof):
-        return replace(question, max_nodes=1)
-    last, constraints = question
+
+
+def _search_bounds(last: BoundedQuestion, constraints: Sequence[Constraint]) -> BoundedProof:
+    max_nodes = last.max_nodes
     nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=1)
     while True:
         proof = _prove(replace(last, max_nodes=nodes), constraints)
@@ -130,42 +149,6 @@ def smallest_infeasible_bound(
                 nodes = max(nodes, _first_doubtful_bound(last, constraints))
             while nodes < max_nodes and not last.language.may_have(nodes):
                 nodes += 1
-
-
-def _question(
-    automaton: Automaton,
-    roots: Roots | str | None,
-    max_nodes: int,
-    max_degree: int | None,
-    max_graphs: int,
-    timeout: TimeLimit,
-    progress: Progress,
-    given: Constraints,
-) -> tuple[BoundedQuestion, list[Constraint]] | BoundedProof:
-    """Return the question, or the verdict ``unknown`` if the limits do not even allow that."""
-    require_bound(max_nodes)
-    # Local sums run over every repeat up to the degree limit, whether or not a graph has it.
-    reach = None if given.get("local") else max_nodes
-    roots = required_root_mode(automaton, roots)
-    try:
-        language = BoundedLanguage(
-            automaton,
-            roots,
-            max_degree,
-            reach,
-            budget=Budget.of(timeout),
-            max_graphs=max_graphs,
-            progress=progress,
-            size_prover=proved_most_nodes,
-        )
-    except TooCostlyError as error:
-        return BoundedProof(Feasibility.UNKNOWN, roots, max_nodes, max_degree, str(error))
-    question = BoundedQuestion(language, max_nodes, bool(given.get("partial")))
-    constraints = read_constraints(given, question.names)
-    for target in constraints:
-        if isinstance(target, Target) and target.nodes > max_nodes:
-            raise InputError(f"'{target.text}' needs a bound of at least {target.nodes} nodes")
-    return question, constraints
 
 
 def _prove(question: BoundedQuestion, constraints: Sequence[Constraint]) -> BoundedProof:
@@ -186,8 +169,6 @@ def _prove(question: BoundedQuestion, constraints: Sequence[Constraint]) -> Boun
         outcome = decide(question, constraints, question.budget)
     except TooCostlyError as error:
         reason = str(error)
-        if isinstance(error, OutOfTimeError):
-            reason = f"the time limit of {question.budget.timeout:g} s ran out"
         if has_graph and not constraints:
             reason += "; weights exist, as for any finite language, but no exact ones were found"
         return replace(proof, verdict=Feasibility.UNKNOWN, reason=reason)
@@ -224,8 +205,7 @@ def _minimal_conflict(
             if not rest:
                 continue
             try:
-                patience = Budget(min(_SECONDS_PER_SUBSET, question.budget.seconds_left))
-                outcome = decide(question, rest, patience)
+                outcome = decide(question, rest, question.budget.part(_STEPS_PER_SUBSET))
             except TooCostlyError:
                 is_minimal = is_minimal and block > 1
                 continue
@@ -263,5 +243,5 @@ def _bounds_below_1(
                 return
     else:
         masses = (language.listed_mass_at(nodes, weights) for nodes in range(max_nodes + 1))
-        totals = accumulate(Polynomial.of(mass).constant for mass in masses)
+        totals = accumulate(map(constant_of, masses))
         yield from (nodes for nodes, _ in enumerate(takewhile(lambda total: total < 1, totals)))

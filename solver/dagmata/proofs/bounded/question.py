@@ -41,7 +41,7 @@ class BoundedQuestion:
 
     @property
     def budget(self) -> Budget:
-        """The time limit of the whole question."""
+        """What the whole question may spend."""
         return self.language.budget
 
     @cached_property
@@ -116,7 +116,7 @@ class BoundedQuestion:
         for number, weight in enumerate(weights):
             conditions += defining(number, weight, "the weights found")
         heading = f"Can weights make {self.scope} a distribution?"
-        return script_of(conditions, dict(enumerate(self.names)), [heading], self.budget)
+        return script_of(conditions, self.budget, dict(enumerate(self.names)), [heading])
 
     def holds(self, constraints: Sequence[Constraint], weights: Sequence[Real]) -> bool:
         """Check weights by substitution, into masses that are worked out afresh."""
@@ -138,7 +138,7 @@ class BoundedQuestion:
         if least < 0 or not (roots and rest):
             return least >= 0 and not rest
         definitions = [part for number, root in roots.items() for part in defining(number, root)]
-        return solve(script_of(definitions + rest), (), self.budget) is not None
+        return solve(script_of(definitions + rest, self.budget), (), self.budget) is not None
 
     def graph_weight(self, graph: Graph) -> Polynomial:
         """Return a graph's weight as a polynomial in the rules."""

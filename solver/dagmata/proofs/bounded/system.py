@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import prod
 
+from dagmata.core.intervals import Interval
 from dagmata.core.limits import Budget
 from dagmata.language.polynomial import Monomial, Polynomial, powers
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
-from dagmata.proofs.bounded.conditions import Condition, Range, script_of
+from dagmata.proofs.bounded.conditions import Condition, in_range, script_of
 from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
 from dagmata.proofs.bounded.question import BoundedQuestion
-from dagmata.proofs.bounded.weight_ranges import WeightRanges
+from dagmata.proofs.bounded.weight_ranges import WeightRanges, clip
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class ReducedSystem:
     """
 
     conditions: list[Condition]
-    ranges: dict[int, Range]
+    ranges: dict[int, Interval]
     positive: set[int]
     factors: dict[int, list[int]]
     box: WeightRanges
@@ -39,7 +40,7 @@ class ReducedSystem:
         """Substitute pins and ties, turn most of R1' into signs, and merge products."""
         values = box.values
         support = list(question.support(values))
-        positive = {leader for leader, (low, _) in box.ranges.items() if low}
+        positive = {leader for leader, span in box.ranges.items() if span.low}
         for graph in support:
             if graph.left:
                 positive |= set.intersection(*map(set, graph.left.terms))
@@ -73,9 +74,9 @@ class ReducedSystem:
     def script(self) -> str:
         """Return the system in SMT-LIB."""
         signs = [
-            c for v, span in self.ranges.items() for c in span.conditions(v, v in self.positive)
+            c for v, span in self.ranges.items() for c in in_range(v, span, v in self.positive)
         ]
-        return script_of(signs + self.conditions, self.names, self.heading, self.budget)
+        return script_of(signs + self.conditions, self.budget, self.names, self.heading)
 
     def linear_script(self) -> str:
         """Return a linear relaxation in SMT-LIB: each product of weights is its own variable."""
@@ -86,11 +87,11 @@ class ReducedSystem:
         for monomial, number in self.budget.each(numbers.items()):
             legend[number] = Polynomial({monomial: 1}).text(names)
             span = _product_range([_power(self.ranges[v], n) for v, n in powers(monomial)])
-            conditions += span.conditions(number, self.positive.issuperset(monomial))
+            conditions += in_range(number, span, self.positive.issuperset(monomial))
         for condition in self.conditions:
             terms = {(numbers[m],) if m else m: c for m, c in condition.left.terms.items()}
             conditions.append(condition._replace(left=Polynomial(terms)))
-        return script_of(conditions, legend, self.heading, self.budget)
+        return script_of(conditions, self.budget, legend, self.heading)
 
     def truncated(self, degree: int) -> "ReducedSystem":
         """Return a relaxation without the terms above a degree, which are never negative."""
@@ -136,13 +137,13 @@ class ReducedSystem:
     def _split(self, value: Real, group: Sequence[int]) -> dict[int, Real]:
         """Move one factor after another from its default until the product is the value."""
         ranges = self.box.ranges
-        parts = {leader: ranges[leader].clip(self.box.own[leader]) for leader in group}
+        parts = {leader: clip(self.box.own[leader], ranges[leader]) for leader in group}
         near = value.low if isinstance(value, Algebraic) else value
         for leader in group:
             share = 1 / prod(
                 (parts[other] for other in group if other != leader), start=Fraction(1)
             )
-            parts[leader] = ranges[leader].clip(near * share)
+            parts[leader] = clip(near * share, ranges[leader])
             if parts[leader] == near * share:
                 break
         return {**parts, leader: value * share}
@@ -167,11 +168,11 @@ def _keeping(polynomial: Polynomial, kept: Mapping[int, object]) -> Polynomial:
     return Polynomial({tuple(v for v in monomial if v in kept): c for monomial, c in terms})
 
 
-def _power(span: Range, exponent: int) -> Range:
-    return Range(span.low**exponent, None if span.high is None else span.high**exponent)
+def _power(span: Interval, exponent: int) -> Interval:
+    return Interval(span.low**exponent, None if span.high is None else span.high**exponent)
 
 
-def _product_range(spans: Sequence[Range]) -> Range:
+def _product_range(spans: Sequence[Interval]) -> Interval:
     highs = [span.high for span in spans if span.high is not None]
     high = prod(highs, start=Fraction(1)) if len(highs) == len(spans) else None
-    return Range(prod((span.low for span in spans), start=Fraction(1)), high)
+    return Interval(prod((span.low for span in spans), start=Fraction(1)), high)

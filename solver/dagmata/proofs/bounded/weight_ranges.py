@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeVar
 
+from dagmata.core.intervals import ANYTHING, ZERO, Interval
 from dagmata.dags.lowering.parameters import parameters_of
 from dagmata.language.polynomial import Expression, Polynomial
-from dagmata.proofs.bounded.conditions import Range
 from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
 from dagmata.proofs.bounded.question import BoundedQuestion
 
@@ -22,7 +22,7 @@ class WeightRanges:
     """
 
     leaders: list[int]
-    ranges: dict[int, Range]
+    ranges: dict[int, Interval]
     own: list[Fraction]
 
     @staticmethod
@@ -38,22 +38,24 @@ class WeightRanges:
                 tied = {leaders[number] for number in tie.weights}
                 first = min(tied)
                 leaders = [first if leader in tied else leader for leader in leaders]
-        ranges = dict.fromkeys(leaders, Range())
+        ranges = dict.fromkeys(leaders, ANYTHING)
         for limit in constraints:
             if isinstance(limit, WeightLimit):
-                for leader in map(leaders.__getitem__, limit.weights):
-                    ranges[leader] = ranges[leader].narrowed(limit.relation, limit.value)
+                low = ZERO if limit.relation == "<=" else limit.value
+                high = None if limit.relation == ">=" else limit.value
+                for number in limit.weights:
+                    ranges[leaders[number]] &= Interval(low, high)
         return WeightRanges(leaders, ranges, own)
 
     @property
     def is_empty(self) -> bool:
         """Whether some weight has no value left."""
-        return any(high is not None and high < low for low, high in self.ranges.values())
+        return any(span.width < 0 for span in self.ranges.values())
 
     @property
     def free(self) -> list[int]:
         """The leaders that have more than one value."""
-        return [leader for leader, (low, high) in self.ranges.items() if low != high]
+        return [leader for leader, span in self.ranges.items() if not span.is_exact]
 
     @property
     def floors(self) -> list[Fraction]:
@@ -74,7 +76,7 @@ class WeightRanges:
     def spread(self, chosen: Mapping[int, Item]) -> list[Item | Fraction]:
         """Return each weight's value: the one chosen for its leader, else a default in range."""
         return [
-            chosen[leader] if leader in chosen else self.ranges[leader].clip(self.own[leader])
+            chosen[leader] if leader in chosen else clip(self.own[leader], self.ranges[leader])
             for leader in self.leaders
         ]
 
@@ -86,6 +88,11 @@ class WeightRanges:
         return f"({' = '.join(tied)})" if len(tied) > 1 else tied[0]
 
 
+def clip(value: Fraction, span: Interval) -> Fraction:
+    """Return the nearest value in the interval."""
+    return max(span.low, value if span.high is None else min(span.high, value))
+
+
 def speaks_of_weights(constraints: Sequence[Constraint]) -> bool:
-    """Return whether a box says all that the constraints do."""
+    """Return whether `WeightRanges` says all that the constraints do."""
     return all(isinstance(constraint, WeightLimit | Tie) for constraint in constraints)

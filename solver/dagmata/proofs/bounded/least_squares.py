@@ -1,10 +1,10 @@
-"""Floating point as a guide: it suggests rational values for most variables, and z3 does the rest.
+"""Least squares in floating point suggests fractions for most variables; z3 solves for the rest.
 
-Nothing found here is trusted. A bad guess only costs time.
+z3 alone stalls on many variables or a high degree. Nothing found here is trusted.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -16,6 +16,7 @@ from dagmata.core.limits import Budget
 from dagmata.core.numbers import log_of
 from dagmata.language.polynomial import Polynomial, powers
 from dagmata.proofs.bounded.system import ReducedSystem
+from dagmata.proofs.bounded.weight_ranges import clip
 
 Vector = NDArray[np.float64]
 
@@ -24,12 +25,10 @@ _STARTS = 4
 _MAX_CELLS = 20_000_000
 
 
-def guesses(
-    system: ReducedSystem, budget: Budget, near: Mapping[int, float] | None = None
-) -> Iterator[dict[int, Fraction]]:
+def rounded_solutions(system: ReducedSystem, budget: Budget) -> Iterator[dict[int, Fraction]]:
     """Yield values for all variables but one per independent equation, short numbers first.
 
-    The search starts from the logarithms ``near``, or else around the automaton's own weights.
+    The search starts at the automaton's own weights, and then ever further from them.
     """
     conditions = [condition for condition in system.conditions if condition.relation != ">"]
     if not (conditions and system.ranges and all(c.left and c.bound for c in conditions)):
@@ -38,8 +37,8 @@ def guesses(
         return
     model = _LogModel(system, budget)
     random = np.random.default_rng(0)
-    starts = [model.own + spread * random.normal(size=len(model.own)) for spread in range(_STARTS)]
-    for start in starts if near is None else [np.array([near[v] for v in system.ranges])]:
+    for spread in range(_STARTS):
+        start = model.own + spread * random.normal(size=len(model.own))
         if (point := model.fit(start, 0.0)) is not None:
             # A point with room to spare survives rounding.
             roomy = (model.fit(point, margin) for margin in _MARGINS)
@@ -113,7 +112,7 @@ class _LogModel:
         return chosen
 
     def _evaluate(self, point: Vector) -> tuple[Vector, Vector]:
-        self._budget.spend()
+        self._budget.spend(50 + len(self._logs) // 50)
         logs = self._logs + self._exponents @ point
         starts = self._ends[:-1]
         peaks = np.maximum.reduceat(logs, starts)
@@ -130,7 +129,7 @@ def _rounded(
     last = None
     for digits in (1, 2, 3, 5, 8, 12):
         chosen = {
-            variable: span.clip(_short(math.exp(point[column]), digits))
+            variable: clip(_short(math.exp(point[column]), digits), span)
             for column, (variable, span) in enumerate(system.ranges.items())
             if column not in pivots
         }
