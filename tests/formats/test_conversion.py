@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, InputError, read_graphs
+from tests import strategies
 from tests.formats.graph_files import SAMPLES, converted, sample, scan, triples, whole
 from tests.paths import INPUTS
 
@@ -87,9 +88,10 @@ texts = st.sampled_from(["a", ":r", "::r", ":r-of", ":", "-", '"b"', "b c", "", 
 
 @st.composite
 def any_graphs(draw):
-    labels = draw(st.lists(texts, min_size=1, max_size=5))
+    bare = draw(strategies.graphs(cyclic=True, most_edges=3))
+    labels = [draw(texts) for _ in bare.labels]
     nodes = st.integers(0, len(labels) - 1)
-    edges = draw(st.lists(st.tuples(nodes, nodes), max_size=3))
+    edges = list(bare.edges[: draw(st.integers(0, 3))])
     size = len(labels)
     for source, role, target in draw(st.lists(st.tuples(nodes, texts, nodes), max_size=4)):
         edges += (source, len(labels)), (len(labels), target)

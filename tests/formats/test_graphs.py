@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import dagmata
 from dagmata import InputError, read_graphs
 from dagmata.dags.roles import arcs_of
+from dagmata.formats.kinds import ONLY_READ, GraphFormat, Kind, endings, output_content
 from tests.formats.graph_files import SAMPLES, converted, scan, triples
 from tests.formats.mutations import mutated
 from tests.paths import EXAMPLES, INPUTS
@@ -194,6 +195,18 @@ def test_any_text_gives_graphs_or_located_errors(tmp_path_factory, name, data):
     assert all(isinstance(item, dagmata.Graph) or item.line >= 1 for item in items)
     graphs = [item for item in items if isinstance(item, dagmata.Graph)]
     assert converted(graphs, tmp_path_factory.getbasetemp() / "copy.mrp") == graphs
+
+
+@pytest.mark.parametrize("format", GraphFormat)
+def test_every_format_has_a_reader_and_an_ending_and_is_written_or_refused(tmp_path, format):
+    assert scan(tmp_path, "empty", "", format=format) == []
+    assert format in {output_content(f"a{e}", Kind.GRAPHS).format for e in endings(Kind.GRAPHS)}
+    graph = dagmata.Graph(["fog"])
+    if format in ONLY_READ:
+        with pytest.raises(dagmata.UnsupportedError, match="write mrp or penman"):
+            dagmata.format_graph(graph, format)
+    else:
+        assert scan(tmp_path, "a", dagmata.format_graph(graph, format)) == [graph]
 
 
 def totals(graphs):

@@ -90,9 +90,8 @@ def file_stem(position: int, item: object) -> str:
 
 def _files(path: Path, mark: Writes) -> Iterator[tuple[Path, tuple[Kind, ...]]]:
     """Yield the output or, for a folder, the files in it that an item's file could replace."""
-    if mark.shape is OutputShape.FILE or (
-        mark.shape is OutputShape.FILE_OR_FOLDER and not names_folder(path)
-    ):
+    is_folder = mark.shape is OutputShape.FILE_OR_FOLDER and names_folder(path)
+    if not (is_folder or mark.shape is OutputShape.FOLDER):
         yield path, mark.kinds
         return
     require_writable(path, as_folder=True)

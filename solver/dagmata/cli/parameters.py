@@ -43,8 +43,7 @@ def _marked(
 ) -> Iterator[tuple[Path, Mark]]:
     for parameter in parameters:
         value = values[parameter.name]
+        paths = [value] if isinstance(value, Path) else value
         for mark in getattr(parameter.annotation, "__metadata__", ()):
-            if isinstance(mark, sort) and value is not None:
-                yield from (
-                    (path, mark) for path in ([value] if isinstance(value, Path) else value)
-                )
+            if isinstance(mark, sort):
+                yield from ((path, mark) for path in paths or ())

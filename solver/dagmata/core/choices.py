@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NoReturn
 
 from dagmata.core.errors import InputError
+from dagmata.core.text import either
 
 
 class Choice(StrEnum):
@@ -11,5 +12,4 @@ class Choice(StrEnum):
 
     @classmethod
     def _missing_(cls, value: object) -> NoReturn:
-        *others, last = (repr(member.value) for member in cls)
-        raise InputError(f"expected {', '.join(others)} or {last}, not {value!r}")
+        raise InputError(f"expected {either(repr(each.value) for each in cls)}, not {value!r}")

@@ -32,6 +32,16 @@ def _spelled_out(text: str, kept: str) -> str:
     )
 
 
+def either(words: Iterable[str]) -> str:
+    """List alternatives.
+
+    >>> either("abc"), either("a")
+    ('a, b or c', 'a')
+    """
+    *others, last = words
+    return f"{', '.join(others)} or {last}" if others else last
+
+
 def abridged(items: Iterable[object], most: int = 10) -> str:
     """List the first few items on one line, and count the rest.
 

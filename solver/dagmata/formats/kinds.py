@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dagmata.core.choices import Choice
 from dagmata.core.errors import InputError
+from dagmata.core.text import either
 from dagmata.formats.files import (
     FilePath,
     format_suffix,
@@ -147,7 +148,7 @@ _USES = {
 def identify(path: FilePath, *wanted: Kind, format: str | None = None) -> Identified:
     """Tell which of the wanted kinds a file holds, and in what format; refuse any other kind.
 
-    The start of the file tells the kind, or else its ending, or else it is the first one wanted.
+    The start of the file tells, or else its ending, or else it is of the first kind wanted.
     A ``format`` of graphs or trees overrides all that. Nothing of a pipe is lost.
     """
     if format:
@@ -158,7 +159,7 @@ def identify(path: FilePath, *wanted: Kind, format: str | None = None) -> Identi
     by_start, start = _by_start(preview)
     by_ending = _by_ending(path)
     kind, format, *_ = by_start or by_ending or FileType(wanted[0])
-    named = by_ending and by_ending.format
+    named = by_ending.format if by_ending else None
     if kind not in wanted:
         raise _wrong_kind(path, kind, wanted)
     if kind is Kind.TREES:
@@ -207,8 +208,8 @@ def output_content(path: FilePath, *offered: Kind) -> FileType:
     ]
     usual = [(each.endings or ".json").split()[0] for each in fitting]
     cause = (
-        f"the ending {suffix} is for {content.kind}, but this would hold {_either(offered)}; "
-        f"end the name in {_either(usual)}"
+        f"the ending {suffix} is for {content.kind}, but this would hold {either(offered)}; "
+        f"end the name in {either(usual)}"
     )
     if Kind.MODEL in offered and content.kind in (Kind.GRAMMAR, Kind.AUTOMATON):
         cause += ", and `dagmata export` makes such a file of it"
@@ -263,10 +264,5 @@ def _by_start(path: FilePath) -> tuple[FileType | None, str]:
 
 def _wrong_kind(path: FilePath, kind: Kind, wanted: Iterable[Kind]) -> InputError:
     return InputError(
-        f"this file holds {kind}, not {_either(wanted)}; {_USES[kind]}", source_name(path)
+        f"this file holds {kind}, not {either(wanted)}; {_USES[kind]}", source_name(path)
     )
-
-
-def _either(words: Iterable[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} or {last}" if others else last

@@ -11,6 +11,7 @@ from importlib import import_module
 from types import ModuleType
 
 from dagmata.core.errors import InputError, OnError, UnsupportedError, pass_on
+from dagmata.core.text import either
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.formats.files import FilePath, StandIn, good_items, read_lines, source_name, write_text
@@ -127,5 +128,6 @@ def write_graphs(
 def _writer(name: str) -> ModuleType:
     format = graph_format(name)
     if format in ONLY_READ:
-        raise UnsupportedError(f"{format} is read but not written; write mrp or penman")
+        written = either(sorted(set(GraphFormat).difference(ONLY_READ)))
+        raise UnsupportedError(f"{format} is read but not written; write {written}")
     return import_module(f"{__name__}.{format}_writer")

@@ -32,8 +32,8 @@ def translated(graph: Graph, sentence_key: str) -> dict[str, str]:
     metadata = graph.metadata
     # In an AMR bank, `text` is a key like any other.
     candidates = [key for key in SENTENCE_KEYS if key != "text" or graph.framework != "amr"]
-    renamed = {next((k for k in (sentence_key, *candidates) if k in metadata), ""): sentence_key}
-    renamed.pop("", None)
+    found = [key for key in (sentence_key, *candidates) if key in metadata]
+    renamed = {found[0]: sentence_key} if found else {}
     if "id" not in metadata and metadata.get("sent_id") == graph.id:
         renamed["sent_id"] = "id"
     return {renamed.get(key, key): value for key, value in metadata.items()}

@@ -120,11 +120,8 @@ def _folded(graph: Graph) -> tuple[list[int], list[Arc], frozenset[int]]:
     if tuple(edges) == graph.edges and has_colons and set(graph.tops).isdisjoint(roles):
         for values in values_among(graph, graph.constants, arcs) - {*graph.tops}, frozenset[int]():
             nodes = [node for node in remaining if node not in values]
-            if [
-                *nodes,
-                *(arc.target for arc in arcs if arc.target in values),
-                *roles,
-            ] == everything:
+            leaves = [arc.target for arc in arcs if arc.target in values]
+            if nodes + leaves + roles == everything:
                 return nodes, arcs, values
     return everything, [Arc(start, None, end, None) for start, end in graph.edges], frozenset()
 
