@@ -90,3 +90,11 @@ def test_a_picture_shows_the_words_and_marks_the_top():
     dot = dagmata.picture(*sample("colon.conllu")).dot
     assert 'n0 [label="Gulls\\nNOUN", peripheries=2]' in dot
     assert 'n1 [label=":\\nSYM"]' in dot
+
+
+def test_a_sentence_without_words_is_reported_and_spoils_no_other(tmp_path):
+    word = "1\tFog\tfog\tNOUN\t_\t_\t0\troot\t_\t_"
+    text = f"# sent_id = 1\n# text = Lost\n\n# sent_id = 2\n# text = Fog\n\n{word}\n\n# sent_id = 3"
+    first, graph, last = scan(tmp_path, "a.conllu", text)
+    assert (first.line, last.line, "no words" in first.cause) == (1, 9, True)
+    assert graph.metadata == {"sent_id": "2", "text": "Fog"}

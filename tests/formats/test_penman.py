@@ -142,6 +142,11 @@ def test_comments_go_with_their_own_graph(tmp_path):
     assert graph.metadata == {"snt": "One", "#": "inside\nat the end"}
 
 
+def test_a_key_after_the_last_graph_is_kept_as_text(tmp_path):
+    (graph,) = scan(tmp_path, "a.amr", "(f / fog)\n\n# ::snt Not annotated yet")
+    assert graph.metadata == {"#": "::snt Not annotated yet"}
+
+
 def test_only_ascii_white_space_separates(tmp_path):
     assert ("monetary-quantity", "quant", "3\xa0400") in triples(*sample("no-break-space.amr"))
     (error,) = scan(tmp_path, "a.amr", "(a / b\n\xa0\xa0:x 1)")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 from dagmata.core.errors import InputError
@@ -28,6 +27,7 @@ class WordTable(NamedTuple):
     rows: list[WordRow]
     texts: list[str]
     columns: Sequence[str]
+    id_line: int | None
 
 
 def split_items(lines: Iterable[tuple[int, str]]) -> Iterator[WordTable]:
@@ -36,23 +36,31 @@ def split_items(lines: Iterable[tuple[int, str]]) -> Iterator[WordTable]:
     rows: list[WordRow] = []
     texts: list[str] = []
     columns: Sequence[str] = _CONLLU
-    for number, line in chain(lines, [(0, "")]):
+    id_line = None
+    for number, line in lines:
         line = line.strip(" \t")
         if not line or line.isspace():
             if rows:
-                yield WordTable(comments, rows, texts, columns)
-                comments, rows, texts = [], [], []
+                yield WordTable(comments, rows, texts, columns, id_line)
+                comments, rows, texts, id_line = [], [], [], None
         elif line[0] == "#":
             key, _, value = line[1:].partition("=")
             if key.strip() == "global.columns":
                 columns = value.lower().split()
-            else:
-                comments.append(line[1:].strip())
+                continue
+            if key.strip() == "sent_id":
+                if id_line and not rows and line[1:].strip() not in comments:
+                    yield WordTable(comments, [], [], columns, id_line)
+                    comments = []
+                id_line = number
+            comments.append(line[1:].strip())
         else:
             if " " in line:
                 line = "\t".join([cell.strip(" ") for cell in line.split("\t")])
             rows.append((number, line.split("\t")))
             texts.append(line)
+    if rows or id_line:
+        yield WordTable(comments, rows, texts, columns, id_line)
 
 
 def word_positions(rows: list[WordRow], column: int) -> dict[str, int]:
@@ -82,8 +90,10 @@ def named_cells(columns: Sequence[str], cells: Sequence[str]) -> dict[str, Any]:
 
 def read_item(table: WordTable, position: int, options: ReadOptions) -> Graph:
     """Return a sentence's graph. Labels default to UPOS."""
-    comments, rows, texts, columns = table
+    comments, rows, texts, columns, id_line = table
     metadata = collected(map(_entry, filter(None, comments)))
+    if not rows:
+        raise InputError("no words follow this sentence's id", line=id_line)
     words, linked, tops = _structure(
         rows, columns, options.label or LabelColumn.UPOS, options.edges
     )

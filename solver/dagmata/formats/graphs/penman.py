@@ -142,7 +142,9 @@ def split_items(lines: Iterable[tuple[int, str]]) -> Iterator[Tokens]:
         after_gap = not tokens
     if item is not None:
         if missing is None:
-            item.comments += [entry for entry in comments if entry[0] == COMMENT]
+            # Keys after the last graph are not that graph's, so they stay mere text.
+            texts = (text if key == COMMENT else f"::{key} {text}" for key, text in comments)
+            item.comments += [(COMMENT, text) for text in texts]
         yield item
     if missing is not None:
         yield Tokens([], fault=missing)

@@ -18,6 +18,8 @@ split_items = conllu.split_items
 def read_item(table: conllu.WordTable, position: int, options: ReadOptions) -> Graph:
     """Return the graph of the words that are tops or have arcs. Labels default to lemmas."""
     rows = table.rows
+    if not rows:
+        raise InputError("no words follow this sentence's id", line=table.id_line)
     for number, cells in rows:
         if len(cells) < 6 or not {cells[4], cells[5]} <= {"+", "-"}:
             cause = "expected ID, FORM, LEMMA, POS, then + or - for TOP and PRED, between tabs"
