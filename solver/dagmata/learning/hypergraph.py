@@ -66,25 +66,11 @@ class Packs(NamedTuple):
 
 def pack(forest: Hypergraph) -> Packs:
     """Reorder the edges into few packs."""
-    edges, items = len(forest.head), len(forest.symbol)
-    left = np.bincount(forest.schema)
-    order, bounds = np.empty(edges, np.int64), np.zeros(edges + 1, np.int64)
-    packs = _schedule(
-        forest,
-        np.bincount(forest.head, minlength=items),
-        offsets(np.bincount(forest.tails, minlength=items)),
-        np.empty(len(forest.tails), np.uint32),
-        np.zeros(edges, np.uint32),
-        np.empty(edges, np.uint32),
-        np.empty(edges, np.uint32),
-        left,
-        offsets(left),
-        offsets(left),
-        np.empty(len(left), np.int64),
-        order,
-        bounds,
-    )
-    return Packs(forest.select(order), bounds[: packs + 1].copy())
+    items = len(forest.symbol)
+    first_use = offsets(np.bincount(forest.tails, minlength=items))
+    unfinished, left = np.bincount(forest.head, minlength=items), np.bincount(forest.schema)
+    order, bounds = _schedule(forest, unfinished, first_use, left, offsets(left), offsets(left))
+    return Packs(forest.select(order), bounds.astype(np.int64))
 
 
 def edges_above(forest: Hypergraph, symbol: int) -> Ints:
@@ -118,22 +104,18 @@ def _mark_above(forest: Hypergraph, marked: np.typing.NDArray[np.bool_]) -> None
 
 @kernel
 def _schedule(
-    forest: Hypergraph,
-    unfinished: Ints,
-    first_use: Ints,
-    uses: Ints,
-    waiting: Ints,
-    ready: Ints,
-    queue: Ints,
-    left: Ints,
-    front: Ints,
-    back: Ints,
-    active: Ints,
-    order: Ints,
-    bounds: Ints,
-) -> int:
-    """Schedule greedily. Each schema has a queue, ``queue[front:back]``, of ready edges."""
+    forest: Hypergraph, unfinished: Ints, first_use: Ints, left: Ints, front: Ints, back: Ints
+) -> tuple[Ints, Ints]:
+    """Return the edges in a greedy order, and where each pack begins (list scheduling).
+
+    Each item has ``unfinished`` edges, and each schema has ``left`` edges, of which those in
+    ``queue[front:back]`` are ready. An edge is ``waiting`` for so many of its tails.
+    """
     _, head, schema, first_tail, tails, _ = forest
+    uses, active = np.zeros(len(tails), np.uint32), np.zeros(len(left), np.uint32)
+    waiting, ready = np.zeros(len(head), np.uint32), np.zeros(len(head), np.uint32)
+    queue, order = np.zeros(len(head), np.uint32), np.zeros(len(head), np.uint32)
+    bounds = np.zeros(len(head) + 1, np.uint32)
     ready_count = active_count = done = packs = 0
     for edge in range(len(head)):
         for tail in range(first_tail[edge], first_tail[edge + 1]):
@@ -189,4 +171,4 @@ def _schedule(
         active_count = still_active
         # When stuck, waste lanes on the schemas with the least still to come: the rare ones.
         needed = readiest / 2 if done == done_before else 2.0
-    return packs
+    return order, bounds[: packs + 1]

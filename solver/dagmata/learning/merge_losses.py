@@ -24,7 +24,8 @@ def pair_losses(
     if likelihood.rewrites_table:
         projections = (projection_merging(pair, table.state_count) for pair in pairs)
         merged = (merge_table(table, p, distributor_of(p, state_counts)) for p in projections)
-        return likelihood(table) - np.array([likelihood(each) for each in merged], float)
+        before = likelihood(table)
+        return np.array([before - likelihood(each) for each in merged], float)
     shares = distributor_of(projection_merging(pairs, table.state_count), state_counts)[pairs - 1]
     symbols = table.symbol_of_state[pairs]
     seconds = pairs - table.first_state[symbols]

@@ -107,8 +107,9 @@ class RuleTable:
         """Append rules over a larger backbone, given the first columns of their substates."""
         substates = np.zeros((len(schema), self.substates.shape[1]), np.int32)
         substates[:, : len(columns)] = np.transpose(columns)
-        parts = (self.schema, schema), (self.substates, substates), (self.weights, weights)
-        return RuleTable(backbone, self.sizes, *map(np.concatenate, parts))
+        schema, weights = np.append(self.schema, schema), np.append(self.weights, weights)
+        substates = np.concatenate([self.substates, substates])
+        return RuleTable(backbone, self.sizes, schema, substates, weights)
 
     def without_zeros(self) -> "RuleTable":
         """Drop the rules of weight 0."""

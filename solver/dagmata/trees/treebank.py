@@ -104,11 +104,6 @@ def protected(label: str) -> str:
     return "\\" + label if label.startswith((PART, "\\")) else label
 
 
-def unprotected(label: str) -> str:
-    """Return the treebank's own spelling of a label in a binarised tree."""
-    return label.removeprefix("\\")
-
-
 def unbinarize(tree: Tree, wrapper: str | None = ROOT) -> Tree:
     """Splice out the ``@X`` nodes, and label the root ``wrapper``; None drops it if it can.
 
@@ -124,7 +119,7 @@ def unbinarize(tree: Tree, wrapper: str | None = ROOT) -> Tree:
             widths.append(children)
         else:
             widths.append(1)
-            labels.append(unprotected(label) if rank else label)
+            labels.append(label.removeprefix("\\") if rank else label)
             ranks.append(children)
     if wrapper is None and ranks[-1] == 1:
         del labels[-1], ranks[-1]

@@ -27,7 +27,7 @@ def command(
 ) -> None:
     """Give each tree's weight, summed over its derivations, and the likelihood of them all."""
     from dagmata.formats.model import load_grammar_or_model
-    from dagmata.grammars.scoring import score_all
+    from dagmata.grammars.training.scoring import score_all
 
     scorer = load_grammar_or_model(grammar)
     is_grammar = isinstance(scorer, Grammar)
