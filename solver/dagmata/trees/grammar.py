@@ -72,7 +72,8 @@ class Grammar:
 
     def tails(self, rule: Rule) -> tuple[str, ...]:
         """Return the states on the right of a rule, in order."""
-        return tuple(leaf for leaf in rule.tree.leaves if leaf in self.totals)
+        states = self.totals
+        return tuple([label for label, rank in rule.tree.nodes() if not rank and label in states])
 
     def is_chain(self, rule: Rule) -> bool:
         """Whether the right side of a rule is a lone state."""

@@ -162,7 +162,7 @@ def _edges_of_tree(grammar: Grammar, tree: Tree) -> list[_Edge]:
 
 def _useful(edges: list[_Edge], goal: object) -> list[_Edge]:
     """Keep the edges that are in some derivation of the goal."""
-    productive = forward_chain({at: (edge.tails, [edge.head]) for at, edge in enumerate(edges)})
+    productive = forward_chain({at: (edge.tails, (edge.head,)) for at, edge in enumerate(edges)})
     incoming: dict[object, list[_Edge]] = defaultdict(list)
     for at in productive.rules:
         incoming[edges[at].head].append(edges[at])
