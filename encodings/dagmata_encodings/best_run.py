@@ -1,7 +1,7 @@
 """The heaviest run as MaxSAT: a soft literal for each step down in a node's weight."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from dagmata_encodings.runs_cnf import RunFormula
@@ -10,7 +10,7 @@ RESOLUTION = 1e-9
 """Log weights are rounded to multiples of this, since MaxSAT needs integers."""
 
 
-def soft_literals(encoding: RunFormula, logs: Mapping[int, Sequence[float]]) -> dict[int, int]:
+def soft_literals(encoding: RunFormula, logs: Sequence[Sequence[float]]) -> dict[int, int]:
     """Return the literals to keep true and the cost of each, given exact options' log weights.
 
     Each literal, which is defined in the formula, says that a node loses less than some amount

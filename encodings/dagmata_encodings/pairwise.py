@@ -8,10 +8,7 @@ from collections import Counter
 from functools import lru_cache
 from itertools import combinations, combinations_with_replacement, product
 
-from dagmata_encodings.run_problem import NodeOption
-
-Port = tuple[int, int]
-"""A side, 0 for incoming and 1 for outgoing, and a state."""
+from dagmata_encodings.run_problem import NodeOption, Port
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+Port = tuple[int, int]
+"""A side, 0 for incoming and 1 for outgoing, and a state."""
+
 SideRanges = tuple[tuple[int, int, int], ...]
 """For each state that a side allows: the state, and the least and most edges in it."""
 

@@ -1,4 +1,3 @@
-import random
 from itertools import product
 from math import prod
 
@@ -8,10 +7,11 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, expand, intersect, parse_automaton, union, weigh
+from dagmata.core.limits import Budget
 from dagmata.dags.side_products import SideProducts
 from tests.oracles.runs import brute_runs
 from tests.runs import builders
-from tests.runs.strategies import queries, random_automaton, random_graph
+from tests.strategies import WEIGHTS, automata, graphs, queries, several
 
 multiset_variants = st.sampled_from(["plain", "starred", "classes"])
 
@@ -29,12 +29,11 @@ def measured(automaton, graph):
 
 
 @settings(max_examples=150)
-@given(st.integers(0, 2**32), multiset_variants, multiset_variants)
-def test_weights_add_in_a_union_and_multiply_in_an_intersection(seed, one, other):
-    rng = random.Random(seed)
-    graph = random_graph(rng, most_edges=4)
-    both = random_automaton(rng, graph, one), random_automaton(rng, graph, other)
-    relabelled = Graph(rng.choices("abx", k=len(graph.labels)), graph.edges)
+@given(st.data(), multiset_variants, multiset_variants)
+def test_weights_add_in_a_union_and_multiply_in_an_intersection(data, one, other):
+    graph = data.draw(graphs(most_edges=4))
+    both = [data.draw(automata(kind, graph=graph, weights=WEIGHTS)) for kind in (one, other)]
+    relabelled = Graph(data.draw(several("abx", len(graph.labels))), graph.edges)
     either, common = union(*both), intersect(*both)
     for tried in graph, relabelled:
         runs, weights = zip(*(runs_and_weight(automaton, tried) for automaton in both), strict=True)
@@ -90,7 +89,7 @@ RANGES = st.tuples(st.integers(0, 2), st.none() | st.integers(0, 2)).map(
 def test_side_products_hold_each_table_once_and_are_counted_right(rows, columns, barred, turn):
     if turn:
         rows, columns, barred = columns, rows, {pair[::-1] for pair in barred}
-    products = SideProducts(rows, columns, lambda p, q: (p, q) not in barred)
+    products = SideProducts(rows, columns, lambda p, q: (p, q) not in barred, Budget())
     sides = list(products)
     assert products.count(10**9) == len(sides)
     cells = [pair for pair in product(rows, columns) if pair not in barred]

@@ -21,7 +21,7 @@ from dagmata_encodings.cnf import Formula
 from tests.oracles.runs import brute_runs
 from tests.paths import EXAMPLES, ROOT
 from tests.runs import builders
-from tests.runs.strategies import VARIANTS, queries
+from tests.strategies import VARIANTS, queries
 
 GOLDEN = ROOT / "tests" / "data" / "golden"
 MULTISET_VARIANTS = [variant for variant in VARIANTS if "planar" not in variant]

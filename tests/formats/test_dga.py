@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import dagmata
 from dagmata import Automaton, InputError, Repeat, Transition, format_automaton, parse_automaton
 from tests.formats.mutations import mutated
-from tests.runs.strategies import VARIANTS, queries
+from tests.strategies import VARIANTS, queries
 
 EVERYTHING = """roots: multi
 class frame: [go\\]], <*-[0-9][0-9]> & <g*>  # a comment

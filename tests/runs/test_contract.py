@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, all_runs, parse_automaton, recognize, recognize_all
-from dagmata.runs import engines as search
+from dagmata.runs import engines
 from dagmata.runs.query import NumberedRun
 from tests.oracles.runs import brute_runs
 from tests.runs import builders
-from tests.runs.strategies import VARIANTS, queries
+from tests.strategies import VARIANTS, queries
 
 every_engine = pytest.mark.parametrize("engine", list(dagmata.Engine))
 
@@ -154,7 +154,7 @@ def test_ctrl_c_interrupts_a_search_every_time(engine, request):
 
 
 def test_a_wrong_run_is_never_reported(monkeypatch):
-    monkeypatch.setitem(search._ENGINES, "smt", lambda *_: iter([NumberedRun([0] * 8)]))
+    monkeypatch.setitem(engines._ENGINES, "smt", lambda *_: iter([NumberedRun([0] * 8)]))
     graph = builders.example_graphs("example2.mrp")["nested"]
     with pytest.raises(AssertionError, match="a bug in dagmata"):
         recognize(builders.example("example1"), graph, engine="smt")

@@ -1,14 +1,12 @@
 """What ``allow_cycles`` means. The contract suite holds the engines to brute force on it."""
 
-import random
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, parse_automaton, recognize
-from tests.runs.strategies import random_digraph
+from tests.strategies import graphs, several
 
 ANYTHING = parse_automaton("{p*} -[x]-> {p*}")
 
@@ -48,10 +46,9 @@ def test_a_planar_automaton_derives_no_cycle():
     assert str(result.explain()) == "cyclic: (0 / x) -> (0 / x); no planar run has a cycle"
 
 
-@given(st.integers(0, 2**32), st.booleans())
-def test_an_induced_automaton_accepts_its_cyclic_graphs(seed, generalize):
-    rng = random.Random(seed)
-    shapes = [random_digraph(rng) for _ in range(4)]
-    bank = [Graph(rng.choices(["a", ":r", ":s"], k=len(g.labels)), g.edges) for g in shapes]
+@given(st.data(), st.booleans())
+def test_an_induced_automaton_accepts_its_cyclic_graphs(data, generalize):
+    drawn = [data.draw(graphs(cyclic=True, most_nodes=4)) for _ in range(4)]
+    bank = [Graph(data.draw(several(["a", ":r", ":s"], len(g.labels))), g.edges) for g in drawn]
     automaton = dagmata.induce(bank, generalize=generalize, allow_cycles=True)
     assert dagmata.coverage(automaton, bank, allow_cycles=True)[:2] == (4, 4)

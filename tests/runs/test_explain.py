@@ -1,8 +1,8 @@
-from itertools import count
+from itertools import product
 
 import dratify
 import pytest
-from hypothesis import given
+from hypothesis import event, given
 from hypothesis import strategies as st
 
 import dagmata
@@ -10,27 +10,40 @@ from dagmata import Graph, parse_automaton, recognize
 from dagmata.runs.coverage import role_labels
 from tests.oracles.runs import brute_runs, fits_its_degrees
 from tests.runs import builders
-from tests.runs.strategies import VARIANTS, queries, random_query
+from tests.strategies import VARIANTS, queries
+
+
+def misfits_of(automaton, graph):
+    return tuple(n for n in range(len(graph.labels)) if not fits_its_degrees(automaton, graph, n))
+
+
+@st.composite
+def rejections(draw, variant):
+    """Drop transitions until a graph is rejected, first those whose loss leaves no misfit."""
+    automaton, graph, arguments = draw(queries(variant))
+    order = draw(st.permutations(automaton.transitions))
+    for may_misfit, dropped in [*product((False, True), order), (True, None)]:
+        pins = {edge: q for edge, q in arguments["pins"].items() if q in automaton.states}
+        if not (result := recognize(automaton, graph, pins=pins, allow_cycles=True)):
+            break
+        kept = [t for t in automaton.transitions if t is not dropped]
+        smaller = dagmata.Automaton(kept, classes=automaton.classes)
+        if may_misfit or not misfits_of(smaller, graph):
+            automaton = smaller
+    return automaton, graph, pins, result
 
 
 @pytest.mark.parametrize("variant", [v for v in VARIANTS if "planar" not in v])
-@given(seed=st.integers(0, 2**32))
-def test_misfits_are_complete_and_conflicts_minimal(variant, seed):
-    def is_rejected_for_its_states(query):
-        automaton, graph, arguments = query
-        return not recognize(automaton, graph, pins=arguments["pins"], allow_cycles=True)
-
-    drawn = (random_query(later, variant) for later in count(seed))
-    with_states = (query for query in drawn if query[0].states)
-    automaton, graph, arguments = next(filter(is_rejected_for_its_states, with_states))
-    explanation = recognize(automaton, graph, pins=arguments["pins"], allow_cycles=True).explain()
+@given(data=st.data())
+def test_misfits_are_complete_and_conflicts_minimal(variant, data):
+    automaton, graph, pins, result = data.draw(rejections(variant))
+    explanation = result.explain()
+    event(explanation.cause)
 
     def satisfiable(nodes):
-        return bool(brute_runs(automaton, graph, pins=arguments["pins"], only_nodes=nodes))
+        return bool(brute_runs(automaton, graph, pins=pins, only_nodes=nodes))
 
-    misfits = tuple(
-        node for node in range(len(graph.labels)) if not fits_its_degrees(automaton, graph, node)
-    )
+    misfits = misfits_of(automaton, graph)
     if misfits:
         assert (explanation.cause, explanation.nodes) == ("misfit", misfits)
     else:

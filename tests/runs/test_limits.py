@@ -5,12 +5,16 @@ from fractions import Fraction
 from functools import partial
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, all_runs, parse_automaton, weigh
-from dagmata.core import limits as budget
-from dagmata.runs import encoding, pacing
+from dagmata.core import limits
+from dagmata.runs import encoding
+from dagmata.runs.dp import circuit, kernels
 from tests.runs import builders
+from tests.strategies import VARIANTS, queries
 
 K4 = Graph("xxxx", [(a, b) for b in range(4) for a in range(b)])
 TINY = parse_automaton("{} -[a]-> {p}\n{p} -[b]-> {p} @ 1e-400\n{p} -[e]-> {}")
@@ -33,8 +37,7 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    for module in budget, pacing:
-        monkeypatch.setattr(module, "monotonic", clock)
+    monkeypatch.setattr(limits, "monotonic", clock)
     return clock
 
 
@@ -53,7 +56,7 @@ def clock(monkeypatch):
 )
 def test_every_search_has_a_limit_by_default(name):
     timeout = inspect.signature(getattr(dagmata, name)).parameters["timeout"]
-    assert timeout.default == budget.DEFAULT_TIMEOUT
+    assert timeout.default == limits.DEFAULT_TIMEOUT
 
 
 def test_only_an_accepted_graph_is_true():
@@ -136,3 +139,42 @@ def test_a_picture_of_a_rejection_keeps_to_its_limit():
     rejection = dagmata.recognize(builders.COLOURING, builders.flower_snark(3))
     assert "limit" in dagmata.picture(rejection, timeout=0).dot
     assert "limit" not in dagmata.picture(rejection).dot
+
+
+@given(st.sampled_from(VARIANTS).flatmap(queries))
+def test_steps_depend_neither_on_caches_nor_on_compiled_loops(query):
+    automaton, graph, arguments = query
+    outcomes = []
+    for loops in kernels.INTERPRETED, kernels.compiled():
+        budget = limits.Budget()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(circuit, "kernels_for", lambda *_, loops=loops: loops)
+            result = weigh(automaton, graph, exact=True, best=3, timeout=budget, **arguments)
+        outcomes.append((result, budget.spent))
+    assert outcomes[0] == outcomes[1]
+    assert result.verdict != "unknown"
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        weigh,
+        partial(weigh, best=1, max_products=0),
+        partial(dagmata.recognize, engine="sat"),
+        partial(dagmata.recognize, engine="dp"),
+    ],
+)
+def test_a_search_fits_in_the_steps_that_it_spends_and_no_fewer(ask):
+    ask, budget = partial(ask, builders.COLOURING, builders.flower_snark(5)), limits.Budget()
+    assert ask(timeout=budget).verdict == "rejected"
+    steps = budget.spent
+    assert ask(timeout=budget.part(steps)).verdict == "rejected"
+    assert ask(timeout=budget.part(steps - 1)).verdict == "unknown"
+
+
+def test_a_node_is_too_wide_whether_or_not_it_was_weighed_before():
+    ask = partial(weigh, builders.star_automaton((5, 5)), builders.star(10))
+    before = ask(max_products=100)
+    assert "a node is too wide" in before.reason
+    assert ask()
+    assert ask(max_products=100) == before

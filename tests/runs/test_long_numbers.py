@@ -19,7 +19,7 @@ def test_small_steps_give_what_fractions_do(factors, other):
     expected = prod((factor**exponent for factor, exponent in factors.items()), start=Fraction(1))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(long_numbers, "_SHORT_BITS", 8)
-        patch.setattr(long_numbers, "_BIT_PAIRS_PER_STEP", 4000)
+        patch.setattr(long_numbers, "_BIT_PAIRS_AT_ONCE", 4000)
         found = long_numbers.fraction_product(factors, NEVER)
         sign = long_numbers.compare(NEVER, found, other)
     assert type(found) is Fraction

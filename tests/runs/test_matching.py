@@ -3,6 +3,7 @@ from itertools import product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dagmata.core.limits import Budget
 from dagmata.runs.matching import assign
 
 ranges = st.tuples(st.integers(0, 2), st.integers(0, 2)).map(lambda pair: (pair[0], sum(pair)))
@@ -18,4 +19,4 @@ def test_a_matching_is_found_exactly_when_one_exists(bounds, domains):
         for chosen in product(*choices)
         if all(least <= chosen.count(1 << state) <= most for state, least, most in side)
     ]
-    assert assign(side, domains) in (valid or [None])
+    assert assign(side, domains, Budget()) in (valid or [None])

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, parse_automaton, weigh
-from dagmata.runs.dp import circuit, planning
-from dagmata.runs.dp import kernels as tiers
+from dagmata.core.limits import Budget
+from dagmata.runs.dp import circuit, kernels, planning
 from dagmata.runs.dp.network import decomposition_order
 from tests.oracles.runs import brute_runs
 from tests.runs import builders
-from tests.runs.strategies import VARIANTS, queries
+from tests.strategies import VARIANTS, queries
 
 
 def assert_matches_brute_force(automaton, graph, arguments):
@@ -48,20 +48,20 @@ def assert_are_the_heaviest(best, runs):
 @pytest.mark.parametrize("compiled", [False, True], ids=["interpreted", "compiled"])
 @given(data=st.data())
 def test_every_semiring_matches_brute_force(variant, compiled, data):
-    kernels = tiers.compiled() if compiled else tiers.INTERPRETED
+    loops = kernels.compiled() if compiled else kernels.INTERPRETED
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tiers, "kernels_for", lambda *_: kernels)
+        patch.setattr(circuit, "kernels_for", lambda *_: loops)
         assert_matches_brute_force(*data.draw(queries(variant)))
 
 
 @given(queries("plain"), st.integers(0, 20))
 def test_every_plan_gives_the_same_answers(query, trial):
-    def plan(widths, variables, rows, sizes, budget, tick):
-        return planning.greedy_plan(widths, variables, rows, sizes, trial, tick)
+    def plan(layout, max_products, tick):
+        return planning.greedy_plan(layout, trial, tick)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tiers, "kernels_for", lambda *_: tiers.INTERPRETED)
-        patch.setattr(tiers, "plan_joins", plan)
+        patch.setattr(circuit, "kernels_for", lambda *_: kernels.INTERPRETED)
+        patch.setattr(kernels, "plan_joins", plan)
         assert_matches_brute_force(*query)
 
 
@@ -126,7 +126,7 @@ def test_a_hub_reads_its_edges_in_the_order_of_the_decomposition():
     spokes = [(0, 1 + (37 * step) % rim) for step in range(rim)]
     fan = Graph("r" + "l" * rim, spokes + [(node, node + 1) for node in range(1, rim)])
     automaton = parse_automaton("{} -[r]-> {p{30}, q{30}}\n{p*, q*} -[l]-> {p?, q?}")
-    assert len(decomposition_order(fan)) == len(fan.edges)
+    assert len(decomposition_order(fan, Budget())) == len(fan.edges)
     result = weigh(automaton, fan, exact=True, max_products=200_000)
     assert result.runs == math.comb(60, 30) * 2 ** (rim - 1)
 
@@ -144,4 +144,4 @@ def test_a_wide_graph_is_refused_with_the_reason_but_has_a_best_run():
 
 def test_warming_up_loads_the_compiled_loops():
     dagmata.warm_up()
-    assert tiers.kernels_for(0) is not tiers.INTERPRETED
+    assert kernels.kernels_for(0, Budget()) is not kernels.INTERPRETED

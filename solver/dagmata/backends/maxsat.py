@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pysat.examples.rc2 import RC2Stratified
 from pysat.formula import WCNF
 
-from dagmata.backends.sat import load
+from dagmata.backends.sat import PROPAGATIONS_PER_STEP, load
 from dagmata.core.limits import Budget
 from dagmata_encodings.cnf import Formula
 
@@ -27,10 +27,11 @@ def cheapest_model(formula: Formula, costs: Mapping[int, int], budget: Budget) -
         search = worker.submit(solver.compute, expect_interrupt=True)
         try:
             while wait([search], 0.05).not_done:
-                budget.spend()
+                budget.spend(0)
         finally:
             while not search.done():
                 solver.interrupt()
                 wait([search], 0.01)
+        budget.spend(solver.oracle.accum_stats()["propagations"] // PROPAGATIONS_PER_STEP)
         true = set(search.result())
     return [v if v in true else -v for v in range(1, formula.variables + 1)]

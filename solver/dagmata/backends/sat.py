@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pysat.solvers import Cadical195, Minicard
 
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata_encodings.cnf import Clause, Formula
 
 _EASY_CONFLICTS = 5000
@@ -20,14 +20,17 @@ _MOST_CLAUSES_TO_SIMPLIFY = 150_000
 """CaDiCaL's simplification heeds no budget, and on a larger formula one round takes seconds."""
 _SECONDS_PER_PROOF_BYTE = 2e-7
 _CLAUSES_PER_CHECK = 20_000
+_CLAUSES_PER_STEP = 10
+PROPAGATIONS_PER_STEP = 30
 
 
 def load(solver: Any, clauses: list[Clause], budget: Budget) -> None:
-    """Add clauses to one of python-sat's solvers, while there is time."""
+    """Add clauses to one of python-sat's solvers, within a budget."""
     add = solver.add_clause
     for start in range(0, len(clauses), _CLAUSES_PER_CHECK):
-        budget.spend()
-        for clause in clauses[start : start + _CLAUSES_PER_CHECK]:
+        batch = clauses[start : start + _CLAUSES_PER_CHECK]
+        budget.spend(1 + len(batch) // _CLAUSES_PER_STEP)
+        for clause in batch:
             add(clause)
 
 
@@ -39,7 +42,7 @@ class SatSolver:
     Glucose would not do: it can overrun a budget without end, and then cannot be stopped.
     """
 
-    def __init__(self, formula: Formula, budget: Budget = NEVER, proof: bool = False) -> None:
+    def __init__(self, formula: Formula, budget: Budget, proof: bool = False) -> None:
         self._formula = formula
         self._budget = budget
         self._is_hard = proof
@@ -76,11 +79,11 @@ class SatSolver:
 
     def quick_verdict(self, assuming: Sequence[int] = ()) -> Literal["sat", "unsat", "unknown"]:
         """Search briefly, before any `solve`, which then gains from what was learnt."""
-        self._budget.spend()
         self._solver.conf_budget(_EASY_CONFLICTS)
         self._solver.prop_budget(_SLICE_PROPAGATIONS + self._formula.variables)
         # expect_interrupt keeps python-sat from installing its own signal handler.
         outcome = self._solver.solve_limited(assuming, expect_interrupt=True)
+        self._pay_for_search()
         return "unknown" if outcome is None else "sat" if outcome else "unsat"
 
     def model(self) -> list[int]:
@@ -92,18 +95,22 @@ class SatSolver:
         """After none is found, return assumed literals that suffice for the conflict."""
         return list(self._solver.get_core() or ())
 
-    def proof_seconds(self) -> float:
-        """Price `proof`, which cannot be stopped."""
-        return os.fstat(self._solver.prfile.fileno()).st_size * _SECONDS_PER_PROOF_BYTE
-
     def proof(self) -> list[str]:
         """After none is found without assumptions, return the lines of a DRAT refutation."""
+        size = os.fstat(self._solver.prfile.fileno()).st_size
+        self._budget.require(size * _SECONDS_PER_PROOF_BYTE, "the proof")
         lines: list[str] = self._solver.get_proof()
         return lines if "0" in lines else [*lines, "0"]
 
     def _load(self, solver: Any, clauses: list[Clause]) -> None:
-        self._solver = solver
+        self._solver, self._propagations = solver, 0
         load(solver, clauses, self._budget)
+
+    def _pay_for_search(self) -> int:
+        """Spend steps for the propagations since the last call, and return their number."""
+        before, self._propagations = self._propagations, self._solver.accum_stats()["propagations"]
+        self._budget.spend(1 + (self._propagations - before) // PROPAGATIONS_PER_STEP)
+        return self._propagations - before
 
     def _load_cadical(self, proof: bool) -> None:
         clauses = self._formula.plain_clauses()
@@ -117,15 +124,15 @@ class SatSolver:
         # python-sat would jump out of it at Ctrl-C and leave SIGINT blocked.
         # One conflict can take a propagation for every variable.
         most = min(_SLICE_CONFLICTS, 10 * _SLICE_PROPAGATIONS // (self._formula.variables + 1) + 1)
-        conflicts, done = min(200, most), self._solver.accum_stats()["propagations"]
+        conflicts = min(200, most)
+        self._pay_for_search()
         with ThreadPoolExecutor(1) as worker:
             while True:
-                self._budget.spend()
                 self._solver.conf_budget(conflicts)
                 outcome = worker.submit(self._solver.solve_limited, assuming).result()
+                propagations = self._pay_for_search()
                 if outcome is not None:
                     return bool(outcome)
                 # Slices change the search, so work sizes them and the clock does not.
-                before, done = done, self._solver.accum_stats()["propagations"]
-                affordable = conflicts * _SLICE_PROPAGATIONS // max(1, done - before)
+                affordable = conflicts * _SLICE_PROPAGATIONS // max(1, propagations)
                 conflicts = min(affordable + 1, 2 * conflicts, most)

@@ -1,12 +1,9 @@
 """What `recognize` and `weigh` print about a graph."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from dagmata.cli.output import Report, say, say_json
-from dagmata.core.errors import OutOfTimeError
-from dagmata.core.limits import Budget
 from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
 
@@ -19,22 +16,13 @@ class Printout(NamedTuple):
     shown: list[str] | dict[str, object]
 
 
-def print_answer(answer: Printout, report: Report) -> None:
+def print_out(printout: Printout, report: Report) -> None:
     """Print an answer, and count it as unknown if a limit cut it short."""
-    report.unknown_items += not answer.is_complete
-    if isinstance(answer.shown, dict):
-        say_json(answer.shown)
+    report.unknown_items += not printout.is_complete
+    if isinstance(printout.shown, dict):
+        say_json(printout.shown)
     else:
-        say(*answer.shown)
-
-
-@contextmanager
-def within(budget: Budget) -> Iterator[None]:
-    """Name the user's own time limit when a step runs out of the part that was left for it."""
-    try:
-        yield
-    except OutOfTimeError:
-        raise budget.out_of_time() from None
+        say(*printout.shown)
 
 
 def edge_lines(graph: Graph, texts: Iterable[str]) -> list[str]:

@@ -86,6 +86,15 @@ class Budget:
         part._last_step = min(self._last_step, part._first_step + steps)
         return part
 
+    def uncounted(self) -> "Budget":
+        """Return this time limit alone, for work that a cache or compiled code may spare.
+
+        The caller spends a fixed price for it, so that steps do not depend on earlier questions.
+        """
+        clock = Budget()
+        clock.timeout, clock._end = self.timeout, self._end
+        return clock
+
     @contextmanager
     def attempt(self, steps: float = math.inf) -> Iterator["Budget"]:
         """Give a block a `part`, and go on after it if it proves too costly.

@@ -203,14 +203,8 @@ def _prefixed(transition: Transition, prefix: str, key: LabelKey) -> Transition:
     )
 
 
-def _side(transition: Transition, side: int) -> tuple[tuple[str, ...], tuple[Repeat, ...]]:
-    if side:
-        return transition.outputs, transition.more_outputs
-    return transition.inputs, transition.more_inputs
-
-
 def _ranges(transition: Transition, side: int) -> dict[str, CountRange]:
-    return side_ranges(*_side(transition, side))
+    return side_ranges(*transition.side(side))
 
 
 def _usable(cells: Sequence[Cell], budget: Budget) -> Callable[[str, str], bool]:
@@ -232,8 +226,8 @@ def _paired(
     a: Transition, b: Transition, side: int, products: SideProducts
 ) -> Iterator[tuple[list[str], tuple[Repeat, ...], Fraction]]:
     """Yield each side's required states and repeats, and the weight of repeats that it requires."""
-    required = [Counter(_side(t, side)[0]) for t in (a, b)]
-    weights = [{r.state: r.weight for r in _side(t, side)[1]} for t in (a, b)]
+    required = [Counter(t.side(side)[0]) for t in (a, b)]
+    weights = [{r.state: r.weight for r in t.side(side)[1]} for t in (a, b)]
 
     @cache
     def repeat(pair: StatePair, limit: int | None) -> Repeat:

@@ -1,6 +1,5 @@
 """What an accepting run is and what it weighs, written plainly to check every engine."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -10,7 +9,7 @@ from operator import add
 from dagmata.core.errors import TooCostlyError
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
-from dagmata.dags.transition import CountRange, Transition, side_ranges
+from dagmata.dags.transition import Transition
 
 NodeRule = tuple[tuple[str, ...], str, tuple[str, ...]]
 """A node under a run: its incoming states, sorted, its label, and its outgoing states, sorted."""
@@ -66,8 +65,8 @@ def require_short_weight(automaton: Automaton, edges: int) -> None:
 
 
 def _longest_repeat_weight(automaton: Automaton) -> int:
-    repeats = (r for t in automaton.transitions for r in t.repeats)
-    terms = chain.from_iterable([repeat.weight.as_integer_ratio() for repeat in repeats])
+    weights = (repeat.weight for t in automaton.transitions for repeat in t.repeats)
+    terms = chain.from_iterable(weight.as_integer_ratio() for weight in weights)
     return (max(terms, default=1) - 1).bit_length()
 
 
@@ -78,33 +77,9 @@ def _literal_rules(automaton: Automaton) -> dict[NodeRule, Transition]:
 def matches(automaton: Automaton, rule: NodeRule) -> list[Transition]:
     """List the transitions that a node matches, as multisets."""
     inputs, label, outputs = rule
-    key, known = automaton.resolve(label), automaton.derived(_ranges_by_label)
-    if key not in known:
-        serving = map(automaton.transitions.__getitem__, automaton.by_label.get(key, ()))
-        known[key] = [
-            (t, side_ranges(t.inputs, t.more_inputs), side_ranges(t.outputs, t.more_outputs))
-            for t in serving
-        ]
-    into, out_of = Counter(inputs), Counter(outputs)
-    return [
-        t
-        for t, reads, writes in known[key]
-        if _fits(into, t.inputs, reads) and _fits(out_of, t.outputs, writes)
-    ]
-
-
-def _ranges_by_label(
-    _: Automaton,
-) -> dict[tuple[str, bool], list[tuple[Transition, dict[str, CountRange], dict[str, CountRange]]]]:
-    return {}
-
-
-def _fits(counts: Counter[str], required: Sequence[str], ranges: dict[str, CountRange]) -> bool:
-    for state, count in counts.items():
-        least, most = ranges.get(state, (0, 0))
-        if count < least or (most is not None and count > most):
-            return False
-    return all(state in counts for state in required)
+    positions = automaton.by_label.get(automaton.resolve(label), ())
+    serving = map(automaton.transitions.__getitem__, positions)
+    return [t for t in serving if t.match(inputs, outputs) is not None]
 
 
 def is_planar_derivation(

@@ -26,7 +26,7 @@ _LEAST_CHANCE = 3e-4
 _LEAST_SHARE_REPEATED = 0.02
 _NODES_TO_REQUIRE = 10
 
-Port = tuple[int, str]
+_NamedPort = tuple[int, str]
 """A side, 0 for incoming and 1 for outgoing, and a state."""
 
 
@@ -35,10 +35,10 @@ class _Evidence:
     """How many nodes were seen, how many of them had each port, and how many had it twice."""
 
     nodes: float = 0
-    having: dict[Port, float] = field(default_factory=lambda: defaultdict(float))
-    repeating: dict[Port, float] = field(default_factory=lambda: defaultdict(float))
+    having: dict[_NamedPort, float] = field(default_factory=lambda: defaultdict(float))
+    repeating: dict[_NamedPort, float] = field(default_factory=lambda: defaultdict(float))
 
-    def add(self, ports: Mapping[Port, int], weight: float) -> None:
+    def add(self, ports: Mapping[_NamedPort, int], weight: float) -> None:
         self.nodes += weight
         for port, count in ports.items():
             self.having[port] += weight

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import lru_cache
 
+from dagmata.core.limits import Progress
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.definition import NodeRule, node_rules
 from dagmata.dags.generalize import generalized
@@ -26,13 +27,14 @@ def induce(
     generalize: bool = False,
     allow_cycles: bool = False,
     on_cyclic: Callable[[Graph], object] = _warn,
+    progress: Progress = None,
 ) -> Automaton:
     """Return an automaton that accepts every graph that it learns from.
 
     It has one transition per distinct node, weighted by its share of the nodes with the same
     incoming states. With ``generalize`` it has one per label, with optional and repeated edges,
     and label classes for words not seen. Without ``allow_cycles``, a cyclic graph is left out and
-    passed to ``on_cyclic``.
+    passed to ``on_cyclic``. ``progress`` counts graphs.
 
     >>> for transition in induce([Graph(["cry", ":ARG0", "gull"], [(0, 1), (1, 2)])]).transitions:
     ...     print(transition)
@@ -49,6 +51,8 @@ def induce(
             roles.update(map(seen.__getitem__, graph.role_nodes) if generalize else ())
         else:
             on_cyclic(graph)
+        if progress:
+            progress(1)
     if generalize:
         return generalized(counts, roles)
     totals: Counter[tuple[str, ...]] = Counter()

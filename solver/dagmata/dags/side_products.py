@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.dags.transition import CountRange
 
 StatePair = tuple[str, str]
@@ -12,9 +12,14 @@ _Task = tuple[int, CountRange | None, tuple[CountRange | None, ...]]
 
 
 class SideProducts:
-    """Disjoint sides over usable pairs, which together hold every table that suits both.
+    """The sides of a product transition, over the pairs of states that are ``usable``.
 
-    >>> products = SideProducts({"p": (2, 2)}, {"q": (1, 1), "r": (0, None)}, lambda p, q: True)
+    An edge of the product has a state of each automaton, so a node's side is a contingency table
+    whose row sums suit ``first`` and whose column sums suit ``second``. Each side yielded gives a
+    range to each cell, and every such table lies in exactly one of them.
+
+    >>> sides = {"p": (2, 2)}, {"q": (1, 1), "r": (0, None)}
+    >>> products = SideProducts(*sides, lambda p, q: True, Budget())
     >>> products.count(10), list(products)
     (1, [{('p', 'q'): (1, 1), ('p', 'r'): (1, 1)}])
     """
@@ -24,7 +29,7 @@ class SideProducts:
         first: Mapping[str, CountRange],
         second: Mapping[str, CountRange],
         usable: Callable[[str, str], bool],
-        budget: Budget = NEVER,
+        budget: Budget,
     ) -> None:
         self._budget = budget
         # With the shorter side as the columns, many ways to fill the rows leave the same needs.

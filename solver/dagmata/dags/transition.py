@@ -1,16 +1,21 @@
 """Weighted transitions (Definitions 2 and 5), with the paper's variants."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from math import prod
+from operator import attrgetter
 
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import Number, exact_text, to_fraction
 from dagmata.dags.labels import bracketed, composed
 
 ONE = Fraction(1)
+
+_state_of = attrgetter("state")
 
 CountRange = tuple[int, int | None]
 """The least and the most edges, or None for no most."""
@@ -129,6 +134,40 @@ class Transition:
         left = self._side_text(self.inputs, self.more_inputs)
         return f"{left} {arrow} {self._side_text(self.outputs, self.more_outputs)}"
 
+    def side(self, side: int) -> tuple[tuple[str, ...], tuple[Repeat, ...]]:
+        """Return the required states and the repeats of the inputs (0) or the outputs (1)."""
+        return (self.outputs, self.more_outputs) if side else (self.inputs, self.more_inputs)
+
+    def repeat(self, side: int, state: str) -> Repeat | None:
+        """Return the repeat of a state on a `side`, if it has one."""
+        repeats = self.side(side)[1]
+        place = bisect_left(repeats, state, key=_state_of)
+        return repeats[place] if place < len(repeats) and repeats[place].state == state else None
+
+    def match(
+        self, inputs: Sequence[str], outputs: Sequence[str]
+    ) -> list[tuple[Repeat, int]] | None:
+        """Return how often each repeat serves a node with these states, or None if it cannot fit.
+
+        The sides are compared as multisets.
+        """
+        if self.is_exact and (len(inputs), len(outputs)) != (len(self.inputs), len(self.outputs)):
+            return None
+        used = []
+        for side, states, required in (0, inputs, self.inputs), (1, outputs, self.outputs):
+            surplus = dict.fromkeys((*states, *required), 0)
+            for state in states:
+                surplus[state] += 1
+            for state in required:
+                surplus[state] -= 1
+            for state, count in surplus.items():
+                if count:
+                    repeat = self.repeat(side, state)
+                    if repeat is None or not 0 < count <= (repeat.limit or count):
+                        return None
+                    used.append((repeat, count))
+        return used
+
     def weight_on(self, inputs: Iterable[str], outputs: Iterable[str]) -> Fraction | None:
         """Return what this adds to a node with these states, or None if it does not match.
 
@@ -136,19 +175,10 @@ class Transition:
         >>> star.weight_on("ppp", ""), star.weight_on("pq", "")
         (Fraction(3, 4), None)
         """
-        weight = self.weight
-        sides = (inputs, self.inputs, self.more_inputs), (outputs, self.outputs, self.more_outputs)
-        for states, required, repeats in sides:
-            surplus = Counter(states)
-            surplus.subtract(required)
-            for repeat in repeats:
-                if count := surplus.pop(repeat.state, 0):
-                    if count < 0 or (repeat.limit is not None and count > repeat.limit):
-                        return None
-                    weight *= repeat.weight**count
-            if any(surplus.values()):
-                return None
-        return weight
+        used = self.match(tuple(inputs), tuple(outputs))
+        if used is None:
+            return None
+        return prod((repeat.weight**count for repeat, count in used), start=self.weight)
 
     def __str__(self) -> str:
         name = f"{self.name}: " if self.name else ""

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from unicodedata import east_asian_width
 
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.core.text import printable
 from dagmata.dags.graph import Graph
 from dagmata.trees.tree import Tree
 
-RENDER_SECONDS = 60
+_LONGEST_WAIT = 2_000_000
+"""The seconds past which the system's timers overflow."""
 
 _LONGEST_LINE = 160
 _LETTER_POINTS, _LEVEL_POINTS = 8, 40
@@ -25,7 +27,7 @@ class Picture:
 
     dot: str
 
-    def render(self, format: str = "svg", timeout: float = RENDER_SECONDS) -> bytes:
+    def render(self, format: str = "svg", timeout: float | None = DEFAULT_TIMEOUT) -> bytes:
         """Return the picture as ``dot``, or through Graphviz as ``svg``, ``png`` or ``pdf``."""
         if format in ("dot", "gv"):
             return self.dot.encode()
@@ -42,7 +44,7 @@ class Picture:
                 [program, f"-T{format}"],
                 input=self.dot.encode(),
                 capture_output=True,
-                timeout=timeout,
+                timeout=None if timeout is None else min(timeout, _LONGEST_WAIT),
             )
         except subprocess.TimeoutExpired:
             raise TooCostlyError(f"Graphviz took over {timeout:g} s; write a .dot file") from None

@@ -5,8 +5,10 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from dagmata.core.errors import DagmataError, TooCostlyError, UnsupportedError
+from dagmata.core.limits import Budget, TimeLimit
 from dagmata.core.results import Feasibility, Membership
 from dagmata.core.text import one_line
+from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.draw.dot import Picture, digraph, graph_statements, quoted, tree_statements
@@ -22,13 +24,15 @@ _NOTEBOOK_SECONDS = 5
 
 
 def picture(
-    subject: "Graph | Recognition | Explanation | Tree | WholeProof",
+    subject: "Graph | Recognition | Explanation | Tree | Automaton | WholeProof",
     *,
-    timeout: float | None = EXPLAINING_TIMEOUT,
+    roots: Roots | str | None = None,
+    timeout: TimeLimit = EXPLAINING_TIMEOUT,
 ) -> Picture:
     """Draw a graph, a tree, a run, a rejection, or the first graphs of an infeasible language.
 
-    ``timeout`` limits the search for the nodes at fault in a rejection.
+    An automaton is first proved infeasible, for ``roots``, else for its own mode, else for either.
+    ``timeout`` limits that proof, or the search for the nodes at fault in a rejection.
 
     >>> "n0 -> n1" in picture(Graph(["a", "e"], [(0, 1)])).dot
     True
@@ -43,10 +47,21 @@ def picture(
             return picture(subject.explain(timeout))
         caption = f"{one_line(subject.id)}: {subject.verdict}\n{subject.reason or ''}"
         return digraph(graph_statements(subject.graph, subject.run), _wrapped(caption))
+    if isinstance(subject, Automaton):
+        return _blow_up(_proof(subject, subject.root_mode(roots), Budget.of(timeout)))
     if not isinstance(subject, Graph) and hasattr(type(subject), "blow_up"):
         return _blow_up(subject)
     graph = as_graph(subject)
     return digraph(graph_statements(graph), graph.id)
+
+
+def _proof(automaton: Automaton, roots: Roots | None, budget: Budget) -> "WholeProof":
+    from dagmata.proofs.whole.feasibility import prove_whole
+
+    proof = prove_whole(automaton, roots or Roots.SINGLE, timeout=budget)
+    if roots is None and proof.verdict != Feasibility.INFEASIBLE:
+        return prove_whole(automaton, Roots.MULTI, timeout=budget)
+    return proof
 
 
 def _blow_up(proof: "WholeProof") -> Picture:

@@ -3,30 +3,27 @@
 from collections.abc import Collection, Iterator
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Budget
 from dagmata.dags.graph import Graph
-from dagmata.runs.encoding import to_cnf
+from dagmata.runs.encoding import run_problem, to_cnf
 from dagmata.runs.propagation import Propagator
-from dagmata.runs.query import Query
-from dagmata_encodings.run_problem import NodeConstraint, RunProblem
+from dagmata_encodings.run_problem import RunProblem
 
 
-def minimal_conflict(
-    query: Query, propagator: Propagator, budget: Budget
-) -> tuple[list[int], bool]:
-    """Return conflicting nodes, and whether there was time to make them minimal.
+def minimal_conflict(propagator: Propagator) -> tuple[list[int], bool]:
+    """Return conflicting nodes, and whether they were made minimal before a limit was reached.
 
-    The query must have no run, and ``propagator`` must be fresh.
+    The query must have no run, and ``propagator`` must be fresh. The method is deletion from an
+    unsatisfiable core, which each refutation shrinks further.
     """
     from dagmata.backends.sat import SatSolver
 
     needed: list[int] = []
     untested: list[int] = []
     try:
-        for region in _regions(query, propagator):
-            encoding = to_cnf(query, _relaxable(query, propagator, region, budget), budget, True)
+        for region in _regions(propagator):
+            encoding = to_cnf(propagator, _relaxable(propagator, region), guarded=True)
             guards = encoding.guards
-            with SatSolver(encoding.formula, budget) as solver:
+            with SatSolver(encoding.formula, propagator.budget) as solver:
                 if solver.solve(list(guards.values())):
                     continue
                 untested = list(region)
@@ -40,14 +37,14 @@ def minimal_conflict(
                     untested.pop()
     except TooCostlyError:
         return needed + untested, False
-    raise AssertionError(f"a bug in dagmata: rejected graph {query.graph.id} has a run")
+    raise AssertionError(f"a bug in dagmata: rejected graph {propagator.graph.id} has a run")
 
 
-def _regions(query: Query, propagator: Propagator) -> Iterator[Collection[int]]:
+def _regions(propagator: Propagator) -> Iterator[Collection[int]]:
     """Yield growing sets of nodes around where propagation failed, ending with all of them."""
-    graph = query.graph
+    graph = propagator.graph
     failed = not (propagator.propagate() and propagator.propagate_matchings())
-    if failed and not query.order_matters():
+    if failed and not propagator.query.order_matters():
         nearest = _by_distance(graph, propagator.stuck)
         size = 4
         while size < len(nearest):
@@ -65,24 +62,16 @@ def _by_distance(graph: Graph, start: tuple[int, ...]) -> list[int]:
     return order
 
 
-def _relaxable(
-    query: Query, propagator: Propagator, region: Collection[int], budget: Budget
-) -> RunProblem:
+def _relaxable(propagator: Propagator, region: Collection[int]) -> RunProblem:
     # An edge must keep the states of either end, since the other end may be switched off.
-    graph, signatures, index = query.graph, propagator.signatures, propagator.index
+    graph, signatures = propagator.graph, propagator.signatures
     domains = [0] * len(graph.edges)
     for node in region:
         for edge in graph.incoming[node]:
             domains[edge] |= signatures[node].inputs.states
         for edge in graph.outgoing[node]:
             domains[edge] |= signatures[node].outputs.states
-    for edge, state in query.pins.items():
-        domains[edge] = index.bits[state]
-
-    def nodes() -> Iterator[NodeConstraint]:
-        for node in region:
-            budget.spend()
-            options = index.options_of(signatures[node], signatures[node].every)
-            yield NodeConstraint(node, graph.incoming[node], graph.outgoing[node], options)
-
-    return RunProblem([index.members[domain or 1] for domain in domains], nodes())
+    for edge, state in propagator.query.pins.items():
+        domains[edge] = propagator.index.bits[state]
+    every = [signature.every for signature in signatures]
+    return run_problem(propagator, region, every, [domain or 1 for domain in domains])

@@ -4,12 +4,15 @@ import random
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dagmata.core.limits import DEFAULT_TIMEOUT
+from dagmata.core.limits import DEFAULT_TIMEOUT, Progress, TimeLimit
 from dagmata.core.results import Membership
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
+from dagmata.dags.induce import induce
 from dagmata.dags.networks import as_graph
-from dagmata.runs.recognize import Recognition, recognize_all
+from dagmata.runs.recognize import Recognition, recognize
+
+_FEWEST_TO_HOLD_OUT = 50
 
 
 class Coverage(NamedTuple):
@@ -31,16 +34,22 @@ def coverage(
     *,
     seed: int = 0,
     allow_cycles: bool = False,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
+    progress: Progress = None,
 ) -> Coverage:
     """Recognise graphs, then each accepted one again with one role replaced by another.
 
-    The new role is drawn by its frequency in ``graphs``. The other options are as in `recognize`.
+    The new role is drawn by its frequency in ``graphs``. ``progress`` counts graphs and copies.
+    The other options are as in `recognize`.
     """
     held_out = list(map(as_graph, graphs))
 
     def decided(asked: list[Graph]) -> list[Recognition]:
-        results = recognize_all(automaton, asked, allow_cycles=allow_cycles, timeout=timeout)
+        results = []
+        for graph in asked:
+            results.append(recognize(automaton, graph, allow_cycles=allow_cycles, timeout=timeout))
+            if progress:
+                progress(1)
         return [result for result in results if result.verdict != Membership.UNKNOWN]
 
     originals = decided(held_out)
@@ -52,6 +61,34 @@ def coverage(
     fakes = decided(corrupted)
     unknown = len(held_out) + len(corrupted) - len(originals) - len(fakes)
     return Coverage(len(originals), len(accepted), len(fakes), sum(map(bool, fakes)), unknown)
+
+
+def trial_coverage(
+    graphs: Sequence[Graph],
+    *,
+    seed: int = 0,
+    allow_cycles: bool = False,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
+    progress: Progress = None,
+) -> Coverage | None:
+    """Induce with ``generalize`` from four fifths of a bank, and measure `coverage` on the rest.
+
+    Fewer than 50 graphs would tell nothing, and give None.
+    """
+    if len(graphs) < _FEWEST_TO_HOLD_OUT:
+        return None
+    cut = len(graphs) * 4 // 5
+    learnt = induce(
+        graphs[:cut], generalize=True, allow_cycles=allow_cycles, on_cyclic=lambda _: None
+    )
+    return coverage(
+        learnt,
+        graphs[cut:],
+        seed=seed,
+        allow_cycles=allow_cycles,
+        timeout=timeout,
+        progress=progress,
+    )
 
 
 def role_labels(graphs: Iterable[Graph]) -> list[str]:

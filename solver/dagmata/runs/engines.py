@@ -1,24 +1,21 @@
 """The engines that search for runs. Each yields every run once, and raises where it gives up."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from itertools import islice
 from math import prod
 
 from dagmata.core.choices import Choice
-from dagmata.core.errors import TooCostlyError, UnsupportedError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
+from dagmata.core.errors import UnsupportedError
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import is_accepting, is_planar_derivation, matches, node_rules
 from dagmata.dags.graph import Graph
 from dagmata.dags.stats import is_planar
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
-from dagmata.runs.encoding import clause_limit, to_cnf, to_smt
-from dagmata.runs.pacing import LazySearch, require_time
-from dagmata.runs.propagation import Propagator
+from dagmata.runs.encoding import decoded, run_problem, to_cnf, to_smt
+from dagmata.runs.index import Memo, members
+from dagmata.runs.propagation import Propagator, propagated
 from dagmata.runs.query import NumberedRun, Pins, Query, Run
-from dagmata_encodings.planar_cnf import PlanarFormula
-from dagmata_encodings.planar_smt import PlanarScript
-from dagmata_encodings.runs_cnf import RunFormula
 
 _PRODUCTS_PER_NODE = 2000
 """Up to this price the dynamic program is a safer bet than a solver."""
@@ -27,6 +24,9 @@ _MOST_NODES_FOR_SAT_FIRST = 2000
 """Up to here a brief SAT search, which settles most graphs, costs less than finding that price."""
 
 _BRIEF_SEARCHES = 3
+
+_FEW_OPTIONS = 4
+_lowest_few: Memo[int, int] = Memo(lambda bits: sum(1 << n for n in members(bits)[:_FEW_OPTIONS]))
 
 _MOST_EDGES_FOR_PLANAR_SAT = 100
 """The planar CNF is cubic, and the SMT-LIB quadratic."""
@@ -54,7 +54,7 @@ def all_runs(
     pins: Pins | None = None,
     engine: Engine | str = Engine.AUTO,
     allow_cycles: bool = False,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
 ) -> Iterator[Run]:
     """Yield each accepting run once, lazily: a state for each edge, in edge order.
 
@@ -64,7 +64,33 @@ def all_runs(
     In a condition the iterator is true if a run is left.
     """
     query = Query.of(automaton, graph, roots, pins, allow_cycles)
-    return LazySearch(partial(_named_runs, query, Engine(engine)), timeout)
+    budget = Budget.of(timeout)
+    runs = _named_runs(query, Engine(engine), budget)
+    return _PeekableRuns(runs if budget is timeout else budget.paused_between(runs))
+
+
+class _PeekableRuns(Iterator[Run]):
+    """True while a run is left. After giving up it raises each time, so it never looks complete."""
+
+    def __init__(self, runs: Iterator[Run]) -> None:
+        self._runs = runs
+        self._ahead: list[Run] = []
+        self._failure: BaseException | None = None
+
+    def __next__(self) -> Run:
+        if not self:
+            raise StopIteration
+        return self._ahead.pop()
+
+    def __bool__(self) -> bool:
+        if self._failure is not None:
+            raise self._failure
+        try:
+            self._ahead = self._ahead or list(islice(self._runs, 1))
+        except BaseException as failure:
+            self._failure = failure
+            raise
+        return bool(self._ahead)
 
 
 def _named_runs(query: Query, engine: Engine, budget: Budget) -> Iterator[Run]:
@@ -80,19 +106,10 @@ def _named_runs(query: Query, engine: Engine, budget: Budget) -> Iterator[Run]:
             yield run
 
 
-def propagated(query: Query, budget: Budget) -> Propagator | None:
-    """Propagate on a query; None means that it has no run."""
-    budget.spend()
-    if not query.is_well_formed():
-        return None
-    propagator = Propagator(query, budget)
-    return propagator if propagator.propagate() else None
-
-
 def search(query: Query, engine: Engine, budget: Budget) -> Iterator[NumberedRun]:
     """Yield every run."""
     if propagator := propagated(query, budget):
-        yield from _ENGINES[engine](query, propagator, budget)
+        yield from _ENGINES[engine](propagator)
 
 
 def first_run(query: Query, engine: Engine, budget: Budget) -> NumberedRun | None:
@@ -106,8 +123,8 @@ def first_run(query: Query, engine: Engine, budget: Budget) -> NumberedRun | Non
         if states is not None:
             return NumberedRun(states)
         if engine is Engine.AUTO and len(query.graph.labels) <= _MOST_NODES_FOR_SAT_FIRST:
-            return next(_by_sat(query, propagator, budget, unless_narrow=True), None)
-    return next(_ENGINES[engine](query, propagator, budget), None)
+            return next(_by_sat(propagator, unless_narrow=True), None)
+    return next(_ENGINES[engine](propagator), None)
 
 
 def checked_run(query: Query, found: NumberedRun) -> Run:
@@ -125,101 +142,87 @@ def checked_run(query: Query, found: NumberedRun) -> Run:
     return run
 
 
-def _by_sat(
-    query: Query, propagator: Propagator, budget: Budget, unless_narrow: bool = False
-) -> Iterator[NumberedRun]:
+def _by_sat(propagator: Propagator, unless_narrow: bool = False) -> Iterator[NumberedRun]:
+    """With ``unless_narrow``, a hard formula is left for the dynamic program if that is cheap."""
     from dagmata.backends.sat import SatSolver
 
     if not propagator.propagate_matchings():
         return
-    encoding = to_cnf(query, propagator.problem(), budget)
-    with SatSolver(encoding.formula, budget) as solver:
+    encoding = to_cnf(propagator, run_problem(propagator))
+    with SatSolver(encoding.formula, propagator.budget) as solver:
         is_hard = unless_narrow and all(
             solver.quick_verdict() == "unknown" for _ in range(_BRIEF_SEARCHES)
         )
-        if is_hard and (circuit := _cheap_circuit(propagator, budget)):
-            yield from _runs_of(circuit)
+        if is_hard and (circuit := _cheap_circuit(propagator)):
+            yield from circuit.runs()
             return
         while solver.solve():
             model = solver.model()
-            if isinstance(encoding, PlanarFormula):
-                transitions = propagator.positions(encoding.choices(model))
-                yield NumberedRun(encoding.run(model), transitions, encoding.derivation(model))
-            else:
-                yield NumberedRun(encoding.run(model))
+            yield decoded(propagator, encoding, model)
             solver.add(encoding.blocking_clause(model))
 
 
 def _by_sat_on_few_options(propagator: Propagator) -> list[int] | None:
     from dagmata.backends.sat import SatSolver
 
-    problem = propagator.smaller_problem()
-    if problem is None:
+    few = [
+        alive if signature.is_free else _lowest_few[alive]
+        for signature, alive in zip(propagator.signatures, propagator.alive, strict=True)
+    ]
+    if few == propagator.alive:
         return None
-    encoding = RunFormula(problem, tick=clause_limit(propagator.budget))
+    encoding = to_cnf(propagator, run_problem(propagator, alive=few))
     with SatSolver(encoding.formula, propagator.budget) as solver:
         return encoding.run(solver.model()) if solver.quick_verdict() == "sat" else None
 
 
-def _by_smt(query: Query, propagator: Propagator, budget: Budget) -> Iterator[NumberedRun]:
+def _by_smt(propagator: Propagator) -> Iterator[NumberedRun]:
     from dagmata.backends.smt import SmtSolver
 
     if not propagator.propagate_matchings():
         return
-    script = to_smt(query, propagator.problem(), budget)
+    script, budget = to_smt(propagator, run_problem(propagator)), propagator.budget
     solver = SmtSolver()
     for start in range(0, len(script.commands), _SMT_COMMANDS_PER_CHECK):
         text = "\n".join(script.commands[start : start + _SMT_COMMANDS_PER_CHECK])
-        require_time(len(text) * _SECONDS_PER_SMT_CHARACTER, budget)
+        budget.require(len(text) * _SECONDS_PER_SMT_CHARACTER, "z3 to read the formula")
         solver.add(text)
     while solver.check(budget):
-        require_time(sum(map(len, script.domains)) * _SECONDS_PER_SMT_VALUE, budget)
+        budget.require(sum(map(len, script.domains)) * _SECONDS_PER_SMT_VALUE, "z3's model")
         model = solver.values()
-        if isinstance(script, PlanarScript):
-            transitions = propagator.positions(script.choices(model))
-            yield NumberedRun(script.run(model), transitions, script.derivation(model))
-        else:
-            yield NumberedRun(script.run(model))
+        yield decoded(propagator, script, model)
         solver.add(script.blocking_command(model))
 
 
-def _by_dp(query: Query, propagator: Propagator, budget: Budget) -> Iterator[NumberedRun]:
-    if query.order_matters():
+def _by_dp(propagator: Propagator) -> Iterator[NumberedRun]:
+    if propagator.query.order_matters():
         raise UnsupportedError(
-            f"graph {query.graph.id}: dp takes a planar automaton only where no edges join; "
+            f"graph {propagator.graph.id}: dp takes a planar automaton only where no edges join; "
             "use auto, sat or smt"
         )
-    return _runs_of(Circuit(propagator, MAX_PRODUCTS, budget))
+    return Circuit(propagator, MAX_PRODUCTS).runs()
 
 
-def _by_auto(query: Query, propagator: Propagator, budget: Budget) -> Iterator[NumberedRun]:
-    if query.order_matters():
-        solve = _by_sat if len(query.graph.edges) <= _MOST_EDGES_FOR_PLANAR_SAT else _by_smt
-        require_time(len(query.graph.edges) * _SECONDS_PER_PLANARITY_EDGE, budget)
-        return solve(query, propagator, budget) if is_planar(query.graph) else iter(())
-    circuit = _cheap_circuit(propagator, budget)
-    return _runs_of(circuit) if circuit else _by_sat(query, propagator, budget)
+def _by_auto(propagator: Propagator) -> Iterator[NumberedRun]:
+    if propagator.query.order_matters():
+        edges = len(propagator.graph.edges)
+        solve = _by_sat if edges <= _MOST_EDGES_FOR_PLANAR_SAT else _by_smt
+        propagator.budget.require(edges * _SECONDS_PER_PLANARITY_EDGE, "a test of planarity")
+        return solve(propagator) if is_planar(propagator.graph) else iter(())
+    circuit = _cheap_circuit(propagator)
+    return circuit.runs() if circuit else _by_sat(propagator)
 
 
-def _cheap_circuit(propagator: Propagator, budget: Budget) -> Circuit | None:
+def _cheap_circuit(propagator: Propagator) -> Circuit | None:
     max_products = min(MAX_PRODUCTS, _PRODUCTS_PER_NODE * (len(propagator.signatures) + 1000))
-    try:
-        return Circuit(propagator, max_products, budget)
-    except TooCostlyError:
-        budget.spend()
-        return None
-
-
-def _runs_of(circuit: Circuit) -> Iterator[NumberedRun]:
-    if circuit.has_run:
-        from dagmata.runs.dp.ranking import ranked_runs
-
-        yield from ranked_runs(circuit)
+    with propagator.budget.attempt():
+        return Circuit(propagator, max_products)
+    return None
 
 
 _SHORTCUTS = {Engine.AUTO: Propagator.greedy_run, Engine.SAT: _by_sat_on_few_options}
 
-_ENGINES: dict[Engine, Callable[[Query, Propagator, Budget], Iterator[NumberedRun]]] = {
+_ENGINES: dict[Engine, Callable[[Propagator], Iterator[NumberedRun]]] = {
     Engine.AUTO: _by_auto,
     Engine.SAT: _by_sat,
     Engine.SMT: _by_smt,

@@ -115,7 +115,7 @@ def explain_rejection(query: Query, budget: Budget) -> Explanation:
     examiner = Examiner(propagator)
     if unfit := tuple(node for node, options in enumerate(propagator.alive) if not options):
         return Explanation(graph, Cause.MISFIT, unfit, tuple(map(examiner.misfit, unfit)))
-    nodes, minimal = minimal_conflict(query, propagator, budget)
+    nodes, minimal = minimal_conflict(propagator)
     cause = Cause.CROSSING if minimal and not nodes else Cause.CONFLICT
     culprits = set(nodes)
     pins = tuple(pin for pin in query.pins.items() if culprits.intersection(graph.edges[pin[0]]))

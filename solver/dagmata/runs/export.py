@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from dagmata.core.choices import Choice
-from dagmata.core.limits import DEFAULT_TIMEOUT, NEVER, Budget
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.runs.encoding import to_cnf, to_smt
+from dagmata.runs.encoding import run_problem, to_cnf, to_smt
 from dagmata.runs.explain import explain_rejection
-from dagmata.runs.pacing import require_time
 from dagmata.runs.propagation import Propagator
 from dagmata.runs.query import Pins, Query
 from dagmata_encodings.cnf import Formula, dimacs_lines
@@ -52,7 +51,7 @@ def encode(
     roots: Roots | str | None = None,
     pins: Pins | None = None,
     allow_cycles: bool = False,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
 ) -> Encoded:
     """Write a query as a formula that has a model exactly when the graph is accepted.
 
@@ -60,15 +59,15 @@ def encode(
     one to one to runs, except with a planar automaton, whose models also fix a derivation.
     Raises `OutOfTimeError` after ``timeout`` seconds.
     """
-    budget = Budget(timeout)
+    budget = Budget.of(timeout)
     query = Query.of(automaton, graph, roots, pins, allow_cycles)
     if FormulaFormat(format) is FormulaFormat.DIMACS:
         return _as_dimacs(query, budget)[0]
-    problem = _whole_problem(query, budget)
-    script = RunScript(problem) if problem is _IMPOSSIBLE else to_smt(query, problem, budget)
+    whole = _unpropagated(query, budget)
+    script = to_smt(*whole) if whole else RunScript(_IMPOSSIBLE)
     legend: Legend = {
         variable(edge, state): (edge, automaton.states[state])
-        for edge, domain in enumerate(problem.domains)
+        for edge, domain in enumerate(script.domains)
         for state in budget.each(domain)
     }
     comments = (f"; {comment}" for comment in budget.each(_comments(query, legend)))
@@ -83,7 +82,7 @@ def refute(
     roots: Roots | str | None = None,
     pins: Pins | None = None,
     allow_cycles: bool = False,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
 ) -> Refutation | None:
     """Prove a rejection: return what `encode` writes and its refutation, or None if accepted.
 
@@ -91,28 +90,28 @@ def refute(
     """
     from dagmata.backends.sat import SatSolver
 
-    budget = Budget(timeout)
+    budget = Budget.of(timeout)
     encoded, formula = _as_dimacs(Query.of(automaton, graph, roots, pins, allow_cycles), budget)
     with SatSolver(formula, budget, proof=True) as solver:
         if solver.solve():
             return None
-        require_time(solver.proof_seconds(), budget)
         return Refutation(encoded.text, "".join(f"{line}\n" for line in solver.proof()))
 
 
-def _whole_problem(query: Query, budget: Budget) -> RunProblem:
-    # Nothing is propagated, so that a solver or a proof checker sees the whole argument.
+def _unpropagated(query: Query, budget: Budget) -> tuple[Propagator, RunProblem] | None:
+    """Return the whole problem, so that a solver or a proof checker sees the whole argument."""
     if not query.is_well_formed():
-        return _IMPOSSIBLE
-    return Propagator(query, budget).problem(every_node=True)
+        return None
+    propagator = Propagator(query, budget)
+    return propagator, run_problem(propagator, range(len(query.graph.labels)))
 
 
 def _as_dimacs(query: Query, budget: Budget) -> tuple[Encoded, Formula]:
-    problem = _whole_problem(query, budget)
-    encoding = RunFormula(problem) if problem is _IMPOSSIBLE else to_cnf(query, problem, budget)
+    whole = _unpropagated(query, budget)
+    encoding = to_cnf(*whole) if whole else RunFormula(_IMPOSSIBLE)
     legend: Legend = {
         literal: (edge, query.automaton.states[state])
-        for edge, domain in enumerate(problem.domains)
+        for edge, domain in enumerate(encoding.domains)
         for literal, state in budget.each(zip(encoding.literals[edge], domain, strict=True))
     }
     text = "".join(budget.each(dimacs_lines(encoding.formula, _comments(query, legend))))
@@ -124,7 +123,7 @@ def _comments(query: Query, legend: Legend) -> Iterator[str]:
     graph = query.graph
     yield f"dagmata: runs on graph {json.dumps(graph.id)}"
     if not query.is_well_formed():
-        yield f"no run: {json.dumps(str(explain_rejection(query, NEVER)))}"
+        yield f"no run: {json.dumps(str(explain_rejection(query, Budget())))}"
     for edge, ends in enumerate(graph.edges):
         source, target = (json.dumps(graph.names[end]) for end in ends)
         yield f"edge {edge} from {source} to {target}"

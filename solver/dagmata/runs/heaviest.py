@@ -7,37 +7,35 @@ from fractions import Fraction
 from dagmata.backends.maxsat import cheapest_model
 from dagmata.backends.sat import SatSolver
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Budget
+from dagmata.core.numbers import log_of
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.definition import NodeRule, require_short_weight
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.expansion import instances
 from dagmata.dags.transition import Transition
-from dagmata.runs.encoding import clause_limit
-from dagmata.runs.engines import propagated
-from dagmata.runs.propagation import Propagator
+from dagmata.runs.encoding import run_problem, to_cnf
+from dagmata.runs.propagation import Propagator, propagated
 from dagmata.runs.query import NumberedRun, Query
 from dagmata_encodings.best_run import soft_literals
-from dagmata_encodings.runs_cnf import RunFormula
 
 MAX_SPELLED_EDGES = 5_000_000
 
 
-def heaviest_runs(query: Query, propagator: Propagator, budget: Budget) -> Iterator[NumberedRun]:
+def heaviest_runs(propagator: Propagator) -> Iterator[NumberedRun]:
     """Yield the runs of a multiset automaton, heaviest first."""
-    numbers = propagator.index.numbers
-    spelled = _spelled_out(query, propagator, budget)
+    query, budget, numbers = propagator.query, propagator.budget, propagator.index.numbers
+    spelled = _spelled_out(propagator)
     if not set(query.pins.values()) <= set(spelled.automaton.states):
         return
     exact = propagated(spelled, budget)
     if exact is None or not exact.propagate_matchings():
         return
     index = exact.index
-    encoding = RunFormula(exact.problem(every_node=True), selecting=True, tick=clause_limit(budget))
-    logs = {
-        node: [index.log_weights[signature.positions[n]] for n in index.members[exact.alive[node]]]
-        for node, signature in enumerate(exact.signatures)
-    }
+    encoding = to_cnf(exact, run_problem(exact, range(len(exact.alive))), selecting=True)
+    logs = [
+        [log_of(index.transitions[p].weight) for p in index.positions_of(signature, alive)]
+        for signature, alive in budget.each(zip(exact.signatures, exact.alive, strict=True))
+    ]
     costs = soft_literals(encoding, logs)
     with SatSolver(encoding.formula, budget) as solver:
         # The plain solver is far quicker to tell that no run is left.
@@ -47,8 +45,9 @@ def heaviest_runs(query: Query, propagator: Propagator, budget: Budget) -> Itera
             solver.add(encoding.blocking_clause(model))
 
 
-def _spelled_out(query: Query, propagator: Propagator, budget: Budget) -> Query:
+def _spelled_out(propagator: Propagator) -> Query:
     """Give each node of the graph exact transitions, since a sum over matches is not linear."""
+    query = propagator.query
     if all(signature.is_exact for signature in propagator.signatures):
         return query
     labels = {signature: str(number) for number, signature in enumerate(propagator.signatures)}
@@ -58,7 +57,7 @@ def _spelled_out(query: Query, propagator: Propagator, budget: Budget) -> Query:
         require_short_weight(query.automaton, sum(signature.degrees))
         for position in signature.positions:
             for t in instances(query.automaton.transitions[position], signature.degrees):
-                budget.spend()
+                propagator.budget.spend()
                 weights[t.inputs, label, t.outputs] += t.weight
                 edges += t.degree
                 if edges > MAX_SPELLED_EDGES:

@@ -6,17 +6,15 @@ A set of states is an integer with a bit per state, and so is a set of a signatu
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
-from dagmata.core.numbers import log_of
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
-from dagmata.dags.transition import Repeat, side_ranges
-from dagmata_encodings.run_problem import NodeOption, SideRanges
+from dagmata.dags.lowering.ranges import RangeForm
+from dagmata_encodings.run_problem import NodeOption
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 _MEMO_SIZE = 50_000
-_UNBOUNDED = 1 << 40
 
 
 class Memo(dict[Key, Value], Generic[Key, Value]):
@@ -111,93 +109,41 @@ class Index:
         self.automaton = automaton
         self.transitions = automaton.transitions
         self.states = automaton.states
-        self.numbers = {state: number for number, state in enumerate(self.states)}
+        self._ranges = RangeForm(automaton)
+        self.numbers = self._ranges.numbers
         self.bits: Memo[str, int] = Memo(lambda state: 1 << self.numbers[state])
         self.members: Memo[int, tuple[int, ...]] = Memo(members)
         self.tables: dict[Any, Any] = {}
         """The dynamic program's tables for the nodes seen so far."""
         self.table_rows = 0
-        self.log_weights: Memo[int, float] = Memo(lambda p: log_of(self.transitions[p].weight))
-        self.options: Memo[int, NodeOption] = Memo(self._option, len(self.transitions))
+        self.options: Memo[int, NodeOption] = Memo(self._ranges.option, len(self.transitions))
         """Each transition in the one form that formulas, tables and explanations use."""
         self.sides: Memo[tuple[int, ...], tuple[SideIndex, SideIndex, bool]] = Memo(self._sides)
-        self._exact_sides: Memo[tuple[str, ...], SideRanges] = Memo(
-            lambda states: self._side(states, ())
-        )
         self._by_label: Memo[tuple[str, int, int], Signature] = Memo(self._signature_of_label)
-        self._by_class: Memo[tuple[str, bool, int, int], Signature] = Memo(self._signature)
-        self._exact: dict[tuple[str, bool, int, int], list[int]] = {}
-        self._repeating: dict[tuple[str, bool], list[int]] = {}
-        for position, t in enumerate(self.transitions):
-            if t.more_inputs or t.more_outputs:
-                self._repeating.setdefault((t.label, t.by_class), []).append(position)
-            else:
-                key = t.label, t.by_class, len(t.inputs), len(t.outputs)
-                self._exact.setdefault(key, []).append(position)
+        self._by_key: Memo[tuple[tuple[str, bool], tuple[int, int]], Signature] = Memo(
+            lambda key: Signature(self, self._ranges.fitting(*key), key[1])
+        )
 
     def signatures(self, graph: Graph) -> list[Signature]:
         """Return each node's signature."""
         keys = zip(graph.labels, map(len, graph.incoming), map(len, graph.outgoing), strict=True)
         return list(map(self._by_label.__getitem__, keys))
 
-    def options_of(self, signature: Signature, alive: int) -> list[NodeOption]:
-        """Return the members of a set of a signature's options."""
+    def positions_of(self, signature: Signature, alive: int) -> Sequence[int]:
+        """Return the transitions in a set of a signature's options."""
         positions = signature.positions
-        if alive != signature.every:
-            positions = [positions[number] for number in self.members[alive]]
-        return list(map(self.options.__getitem__, positions))
-
-    def _sides(self, positions: tuple[int, ...]) -> tuple[SideIndex, SideIndex, bool]:
-        inputs: dict[str, int] = {}
-        outputs: dict[str, int] = {}
-        is_exact = True
-        option = 1
-        for transition in map(self.transitions.__getitem__, positions):
-            into, out_of = transition.inputs, transition.outputs
-            if transition.more_inputs or transition.more_outputs:
-                is_exact = False
-                into += tuple([repeat.state for repeat in transition.more_inputs])
-                out_of += tuple([repeat.state for repeat in transition.more_outputs])
-            for state in into:
-                inputs[state] = inputs[state] | option if state in inputs else option
-            for state in out_of:
-                outputs[state] = outputs[state] | option if state in outputs else option
-            option <<= 1
-        return SideIndex(inputs, self.bits), SideIndex(outputs, self.bits), is_exact
-
-    def _option(self, position: int) -> NodeOption:
-        t = self.transitions[position]
-        if t.more_inputs or t.more_outputs:
-            inputs = self._side(t.inputs, t.more_inputs)
-            return NodeOption(inputs, self._side(t.outputs, t.more_outputs), False)
-        sequences: tuple[tuple[int, ...], tuple[int, ...]] = (), ()
-        if t.ordered:
-            number = self.numbers.__getitem__
-            sequences = tuple(map(number, t.inputs)), tuple(map(number, t.outputs))
-        return NodeOption(
-            self._exact_sides[t.inputs], self._exact_sides[t.outputs], True, sequences
+        return (
+            positions if alive == signature.every else [positions[n] for n in self.members[alive]]
         )
 
-    def _side(self, states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> SideRanges:
-        numbers, ranges = self.numbers, side_ranges(states, repeats).items()
-        return tuple([(numbers[q], least, most or _UNBOUNDED) for q, (least, most) in ranges])
+    def options_of(self, signature: Signature, alive: int) -> list[NodeOption]:
+        """Return the same as ranges."""
+        return list(map(self.options.__getitem__, self.positions_of(signature, alive)))
 
-    def _signature_of_label(self, key: tuple[str, int, int]) -> Signature:
-        label, by_class = self.automaton.resolve(key[0])
-        resolved = label, by_class, key[1], key[2]
-        return self._by_class[resolved] if by_class else self._signature(resolved)
+    def _sides(self, positions: tuple[int, ...]) -> tuple[SideIndex, SideIndex, bool]:
+        inputs, outputs, is_exact = self._ranges.supports(positions)
+        return SideIndex(inputs, self.bits), SideIndex(outputs, self.bits), is_exact
 
-    def _signature(self, key: tuple[str, bool, int, int]) -> Signature:
-        positions, degrees = self._exact.get(key, []), key[2:]
-        if repeating := self._repeating.get(key[:2]):
-            fitting = (p for p in repeating if _admits(self.options[p], degrees))
-            positions = sorted([*positions, *fitting])
-        return Signature(self, positions, degrees)
-
-
-def _admits(option: NodeOption, degrees: tuple[int, int]) -> bool:
-    for side, degree in (option.inputs, degrees[0]), (option.outputs, degrees[1]):
-        _, least, most = map(sum, zip(*side, strict=True)) if side else (0, 0, 0)
-        if not least <= degree <= most:
-            return False
-    return True
+    def _signature_of_label(self, node: tuple[str, int, int]) -> Signature:
+        # The labels of one class share a signature, and so its tables.
+        return self._by_key[self.automaton.resolve(node[0]), node[1:]]

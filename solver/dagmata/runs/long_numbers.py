@@ -1,7 +1,7 @@
 """Exact arithmetic that keeps to a time limit, however long its numbers grow.
 
 Python cannot be stopped inside one product, quotient or gcd, and on millions of digits each takes
-seconds or minutes. So they are made here of steps that each take a moment.
+seconds or minutes. So they are made here of pieces that each take a moment.
 """
 
 from collections import Counter
@@ -14,12 +14,12 @@ from typing import NamedTuple, cast
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import SECONDS_PER_WRITTEN_BIT
-from dagmata.runs.pacing import require_time
 
 MAX_EXACT_DIGITS = 20_000_000
 
 _SHORT_BITS = 1 << 15
-_BIT_PAIRS_PER_STEP = 1 << 35
+_BIT_PAIRS_AT_ONCE = 1 << 35
+_BIT_PAIRS_PER_STEP = 1 << 24
 
 Powers = Mapping[int, int]
 """A product, as each base and its exponent."""
@@ -36,7 +36,7 @@ def require_holdable(bits: float) -> None:
 
 def require_writable(numbers: Iterable[Fraction | int], budget: Budget) -> None:
     """Give up on results that there is no time left to write out."""
-    require_time(sum(map(length, numbers)) * SECONDS_PER_WRITTEN_BIT, budget)
+    budget.require(sum(map(length, numbers)) * SECONDS_PER_WRITTEN_BIT, "numbers of so many digits")
 
 
 def length(number: Fraction | int) -> int:
@@ -50,9 +50,9 @@ def bits_in(powers: Powers) -> int:
 
 
 def times(budget: Budget, a: int, b: int) -> int:
-    """Multiply numbers from 0 up, by Karatsuba's method where one step would be too long."""
-    budget.spend()
-    if a.bit_length() * b.bit_length() <= _BIT_PAIRS_PER_STEP:
+    """Multiply numbers from 0 up, by Karatsuba's method where one piece would be too long."""
+    if (pairs := a.bit_length() * b.bit_length()) <= _BIT_PAIRS_AT_ONCE:
+        budget.spend(1 + pairs // _BIT_PAIRS_PER_STEP)
         return a * b
     half = max(a.bit_length(), b.bit_length()) // 2
     mask = (1 << half) - 1
@@ -124,9 +124,9 @@ class _LowestTerms(NamedTuple):
 
 
 def _divided(number: int, divisor: int, budget: Budget) -> tuple[int, int]:
-    budget.spend()
-    excess = number.bit_length() - divisor.bit_length()
-    if excess * divisor.bit_length() <= _BIT_PAIRS_PER_STEP or excess < 4:
+    excess = max(0, number.bit_length() - divisor.bit_length())
+    if (pairs := excess * divisor.bit_length()) <= _BIT_PAIRS_AT_ONCE or excess < 4:
+        budget.spend(1 + pairs // _BIT_PAIRS_PER_STEP)
         return divmod(number, divisor)
     half = excess // 2
     high, rest = _divided(number >> half, divisor, budget)

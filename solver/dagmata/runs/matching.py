@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata_encodings.run_problem import SideRanges
 
 _FEW_EDGES = 32
 
 
-def assign(side: SideRanges, domains: Sequence[int], budget: Budget = NEVER) -> list[int] | None:
+def assign(side: SideRanges, domains: Sequence[int], budget: Budget) -> list[int] | None:
     """Pick a state from each domain so that the counts suit the side, or return None.
 
     Domains and the states returned are sets, with a bit per state.
 
-    >>> assign(((0, 1, 1), (1, 1, 1)), [0b11, 0b01])
+    >>> assign(((0, 1, 1), (1, 1, 1)), [0b11, 0b01], Budget())
     [2, 1]
     """
     needed = []
@@ -36,9 +36,7 @@ def assign(side: SideRanges, domains: Sequence[int], budget: Budget = NEVER) -> 
     return None if unfilled or 0 in chosen else chosen
 
 
-def best_effort(
-    side: SideRanges, domains: Sequence[int], budget: Budget = NEVER
-) -> tuple[list[int], int]:
+def best_effort(side: SideRanges, domains: Sequence[int], budget: Budget) -> tuple[list[int], int]:
     """Return a largest matching, with 0 for an edge left out, and the required edges missing."""
     possible = reduce(or_, domains, 0)
     side = tuple([bounds for bounds in side if bounds[1] or possible >> bounds[0] & 1])

@@ -6,11 +6,11 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from dagmata.core.errors import OutOfTimeError
+from dagmata.core.errors import TooCostlyError
 from dagmata.core.text import abridged, one_line
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.labels import FALLBACK
-from dagmata.dags.transition import Transition
+from dagmata.dags.transition import Transition, side_ranges
 from dagmata.runs.index import Memo
 from dagmata.runs.matching import best_effort
 from dagmata.runs.propagation import Propagator
@@ -85,7 +85,7 @@ class Examiner:
                 problem = self._faults(node, position, own)
             elif not _is_brief(nearest):
                 problem += f"; nearest label: {clipped(nearest.label)}"
-        except OutOfTimeError:
+        except TooCostlyError:
             return Misfit(node, f"{problem} (no time was left to find the nearest)", None)
         return Misfit(node, problem, nearest)
 
@@ -96,7 +96,7 @@ class Examiner:
         """
         automaton, graph = self._automaton, self._graph
         found = []
-        with suppress(OutOfTimeError):
+        with suppress(TooCostlyError):
             for node in nodes if self._is_general else ():
                 own = automaton.by_label[automaton.resolve(graph.labels[node])]
                 position = None if node in graph.role_nodes else self._nearest(node, own)
@@ -176,8 +176,8 @@ def _roles_by_state(automaton: Automaton) -> dict[tuple[int, str], str | None]:
     for t in automaton.transitions:
         passes_on = t.is_exact and len(t.inputs) == len(t.outputs) == 1
         role = t.label if passes_on and t.label.startswith(":") else None
-        for side, states, more in (0, t.outputs, t.more_outputs), (1, t.inputs, t.more_inputs):
-            for state in (*states, *(repeat.state for repeat in more)):
+        for side in 0, 1:
+            for state in side_ranges(*t.side(1 - side)):
                 if roles.setdefault((side, state), role) != role:
                     roles[side, state] = None
     return roles
@@ -185,7 +185,7 @@ def _roles_by_state(automaton: Automaton) -> dict[tuple[int, str], str | None]:
 
 def _lookalikes(automaton: Automaton) -> Memo[str, list[int]]:
     """Map an unknown label to the transitions of the labels that are spelled most like it."""
-    labels = sorted(label for label, by_class in automaton.by_label if not by_class)
+    labels = sorted(label for label, is_class in automaton.by_label if not is_class)
 
     def transitions(label: str) -> list[int]:
         kind = [other for other in labels if other[:1] == label[:1]] or labels

@@ -1,41 +1,54 @@
-"""Propagation: ruling out states of edges and options of nodes that no run can use."""
+"""Constraint propagation: ruling out states of edges and options of nodes that no run can use.
 
-from collections.abc import Iterator, Mapping, Sequence
+This is arc consistency, with edges as variables and nodes as table constraints on bit sets.
+"""
+
+from collections.abc import Sequence
 
 from dagmata.core.limits import Budget
-from dagmata.runs.index import Index, Memo, Signature, members
+from dagmata.runs.index import Index, Signature
 from dagmata.runs.matching import assign
 from dagmata.runs.query import Query
-from dagmata_encodings.run_problem import NodeConstraint, RunProblem
 
 _CROWDED = 7
 """The degree from which pigeonhole conflicts, which are hard for a solver, are looked for."""
 
 _BRIEF_PROPAGATION = 100
 
-_FEW_OPTIONS = 4
-_lowest_few: Memo[int, int] = Memo(lambda bits: sum(1 << n for n in members(bits)[:_FEW_OPTIONS]))
+_NODES_PER_STEP = 4
+
+
+def propagated(query: Query, budget: Budget) -> "Propagator | None":
+    """Check a graph's form and propagate on it; None means that it has no run."""
+    budget.spend(1 + len(query.graph.labels) // _NODES_PER_STEP)
+    if not query.is_well_formed():
+        return None
+    propagator = Propagator(query, budget)
+    return propagator if propagator.propagate() else None
 
 
 class Propagator:
-    """What is still possible on a graph: each edge's states, and each node's options."""
+    """A query, its budget, and what is still possible: all that an engine is given.
 
-    __slots__ = ("alive", "budget", "domains", "graph", "index", "signatures", "stuck")
+    ``domains`` has each edge's states, and ``alive`` each node's options.
+    """
+
+    __slots__ = ("alive", "budget", "domains", "graph", "index", "query", "signatures", "stuck")
 
     def __init__(self, query: Query, budget: Budget) -> None:
         """Start from the states that both ends of each edge allow."""
-        self.graph, self.budget = query.graph, budget
+        self.query, self.graph, self.budget = query, query.graph, budget
         self.index = query.automaton.derived(Index)
         signatures = self.signatures = self.index.signatures(self.graph)
         self.stuck: tuple[int, ...] = ()
         """The nodes at which propagation failed."""
         self.alive = [signature.every for signature in signatures]
-        self.domains = query.pinned(
-            [
-                signatures[s].outputs.states & signatures[t].inputs.states
-                for s, t in self.graph.edges
-            ]
-        )
+        self.domains = [
+            signatures[source].outputs.states & signatures[target].inputs.states
+            for source, target in self.graph.edges
+        ]
+        for edge, state in query.pins.items():
+            self.domains[edge] &= self.index.bits[state]
 
     def propagate(self) -> bool:
         """Propagate to a fixed point. False means that there is no run."""
@@ -47,7 +60,7 @@ class Propagator:
         domains, incoming, outgoing = self.domains, self.graph.incoming, self.graph.outgoing
         changed: list[int] = []
         for node, signature in enumerate(self.signatures):
-            if not node & 1023:
+            if node & 1023 == 1023:
                 self.budget.spend()
             if signature.is_free:
                 continue
@@ -93,7 +106,7 @@ class Propagator:
         incoming, outgoing = self.graph.incoming, self.graph.outgoing
         try:
             for node, signature in enumerate(self.signatures):
-                if not node & 1023:
+                if node & 1023 == 1023:
                     self.budget.spend()
                 if signature.is_free:
                     continue
@@ -105,36 +118,6 @@ class Propagator:
             return [domain.bit_length() - 1 for domain in domains]
         finally:
             self.domains, self.alive = saved
-
-    def problem(self, every_node: bool = False) -> RunProblem:
-        """Return what is left for a solver, without the nodes that allow everything."""
-        return self._problem(self.alive, every_node or self.index.automaton.is_planar)
-
-    def smaller_problem(self) -> RunProblem | None:
-        """Return `problem` with a few options for each node, or None where that is no smaller."""
-        few = [
-            alive if signature.is_free else _lowest_few[alive]
-            for signature, alive in zip(self.signatures, self.alive, strict=True)
-        ]
-        return None if few == self.alive else self._problem(few, every_node=False)
-
-    def positions(self, choices: Mapping[int, int]) -> list[int]:
-        """Return each node's transition, given which of its options in `problem` it uses."""
-        return [
-            signature.positions[self.index.members[self.alive[node]][choices[node]]]
-            for node, signature in enumerate(self.signatures)
-        ]
-
-    def _problem(self, alive: list[int], every_node: bool) -> RunProblem:
-        def nodes() -> Iterator[NodeConstraint]:
-            for node, signature in enumerate(self.signatures):
-                if every_node or not signature.is_free:
-                    self.budget.spend()
-                    options = index.options_of(signature, alive[node])
-                    yield NodeConstraint(node, graph.incoming[node], graph.outgoing[node], options)
-
-        graph, index = self.graph, self.index
-        return RunProblem(list(map(index.members.__getitem__, self.domains)), nodes())
 
     def _spread(self, changed: list[int]) -> bool:
         edges, signatures, domains, alive = (

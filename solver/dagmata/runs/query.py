@@ -18,7 +18,7 @@ Run = tuple[str, ...]
 
 
 class NumberedRun(NamedTuple):
-    """A run as an engine gives it, in numbers. The rest is needed for a planar automaton only."""
+    """Each edge's state by number; for a planar automaton, also transitions and a derivation."""
 
     states: Sequence[int]
     transitions: Sequence[int] = ()
@@ -73,9 +73,3 @@ class Query(NamedTuple):
     def order_matters(self) -> bool:
         """Tell whether the order of planar sides can rule a run out, as it cannot in a forest."""
         return self.automaton.is_planar and any(len(edges) > 1 for edges in self.graph.incoming)
-
-    def pinned(self, domains: list[int]) -> list[int]:
-        """Narrow edges' domains to their pins, in place."""
-        for edge, state in self.pins.items():
-            domains[edge] &= self.automaton.derived(Index).bits[state]
-        return domains

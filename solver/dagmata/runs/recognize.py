@@ -7,7 +7,7 @@ from itertools import tee
 from typing import TYPE_CHECKING
 
 from dagmata.core.errors import InputError, TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.notebook import Pictured
 from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership, Result
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 EXPLAINING_TIMEOUT = 10.0
 """The seconds spent on making an explanation smaller, unless the caller says otherwise."""
 
-_Answer = tuple[Membership, Run | None, str | None]
+_Outcome = tuple[Membership, Run | None, str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,25 +36,25 @@ class Recognition(Result, Pictured):
     verdict: Membership
     run: Run | None
     reason: str | None
-    query: Query = field(repr=False, compare=False)
+    _query: Query = field(repr=False, compare=False)
 
     @property
     def id(self) -> str:
         """The graph's id."""
-        return self.query.graph.id
+        return self._query.graph.id
 
     @property
     def graph(self) -> Graph:
         """The graph that was asked about."""
-        return self.query.graph
+        return self._query.graph
 
-    def explain(self, timeout: float | None = EXPLAINING_TIMEOUT) -> "Explanation":
+    def explain(self, timeout: TimeLimit = EXPLAINING_TIMEOUT) -> "Explanation":
         """Say why the graph was rejected. Past ``timeout`` a conflict is not made any smaller."""
         from dagmata.runs.explain import explain_rejection
 
         if self.verdict != Membership.REJECTED:
             raise InputError(f"only a rejection has an explanation, and this is {self.verdict}")
-        return explain_rejection(self.query, Budget(timeout))
+        return explain_rejection(self._query, Budget.of(timeout))
 
 
 def recognize(
@@ -65,7 +65,7 @@ def recognize(
     pins: Pins | None = None,
     engine: Engine | str = Engine.AUTO,
     allow_cycles: bool = False,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
 ) -> Recognition:
     """Search for an accepting run (section 2.1.2) on a `Graph` or a networkx graph.
 
@@ -86,7 +86,7 @@ def recognize_all(
     pins: Pins | None = None,
     engine: Engine | str = Engine.AUTO,
     allow_cycles: bool = False,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     jobs: int = 1,
 ) -> Iterator[Recognition]:
     """Stream `recognize` over graphs, in their order, on ``jobs`` cores. The limit is per graph."""
@@ -98,14 +98,14 @@ def recognize_all(
 
 
 def _answer_graph(
-    ask: partial[Query], engine: Engine, timeout: float | None, graph: Graph
-) -> _Answer:
+    ask: partial[Query], engine: Engine, timeout: TimeLimit, graph: Graph
+) -> _Outcome:
     return _answer(ask(graph), engine, timeout)
 
 
-def _answer(query: Query, engine: Engine, timeout: float | None) -> _Answer:
+def _answer(query: Query, engine: Engine, timeout: TimeLimit) -> _Outcome:
     try:
-        found = first_run(query, engine, Budget(timeout))
+        found = first_run(query, engine, Budget.of(timeout))
     except TooCostlyError as error:
         return Membership.UNKNOWN, None, str(error)
     if found is None:

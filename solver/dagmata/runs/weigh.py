@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.numbers import log_of
 from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership, Result
@@ -19,9 +19,9 @@ from dagmata.dags.definition import node_weights
 from dagmata.dags.graph import Graph
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.dp.posteriors import Posteriors, posteriors
-from dagmata.runs.engines import Engine, checked_run, propagated, search
+from dagmata.runs.engines import Engine, checked_run, search
 from dagmata.runs.long_numbers import compare, fraction_product, length, require_writable
-from dagmata.runs.propagation import Propagator
+from dagmata.runs.propagation import propagated
 from dagmata.runs.query import NumberedRun, Pins, Query, Run
 
 MAX_PLANAR_RUNS = 20_000
@@ -84,7 +84,7 @@ def weigh(
     roots: Roots | str | None = None,
     pins: Pins | None = None,
     allow_cycles: bool = False,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     max_products: int = MAX_PRODUCTS,
 ) -> Weighing:
     """Weigh a graph. ``log_weight`` is ``-inf`` for a rejected one, and never underflows.
@@ -98,7 +98,7 @@ def weigh(
         raise InputError(f"best is a number of runs, not {best}")
     query = Query.of(automaton, graph, roots, pins, allow_cycles)
     request = _Request(exact, best, marginals, max_products)
-    budget = Budget(timeout)
+    budget = Budget.of(timeout)
     try:
         result = _weigh(query, request, budget)
         if exact or best:
@@ -119,7 +119,7 @@ def weigh_all(
     roots: Roots | str | None = None,
     pins: Pins | None = None,
     allow_cycles: bool = False,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
     max_products: int = MAX_PRODUCTS,
     jobs: int = 1,
 ) -> Iterator[Weighing]:
@@ -146,24 +146,26 @@ def _weigh(query: Query, request: _Request, budget: Budget) -> Weighing:
     if propagator is None:
         return _rejected(query, request)
     try:
-        circuit = Circuit(propagator, request.max_products, budget)
+        circuit = Circuit(propagator, request.max_products)
     except TooCostlyError as error:
         if not request.best or query.automaton.is_planar or isinstance(error, OutOfTimeError):
             raise
-        return _best_runs_only(query, propagator, request, budget, str(error))
+        from dagmata.runs.heaviest import heaviest_runs
+
+        heaviest = _best(query, heaviest_runs(propagator), request.best, budget)
+        if not heaviest:
+            return _rejected(query, request)
+        return Weighing(query.graph.id, Membership.UNKNOWN, None, best=heaviest, reason=str(error))
     if not circuit.has_run:
         return _rejected(query, request)
     log_weight = circuit.log_weight()
     runs, weight = (circuit.count(), circuit.weight()) if request.exact else (None, None)
     best = marginals = None
     if request.best:
-        from dagmata.runs.dp.ranking import ranked_runs
-
-        if request.best > _most_listed(query) and circuit.log_count() > math.log(
-            _most_listed(query) + 0.5
-        ):
+        most = _most_listed(query)
+        if request.best > most and circuit.log_count() > math.log(most + 0.5):
             raise _too_many_listed(query)
-        best = _best(query, ranked_runs(circuit), request.best, budget)
+        best = _best(query, circuit.runs(), request.best, budget)
     if request.marginals and log_weight > -math.inf:
         marginals = _named(query.automaton, *posteriors(circuit), budget)
     return Weighing(query.graph.id, Membership.ACCEPTED, log_weight, runs, weight, best, marginals)
@@ -173,17 +175,6 @@ def _rejected(query: Query, request: _Request) -> Weighing:
     runs, weight = (0, Fraction(0)) if request.exact else (None, None)
     best = () if request.best else None
     return Weighing(query.graph.id, Membership.REJECTED, -math.inf, runs, weight, best)
-
-
-def _best_runs_only(
-    query: Query, propagator: Propagator, request: _Request, budget: Budget, reason: str
-) -> Weighing:
-    from dagmata.runs.heaviest import heaviest_runs
-
-    best = _best(query, heaviest_runs(query, propagator, budget), request.best, budget)
-    if not best:
-        return _rejected(query, request)
-    return Weighing(query.graph.id, Membership.UNKNOWN, None, best=best, reason=reason)
 
 
 def _weigh_run_by_run(query: Query, request: _Request, budget: Budget) -> Weighing:

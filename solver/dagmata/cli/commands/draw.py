@@ -1,9 +1,8 @@
 """``dagmata draw``."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,18 +12,15 @@ from dagmata.cli.output import Report
 from dagmata.cli.targets import Pictures, with_targets
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.core.results import Feasibility, Membership
-from dagmata.dags.automaton import Automaton, Roots
+from dagmata.core.results import Membership
 from dagmata.draw.pictures import picture
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind, identify
 from dagmata.formats.pictures import picture_format, save_picture
-from dagmata.runs.recognize import EXPLAINING_TIMEOUT, Recognition, recognize
+from dagmata.runs.recognize import EXPLAINING_TIMEOUT, recognize
 
-if TYPE_CHECKING:
-    from dagmata.proofs.whole.feasibility import WholeProof
-
-_SECONDS_TO_SHOW_UNKNOWN = 0.25
+_SECONDS_FOR_GRAPHVIZ = 0.5
+"""What a search that used up the limit leaves for showing how far it came."""
 
 
 def command(
@@ -56,43 +52,29 @@ def command(
     """
     report = Report(as_json=False)
     items: Iterator[Any]
-    examine: Callable[[Any, Budget], Any] | None = None
+    automaton = None
     if graphs is not None:
-        ask = partial(recognize, load_automaton(file), roots=roots, allow_cycles=allow_cycles)
-        items, examine = reading.graphs(graphs), partial(_run_or_rejection, ask)
+        automaton, items = load_automaton(file), reading.graphs(graphs)
     else:
         found = identify(file, Kind.GRAPHS, Kind.TREES, Kind.AUTOMATON, format=reading.format)
         if found.kind is Kind.AUTOMATON:
-            items, examine = iter([load_automaton(found.path)]), partial(_proof, roots)
+            items = iter([load_automaton(found.path)])
         else:
             items = (reading.trees if found.kind is Kind.TREES else reading.graphs)(found.path)
     for item, target in with_targets(report.good_items(items), output, f".{to or 'dot'}"):
         format = picture_format(target, to)
         budget = Budget(timeout)
-        subject = examine(item, budget) if examine else item
-        report.unknown_items += getattr(subject, "verdict", None) == Membership.UNKNOWN
+        if automaton is not None:
+            item = recognize(
+                automaton, item, roots=roots, allow_cycles=allow_cycles, timeout=budget
+            )
+            report.unknown_items += item.verdict == Membership.UNKNOWN
+            if item.verdict == Membership.REJECTED:
+                item = item.explain(min(EXPLAINING_TIMEOUT, budget.seconds_left))
         try:
-            drawing = picture(subject)
-            left = max(budget.seconds_left, _SECONDS_TO_SHOW_UNKNOWN)
-            save_picture(drawing, target, format, timeout=options.time_limit(left))
+            drawing = picture(item, roots=roots, timeout=budget)
+            left = max(budget.seconds_left, _SECONDS_FOR_GRAPHVIZ)
+            save_picture(drawing, target, format, timeout=left)
         except TooCostlyError as error:
             report.unknown(f"{target} is not drawn: {error}")
     report.finish()
-
-
-def _run_or_rejection(ask: Callable[..., Recognition], graph: object, budget: Budget) -> object:
-    result = ask(graph, timeout=budget.timeout)
-    if result.verdict != Membership.REJECTED:
-        return result
-    # Graphviz needs some of the time.
-    return result.explain(min(EXPLAINING_TIMEOUT, budget.seconds_left / 2))
-
-
-def _proof(roots: Roots | None, automaton: Automaton, budget: Budget) -> "WholeProof":
-    from dagmata.proofs.whole.feasibility import prove_whole
-
-    mode = automaton.root_mode(roots)
-    proof = prove_whole(automaton, mode or Roots.SINGLE, timeout=budget)
-    if mode is None and proof.verdict != Feasibility.INFEASIBLE:
-        return prove_whole(automaton, Roots.MULTI, timeout=budget)
-    return proof

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
@@ -21,9 +20,8 @@ from dagmata.dags.induce import induce
 from dagmata.formats.dga import can_hold, save_automaton
 from dagmata.formats.files import descriptor, good_items, source_name
 from dagmata.formats.kinds import Kind
-from dagmata.runs.coverage import Coverage, coverage
+from dagmata.runs.coverage import Coverage, coverage, trial_coverage
 
-_FEWEST_TO_HOLD_OUT = 50
 _MOST_TO_TRY = 5000
 _ON_CYCLES = "--allow-cycles keeps cyclic graphs, and --edges basic reads CoNLL-U as trees"
 
@@ -58,21 +56,22 @@ def command(
     def usable(items: Iterator[graph_input.Item]) -> Iterator[Graph]:
         return good_items(map(_writable, items), skipping(skip_bad))
 
-    learn = partial(induce, generalize=generalize, allow_cycles=allow_cycles)
-    measure = partial(coverage, seed=seed, allow_cycles=allow_cycles, timeout=timeout)
     bank = usable(reading.graphs(graphs))
     trial = list(islice(bank, _MOST_TO_TRY)) if generalize and held_out is None else []
     cyclic: list[str] = []
-    automaton = learn(chain(trial, bank), on_cyclic=lambda graph: cyclic.append(graph.id))
+    automaton = induce(
+        chain(trial, bank),
+        generalize=generalize,
+        allow_cycles=allow_cycles,
+        on_cyclic=lambda graph: cyclic.append(graph.id),
+    )
     if not automaton.transitions:
         cause = f"there is no acyclic graph to learn from{f'; {_ON_CYCLES}' if cyclic else ''}"
         raise InputError(cause, source_name(graphs))
-    covered = None
+    covered = trial_coverage(trial, seed=seed, allow_cycles=allow_cycles, timeout=timeout)
     if held_out:
-        covered = measure(automaton, usable(replace(reading, ids=None).graphs(held_out)))
-    elif len(trial) >= _FEWEST_TO_HOLD_OUT:
-        cut = len(trial) * 4 // 5
-        covered = measure(learn(trial[:cut], on_cyclic=lambda graph: None), trial[cut:])
+        unseen = usable(replace(reading, ids=None).graphs(held_out))
+        covered = coverage(automaton, unseen, seed=seed, allow_cycles=allow_cycles, timeout=timeout)
     save_automaton(automaton, output)
     if as_json:
         sizes = {"states": len(automaton.states), "transitions": len(automaton.transitions)}

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from dagmata.cli import options
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
+from dagmata.cli.commands.union import save_combination
+from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.dags.combine import intersect
-from dagmata.formats.dga import load_automaton, save_automaton
 
 
 def command(
@@ -15,7 +15,4 @@ def command(
     timeout: options.Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Write an automaton for the graphs that both accept. Weights multiply."""
-    # Writing the result takes about half as long as making it.
-    budget = Budget(timeout).share(2 / 3)
-    combined = intersect(load_automaton(first), load_automaton(second), timeout=budget)
-    save_automaton(combined, output)
+    save_combination(intersect, first, second, output, timeout)

@@ -12,12 +12,11 @@ import typer
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import OutputShape, Writes, file_stem
 from dagmata.cli.output import Report, note
-from dagmata.cli.run_text import Printout, edge_lines, print_answer, within
+from dagmata.cli.run_text import Printout, edge_lines, print_out
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership
-from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import make_folder, write_text
@@ -39,7 +38,7 @@ def command(
     runs: Annotated[
         int,
         typer.Option(
-            min=0, max=10**9, metavar="K", help="List up to K runs of each accepted graph."
+            "--number", "-n", "--runs", min=0, max=10**9, help="List so many runs of each graph."
         ),
     ] = 0,
     explain: Annotated[
@@ -60,8 +59,8 @@ def command(
     """Say whether the automaton accepts each graph, and if not, why not."""
     automaton = load_automaton(automaton_file)
     pins = graph_input.parse_pins(pin)
-    question = {"roots": roots, "pins": pins, "allow_cycles": allow_cycles}
-    job = _Job(automaton, question, engine, runs, explain, proofs, timeout, as_json)
+    question = {"automaton": automaton, "roots": roots, "pins": pins, "allow_cycles": allow_cycles}
+    job = _Job(question, engine, runs, explain, proofs, timeout, as_json)
 
     def answer_all(graphs: Iterable[Graph]) -> Iterator[Printout]:
         return ordered_map(job.answer, enumerate(graphs, 1), jobs)
@@ -72,7 +71,7 @@ def command(
     verdicts: Counter[str] = Counter()
     for _, answer in graph_input.answered(reading.graphs(graphs, pins), answer_all, report):
         verdicts[answer.verdict] += 1
-        print_answer(answer, report)
+        print_out(answer, report)
     if not as_json:
         note(", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in Membership))
     report.finish()
@@ -82,7 +81,6 @@ def command(
 class _Job:
     """All that is asked about each graph, to be done under one time limit."""
 
-    automaton: Automaton
     question: dict[str, Any]
     engine: Engine
     runs: int
@@ -94,17 +92,18 @@ class _Job:
     def answer(self, numbered: tuple[int, Graph]) -> Printout:
         position, graph = numbered
         budget = Budget(self.timeout)
-        result = recognize(
-            self.automaton, graph, engine=self.engine, timeout=self.timeout, **self.question
-        )
+        asked: dict[str, Any] = {**self.question, "graph": graph, "timeout": budget}
+        result = recognize(engine=self.engine, **asked)
         rejected, reason = result.verdict == Membership.REJECTED, result.reason
         runs: list[Any] = []
         try:
-            with within(budget):
-                if self.runs and result.run is not None:
-                    runs += self._runs(graph, budget)
-                if self.proofs and rejected:
-                    self._prove(graph, self.proofs / file_stem(position, graph), budget)
+            if self.runs and result.run is not None:
+                for run in islice(all_runs(engine=self.engine, **asked), self.runs):
+                    runs.append(run if self.as_json else edge_lines(graph, run))
+            if self.proofs and rejected and (proof := refute(**asked)):
+                stem = self.proofs / file_stem(position, graph)
+                write_text(f"{stem}.cnf", proof.cnf)
+                write_text(f"{stem}.drat", proof.drat)
         except TooCostlyError as error:
             reason = f"{'no proof' if rejected else 'there may be more runs'}: {error}"
         explanation = None
@@ -112,18 +111,6 @@ class _Job:
             explanation = result.explain(min(self.explain, budget.seconds_left))
         shown = (_record if self.as_json else _lines)(result, runs, explanation, reason)
         return Printout(result.verdict, reason is None, shown)
-
-    def _runs(self, graph: Graph, budget: Budget) -> Iterator[Run | list[str]]:
-        left = options.time_limit(budget.seconds_left)
-        found = all_runs(self.automaton, graph, engine=self.engine, timeout=left, **self.question)
-        for run in budget.each(islice(found, self.runs)):
-            yield run if self.as_json else edge_lines(graph, run)
-
-    def _prove(self, graph: Graph, stem: Path, budget: Budget) -> None:
-        left = options.time_limit(budget.seconds_left)
-        if (proof := refute(self.automaton, graph, timeout=left, **self.question)) is not None:
-            write_text(f"{stem}.cnf", proof.cnf)
-            write_text(f"{stem}.drat", proof.drat)
 
 
 def _lines(

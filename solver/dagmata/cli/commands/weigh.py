@@ -8,7 +8,7 @@ import typer
 
 from dagmata.cli import graph_input, options
 from dagmata.cli.output import Report
-from dagmata.cli.run_text import Printout, edge_lines, print_answer
+from dagmata.cli.run_text import Printout, edge_lines, print_out
 from dagmata.core.errors import OutOfTimeError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import exact_text, weight_text
@@ -27,7 +27,10 @@ def command(
         bool, typer.Option("--exact", help="Also count the runs and give the weight as a fraction.")
     ] = False,
     best: Annotated[
-        int, typer.Option(min=0, max=10**9, metavar="K", help="List the K heaviest runs.")
+        int,
+        typer.Option(
+            "--best", "-k", min=0, max=10**9, metavar="K", help="List the K heaviest runs."
+        ),
     ] = 0,
     marginals: Annotated[
         bool, typer.Option("--marginals", help="Give the posteriors of states and transitions.")
@@ -64,7 +67,7 @@ def command(
     answer_all = partial(ordered_map, partial(_answer, ask, exact, as_json, timeout), jobs=jobs)
     report = Report(as_json)
     for _, answer in graph_input.answered(reading.graphs(graphs, pins), answer_all, report):
-        print_answer(answer, report)
+        print_out(answer, report)
     report.finish()
 
 
@@ -78,7 +81,7 @@ def _answer(
         return Printout(result.verdict, result.verdict != Membership.UNKNOWN, text)
 
     try:
-        return shown(ask(graph, timeout=timeout))
+        return shown(ask(graph, timeout=budget))
     except OutOfTimeError as error:
         reason = f"{error} while the answer was written out"
         return shown(Weighing(graph.id, Membership.UNKNOWN, None, reason=reason))

@@ -9,14 +9,13 @@ from itertools import accumulate, chain, pairwise
 from math import log2
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.limits import Budget
 from dagmata.core.semirings import EXACT, LOG, Semiring
-from dagmata.runs.dp import kernels as tiers
-from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Integers, sweep_up
+from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Integers, Layout, sweep_up
+from dagmata.runs.dp.kernels import Kernels, kernels_for
 from dagmata.runs.dp.network import Network
 from dagmata.runs.long_numbers import bits_in, quotient, require_holdable, times
-from dagmata.runs.pacing import require_time
 from dagmata.runs.propagation import Propagator
+from dagmata.runs.query import NumberedRun
 
 MAX_PRODUCTS = 30_000_000
 """The default limit on a graph's circuit, which needs up to 1.5 GB."""
@@ -24,7 +23,8 @@ MAX_PRODUCTS = 30_000_000
 _PRICE_ERROR = 8
 """A price is an estimate, so a plan within this factor of the limit is tried, join by join."""
 
-_COMPILED_SPEEDUP = 15
+_STEPS_PER_TABLE = 2
+_PRODUCTS_PER_STEP = 20
 
 _SHORT_BITS = 4096
 _PRODUCTS_PER_CHECK = 50_000
@@ -34,47 +34,37 @@ _PRODUCTS_PER_CHECK = 50_000
 class Circuit:
     """The products that sum over every run. Raises `TooCostlyError` past ``max_products``."""
 
-    def __init__(self, propagator: Propagator, max_products: int, budget: Budget) -> None:
-        network = self.network = Network(propagator, max_products // 4, budget)
-        self.budget = budget
+    def __init__(self, propagator: Propagator, max_products: int) -> None:
+        budget = self.budget = propagator.budget
+        network = self.network = Network(propagator, max_products // 4)
         self.rows = [table.rows for table in network.tables]
         self.final = NO_RUN
         if 0 in self.rows:
             return
-        kernels = tiers.kernels_for(len(self.rows) * tiers.SECONDS_PER_TABLE, budget)
-        layout = [
-            kernels.integers(numbers)
-            for numbers in (
-                list(map(len, network.scopes)),
-                list(chain.from_iterable(network.scopes)),
-                self.rows,
-                list(map(len, network.domains)),
-            )
-        ]
-        self._require_time(kernels, len(self.rows) * tiers.SECONDS_PER_TABLE, ticks=True)
-        self.pairs, price = kernels.plan(layout, max_products, budget)
+        # Steps are spent ahead, by estimates, since compiled loops cannot count them.
+        steps = len(self.rows) * _STEPS_PER_TABLE
+        budget.spend(steps)
+        planner = kernels_for(steps, budget)
+        layout = self._layout(planner)
+        self.pairs, price = planner.plan(layout, max_products, budget)
         if price > _PRICE_ERROR * max_products:
             raise _too_wide(f"at least {price:.0e}", max_products)
-        self.kernels = tiers.kernels_for(price * tiers.SECONDS_PER_PRODUCT, budget)
-        if self.kernels is not kernels:
-            layout = [self.kernels.integers(numbers) for numbers in layout]
-            self.pairs = self.kernels.integers(self.pairs)
+        steps += int(min(price, max_products)) // _PRODUCTS_PER_STEP
+        budget.spend(steps)
+        kernels = self.kernels = kernels_for(steps, budget)
+        if kernels is not planner:
+            layout, self.pairs = self._layout(kernels), kernels.integers(self.pairs)
         cells = array("i", b"".join([table.cells for table in network.tables]))
-        values = self.kernels.integers(list(chain.from_iterable(network.domains)))
-        seconds = min(price, max_products) * tiers.SECONDS_PER_PRODUCT
-        self._require_time(
-            self.kernels, seconds + len(self.rows) * tiers.SECONDS_PER_TABLE, ticks=True
-        )
-        self.final, self.products, self.join_ends = self.kernels.join(
+        values = kernels.integers(list(chain.from_iterable(network.domains)))
+        self.final, self.products, self.join_ends = kernels.join(
             layout, cells, values, self.pairs, max_products, budget
         )
         if self.final == TOO_COSTLY:
             raise _too_wide("more", max_products)
-        budget.spend()
 
     @property
     def has_run(self) -> bool:
-        """Whether the graph is accepted. Nothing else may be asked of a circuit without a run."""
+        """Whether the graph is accepted. Without a run, only `runs` may be asked for."""
         return self.final != NO_RUN
 
     @property
@@ -90,13 +80,26 @@ class Circuit:
         self, semiring: Semiring = LOG, logs: "array[float] | None" = None
     ) -> Sequence[float]:
         """Return every slot's value in a semiring of logarithms."""
-        self._require_time(self.kernels, self._sweep_seconds())
-        return self.kernels.inside(logs or self.logs(), self.slots, self.products, semiring)
+        logs = logs or self.logs()
+        values = self.kernels.floats(logs + array("d", [semiring.zero]) * (self.slots - len(logs)))
+        for products in self._pieces(self.products):
+            self.kernels.inside(values, products, semiring)
+        return values
 
     def outside(self, inside: Sequence[float]) -> Sequence[float]:
         """Return the logarithm of every slot's outside value."""
-        self._require_time(self.kernels, 2 * self._sweep_seconds())
-        return self.kernels.outside(inside, self.final, self.products)
+        values = self.kernels.floats(array("d", [LOG.zero]) * len(inside))
+        values[self.final] = 0.0
+        for products in self._pieces(self.products, backwards=True):
+            self.kernels.outside(values, inside, products)
+        return values
+
+    def runs(self) -> Iterator[NumberedRun]:
+        """Yield every run once, in order of weight as far as floats tell."""
+        if self.has_run:
+            from dagmata.runs.dp.ranking import ranked_runs
+
+            yield from ranked_runs(self)
 
     def log_count(self) -> float:
         """Return the logarithm of the number of runs."""
@@ -112,7 +115,8 @@ class Circuit:
 
     def weight(self) -> Fraction:
         """Return the graph's exact weight."""
-        scaled = [table.scaled(self.budget) for table in self.budget.each(self.network.tables)]
+        clock = self.budget.uncounted()
+        scaled = [table.scaled(clock) for table in self.budget.each(self.network.tables)]
         denominators = Counter(denominator for _, denominator in scaled)
         require_holdable(bits_in(denominators))
         bits = sum(log2(sum(values) or 1) for values, _ in scaled)
@@ -124,15 +128,22 @@ class Circuit:
         for start, end in pairwise(chain([0], self.join_ends)):
             yield self.products[start:end]
 
-    def _sweep_seconds(self) -> float:
-        return len(self.products) / 3 * tiers.SECONDS_PER_PRODUCT / 2
+    def _layout(self, kernels: Kernels) -> Layout:
+        scopes = self.network.scopes
+        return (
+            kernels.integers(list(map(len, scopes))),
+            kernels.integers(list(chain.from_iterable(scopes))),
+            kernels.integers(self.rows),
+            kernels.integers(list(map(len, self.network.domains))),
+        )
 
-    def _require_time(self, kernels: tiers.Kernels, seconds: float, ticks: bool = False) -> None:
-        """Price a step of ``seconds`` as plain Python, where alone it may look at the clock."""
-        if kernels is not tiers.INTERPRETED:
-            require_time(seconds / _COMPILED_SPEEDUP, self.budget)
-        elif not ticks:
-            require_time(seconds, self.budget)
+    def _pieces(self, products: Integers, backwards: bool = False) -> Iterator[Integers]:
+        """Cut products into pieces that each take a moment, and pay for them."""
+        starts = range(0, len(products), 3 * _PRODUCTS_PER_CHECK)
+        for start in reversed(starts) if backwards else starts:
+            piece = products[start : start + 3 * _PRODUCTS_PER_CHECK]
+            self.budget.spend(1 + len(piece) // (3 * _PRODUCTS_PER_STEP))
+            yield piece
 
     def _exact_value(self, values: list[int], bits: float) -> int:
         """Evaluate the circuit on integers whose results have at most ``bits``."""
@@ -146,9 +157,7 @@ class Circuit:
         operands = iter(self.pairs)
         for products in self.joins():
             last = 0
-            for start in range(0, len(products), 3 * _PRODUCTS_PER_CHECK):
-                self.budget.spend()
-                listed = self.kernels.listed(products[start : start + 3 * _PRODUCTS_PER_CHECK])
+            for listed in map(self.kernels.listed, self._pieces(products)):
                 sweep_up(values, listed, EXACT.plus, multiply)
                 last = max(last, max(listed[2::3]))
             spans.append((spans[-1][1], last + 1))

@@ -1,10 +1,8 @@
 """The functions of `planning` and `joins`, compiled by numba."""
 
 import hashlib
-import math
 import operator
 from array import array
-from collections.abc import Sequence
 from inspect import getmembers, getsource, isfunction
 from typing import Any
 
@@ -16,7 +14,7 @@ from dagmata.core.jit import jit
 from dagmata.core.limits import Budget
 from dagmata.core.semirings import BEST, Semiring, log_add
 from dagmata.runs.dp import joins, planning
-from dagmata.runs.dp.joins import Integers, join_all, sweep_down, sweep_up
+from dagmata.runs.dp.joins import Layout, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.kernels import Kernels
 from dagmata.runs.dp.planning import plan_joins
 
@@ -44,24 +42,12 @@ def _compile() -> tuple[Any, Any, Any, Any]:
     # numba's cache watches this file alone, but also keys on what a function closes over.
     version = int(hashlib.sha256("".join(map(getsource, _SOURCES)).encode()).hexdigest()[:8], 16)
 
-    def plan(widths: Any, variables: Any, rows: Any, sizes: Any, max_products: int) -> Any:
-        pairs, price = plan_joins(widths, variables, rows, sizes, max_products, _never)
+    def plan(layout: Any, max_products: int) -> Any:
+        pairs, price = plan_joins(layout, max_products, _never)
         return np.array(pairs), price, version
 
-    def join(
-        widths: Any,
-        variables: Any,
-        rows: Any,
-        sizes: Any,
-        cells: Any,
-        values: Any,
-        pairs: Any,
-        max_products: int,
-    ) -> Any:
-        slot, products, ends = join_all(
-            widths, variables, rows, sizes, cells, values, pairs, max_products, _never
-        )
-        return slot, products, ends, version
+    def join(layout: Any, cells: Any, values: Any, pairs: Any, max_products: int) -> Any:
+        return join_all(layout, cells, values, pairs, max_products, _never), version
 
     def inside(values: Any, products: Any, best: bool) -> int:
         if best:
@@ -86,39 +72,22 @@ class CompiledKernels(Kernels):
     def integers(self, numbers: Any) -> Any:
         return np.frombuffer(array("q", numbers), np.int64)
 
+    def floats(self, numbers: Any) -> Any:
+        return np.frombuffer(numbers)
+
     def listed(self, numbers: Any) -> Any:
         return numbers.tolist()
 
-    def plan(
-        self, layout: Sequence[Integers], max_products: int, budget: Budget
-    ) -> tuple[Integers, float]:
-        pairs, price, _ = _plan(*layout, max_products)
-        return pairs, price
+    def plan(self, layout: Layout, max_products: int, budget: Budget) -> Any:
+        return _plan(layout, max_products)[:2]
 
     def join(
-        self,
-        layout: Sequence[Integers],
-        cells: "array[int]",
-        values: Integers,
-        pairs: Integers,
-        max_products: int,
-        budget: Budget,
-    ) -> tuple[int, Integers, Integers]:
-        slot, products, ends, _ = _join(
-            *layout, np.frombuffer(cells, np.int32), values, pairs, max_products
-        )
-        return slot, products, ends
-
-    def inside(
-        self, logs: "array[float]", slots: int, products: Integers, semiring: Semiring
+        self, layout: Layout, cells: Any, values: Any, pairs: Any, max_products: int, budget: Budget
     ) -> Any:
-        values = np.full(slots, -math.inf)
-        values[: len(logs)] = logs
-        _inside(values, products, semiring is BEST)
-        return values
+        return _join(layout, np.frombuffer(cells, np.int32), values, pairs, max_products)[0]
 
-    def outside(self, inside: Any, final: int, products: Integers) -> Any:
-        values = np.full(len(inside), -math.inf)
-        values[final] = 0.0
-        _outside(values, inside, products)
-        return values
+    def inside(self, logs: Any, products: Any, semiring: Semiring) -> None:
+        _inside(logs, products, semiring is BEST)
+
+    def outside(self, logs: Any, inside: Any, products: Any) -> None:
+        _outside(logs, inside, products)

@@ -9,38 +9,39 @@ from collections.abc import Callable, MutableSequence, Sequence
 from typing import Any
 
 Integers = Sequence[int]
-IntegerArray = MutableSequence[int]
+IntArray = MutableSequence[int]
 Operation = Callable[[Any, Any], Any]
 
-JoinTable = tuple[IntegerArray, IntegerArray, IntegerArray]
+Layout = tuple[Integers, Integers, Integers, Integers]
+"""Each table's width, all tables' variables in turn, each table's rows, each variable's size."""
+
+JoinTable = tuple[IntArray, IntArray, IntArray]
 """Variables, their values one column after another, and the rows' slots."""
 
 TOO_COSTLY = -2
 NO_RUN = -1
 
 
-def zeros(length: int) -> IntegerArray:
+def zeros(length: int) -> IntArray:
     """Return zeros: a list here, and an array of 32-bit integers when compiled."""
     return [0] * length
 
 
 def join_all(
-    widths: Integers,
-    variables: Integers,
-    rows: Integers,
-    sizes: Integers,
+    layout: Layout,
     cells: Integers,
     values: Integers,
     pairs: Integers,
     max_products: int,
     tick: Callable[[], None],
-) -> tuple[int, IntegerArray, IntegerArray]:
+) -> tuple[int, IntArray, IntArray]:
     """Carry out a plan. Return the final slot, the products in one list, and where each join ends.
 
     ``values`` lists every variable's values in turn. The slot is `NO_RUN`, or `TOO_COSTLY` where
     the next join would take the products past ``max_products``.
     """
-    relations, slots = first_relations(widths, variables, rows, sizes, cells, values)
+    relations, slots = first_relations(layout, cells, values)
+    sizes = layout[3]
     spent = zeros(0), zeros(0), zeros(0)
     products, ends = zeros(3 * slots), zeros(len(pairs) // 2)
     used = 0
@@ -65,14 +66,10 @@ def join_all(
 
 
 def first_relations(
-    widths: Integers,
-    variables: Integers,
-    rows: Integers,
-    sizes: Integers,
-    cells: Integers,
-    values: Integers,
+    layout: Layout, cells: Integers, values: Integers
 ) -> tuple[list[JoinTable], int]:
     """Keep the rows within the domains, with each value replaced by its rank in its domain."""
+    widths, variables, rows, sizes = layout
     starts = zeros(len(sizes) + 1)
     for v in range(len(sizes)):
         starts[v + 1] = starts[v] + sizes[v]
@@ -119,9 +116,7 @@ def rank_of(value: int, values: Integers, start: int, size: int) -> int:
     return low if values[start + low] == value else -1
 
 
-def match(
-    a: JoinTable, b: JoinTable, sizes: Integers
-) -> tuple[IntegerArray, IntegerArray, IntegerArray]:
+def match(a: JoinTable, b: JoinTable, sizes: Integers) -> tuple[IntArray, IntArray, IntArray]:
     """Number the rows by their shared variables; return that, and ``b``'s rows `grouped` by it."""
     a_rows, b_rows = len(a[2]), len(b[2])
     # Both tables' rows stand in one list, so that equal values get equal numbers.
@@ -139,7 +134,7 @@ def match(
     return keys, order, starts
 
 
-def count_products(matches: tuple[IntegerArray, IntegerArray, IntegerArray], a_rows: int) -> int:
+def count_products(matches: tuple[IntArray, IntArray, IntArray], a_rows: int) -> int:
     """Count the pairs of rows that match."""
     keys, _, starts = matches
     count = 0
@@ -152,10 +147,10 @@ def join(
     a: JoinTable,
     b: JoinTable,
     sizes: Integers,
-    matches: tuple[IntegerArray, IntegerArray, IntegerArray],
+    matches: tuple[IntArray, IntArray, IntArray],
     count: int,
     first_slot: int,
-    products: IntegerArray,
+    products: IntArray,
     at: int,
     tick: Callable[[], None],
 ) -> JoinTable:
@@ -194,9 +189,7 @@ def join(
     return result
 
 
-def number_the_rest(
-    relation: JoinTable, shared: IntegerArray, sizes: Integers
-) -> tuple[IntegerArray, int]:
+def number_the_rest(relation: JoinTable, shared: IntArray, sizes: Integers) -> tuple[IntArray, int]:
     """Number the rows by their variables that are not shared, and bound the numbers."""
     scope, columns, slots = relation
     keys, bound = zeros(len(slots)), 1
@@ -207,7 +200,7 @@ def number_the_rest(
 
 
 def copy_the_rest(
-    relation: JoinTable, shared: IntegerArray, rows: IntegerArray, result: JoinTable, to: int
+    relation: JoinTable, shared: IntArray, rows: IntArray, result: JoinTable, to: int
 ) -> int:
     """Copy ``rows`` of the columns not shared to the result's, from ``to``; return the next one."""
     scope, columns, slots = relation
@@ -221,7 +214,7 @@ def copy_the_rest(
     return to
 
 
-def place_of(variable: int, scope: IntegerArray) -> int:
+def place_of(variable: int, scope: IntArray) -> int:
     """Return where a variable stands in a scope, or -1."""
     for place in range(len(scope)):
         if scope[place] == variable:
@@ -229,7 +222,7 @@ def place_of(variable: int, scope: IntegerArray) -> int:
     return -1
 
 
-def refine(keys: IntegerArray, bound: int, digits: IntegerArray, start: int, size: int) -> int:
+def refine(keys: IntArray, bound: int, digits: IntArray, start: int, size: int) -> int:
     """Renumber rows by their key and one more digit below ``size``, and return the new bound."""
     if bound * size <= 4 * len(keys) + 64:
         for row in range(len(keys)):
@@ -247,7 +240,7 @@ def refine(keys: IntegerArray, bound: int, digits: IntegerArray, start: int, siz
     return following
 
 
-def grouped(keys: IntegerArray, bound: int) -> tuple[IntegerArray, IntegerArray]:
+def grouped(keys: IntArray, bound: int) -> tuple[IntArray, IntArray]:
     """Sort rows by key, by counting. Return them, and where each key's rows start."""
     starts, order = zeros(bound + 2), zeros(len(keys))
     for key in keys:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.dags.graph import Graph
-from dagmata.runs.dp.tables import Table, chain_tables, flat_table
+from dagmata.runs.dp.tables import Table, chain_tables, flat_table, too_many_tallies
 from dagmata.runs.index import Signature
 from dagmata.runs.propagation import Propagator
 
@@ -13,22 +13,13 @@ _WIDEST_FLAT_TABLE = 12
 _ORDER_MATTERS_FROM = 5
 _WIDEST_BAG = 16
 _KEPT_ROWS = 2_000_000
+_ROWS_PER_STEP = 5
 
 
 class Network:
     """Tables with their variables. Variable ``e`` is edge ``e``, and tallies follow the edges."""
 
-    __slots__ = (
-        "_edge_rank",
-        "_propagator",
-        "domains",
-        "edge_count",
-        "last_tables",
-        "scopes",
-        "tables",
-    )
-
-    def __init__(self, propagator: Propagator, max_rows: int, budget: Budget) -> None:
+    def __init__(self, propagator: Propagator, max_rows: int) -> None:
         self._propagator = propagator
         self._edge_rank: list[int] | None = None
         graph, index, domains = propagator.graph, propagator.index, propagator.domains
@@ -42,37 +33,31 @@ class Network:
             index.tables.clear()
             index.table_rows = 0
         known, alive = index.tables, propagator.alive
-        incoming, outgoing, tables, scopes = (
-            graph.incoming,
-            graph.outgoing,
-            self.tables,
-            self.scopes,
-        )
-        looped = {source for source, target in graph.edges if source == target}
+        incoming, outgoing = graph.incoming, graph.outgoing
+        tables, scopes, last_tables = self.tables, self.scopes, self.last_tables
+        # A variable links two tables, so the ends of a self-loop need the tables of a chain.
+        looped = {s for s, t in graph.edges if s == t} if propagator.query.allow_cycles else ()
         for node, signature in enumerate(propagator.signatures):
             edges = incoming[node] + outgoing[node]
             # The joins drop rows outside the domains, so one table serves all simple nodes.
-            key = (
-                signature
-                if signature.is_simple
-                else (signature, alive[node], *[domains[e] for e in edges])
-            )
-            # A variable links two tables, so the ends of a self-loop need the tables of a chain.
-            table = None if node in looped else known.get(key)
-            if table is None and signature.is_exact and node not in looped:
-                budget.spend()
-                table = self._new_flat_table(signature, alive[node], edges, key)
+            key: object = signature
+            if not signature.is_simple:
+                key = signature, alive[node], *[domains[e] for e in edges]
+            table = None
+            if signature.is_exact and node not in looped:
+                table = known.get(key) or self._new_flat_table(signature, alive[node], edges, key)
             if table is None:
-                self._add_chain(node, signature, max_rows, budget)
+                self._add_chain(node, signature, max_rows)
             else:
                 tables.append(table)
                 scopes.append(edges)
-            self.last_tables.append(len(tables) - 1)
+            last_tables.append(len(tables) - 1)
 
     def _new_flat_table(
         self, signature: Signature, alive: int, edges: Sequence[int], key: object
     ) -> Table | None:
         index = self._propagator.index
+        self._propagator.budget.spend(0)
         if signature.is_simple:
             alive = signature.every
             domains = [
@@ -90,10 +75,9 @@ class Network:
         index.table_rows += table.rows + 10
         return table
 
-    def _add_chain(self, node: int, signature: Signature, max_rows: int, budget: Budget) -> None:
-        budget.spend()
+    def _add_chain(self, node: int, signature: Signature, max_rows: int) -> None:
         propagator = self._propagator
-        graph, index = propagator.graph, propagator.index
+        graph, index, budget = propagator.graph, propagator.index, propagator.budget
         ends = [(e, 0) for e in graph.incoming[node]] + [(e, 1) for e in graph.outgoing[node]]
         if len(ends) >= _ORDER_MATTERS_FROM:
             rank = self._edge_rank = self._edge_rank or decomposition_order(graph, budget)
@@ -104,11 +88,14 @@ class Network:
         key = reads, signature, propagator.alive[node]
         chain = index.tables.get(key)
         if chain is None:
-            chain = index.tables[key] = chain_tables(
-                index, signature, key[2], reads, max_rows, budget
-            )
-            index.table_rows += sum(table.rows + 10 for table in chain[0])
-        tables, sizes = chain
+            chain = chain_tables(index, signature, key[2], reads, max_rows, budget.uncounted())
+            index.tables[key] = chain
+            index.table_rows += chain.rows + 10 * len(chain.tables)
+        # A chain that is already there meets the same limits as a new one.
+        tables, sizes, rows = chain
+        if rows > max_rows:
+            raise too_many_tallies(len(reads), max_rows)
+        budget.spend(1 + rows // _ROWS_PER_STEP)
         first = len(self.domains)
         self.domains += map(range, sizes)
         self.tables += tables
@@ -120,7 +107,7 @@ def _overlap(domains: Sequence[int]) -> bool:
     return sum(domains).bit_count() != sum(map(int.bit_count, domains))
 
 
-def decomposition_order(graph: Graph, budget: Budget = NEVER) -> list[int]:
+def decomposition_order(graph: Graph, budget: Budget) -> list[int]:
     """Rank the edges so that those of each subtree of a tree decomposition are consecutive.
 
     A chain that reads its edges in this order crosses any cut of the decomposition at most twice.

@@ -4,10 +4,10 @@ Joining tables two at a time gives a tree whose cuts are the variables still ope
 decomposition. Like `joins`, this runs as it stands or compiled, so it keeps to numba's subset.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from heapq import heappop, heappush
 
-Integers = Sequence[int]
+from dagmata.runs.dp.joins import Integers, Layout
 
 _HOPELESS = 1e15
 _PRODUCTS_PER_TRIAL = 500.0
@@ -18,45 +18,34 @@ _MOST_GAIN = 1e4
 
 
 def plan_joins(
-    widths: Integers,
-    variables: Integers,
-    rows: Integers,
-    sizes: Integers,
-    max_products: int,
-    tick: Callable[[], None],
+    layout: Layout, max_products: int, tick: Callable[[], None]
 ) -> tuple[list[int], float]:
     """Return the pairs of tables to join, in one list, and the products expected in all.
 
-    Table ``t`` has ``widths[t]`` of the ``variables`` and ``rows[t]`` rows, and variable ``v`` has
-    ``sizes[v]`` values. Each join's result is the next table. ``max_products`` is the most products
-    that the caller can afford, and ``tick`` is called now and then.
+    Each join's result is the next table. The cheapest of some greedy plans is kept, and the dearer
+    it is, the more are tried. ``tick`` is called now and then.
     """
-    pairs, price = greedy_plan(widths, variables, rows, sizes, 0, tick)
+    pairs, price = greedy_plan(layout, 0, tick)
     for trial in range(1, _MOST_TRIALS):
         out_of_reach = trial >= _PLAIN_TRIALS and price > _MOST_GAIN * max_products
         worth = price if trial < _PLAIN_TRIALS else min(price, max_products)
-        if out_of_reach or worth < trial * _PRODUCTS_PER_TRIAL * len(widths):
+        if out_of_reach or worth < trial * _PRODUCTS_PER_TRIAL * len(layout[0]):
             break
-        other_pairs, other_price = greedy_plan(widths, variables, rows, sizes, trial, tick)
+        other_pairs, other_price = greedy_plan(layout, trial, tick)
         if other_price < price:
             pairs, price = other_pairs, other_price
     return pairs, price
 
 
-def greedy_plan(
-    widths: Integers,
-    variables: Integers,
-    rows: Integers,
-    sizes: Integers,
-    trial: int,
-    tick: Callable[[], None],
-) -> tuple[list[int], float]:
+def greedy_plan(layout: Layout, trial: int, tick: Callable[[], None]) -> tuple[list[int], float]:
     """Always join the pair whose result has the fewest rows, less a credit for those it replaces.
 
     The credit varies with the trial, and later trials add noise, the same each time.
     """
+    widths, variables, rows, sizes = layout
     credit = (trial + 1) % _PLAIN_TRIALS
     noise = trial
+    # Variable v links the tables ends[2 * v] and ends[2 * v + 1].
     ends = [-1] * (2 * len(sizes))
     scopes = []
     start = 0
@@ -69,6 +58,7 @@ def greedy_plan(
             ends[2 * v + (ends[2 * v] >= 0)] = table
     heights = [float(count) for count in rows]
     joined = [False] * len(scopes)
+    # numba learns a list's type from an item.
     heap = [(0.0, 0, 0)]
     heap.pop()
     pairs = [0] * 0

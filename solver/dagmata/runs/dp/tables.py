@@ -6,12 +6,12 @@ forget order, so the chain is polynomial in the degree.
 """
 
 from array import array
-from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 from math import lcm, prod
-from operator import and_, attrgetter
+from operator import and_
+from typing import NamedTuple
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
@@ -19,13 +19,9 @@ from dagmata.core.numbers import log_of
 from dagmata.dags.definition import require_short_weight
 from dagmata.dags.transition import ONE
 from dagmata.runs.index import Index, Signature
+from dagmata_encodings.run_problem import Port
 
 _SURELY_FEW_EDGES = 12
-
-_state_of = attrgetter("state")
-
-Port = tuple[int, int]
-"""A side, 0 for incoming and 1 for outgoing, and a state."""
 
 Shares = tuple[tuple[int, Fraction], ...]
 """The positions of the transitions that a row uses, each with its part of the node's weight."""
@@ -79,10 +75,9 @@ def flat_table(index: Index, signature: Signature, alive: int, domains: Sequence
     into, out_of = column_of
     cells = array("i")
     used, weights = [], []
-    transitions, positions = index.transitions, signature.positions
     blank = [-1] * (width + 1)  # The spare cell takes states that no edge can have.
-    for number in index.members[alive]:
-        transition = transitions[positions[number]]
+    for position in index.positions_of(signature, alive):
+        transition = index.transitions[position]
         row = blank.copy()
         for name in transition.inputs:
             row[into.get(name, width)] = numbers[name]
@@ -91,7 +86,7 @@ def flat_table(index: Index, signature: Signature, alive: int, domains: Sequence
         row.pop()
         if -1 not in row:
             cells.extend(row)
-            used.append(positions[number])
+            used.append(position)
             weights.append(transition.weight)
     return Table(cells, weights, list(map(log_of, weights)), used)
 
@@ -148,20 +143,19 @@ class _Tallies:
 
     def _repeat_weight(self, number: int, port: Port) -> Fraction:
         transition = self.index.transitions[self.signature.positions[number]]
-        repeats = (transition.more_inputs, transition.more_outputs)[port[0]]
-        # A side's repeats are sorted by state.
-        return repeats[bisect_left(repeats, self.index.states[port[1]], key=_state_of)].weight
+        repeat = transition.repeat(port[0], self.index.states[port[1]])
+        assert repeat is not None
+        return repeat.weight
 
     def closings(self, tally: int, alive: int) -> list[tuple[Fraction, int | Shares]]:
         """List the weight and transitions of a complete tally, if any match.
 
         Only planar transitions, which can differ in order alone, give more than one entry.
         """
-        positions, transitions = self.signature.positions, self.index.transitions
+        positions = self.index.positions_of(self.signature, alive)
+        transitions = self.index.transitions
         if self.signature.is_exact:
-            return [
-                (transitions[positions[n]].weight, positions[n]) for n in self.index.members[alive]
-            ]
+            return [(transitions[position].weight, position) for position in positions]
         sides: tuple[list[str], list[str]] = [], []
         for (side, state), shift in self.shifts.items():
             sides[side].extend(
@@ -169,14 +163,22 @@ class _Tallies:
             )
         require_short_weight(self.index.automaton, len(sides[0]) + len(sides[1]))
         parts = [
-            (positions[number], weight)
-            for number in self.index.members[alive]
-            if (weight := transitions[positions[number]].weight_on(*sides)) is not None
+            (position, weight)
+            for position in positions
+            if (weight := transitions[position].weight_on(*sides)) is not None
         ]
         if len(parts) < 2:
             return [(weight, position) for position, weight in parts]
         total = sum((weight for _, weight in parts), Fraction(0))
         return [(total, tuple((position, weight / (total or 1)) for position, weight in parts))]
+
+
+class TallyChain(NamedTuple):
+    """A node's tables, the number of tallies before each, and the rows that it took to make."""
+
+    tables: list[Table]
+    sizes: list[int]
+    rows: int
 
 
 def chain_tables(
@@ -186,17 +188,16 @@ def chain_tables(
     reads: Sequence[Port],
     max_rows: int,
     budget: Budget,
-) -> tuple[list[Table], list[int]]:
+) -> TallyChain:
     """Build a table (tally before, state, tally after) for each (side, domain) in ``reads``.
 
-    One more table, of one column, closes the last tally with the node's weight. Also returns how
-    many tallies there are before each table.
+    One more table, of one column, closes the last tally with the node's weight.
     """
     if (
         len(reads) > _SURELY_FEW_EDGES
         and _fewest_tallies(index, signature, alive, reads) > max_rows
     ):
-        raise _too_many_tallies(len(reads), max_rows)
+        raise too_many_tallies(len(reads), max_rows)
     tallies = _Tallies(index, signature, alive, reads, budget)
     mask = (1 << tallies.width) - 1
     layer = {(0, alive): 0}
@@ -215,7 +216,7 @@ def chain_tables(
                     key = (tally + step if count < cap else tally), options
                     arcs.extend((before, state, following.setdefault(key, len(following)), count))
             if rows + len(arcs) // 4 > max_rows:
-                raise _too_many_tallies(len(reads), max_rows)
+                raise too_many_tallies(len(reads), max_rows)
         rows += len(arcs) // 4
         layers.append(arcs)
         layer = following
@@ -235,7 +236,7 @@ def chain_tables(
         table, live = _without_dead_ends(tallies, side, layers.pop(), live)
         tables.append(table)
         sizes.append(len(live))
-    return tables[::-1], sizes[::-1]
+    return TallyChain(tables[::-1], sizes[::-1], rows)
 
 
 def _fewest_tallies(index: Index, signature: Signature, alive: int, reads: Sequence[Port]) -> int:
@@ -248,7 +249,8 @@ def _fewest_tallies(index: Index, signature: Signature, alive: int, reads: Seque
     )
 
 
-def _too_many_tallies(edges: int, max_rows: int) -> TooCostlyError:
+def too_many_tallies(edges: int, max_rows: int) -> TooCostlyError:
+    """Return the error for a node whose chain is too large."""
     return TooCostlyError(
         f"a node is too wide for the dynamic program: its {edges} edges can share their states "
         f"out in over {max_rows:,} ways; recognition does not need it"
