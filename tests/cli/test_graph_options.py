@@ -46,7 +46,8 @@ def spending(monkeypatch):
         function, limits = getattr(owner, name), []
 
         def slow(*arguments, **options):
-            limits.append(options["timeout"] if "timeout" in options else arguments[-1])
+            limit = options["timeout"] if "timeout" in options else arguments[-1]
+            limits.append(budget.Budget.of(limit).seconds_left)
             result = function(*arguments, **options)
             clock[0] += seconds
             return result

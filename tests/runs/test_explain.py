@@ -20,7 +20,8 @@ def misfits_of(automaton, graph):
 @st.composite
 def rejections(draw, variant):
     """Drop transitions until a graph is rejected, first those whose loss leaves no misfit."""
-    automaton, graph, arguments = draw(queries(variant))
+    fitting = queries(variant).filter(lambda query: not misfits_of(*query[:2]))
+    automaton, graph, arguments = draw(fitting | queries(variant))
     order = draw(st.permutations(automaton.transitions))
     for may_misfit, dropped in [*product((False, True), order), (True, None)]:
         pins = {edge: q for edge, q in arguments["pins"].items() if q in automaton.states}

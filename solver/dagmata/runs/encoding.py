@@ -40,7 +40,6 @@ def run_problem(
 
     def constraints() -> Iterator[NodeConstraint]:
         for node in nodes:
-            propagator.budget.spend()
             options = index.options_of(signatures[node], alive[node])
             yield NodeConstraint(node, graph.incoming[node], graph.outgoing[node], options)
 

@@ -120,8 +120,8 @@ class Index:
         """Each transition in the one form that formulas, tables and explanations use."""
         self.sides: Memo[tuple[int, ...], tuple[SideIndex, SideIndex, bool]] = Memo(self._sides)
         self._by_label: Memo[tuple[str, int, int], Signature] = Memo(self._signature_of_label)
-        self._by_key: Memo[tuple[tuple[str, bool], tuple[int, int]], Signature] = Memo(
-            lambda key: Signature(self, self._ranges.fitting(*key), key[1])
+        self._by_class: Memo[tuple[tuple[str, bool], tuple[int, int]], Signature] = Memo(
+            self._signature
         )
 
     def signatures(self, graph: Graph) -> list[Signature]:
@@ -145,5 +145,9 @@ class Index:
         return SideIndex(inputs, self.bits), SideIndex(outputs, self.bits), is_exact
 
     def _signature_of_label(self, node: tuple[str, int, int]) -> Signature:
+        key = self.automaton.resolve(node[0])
         # The labels of one class share a signature, and so its tables.
-        return self._by_key[self.automaton.resolve(node[0]), node[1:]]
+        return self._by_class[key, node[1:]] if key[1] else self._signature((key, node[1:]))
+
+    def _signature(self, node: tuple[tuple[str, bool], tuple[int, int]]) -> Signature:
+        return Signature(self, self._ranges.fitting(*node), node[1])

@@ -58,12 +58,12 @@ class Query(NamedTuple):
 
     def is_well_formed(self) -> bool:
         """Tell whether the graph is of the kind that the language holds."""
-        graph = self.graph
-        if not graph.labels or (self.forbids_cycles() and not graph.is_acyclic):
+        graph, is_dag = self.graph, self.forbids_cycles()
+        if not graph.labels or (is_dag and not graph.is_acyclic):
             return False
         if self.roots is Roots.SINGLE:
             # Everything in a DAG hangs from some root, so there one root means connected.
-            return graph.incoming.count(()) <= 1 and (self.forbids_cycles() or graph.is_connected)
+            return graph.incoming.count(()) <= 1 and (is_dag or graph.is_connected)
         return self.roots is None or graph.is_connected
 
     def forbids_cycles(self) -> bool:

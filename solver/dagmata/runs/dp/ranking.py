@@ -5,7 +5,8 @@ from array import array
 from bisect import bisect
 from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -17,34 +18,38 @@ from dagmata.runs.query import NumberedRun
 _WORTHLESS = -1e15
 """Stands for the logarithm of 0, so that runs of weight 0 still have differences, and come last."""
 
+_Way = tuple[float, tuple[int, ...], tuple[int, ...]]
+"""A product that feeds a slot: its best log weight, its factors, and those of them from joins."""
+
 
 def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
     """Yield each run of a circuit that has one."""
     logs = array("d", (_WORTHLESS if log == -math.inf else log for log in circuit.logs()))
-    best = np.asarray(circuit.inside(BEST, logs))
+    best = circuit.inside(BEST, logs)
     joins = [np.asarray(join).reshape(-1, 3) for join in circuit.budget.each(circuit.joins())]
+    leaves = len(logs)
     first_slots = [int(products[0, 2]) for products in joins]
 
     @cache
-    def ways(slot: int) -> list[tuple[float, int, list[int]]]:
-        """List the products that feed a slot, best first; a row of a first table has no factors."""
-        if slot < len(logs):
-            return [(logs[slot], slot, [])]
+    def ways(slot: int) -> list[_Way]:
+        if slot < leaves:
+            return [(logs[slot], (slot,), ())]
         products = joins[bisect(first_slots, slot) - 1]
         circuit.budget.spend(1 + len(products) // 5000)
-        factors = products[products[:, 2] == slot, :2]
-        scored = zip(
-            (best[factors[:, 0]] + best[factors[:, 1]]).tolist(), factors.tolist(), strict=True
-        )
-        return [(score, slot, pair) for score, pair in sorted(scored, key=lambda x: (-x[0], x[1]))]
+        found: list[_Way] = []
+        for a, b, _ in products[products[:, 2] == slot].tolist():
+            joined = (a,) * (a >= leaves) + (b,) * (b >= leaves)
+            found.append((float(best[a] + best[b]), (a, b), joined))
+        return sorted(found, key=itemgetter(0), reverse=True)
 
-    def way(slot: int, rank: int) -> tuple[float, int, list[int]] | None:
+    def way(slot: int, rank: int) -> _Way | None:
         found = ways(slot)
         return found[rank] if rank < len(found) else None
 
-    for _, slots in ranked(int(circuit.final), way):
-        circuit.budget.spend(1 + len(slots) // 8)
-        yield _read_run(circuit, sorted(slots)[: len(circuit.rows)])
+    for _, factors in ranked(int(circuit.final), way):
+        circuit.budget.spend(1 + len(factors) // 4)
+        # The first tables have the lowest slots, in their order.
+        yield _read_run(circuit, sorted(chain.from_iterable(factors))[: len(circuit.rows)])
 
 
 def _read_run(circuit: Circuit, slots: list[int]) -> NumberedRun:
