@@ -2,8 +2,8 @@ from itertools import permutations
 from math import factorial
 
 import pytest
+from hypothesis import given
 
-from benchmarks.random_automata import random_automaton
 from dagmata import Automaton, Graph, Transition, count, load_automaton, recognize, verify
 from dagmata.certificates.checker.witnesses import check_witness
 from dagmata.certificates.data import Flow, Pump
@@ -18,7 +18,16 @@ from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata.proofs.whole.searches import solve_pumps, solve_runs
 from tests.oracles.growth import Frontiers
 from tests.oracles.language import are_isomorphic
-from tests.proofs.whole.samples import EXPECTED, MODES, automaton, case, proof_of
+from tests.proofs.whole.samples import (
+    EXPECTED,
+    MODES,
+    STEPS,
+    TANGLED,
+    WITH_JOINS,
+    automaton,
+    case,
+    proof_of,
+)
 
 CASES = [(name, roots) for name in EXPECTED for roots in MODES]
 
@@ -45,10 +54,10 @@ def test_theorem_1_is_explained_as_in_the_paper():
 
 @pytest.mark.parametrize(("name", "roots"), [("theorem1", "single"), ("theorem1", "multi")])
 def test_the_piling_edges_trade_targets_in_factorially_many_ways(name, roots):
-    specimen = proof_of(name, roots).blow_up.family[2]
-    graph, distinct = specimen.graph, []
-    for targets in permutations(graph.edges[edge][1] for edge in specimen.piling):
-        traded = dict(zip(specimen.piling, targets, strict=True))
+    example = proof_of(name, roots).blow_up.family[2]
+    graph, distinct = example.graph, []
+    for targets in permutations(graph.edges[edge][1] for edge in example.piling):
+        traded = dict(zip(example.piling, targets, strict=True))
         other = Graph(graph.labels, [(s, traded.get(i, t)) for i, (s, t) in enumerate(graph.edges)])
         assert recognize(case(name), other, roots=roots).verdict == "accepted"
         distinct += [] if any(are_isomorphic(other, seen) for seen in distinct) else [other]
@@ -58,20 +67,20 @@ def test_the_piling_edges_trade_targets_in_factorially_many_ways(name, roots):
 
 def assert_family_is_accepted(automaton, proof):
     rules = dict(zip(automaton.names, automaton.transitions, strict=True))
-    for specimen in proof.blow_up.family:
-        graph = specimen.graph
+    for example in proof.blow_up.family:
+        graph = example.graph
         assert graph.is_acyclic
         assert graph.is_connected
         assert proof.roots == "multi" or len(graph.roots) == 1
-        for node, name in enumerate(specimen.transitions):
+        for node, name in enumerate(example.transitions):
             sides = [
-                sorted(specimen.run[e] for e in s[node]) for s in (graph.incoming, graph.outgoing)
+                sorted(example.run[e] for e in s[node]) for s in (graph.incoming, graph.outgoing)
             ]
             assert (
                 Transition(sides[0], graph.labels[node], sides[1]).identity == rules[name].identity
             )
-        assert {specimen.run[edge] for edge in specimen.piling} == {proof.blow_up.state}
-    first, second, third = (len(specimen.piling) for specimen in proof.blow_up.family)
+        assert {example.run[edge] for edge in example.piling} == {proof.blow_up.state}
+    first, second, third = (len(example.piling) for example in proof.blow_up.family)
     assert first < second < third
 
 
@@ -115,13 +124,17 @@ def test_a_tree_language_without_symmetries_gets_mass_exactly_one():
 @pytest.mark.parametrize("roots", MODES)
 def test_random_verdicts_agree_with_brute_force(roots):
     seen = set()
-    for seed in range(120):
-        sample = random_automaton(seed)
-        proof = prove_whole(sample, roots)
-        assert not Frontiers(sample, roots, 5).refutes(proof.verdict), seed
+
+    @given(WITH_JOINS)
+    def check(sample):
+        proof = prove_whole(sample, roots, timeout=Budget().part(STEPS))
+        assert proof.verdict != "unknown"
+        assert not Frontiers(sample, roots, 5).refutes(proof.verdict)
         if proof.verdict == "infeasible" and proof.blow_up.family:
             assert_family_is_accepted(sample, proof)
         seen.add(proof.verdict.value)
+
+    check()
     assert seen == {"empty", "feasible", "infeasible"}
 
 
@@ -134,7 +147,7 @@ def test_the_oracle_sees_the_small_blow_ups():
 @pytest.mark.parametrize("name", ["theorem1", "pool_changes_state", "diamond_tree"])
 def test_z3_alone_finds_runs_and_pumps(name):
     graph = all_derivations(PetriNet(covering_rules(case(name))), Roots.SINGLE)
-    budget = Budget(60)
+    budget = Budget().part(STEPS)
     pump = race(budget, solve_pumps(graph, True, budget))
     assert isinstance(pump, Pump)
     assert check_witness(case(name), Roots.SINGLE, pump, (), budget).blows_up
@@ -187,16 +200,11 @@ def test_the_automaton_of_a_real_bank_is_infeasible(shared, roots):
 def test_a_long_chain_of_equations_is_solved_exactly():
     forks = doubling(400).transitions[:-1]
     trees = Automaton([*forks, Transition(["s400"], "x", [])])
-    assert prove_whole(trees, "multi", timeout=20).verdict == "feasible"
+    assert prove_whole(trees, "multi", timeout=None).verdict == "feasible"
 
 
 def test_levels_come_before_a_large_karp_miller_graph():
-    tangled = automaton(
-        "{} -[a]-> {q, s}; {} -[a]-> {s, s}; {p, s} -[a]-> {}; {q, r} -[a]-> {q, s};"
-        "{r} -[a]-> {p, p}; {r} -[a]-> {}; {p} -[a]-> {p, p, q}; {r} -[a]-> {p, q, s};"
-        "{s} -[a]-> {p, r, r}; {r, s} -[a]-> {s}; {p, r} -[a]-> {p}; {q, q} -[a]-> {p}"
-    )
-    assert prove_whole(tangled, "single", timeout=10).verdict == "feasible"
+    assert prove_whole(TANGLED, "single", timeout=Budget().part(STEPS)).verdict == "feasible"
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 from collections import Counter
 
 import pytest
+from hypothesis import given, settings
 
-from benchmarks.random_automata import random_automaton
 from dagmata import Roots, prove, verify
 from dagmata.certificates.data import Certificate, Potential
 from dagmata.core.limits import Budget
@@ -14,6 +14,7 @@ from dagmata.proofs.whole import refinements
 from dagmata.proofs.whole.control_graph import all_derivations
 from dagmata.proofs.whole.decide import Question, race, refute
 from dagmata.proofs.whole.petri_net import PetriNet
+from tests.proofs.whole.samples import STEPS, WITH_JOINS
 
 BUDGET = Budget()
 REFINEMENTS = {
@@ -32,10 +33,11 @@ def proof_through(automaton, witness, kinds):
     net = PetriNet(covering_rules(automaton))
     question = Question.GROWTH if witness else Question.EXISTENCE
     steps, cases = [], [(all_derivations(net, Roots.SINGLE), kinds)]
+    budget = Budget().part(STEPS)
     while cases:
         case, left = cases.pop()
         if case.moves and not left:
-            steps += race(Budget(20), refute(case, question, BUDGET)).steps
+            steps += race(budget, refute(case, question, budget)).steps
         elif case.moves:
             found = REFINEMENTS[left[0]](case)
             steps += [found.step] if found else []
@@ -50,13 +52,17 @@ def proof_through(automaton, witness, kinds):
 )
 def test_refinements_in_any_order_verify(kinds):
     used = Counter()
-    for seed in range(300, 360):
-        automaton = random_automaton(seed)
-        proof = prove(automaton, "single")
+
+    @settings(max_examples=40)
+    @given(WITH_JOINS)
+    def check(automaton):
+        proof = prove(automaton, "single", timeout=Budget().part(STEPS))
         if proof.verdict != "infeasible":
             certificate = proof_through(automaton, proof.certificate.witness, kinds)
-            assert verify(automaton, certificate), seed
+            assert verify(automaton, certificate)
             used.update(type(step).__name__ for step in certificate.steps)
+
+    check()
     assert used["Branch"]
     assert used["Track" if "forward" in kinds else "Observe"]
 

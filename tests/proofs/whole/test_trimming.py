@@ -1,6 +1,6 @@
 import pytest
+from hypothesis import given, settings
 
-from benchmarks.random_automata import random_automaton
 from dagmata import (
     Roots,
     UnsupportedError,
@@ -18,7 +18,7 @@ from dagmata.proofs.whole.control_graph import all_derivations, rooted_above
 from dagmata.proofs.whole.decide import find_graph
 from dagmata.proofs.whole.petri_net import PetriNet
 from tests.oracles.growth import Frontiers
-from tests.proofs.whole.samples import EXPECTED, MODES, automaton, case
+from tests.proofs.whole.samples import EXPECTED, MODES, STEPS, WITH_JOINS, automaton, case
 
 
 @pytest.mark.parametrize("roots", MODES)
@@ -58,12 +58,16 @@ def test_trim_removes_the_useless_and_keeps_the_language(name, roots, removed):
 
 
 def test_the_shortcut_of_trim_agrees_with_the_search():
-    joins = 0
-    for seed in range(400):
-        graph = all_derivations(PetriNet(covering_rules(random_automaton(seed))), Roots.SINGLE)
+    joins = []
+
+    @given(WITH_JOINS)
+    def check(sample):
+        graph = all_derivations(PetriNet(covering_rules(sample)), Roots.SINGLE)
         for rule in map(graph.net.rules.index, set(trimming._plainly_used(graph, Budget()))):
-            assert find_graph(graph, rule, Budget(30)).yes, seed
-            joins += graph.net.is_join(rule)
+            assert find_graph(graph, rule, Budget().part(STEPS)).yes
+            joins.extend(filter(graph.net.is_join, [rule]))
+
+    check()
     assert joins
 
 
@@ -78,14 +82,18 @@ def test_trim_keeps_what_it_has_no_time_for():
 
 
 @pytest.mark.parametrize("roots", MODES)
-def test_random_automata_agree_with_brute_force(roots):
-    for seed in range(200, 250):
-        sample = random_automaton(seed)
-        seen = Frontiers(sample, roots, 5)
-        trimmed = trim(sample, roots)
-        assert seen.used <= set(trimmed.automaton.transitions), seed
-        assert not trimmed.undecided
-        assert not seen.refutes(decide_finiteness(sample, roots).verdict), seed
+@settings(max_examples=40)
+@given(WITH_JOINS)
+def test_random_automata_agree_with_brute_force(roots, sample):
+    seen = Frontiers(sample, roots, 5)
+    trimmed = trim(sample, roots, timeout=Budget().part(STEPS))
+    assert seen.used <= set(trimmed.automaton.transitions)
+    assert not trimmed.undecided
+    useful = trimming.possibly_useful(sample, Roots(roots), Budget(), STEPS)
+    assert tuple(sample.transitions[i] for i in useful) == trimmed.automaton.transitions
+    verdict = decide_finiteness(sample, roots, timeout=Budget().part(STEPS)).verdict
+    assert verdict != "unknown"
+    assert not seen.refutes(verdict)
 
 
 def test_repeats_are_trimmed_and_can_make_a_language_infinite():

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import dagmata
 from dagmata import (
@@ -12,11 +14,13 @@ from dagmata import (
     total_mass,
     verify,
 )
+from dagmata.core.limits import Budget
 from dagmata.dags.lowering.expansion import expand
 from dagmata.proofs.whole.feasibility import prove_whole
 from tests.oracles.language import brute_language
 from tests.paths import EXAMPLES
-from tests.proofs.whole.samples import MODES, ambiguous_automaton, automaton
+from tests.proofs.whole.samples import MODES, automaton
+from tests.strategies import automata
 
 
 @pytest.mark.parametrize(
@@ -46,7 +50,7 @@ def test_example_6_has_mass_one_under_its_weights_and_under_ours():
 
 def test_order_can_empty_a_planar_language_and_then_nothing_is_claimed():
     crossed = automaton("() -[a]-> (p, q); (q, p) -[e]-> ()")
-    proof = prove_whole(crossed, "single", timeout=2)
+    proof = prove_whole(crossed, "single", timeout=Budget().part(20_000))
     assert proof.verdict == "unknown"
     assert "undecidable" in proof.reason
     assert prove_whole(automaton("() -[a]-> (p); (p, p) -[e]-> ()"), "single").verdict == "empty"
@@ -59,15 +63,16 @@ def test_many_planar_roots_are_feasible_with_a_tree_and_otherwise_summable():
     )
 
 
-def test_planar_witnesses_agree_with_brute_force():
-    for seed in range(25):
-        sample = ambiguous_automaton(seed, ordered=True)
-        for roots in MODES:
-            proof = decide_emptiness(sample, roots, timeout=0.2)
-            if proof.verdict == "nonempty":
-                assert recognize(sample, proof.graph, roots=roots).verdict == "accepted"
-            else:
-                assert not brute_language(sample, roots, 3)
+@pytest.mark.parametrize("roots", MODES)
+@settings(max_examples=30)
+@given(automata("planar", most_nodes=5))
+def test_planar_emptiness_agrees_with_brute_force(roots, sample):
+    """Emptiness is undecidable, so only a language with a small graph must be decided."""
+    proof = decide_emptiness(sample, roots, timeout=Budget().part(20_000))
+    if brute_language(sample, roots, 3):
+        assert proof.verdict == "nonempty"
+    if proof.verdict == "nonempty":
+        assert recognize(sample, proof.graph, roots=roots).verdict == "accepted"
 
 
 def test_planar_finiteness_is_claimed_only_where_order_does_not_matter():
@@ -108,27 +113,28 @@ SHED = "{} -[a]-> {p}; {p} -[b]-> {p, q}; {p} -[e]-> {}; "
 def test_repeats_and_label_classes(text, single, multi):
     sample = automaton(text)
     for roots, verdict in zip(MODES, (single, multi), strict=True):
-        proof = prove_whole(sample, roots, timeout=10)
+        proof = prove_whole(sample, roots, timeout=None)
         assert proof.verdict == verdict, roots
         assert verdict == "unknown" or verify(sample, proof.certificate)
-        for specimen in proof.blow_up.family if verdict == "infeasible" else ():
-            assert recognize(sample, specimen.graph, roots=roots).verdict == "accepted"
+        for example in proof.blow_up.family if verdict == "infeasible" else ():
+            assert recognize(sample, example.graph, roots=roots).verdict == "accepted"
 
 
 @pytest.mark.parametrize("roots", MODES)
-def test_limited_repeats_agree_with_their_expansion(roots):
-    for seed in range(30):
-        first, *middle, last = ambiguous_automaton(seed).transitions
-        state = (Repeat("pq"[seed % 2], 1 + seed % 2),)
-        sample = Automaton(
-            [
-                Transition(first.inputs, "y", first.outputs, more_outputs=state),
-                *middle,
-                Transition(last.inputs, "z", last.outputs, more_inputs=state),
-            ]
-        )
-        verdict = prove_whole(sample, roots).verdict.replace("summable", "feasible")
-        assert verdict == prove_whole(expand(sample, 9).automaton, roots).verdict, seed
+@settings(max_examples=25)
+@given(automata(most_nodes=5), st.sampled_from("pq"), st.integers(1, 2))
+def test_limited_repeats_agree_with_their_expansion(roots, plain, state, limit):
+    first, *middle, last = plain.transitions
+    repeats = (Repeat(state, limit),)
+    sample = Automaton(
+        [
+            Transition(first.inputs, "y", first.outputs, more_outputs=repeats),
+            *middle,
+            Transition(last.inputs, "z", last.outputs, more_inputs=repeats),
+        ]
+    )
+    verdict = prove_whole(sample, roots).verdict.replace("summable", "feasible")
+    assert verdict == prove_whole(expand(sample, 9).automaton, roots).verdict != "unknown"
 
 
 def test_the_graph_shown_for_an_endless_class_uses_it():
