@@ -21,7 +21,7 @@ _SMALL_POINT = 20
 _MOST_INTEGER_VARIABLES = 500
 _MOST_BRANCHES = 100
 _MOST_ITERATIONS = 2**31 - 1
-_STEPS_PER_CALL = {"z3": 30, "highs": 150, "branch": 100}
+_STEPS_PER_CALL = {"z3": 30, "highs": 150, "integers": 15_000}
 
 
 def value_of(row: Row, point: Sequence[int]) -> int:
@@ -139,8 +139,9 @@ def _highs(
     # program can take long, and other threads must not lose their output for all that time.
     with stdout_discarded() if integral or threading.active_count() == 1 else nullcontext():
         outcome = linprog(costs, matrix, limits, bounds=bounds, options=options, **kind)
-    branches = 10 + outcome.get("mip_node_count", _MOST_BRANCHES) if integral else 0
-    budget.spend(max(0, outcome.nit) * steps_per_iteration + branches * _STEPS_PER_CALL["branch"])
+    # HiGHS does not count the cuts and heuristics that take most of a search in integers.
+    heuristics = _STEPS_PER_CALL["integers"] if integral else 0
+    budget.spend(max(0, outcome.nit) * steps_per_iteration + heuristics)
     return outcome
 
 

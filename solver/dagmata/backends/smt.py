@@ -13,7 +13,7 @@ from dagmata.core.limits import Budget
 from dagmata.core.numbers import to_fraction
 
 _NO_LIMIT = 2**32 - 1
-_UNITS_PER_STEP = 25
+_UNITS_PER_STEP = 100
 _NONLINEAR_UNITS_PER_STEP = 5
 """z3 counts its work in units of its own, the same on every run."""
 

@@ -64,12 +64,12 @@ def _unfold(
         while index >= 0:
             yield phases[index]
             index, length = parents[index], length + 1
-        budget.spend(length // 8 + len(graph.states) // 16)
+        budget.spend(length // 32 + len(graph.states) // 16)
 
     moves = []
     for index, (old, note) in enumerate(phases):
+        budget.spend(1 + len(graph.leaving[old]) // 5)
         for move in graph.leaving[old]:
-            budget.spend(2)
             if (following := advance(note, move, path(index))) is not None:
                 phase = move.target, following
                 if number.setdefault(phase, len(phases)) == len(phases):
@@ -175,7 +175,7 @@ def _remainders(graph: ControlGraph, limit: int, budget: Budget) -> Refinement |
     """Follow a remainder that no cycle changes, such as the parity of the open edges."""
     if len(graph.states) > _MOST_LATTICE_STATES:
         return None
-    budget.spend(len(graph.moves) * (8 + len(graph.states)) // 24)
+    budget.spend(len(graph.moves) * (8 + len(graph.states)) // 50)
     for numbers, modulus in _torsion(_cycle_effects(graph), len(graph.states), budget):
         states = {q: n % modulus for q, n in zip(graph.states, numbers, strict=True) if n % modulus}
         observed = _observe(graph, Potential(states, {}), modulus, limit, budget)
@@ -229,7 +229,7 @@ def _branch(graph: ControlGraph, budget: Budget) -> Refinement | None:
     """Separate two ways through the components, so that each gets potentials of its own."""
     for move in graph.moves:
         if not graph.is_on_cycle(move):
-            budget.spend(len(graph.moves))
+            budget.spend(len(graph.moves) // 3)
             early, late = graph.ancestors([move.source]), graph.descendants([move.target])
             ends = replace(graph, starts=graph.starts & early, finals=graph.finals & late)
             making = ends.keeping(
