@@ -19,13 +19,17 @@ def linear_form(row: Row, prefix: str = "x") -> str:
     return total(name if factor == 1 else f"(* {number(factor)} {name})" for name, factor in terms)
 
 
-def cone(variables: int, rows: Iterable[Row]) -> str:
-    """Return a script that says that no row is negative.
+def declarations(variables: Iterable[int]) -> str:
+    """Return the declarations of the variables with these numbers."""
+    return "".join(f"(declare-const x{variable} Real)\n" for variable in variables)
+
+
+def cone(rows: Iterable[Row]) -> str:
+    """Return the assertions that no row is negative.
 
     Opposite rows become one equation, which solvers eliminate far more quickly.
 
-    >>> print(cone(1, [{0: 2}, {0: -2}]))
-    (declare-const x0 Real)
+    >>> print(cone([{0: 2}, {0: -2}]))
     (assert (= (* 2 x0) 0))
     """
     relations: dict[str, str] = {}
@@ -35,9 +39,7 @@ def cone(variables: int, rows: Iterable[Row]) -> str:
             relations[opposite] = "="
         else:
             relations.setdefault(linear_form(row), ">=")
-    lines = [f"(declare-const x{variable} Real)" for variable in range(variables)]
-    lines += (f"(assert ({relation} {form} 0))" for form, relation in relations.items())
-    return "\n".join(lines)
+    return "\n".join(f"(assert ({relation} {form} 0))" for form, relation in relations.items())
 
 
 def positive(rows: Iterable[Row]) -> str:

@@ -2,16 +2,16 @@
 
 import math
 import threading
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from dagmata.backends.quiet import stdout_discarded
-from dagmata.backends.smt import SmtSolver, new_context
+from dagmata.backends.smt import SmtSolver
 from dagmata.core.limits import Budget
-from dagmata_encodings.cones import Row, cone, decode_point, positive
+from dagmata_encodings.cones import Row, cone, declarations, decode_point, positive
 
 LARGE = 250
 """The number of rows from which HiGHS repays the time that it takes to load."""
@@ -37,15 +37,23 @@ class ConeSolver:
     """
 
     def __init__(self, exact: bool = False) -> None:
-        self.exact = exact
+        self.exact, self._declared = exact, 0
 
     @cached_property
-    def _context(self) -> Any:
-        return new_context()
+    def _shared(self) -> SmtSolver:
+        # A new solver takes longer to make than a small program takes to solve.
+        return SmtSolver()
 
-    def _z3(self, variables: int, rows: list[Row], logic: str | None, budget: Budget) -> SmtSolver:
+    @contextmanager
+    def _z3(self, variables: int, rows: list[Row], budget: Budget) -> Iterator[SmtSolver]:
+        """Lend a solver that holds the cone."""
         budget.spend(_STEPS_PER_CALL["z3"] + 3 * variables + sum(map(len, rows)) // 2)
-        return SmtSolver(cone(variables, rows), logic, self._context)
+        if variables > self._declared:
+            self._shared.add(declarations(range(self._declared, variables)))
+            self._declared = variables
+        with self._shared.scope():
+            self._shared.add(cone(rows))
+            yield self._shared
 
     def widest_point(
         self, variables: int, rows: Sequence[Row], wanted: Sequence[Row], budget: Budget
@@ -64,15 +72,14 @@ class ConeSolver:
                 point = _rounded(outcome.x[:variables])
                 if all(value_of(row, point) >= 0 for row in everything):
                     return point
-        solver, point = self._z3(variables, everything, None, budget), [0] * variables
-        while missing := [row for row in wanted if value_of(row, point) == 0]:
-            budget.spend(_STEPS_PER_CALL["z3"] + 3 * variables + len(wanted))
-            with solver.scope():
-                solver.add(positive(missing))
-                if not solver.check(budget):
+        point = [0] * variables
+        with self._z3(variables, everything, budget) as solver:
+            while missing := [row for row in wanted if value_of(row, point) == 0]:
+                with solver.scope():
+                    found = _positive_point(solver, variables, positive(missing), budget)
+                if found is None:
                     break
-                found = _integers(decode_point(variables, solver.values()))
-            point = [old + new for old, new in zip(point, found, strict=True)]
+                point = [old + new for old, new in zip(point, found, strict=True)]
         return point
 
     def cheap_point(
@@ -93,13 +100,17 @@ class ConeSolver:
                 return None
             point, small = None if outcome.x is None else checked(_rounded(outcome.x)), _SMALL_POINT
         if point is None:
-            signs: list[Row] = [{i: 1} for i in range(variables)]
-            # Under this logic z3 eliminates the equations first, which pays once they are many.
-            solver = self._z3(variables, [*signs, *rows], "LRA" if is_large else None, budget)
-            solver.add("".join(positive([row]) for row in strict))
-            if not solver.check(budget):
-                return None
-            point = _integers(decode_point(variables, solver.values()))
+            everything: list[Row] = [*({i: 1} for i in range(variables)), *rows]
+            demand = "".join(positive([row]) for row in strict)
+            if is_large:
+                # Under this logic z3 eliminates the equations first, which pays once they are many.
+                solver = SmtSolver(declarations(range(variables)) + cone(everything), "LRA")
+                point = _positive_point(solver, variables, demand, budget)
+            else:
+                with self._z3(variables, everything, budget) as solver:
+                    point = _positive_point(solver, variables, demand, budget)
+        if point is None:
+            return None
         if not self.exact and sum(point) > small:
             # Clearing denominators has made it large, so look briefly for a point in integers.
             dear = sorted(costs)[:_MOST_INTEGER_VARIABLES][-1]
@@ -108,6 +119,14 @@ class ConeSolver:
             if found is not None:
                 return min(point, checked(list(map(round, found))) or point, key=sum)
         return point
+
+
+def _positive_point(
+    solver: SmtSolver, variables: int, demand: str, budget: Budget
+) -> list[int] | None:
+    budget.spend(_STEPS_PER_CALL["z3"] + 2 * variables + len(demand) // 50)
+    solver.add(demand)
+    return _integers(decode_point(variables, solver.values())) if solver.check(budget) else None
 
 
 def _highs(

@@ -18,25 +18,18 @@ _NONLINEAR_UNITS_PER_STEP = 5
 """z3 counts its work in units of its own, the same on every run."""
 
 
-def new_context() -> Any:
-    """Return a z3 context, which takes about a millisecond and must stay on one thread."""
-    return z3.Context()
-
-
 class SmtSolver:
     """An incremental z3 solver. ``logic`` picks z3's solver for that logic, such as ``QF_NRA``.
 
-    The terms that a context has seen change the order of z3's search. So each solver has a new
-    one, unless the solvers of one question share a ``context``.
+    Each has a context of its own, since the terms of earlier questions would change z3's search.
 
     >>> solver = SmtSolver("(declare-const x Real) (assert (= (* 3 x) 1))")
     >>> solver.check(Budget()), solver.values()
     (True, {'x': Fraction(1, 3)})
     """
 
-    def __init__(self, script: str = "", logic: str | None = None, context: Any = None) -> None:
-        context = context or new_context()
-        self._units_per_step = _UNITS_PER_STEP
+    def __init__(self, script: str = "", logic: str | None = None) -> None:
+        context, self._units_used, self._units_per_step = z3.Context(), 0, _UNITS_PER_STEP
         if logic == "QF_NRA":
             # z3's own choice for this logic gives several methods a slice of time each.
             self._solver = z3.Tactic("qfnra-nlsat", context).solver()
@@ -72,13 +65,13 @@ class SmtSolver:
         Where z3 gives up this raises `OutOfTimeError` or `TooCostlyError`, so False is a proof.
         """
         budget.spend()
-        self._solver.set(
-            timeout=math.ceil(min(budget.seconds_left * 1000 + 1, _NO_LIMIT)),
-            rlimit=self._unit_limit(budget),
-        )
-        before = self._units_used()
+        milliseconds = math.ceil(min(budget.seconds_left * 1000 + 1, _NO_LIMIT))
+        # Setting these on the solver would take longer than a small question does.
+        for name, limit in ("timeout", milliseconds), ("rlimit", self._unit_limit(budget)):
+            z3.Z3_update_param_value(self._solver.ctx.ref(), name, str(limit))
         outcome = self._solver.check()
-        steps = (self._units_used() - before) // self._units_per_step
+        units = int(getattr(self._solver.statistics(), "rlimit_count", 0))
+        steps, self._units_used = (units - self._units_used) // self._units_per_step, units
         if outcome != z3.unknown:
             # An answer is kept even if the last stretch of work went past the limit.
             budget.spend(int(min(steps, budget.steps_left)))
@@ -91,9 +84,6 @@ class SmtSolver:
             # z3 swallows Ctrl-C and reports it as a reason.
             raise KeyboardInterrupt
         raise TooCostlyError(f"z3 gave up: {reason}")
-
-    def _units_used(self) -> int:
-        return int(getattr(self._solver.statistics(), "rlimit_count", 0))
 
     def _unit_limit(self, budget: Budget) -> int:
         """Return z3's limit for the steps left and one more; 0 stands for none."""
@@ -110,10 +100,14 @@ class SmtSolver:
         A constant that the formula leaves free may be missing.
         """
         model = self.model()
-        values = {}
-        for symbol in model.decls():
-            if symbol.arity() == 0:
-                value = model[symbol]
-                text = int(z3.is_true(value)) if z3.is_bool(value) else value.as_string()
-                values[symbol.name()] = to_fraction(text)
+        context, values = model.ctx.ref(), {}
+        # z3's Python objects would take longer to make than a small model takes to find.
+        for index in range(z3.Z3_model_get_num_consts(context, model.model)):
+            symbol = z3.Z3_model_get_const_decl(context, model.model, index)
+            name = z3.Z3_get_symbol_string(context, z3.Z3_get_decl_name(context, symbol))
+            value = z3.Z3_model_get_const_interp(context, model.model, symbol)
+            if truth := z3.Z3_get_bool_value(context, value):
+                values[name] = Fraction(truth == z3.Z3_L_TRUE)
+            else:
+                values[name] = to_fraction(z3.Z3_get_numeral_string(context, value))
         return values

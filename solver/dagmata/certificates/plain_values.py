@@ -26,6 +26,8 @@ def rebuilt(value: Any, hint: Any, place: str, stored: bool = False) -> Any:
     A ``stored`` value comes from JSON, where an integer may be a string of digits. The depth of the
     recursion is that of the types, not of the value.
     """
+    if type(value) is hint and (hint is str or hint is int or hint is bool):
+        return value
     if hint is str:
         _require(issubclass(type(value), str), value, place, "a string")
         return str.__str__(value)

@@ -29,7 +29,8 @@ MOST_MOVES = 400_000
 
 _LARGE_NET = 250
 _STEPS_FOR_SMALL_RULES = 400_000
-_HEAD_START = 1000
+_DELAYS = (0, 100, 8000)
+"""The steps that the first, second and third search of a race let the others take first."""
 _TRIED = "the state equation, siphons, traps, Karp-Miller graphs, remainders and case splits"
 
 
@@ -58,7 +59,7 @@ class Decision:
 
 def race(budget: Budget, *searches: Iterator[Found | None]) -> Found:
     """Give the searches equal shares of the steps, earlier ones first; return the first find."""
-    spent = {search: _HEAD_START * position**3 for position, search in enumerate(searches)}
+    spent = {search: _DELAYS[position] for position, search in enumerate(searches)}
     while spent:
         search, before = min(spent, key=spent.__getitem__), budget.spent
         budget.spend()
