@@ -2,7 +2,7 @@ from itertools import product
 
 import dratify
 import pytest
-from hypothesis import event, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 import dagmata
@@ -39,7 +39,6 @@ def rejections(draw, variant):
 def test_misfits_are_complete_and_conflicts_minimal(variant, data):
     automaton, graph, pins, result = data.draw(rejections(variant))
     explanation = result.explain()
-    event(explanation.cause)
 
     def satisfiable(nodes):
         return bool(brute_runs(automaton, graph, pins=pins, only_nodes=nodes))

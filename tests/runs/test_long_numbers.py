@@ -1,3 +1,4 @@
+from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 from math import prod
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagmata import TooCostlyError
-from dagmata.core.limits import NEVER
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import exact_text
 from dagmata.runs import long_numbers
 
@@ -20,8 +21,8 @@ def test_small_steps_give_what_fractions_do(factors, other):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(long_numbers, "_SHORT_BITS", 8)
         patch.setattr(long_numbers, "_BIT_PAIRS_AT_ONCE", 4000)
-        found = long_numbers.fraction_product(factors, NEVER)
-        sign = long_numbers.compare(NEVER, found, other)
+        found = long_numbers.fraction_product(list(Counter(factors).elements()), Budget())
+        sign = long_numbers.compare(Budget(), found, other)
     assert type(found) is Fraction
     assert found.as_integer_ratio() == expected.as_integer_ratio()
     assert (sign > 0, sign < 0) == (expected > other, expected < other)
@@ -36,4 +37,4 @@ def test_long_numbers_are_written_in_full(base, exponent, offset):
 def test_a_product_too_long_to_hold_is_refused_before_it_is_made():
     for factor in Fraction(10**400), Fraction(1, 10**400):
         with pytest.raises(TooCostlyError, match="digits"):
-            long_numbers.fraction_product({factor: 10**9}, NEVER)
+            long_numbers.fraction_product([factor] * 100_000, Budget())

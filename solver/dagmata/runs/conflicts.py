@@ -21,7 +21,7 @@ def minimal_conflict(propagator: Propagator) -> tuple[list[int], bool]:
     untested: list[int] = []
     try:
         for region in _regions(propagator):
-            encoding = to_cnf(propagator, _relaxable(propagator, region), guarded=True)
+            encoding = to_cnf(propagator, relaxable(propagator, region), guarded=True)
             guards = encoding.guards
             with SatSolver(encoding.formula, propagator.budget) as solver:
                 if solver.solve(list(guards.values())):
@@ -62,8 +62,11 @@ def _by_distance(graph: Graph, start: tuple[int, ...]) -> list[int]:
     return order
 
 
-def _relaxable(propagator: Propagator, region: Collection[int]) -> RunProblem:
-    # An edge must keep the states of either end, since the other end may be switched off.
+def relaxable(propagator: Propagator, region: Collection[int]) -> RunProblem:
+    """Return the problem of a region, for a formula in which each node can be switched off.
+
+    An edge keeps the states of either end, since the other may be off.
+    """
     graph, signatures = propagator.graph, propagator.signatures
     domains = [0] * len(graph.edges)
     for node in region:

@@ -55,8 +55,7 @@ def to_cnf(
         advice = "clauses as a planar CNF; the SMT encoding is smaller"
         tick = _size_limit(propagator.budget, MAX_PLANAR_CLAUSES, advice)
         return PlanarFormula(problem, _dag(propagator.graph), tick, guarded)
-    tick = _size_limit(propagator.budget, MAX_CLAUSES, "clauses")
-    return RunFormula(problem, guarded, selecting, tick)
+    return RunFormula(problem, guarded, selecting, clause_limit(propagator.budget))
 
 
 def to_smt(propagator: Propagator, problem: RunProblem) -> RunScript:
@@ -77,6 +76,11 @@ def decoded(propagator: Propagator, encoding: RunFormula | RunScript, model: Any
         for node, signature in enumerate(propagator.signatures)
     ]
     return NumberedRun(encoding.run(model), transitions, encoding.derivation(model))
+
+
+def clause_limit(budget: Budget) -> Tick:
+    """Return the check that makes a growing CNF spend steps, and stops it before memory fills."""
+    return _size_limit(budget, MAX_CLAUSES, "clauses")
 
 
 def _size_limit(budget: Budget, most: int, parts: str) -> Tick:

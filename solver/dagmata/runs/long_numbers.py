@@ -5,7 +5,7 @@ seconds or minutes. So they are made here of pieces that each take a moment.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from math import gcd, log10, prod
 from numbers import Rational
@@ -134,13 +134,10 @@ def _divided(number: int, divisor: int, budget: Budget) -> tuple[int, int]:
     return high << half | low, rest
 
 
-def fraction_product(factors: Mapping[Fraction, int], budget: Budget) -> Fraction:
-    """Multiply powers of fractions."""
-    above: Counter[int] = Counter()
-    below: Counter[int] = Counter()
-    for factor, exponent in factors.items():
-        above[factor.numerator] += exponent
-        below[factor.denominator] += exponent
+def fraction_product(factors: Sequence[Fraction], budget: Budget) -> Fraction:
+    """Multiply fractions."""
+    above = Counter([factor.numerator for factor in factors])
+    below = Counter([factor.denominator for factor in factors])
     require_holdable(bits_in(below))
     return quotient(product(above, budget), below, budget)
 

@@ -91,7 +91,11 @@ def recognize_all(
 ) -> Iterator[Recognition]:
     """Stream `recognize` over graphs, in their order, on ``jobs`` cores. The limit is per graph."""
     ask = partial(Query.of, automaton, roots=roots, pins=pins, allow_cycles=allow_cycles)
-    answer = partial(_answer_graph, ask, Engine(engine), timeout)
+    engine = Engine(engine)
+    if jobs == 1:
+        return (Recognition(*_answer(query, engine, timeout), query) for query in map(ask, graphs))
+    # Workers send back outcomes only, since a query holds the automaton.
+    answer = partial(_answer_graph, ask, engine, timeout)
     sent, kept = tee(map(as_graph, graphs))
     answers = ordered_map(answer, sent, jobs)
     return (Recognition(*found, ask(graph)) for found, graph in zip(answers, kept, strict=True))

@@ -1,7 +1,7 @@
 """The weight of a graph: the sum, over its runs, of the product of their transitions' weights."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -232,13 +232,14 @@ def _heaviest_first(runs: Iterable[WeightedRun], budget: Budget) -> tuple[Weight
 
 
 def _weighted(query: Query, found: NumberedRun, budget: Budget) -> WeightedRun:
-    budget.spend()
+    budget.spend(1 + len(query.graph.labels) // 4)
     automaton = query.automaton
     run = checked_run(query, found)
     if automaton.is_planar:
-        factors = Counter(automaton.transitions[position].weight for position in found.transitions)
+        factors = [automaton.transitions[position].weight for position in found.transitions]
     else:
-        factors = Counter(budget.each(node_weights(automaton, query.graph, run)))
+        weights = node_weights(automaton, query.graph, run)
+        factors = list(weights if automaton.is_plain else budget.each(weights))
     return WeightedRun(run, fraction_product(factors, budget))
 
 

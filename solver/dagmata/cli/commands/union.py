@@ -9,7 +9,7 @@ from dagmata.dags.automaton import Automaton
 from dagmata.dags.combine import union
 from dagmata.formats.dga import load_automaton, save_automaton
 
-_SECONDS_TO_WRITE_A_TRANSITION = 8e-6
+_SECONDS_TO_WRITE_A_TRANSITION = 6e-6
 
 
 def command(

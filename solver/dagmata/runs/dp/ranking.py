@@ -6,7 +6,7 @@ from bisect import bisect
 from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate, chain
-from operator import itemgetter
+from operator import itemgetter, sub
 
 import numpy as np
 
@@ -54,9 +54,8 @@ def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
 
 def _read_run(circuit: Circuit, slots: list[int]) -> NumberedRun:
     network = circuit.network
-    starts = list(accumulate(circuit.rows, initial=0))
     values = [0] * len(network.domains)
-    rows = [slot - start for slot, start in zip(slots, starts, strict=False)]
+    rows = list(map(sub, slots, accumulate(circuit.rows, initial=0)))
     for table, scope, row in zip(network.tables, network.scopes, rows, strict=True):
         for cell, variable in enumerate(scope, row * len(scope)):
             values[variable] = table.cells[cell]
