@@ -33,6 +33,8 @@ from .dags.combine import union as union
 from .dags.graph import Graph as Graph
 from .dags.induce import induce as induce
 from .dags.labels import LabelClass as LabelClass
+from .dags.lowering.expansion import Expansion as Expansion
+from .dags.lowering.expansion import Origin as Origin
 from .dags.lowering.expansion import expand as expand
 from .dags.lowering.paths import PlainRule as PlainRule
 from .dags.networks import from_networkx as from_networkx

@@ -24,6 +24,8 @@ def test_count_never_puts_a_bound_where_a_count_belongs(cli):
     last = outcome.records[-1]
     assert (outcome.status, last["graphs"], last["runs"]) == (3, None, None)
     assert int(last["bounds"]["runs"]["least"]) <= 149 <= int(last["bounds"]["runs"]["most"])
+    runs = last["bounds"]["runs"]
+    assert (runs["low"], runs["high"]) == (runs["least"], runs["most"])
     assert " to " in cli("count", *question, "--max-graphs", 10).out
 
 
@@ -124,6 +126,7 @@ def test_targets_name_graphs_by_id(cli):
         ("--floor", "t1=0"),
         ("--ceiling", "t1=1"),
         ("--pin", "t1=1"),
+        ("--fix", "t1=1"),
         ("--tie", "t1,t2"),
         ("--local",),
         ("--partial",),

@@ -4,6 +4,7 @@ import json
 
 from dagmata import load_automaton, parse_automaton
 from tests.paths import CASES
+from tests.strategies import automata
 
 EXPECTED = json.loads((CASES / "expected.json").read_text())
 
@@ -14,6 +15,11 @@ EXAMPLE_6 = parse_automaton("""
     (p', q) -[d]-> (p')
     (p') -[e]-> ()
 """)
+
+# With more repeats, the graphs are too many for the oracle.
+FEW_REPEATS = automata("starred", most_states=2, most_nodes=4).filter(
+    lambda automaton: 1 <= sum(len(t.repeats) for t in automaton.transitions) <= 2
+)
 
 
 def case(name):

@@ -1,5 +1,5 @@
 from fractions import Fraction
-from math import factorial
+from math import factorial, inf
 
 import pytest
 from hypothesis import given, settings
@@ -11,7 +11,7 @@ from dagmata.core.limits import Budget
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.count import count, mass_by_size
 from dagmata.language.polynomial import Polynomial
-from tests.language.cases import EXAMPLE_6, EXPECTED, case
+from tests.language.cases import EXAMPLE_6, EXPECTED, FEW_REPEATS, case
 from tests.oracles.language import brute_language
 from tests.strategies import automata, root_modes
 
@@ -64,7 +64,7 @@ def test_planar_automata_agree_with_brute_force(automaton, roots):
 
 
 @settings(max_examples=25)
-@given(automata("starred"), root_modes)
+@given(FEW_REPEATS, root_modes)
 def test_starred_automata_agree_with_brute_force(automaton, roots):
     assert_counts(automaton, roots, 4, max_degree=3)
 
@@ -112,6 +112,13 @@ def test_past_the_limit_on_graphs_come_labelled_bounds():
 def test_without_time_nothing_is_claimed():
     for row in count(case("theorem1"), "single", 5, timeout=0):
         assert (row.graphs, "time limit" in row.reason) == (Interval(0, None), True)
+
+
+def test_a_limit_on_steps_leaves_the_small_sizes_exact_and_the_next_ones_bounded():
+    rows = count(case("theorem1"), "multi", 2000, timeout=Budget().part(30_000))
+    assert rows[:10] == count(case("theorem1"), "multi", 10)
+    assert 0 < rows[16].graphs.width < inf
+    assert rows[-1].graphs.high is None
 
 
 def test_progress_hears_of_the_graphs_listed():

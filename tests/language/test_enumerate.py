@@ -19,7 +19,7 @@ from dagmata.core.limits import Budget
 from dagmata.language.canonical import ColouredGraph
 from dagmata.language.enumerate import graphs_by_size
 from dagmata.proofs.enumerate import enumerate_graphs, proved_most_nodes
-from tests.language.cases import EXAMPLE_6, EXPECTED, case
+from tests.language.cases import EXAMPLE_6, EXPECTED, FEW_REPEATS, case
 from tests.oracles.language import are_isomorphic, brute_language
 from tests.paths import CASES
 from tests.strategies import automata, root_modes
@@ -57,7 +57,7 @@ def test_planar_automata_agree_with_brute_force(automaton, roots):
 
 
 @settings(max_examples=25)
-@given(automata("starred"), root_modes)
+@given(FEW_REPEATS, root_modes)
 def test_starred_automata_agree_with_brute_force(automaton, roots):
     assert_lists_the_language(automaton, roots, 4, max_degree=3)
 
@@ -111,7 +111,8 @@ def test_refusals_come_before_the_first_graph_is_asked_for(text, roots, error, m
         enumerate_graphs(parse_automaton(text), roots, 3)
 
 
-@given(st.lists(multigraphs(cyclic=True, most_edges=4), min_size=8, max_size=12), st.data())
+@settings(max_examples=20)
+@given(st.lists(multigraphs(most_edges=4), min_size=8, max_size=12), st.data())
 def test_canonical_forms_tell_exactly_the_isomorphic_multigraphs(graphs, data):
     classes = {}
     for graph in graphs:

@@ -69,8 +69,8 @@ def _solve_in_child(script: str, names: list[str], budget: Budget) -> list[Fract
     if child.returncode:
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise TooCostlyError(f"z3 stopped with status {child.returncode}: {cause}")
-    outcome: list[Fraction | Root] | TooCostlyError | None
-    outcome, steps = pickle.loads(child.stdout)
+    reply: tuple[list[Fraction | Root] | TooCostlyError | None, int] = pickle.loads(child.stdout)
+    outcome, steps = reply
     budget.spend(steps)
     if isinstance(outcome, TooCostlyError):
         raise budget.out_of_time() if isinstance(outcome, OutOfTimeError) else outcome

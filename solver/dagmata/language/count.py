@@ -87,6 +87,7 @@ def mass_by_size(
     max_degree: int | None = None,
     max_graphs: int = MAX_GRAPHS,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
+    progress: Progress = None,
 ) -> dict[int, Polynomial]:
     """Return the exact mass of each size that has a graph, as a polynomial in the weights.
 
@@ -95,7 +96,13 @@ def mass_by_size(
     """
     max_nodes = require_bound(max_nodes)
     language = BoundedLanguage(
-        automaton, roots, max_degree, max_nodes, budget=Budget.of(timeout), max_graphs=max_graphs
+        automaton,
+        roots,
+        max_degree,
+        max_nodes,
+        budget=Budget.of(timeout),
+        max_graphs=max_graphs,
+        progress=progress,
     )
     masses = language.masses(language.rules.formulas, max_nodes)
     return {nodes: Polynomial.of(mass) for nodes, mass in enumerate(masses) if mass}
@@ -107,6 +114,7 @@ def _fill(rows: dict[int, SizeCount], language: BoundedLanguage, max_nodes: int)
     Either the recurrence or the listing may use up all the time, so they take turns by steps.
     """
     budget = language.budget
+    # Where the recurrence gives only bounds, listing goes on after it has passed a limit.
     with nullcontext() if language.is_count_exact else budget.attempt():
         for horizon in horizons(max_nodes) if language.has_recurrence else ():
             language.budget = turn = budget.part(inf)

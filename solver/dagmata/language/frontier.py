@@ -1,5 +1,6 @@
 """The step from one frontier to the next, which listing, counting and sampling share.
 
+A *frontier* is the states of the edges that a partly derived graph has left open.
 A graph can be derived in many orders, so we fix one. Roots come first. Then the *active* edges
 are followed one at a time, lowest state first. Either the edge is the last input of its target,
 which fires now and takes its other inputs from the *waiting* edges, or it starts to wait itself.
@@ -104,7 +105,7 @@ class Frontiers(ABC):
         self._onward[task] = found
 
     def most_nodes(self, moves: int, budget: Budget) -> int | None:
-        """Return the most nodes in a derivation, if so many moves show that it has a limit."""
+        """Return the longest way from `START` to `CLOSED`, or None past ``moves`` or on a cycle."""
         sources: dict[int, set[int]] = {START: set()}
         pending, work = [START], 0
         for frontier in budget.each(pending):

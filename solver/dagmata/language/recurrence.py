@@ -73,7 +73,10 @@ def symmetric_masses(
 
 
 def _connected(masses: list[Expression], budget: Budget) -> list[Expression]:
-    """Take the logarithm of the series, in which a lone node is never one of several parts."""
+    """Go from all graphs to the connected ones by the exponential formula: take the logarithm.
+
+    A lone node is never one of several components, so size 1 is kept out of the series.
+    """
     series: list[Expression] = [Fraction(1), Fraction(0), *masses[2:]]
     connected: dict[int, Expression] = {}
     for size in range(2, len(masses)):

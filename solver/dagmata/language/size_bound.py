@@ -16,7 +16,7 @@ def most_nodes(transitions: Sequence[Transition], budget: Budget) -> int | None:
 
     A graph has at most as many nodes as there are such walks from one of them.
 
-    >>> most_nodes([Transition([], "a", ["p"]), Transition(["p", "p"], "j", [])])
+    >>> most_nodes([Transition([], "a", ["p"]), Transition(["p", "p"], "j", [])], Budget())
     3
     """
     nodes = [

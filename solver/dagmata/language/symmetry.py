@@ -84,7 +84,11 @@ class Symmetry:
         return swaps
 
     def _find_confusable(self) -> set[StatePair] | None:
-        """Return None where the search would cost too much, which stands for all pairs."""
+        """Return the pairs of states that the automaton's product with itself can use.
+
+        It is trimmed from the leaves and from the roots in turn. None stands for all pairs, where
+        the search would cost too much.
+        """
         groups = {tuple(rivals) for rivals in self._rivals.values()}
         if self._rules.is_planar or sum(len(group) ** 2 for group in groups) > _MAX_WORK // 10:
             return None

@@ -96,7 +96,15 @@ def _refute_by_ranges(
 
 def _solve_system(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation:
     """Try each incomplete method in turn, and then z3, which is complete but may take for ever."""
-    for method in _by_relaxation, _without_idle, _by_short_z3, _by_rounding, refute_in_logarithms:
+    methods = (
+        _by_relaxation,
+        _without_idle,
+        _in_few_variables,
+        _by_rounding,
+        _by_short_z3,
+        refute_in_logarithms,
+    )
+    for method in methods:
         with budget.attempt(_LONG_TRY) as part:
             if (outcome := method(system, part)) is not None:
                 return outcome
@@ -121,14 +129,13 @@ def _without_idle(system: ReducedSystem, budget: Budget) -> _Solution | None:
     return None if isinstance(rest, SmtRefutation) else idle | rest
 
 
-def _by_short_z3(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation | None:
-    """Give z3 a small system. Pass over zeros and irrational weights, which rounding may avoid."""
-    if system.degree > _SMALL or len(system.ranges) > _FEW_VARIABLES:
-        return None
-    outcome = _by_z3(system, budget.part(_SHORT_TRY))
-    if isinstance(outcome, SmtRefutation):
-        return outcome
-    return outcome if all(isinstance(x, Fraction) and x > 0 for x in outcome.values()) else None
+def _in_few_variables(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation | None:
+    """Ask z3 first. Pass over zeros and irrational weights, which rounding may avoid."""
+    outcome = _by_short_z3(system, budget) if len(system.ranges) <= _FEW_VARIABLES else None
+    if isinstance(outcome, dict):
+        is_plain = all(isinstance(value, Fraction) and value > 0 for value in outcome.values())
+        return outcome if is_plain else None
+    return outcome
 
 
 def _by_rounding(system: ReducedSystem, budget: Budget) -> _Solution | None:
@@ -146,6 +153,10 @@ def _by_rounding(system: ReducedSystem, budget: Budget) -> _Solution | None:
         if solution is not None:
             return chosen | solution
     return None
+
+
+def _by_short_z3(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation | None:
+    return _by_z3(system, budget.part(_SHORT_TRY)) if system.degree <= _SMALL else None
 
 
 def _by_z3(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation:

@@ -13,7 +13,7 @@ from scipy.optimize import least_squares
 from scipy.sparse import csr_array
 
 from dagmata.core.limits import Budget
-from dagmata.core.numbers import log_of
+from dagmata.core.numbers import log_of, nearest_ratio
 from dagmata.language.polynomial import Polynomial, powers
 from dagmata.proofs.bounded.system import ReducedSystem
 from dagmata.proofs.bounded.weight_ranges import clip
@@ -129,17 +129,10 @@ def _rounded(
     last = None
     for digits in (1, 2, 3, 5, 8, 12):
         chosen = {
-            variable: clip(_short(math.exp(point[column]), digits), span)
+            variable: clip(nearest_ratio(math.exp(point[column]), digits), span)
             for column, (variable, span) in enumerate(system.ranges.items())
             if column not in pivots
         }
         if chosen != last:
             yield chosen
         last = chosen
-
-
-def _short(value: float, digits: int) -> Fraction:
-    """Return a nearby fraction with about so many digits in the smaller of its two parts."""
-    if value < 1:
-        return 1 / _short(1 / value, digits)
-    return Fraction(value).limit_denominator(10**digits)

@@ -102,8 +102,9 @@ def _by_size(
 def solve_in_box(question: BoundedQuestion, box: WeightRanges) -> list[Real] | None:
     """Find positive weights in the box that meet R2; None leaves the question open.
 
-    The weights rise together from their floors until a few of them, in which the mass is linear
-    if possible, can make up the rest. z3 then solves for those.
+    This is bisection along a path from the floors to the ceilings. It need not find a mass of 1:
+    once it is near, a few *movers*, in which the mass is linear if possible, are solved for exactly
+    while the other weights stay short fractions.
     """
     mass = question.total
     own: list[Fraction] = box.spread({})

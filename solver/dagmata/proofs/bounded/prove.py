@@ -191,7 +191,7 @@ def _prove(question: BoundedQuestion, constraints: Sequence[Constraint]) -> Boun
 def _minimal_conflict(
     question: BoundedQuestion, constraints: Sequence[Constraint], refutation: SmtRefutation
 ) -> tuple[list[Constraint], SmtRefutation, bool]:
-    """Drop blocks of constraints, then single ones, for as long as the rest stay infeasible."""
+    """Apply the deletion filter: drop blocks, then single constraints, while the rest conflict."""
     conflict = list(constraints)
     is_minimal = True
     block = len(conflict)
@@ -201,7 +201,7 @@ def _minimal_conflict(
         while end > 0:
             start = max(0, end - block)
             rest, end = conflict[:start] + conflict[end:], start
-            # Without constraints a finite language is always feasible.
+            # Without constraints a finite language is feasible: scale all weights by one factor.
             if not rest:
                 continue
             try:

@@ -1,4 +1,8 @@
-"""One bounded question: R1', R2 and the user's constraints, as conditions on the weights."""
+"""One bounded question, as conditions on the weights.
+
+Besides the user's constraints there are the paper's two requirements: R1', that every graph has a
+positive weight, and R2, that the weights of all graphs sum to 1.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,7 +28,8 @@ from dagmata.proofs.bounded.constraints import (
 )
 from dagmata_encodings.weights_smt import Relation
 
-_MOST_LATE = 2
+_MOST_DEFERRED = 2
+"""The most long fractions that a check keeps as variables until the masses are known."""
 
 
 @dataclass(frozen=True)
@@ -120,25 +125,26 @@ class BoundedQuestion:
 
     def holds(self, constraints: Sequence[Constraint], weights: Sequence[Real]) -> bool:
         """Check weights by substitution, into masses that are worked out afresh."""
-        # A long denominator would swell every step of the recurrence, so it goes in last.
-        late = [w for w in dict.fromkeys(weights) if isinstance(w, Algebraic) or _is_long(w)]
-        if len(late) > _MOST_LATE:
-            late = [weight for weight in late if isinstance(weight, Algebraic)]
-        variables = {weight: Polynomial.variable(number) for number, weight in enumerate(late)}
+        least = min(w.low if isinstance(w, Algebraic) else w for w in weights)
+        if least < 0:
+            return False
+        deferred = _deferred(weights)
+        variables = {weight: Polynomial.variable(number) for number, weight in enumerate(deferred)}
         values: list[Expression] = [
             variables[w] if isinstance(w, Algebraic) else variables.get(w, w) for w in weights
         ]
-        least = min(w.low if isinstance(w, Algebraic) else w for w in weights)
         conditions = list(self.conditions(constraints, values))
         if not least:
             conditions += self.support(values)
-        last: list[Expression] = [variables[w] if isinstance(w, Algebraic) else w for w in late]
-        roots = {number: w for number, w in enumerate(late) if isinstance(w, Algebraic)}
-        rest = [c for c in (c.at(last) for c in conditions) if not c.is_surely_true(roots)]
-        if least < 0 or not (roots and rest):
-            return least >= 0 and not rest
+        # The long fractions go in now. Irrational weights stay variables, known by intervals.
+        last: list[Expression] = [variables[w] if isinstance(w, Algebraic) else w for w in deferred]
+        roots = {number: w for number, w in enumerate(deferred) if isinstance(w, Algebraic)}
+        substituted = (condition.at(last) for condition in conditions)
+        doubtful = [condition for condition in substituted if not condition.is_surely_true(roots)]
+        if not (doubtful and roots):
+            return not doubtful
         definitions = [part for number, root in roots.items() for part in defining(number, root)]
-        return solve(script_of(definitions + rest, self.budget), (), self.budget) is not None
+        return solve(script_of(definitions + doubtful, self.budget), (), self.budget) is not None
 
     def graph_weight(self, graph: Graph) -> Polynomial:
         """Return a graph's weight as a polynomial in the rules."""
@@ -200,8 +206,12 @@ class BoundedQuestion:
         return [Polynomial.sum(side) for side in sides.values()]
 
 
-def _is_long(weight: Fraction) -> bool:
-    return weight.denominator.bit_length() > 64
+def _deferred(weights: Sequence[Real]) -> list[Real]:
+    """Return the irrational weights, and a few fractions that would swell the recurrence."""
+    distinct = dict.fromkeys(weights)
+    irrational: list[Real] = [w for w in distinct if isinstance(w, Algebraic)]
+    long = [w for w in distinct if isinstance(w, Fraction) and w.denominator.bit_length() > 64]
+    return irrational + long if len(irrational) + len(long) <= _MOST_DEFERRED else irrational
 
 
 def weight_conditions(

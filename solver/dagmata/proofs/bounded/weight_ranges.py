@@ -1,4 +1,4 @@
-"""Floors, ceilings, pins and ties, as one range for each group of equal weights."""
+"""Floors, ceilings, pins and ties, as a *box*: one range for each group of equal weights."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from dagmata.language.polynomial import Expression, Polynomial
 from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
 from dagmata.proofs.bounded.question import BoundedQuestion
 
-Item = TypeVar("Item")
+_Weight = TypeVar("_Weight")
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class WeightRanges:
         """Each weight as its leader's variable, or as a number if it has only one value."""
         return self.spread({leader: Polynomial.variable(leader) for leader in self.free})
 
-    def spread(self, chosen: Mapping[int, Item]) -> list[Item | Fraction]:
+    def spread(self, chosen: Mapping[int, _Weight]) -> list[_Weight | Fraction]:
         """Return each weight's value: the one chosen for its leader, else a default in range."""
         return [
             chosen[leader] if leader in chosen else clip(self.own[leader], self.ranges[leader])
