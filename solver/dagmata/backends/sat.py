@@ -108,9 +108,10 @@ class SatSolver:
 
     def _pay_for_search(self) -> int:
         """Spend steps for the propagations since the last call, and return their number."""
-        before, self._propagations = self._propagations, self._solver.accum_stats()["propagations"]
-        self._budget.spend(1 + (self._propagations - before) // PROPAGATIONS_PER_STEP)
-        return self._propagations - before
+        new: int = self._solver.accum_stats()["propagations"] - self._propagations
+        self._propagations += new
+        self._budget.spend(1 + new // PROPAGATIONS_PER_STEP)
+        return new
 
     def _load_cadical(self, proof: bool) -> None:
         clauses = self._formula.plain_clauses()

@@ -13,6 +13,7 @@ from dagmata.cli.targets import Pictures, with_targets
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.results import Membership
+from dagmata.dags.graph import Graph
 from dagmata.draw.pictures import picture
 from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind, identify
@@ -64,7 +65,7 @@ def command(
     for item, target in with_targets(report.good_items(items), output, f".{to or 'dot'}"):
         format = picture_format(target, to)
         budget = Budget(timeout)
-        if automaton is not None:
+        if automaton is not None and isinstance(item, Graph):
             item = recognize(
                 automaton, item, roots=roots, allow_cycles=allow_cycles, timeout=budget
             )

@@ -25,7 +25,7 @@ _Way = tuple[float, tuple[int, ...], tuple[int, ...]]
 def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
     """Yield each run of a circuit that has one."""
     logs = array("d", (_WORTHLESS if log == -math.inf else log for log in circuit.logs()))
-    best = circuit.inside(BEST, logs)
+    best = np.asarray(circuit.inside(BEST, logs)).item
     joins = [np.asarray(join).reshape(-1, 3) for join in circuit.budget.each(circuit.joins())]
     leaves = len(logs)
     first_slots = [int(products[0, 2]) for products in joins]
@@ -39,9 +39,10 @@ def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
         found: list[_Way] = []
         for a, b, _ in products[products[:, 2] == slot].tolist():
             joined = (a,) * (a >= leaves) + (b,) * (b >= leaves)
-            found.append((float(best[a] + best[b]), (a, b), joined))
+            found.append((best(a) + best(b), (a, b), joined))
         return sorted(found, key=itemgetter(0), reverse=True)
 
+    @cache
     def way(slot: int, rank: int) -> _Way | None:
         found = ways(slot)
         return found[rank] if rank < len(found) else None
