@@ -56,8 +56,8 @@ def test_every_semiring_matches_brute_force(variant, compiled, data):
 
 @given(queries("plain"), st.integers(0, 20))
 def test_every_plan_gives_the_same_answers(query, trial):
-    def plan(schema, max_products, tick):
-        return planning.greedy_plan(schema, trial, tick)
+    def plan(topology, max_products, tick):
+        return planning.greedy_plan(topology, trial, tick)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(circuit, "kernels_for", lambda *_: kernels.INTERPRETED)

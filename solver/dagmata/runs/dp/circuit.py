@@ -10,7 +10,7 @@ from math import log2
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.semirings import EXACT, LOG, Semiring
-from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Integers, Schema, sweep_up
+from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Integers, Topology, sweep_up
 from dagmata.runs.dp.kernels import Kernels, kernels_for
 from dagmata.runs.dp.network import Network
 from dagmata.runs.long_numbers import bits_in, quotient, require_holdable, times
@@ -45,19 +45,19 @@ class Circuit:
         steps = len(self.rows) * _STEPS_PER_TABLE
         budget.spend(steps)
         planner = kernels_for(steps, budget)
-        schema = self._schema(planner)
-        self.pairs, price = planner.plan(schema, max_products, budget)
+        topology = self._topology(planner)
+        self.pairs, price = planner.plan(topology, max_products, budget)
         if price > _PRICE_ERROR * max_products:
             raise _too_wide(f"at least {price:.0e}", max_products)
         steps += int(min(price, max_products)) // _PRODUCTS_PER_STEP
         budget.spend(steps)
         kernels = self.kernels = kernels_for(steps, budget)
         if kernels is not planner:
-            schema, self.pairs = self._schema(kernels), kernels.integers(self.pairs)
+            topology, self.pairs = self._topology(kernels), kernels.integers(self.pairs)
         cells = array("i", b"".join([table.cells for table in network.tables]))
         values = kernels.integers(list(chain.from_iterable(network.domains)))
         self.final, self.products, self.join_ends = kernels.join(
-            schema, cells, values, self.pairs, max_products, budget
+            topology, cells, values, self.pairs, max_products, budget
         )
         if self.final == TOO_COSTLY:
             raise _too_wide("more", max_products)
@@ -128,7 +128,7 @@ class Circuit:
         for start, end in pairwise(chain([0], self.join_ends)):
             yield self.products[start:end]
 
-    def _schema(self, kernels: Kernels) -> Schema:
+    def _topology(self, kernels: Kernels) -> Topology:
         scopes = self.network.scopes
         return (
             kernels.integers(list(map(len, scopes))),

@@ -14,7 +14,7 @@ from dagmata.core.jit import jit
 from dagmata.core.limits import Budget
 from dagmata.core.semirings import BEST, Semiring, log_add
 from dagmata.runs.dp import joins, planning
-from dagmata.runs.dp.joins import Schema, join_all, sweep_down, sweep_up
+from dagmata.runs.dp.joins import Topology, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.kernels import Kernels
 from dagmata.runs.dp.planning import plan_joins
 
@@ -42,12 +42,12 @@ def _compile() -> tuple[Any, Any, Any, Any]:
     # numba's cache watches this file alone, but also keys on what a function closes over.
     version = int(hashlib.sha256("".join(map(getsource, _SOURCES)).encode()).hexdigest()[:8], 16)
 
-    def plan(schema: Any, max_products: int) -> Any:
-        pairs, price = plan_joins(schema, max_products, _never)
+    def plan(topology: Any, max_products: int) -> Any:
+        pairs, price = plan_joins(topology, max_products, _never)
         return np.array(pairs), price, version
 
-    def join(schema: Any, cells: Any, values: Any, pairs: Any, max_products: int) -> Any:
-        return join_all(schema, cells, values, pairs, max_products, _never), version
+    def join(topology: Any, cells: Any, values: Any, pairs: Any, max_products: int) -> Any:
+        return join_all(topology, cells, values, pairs, max_products, _never), version
 
     def inside(values: Any, products: Any, best: bool) -> int:
         if best:
@@ -78,13 +78,19 @@ class CompiledKernels(Kernels):
     def listed(self, numbers: Any) -> Any:
         return numbers.tolist()
 
-    def plan(self, schema: Schema, max_products: int, budget: Budget) -> Any:
-        return _plan(schema, max_products)[:2]
+    def plan(self, topology: Topology, max_products: int, budget: Budget) -> Any:
+        return _plan(topology, max_products)[:2]
 
     def join(
-        self, schema: Schema, cells: Any, values: Any, pairs: Any, max_products: int, budget: Budget
+        self,
+        topology: Topology,
+        cells: Any,
+        values: Any,
+        pairs: Any,
+        max_products: int,
+        budget: Budget,
     ) -> Any:
-        return _join(schema, np.frombuffer(cells, np.int32), values, pairs, max_products)[0]
+        return _join(topology, np.frombuffer(cells, np.int32), values, pairs, max_products)[0]
 
     def inside(self, logs: Any, products: Any, semiring: Semiring) -> None:
         _inside(logs, products, semiring is BEST)

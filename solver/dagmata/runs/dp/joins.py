@@ -12,7 +12,7 @@ Integers = Sequence[int]
 IntArray = MutableSequence[int]
 Operation = Callable[[Any, Any], Any]
 
-Schema = tuple[Integers, Integers, Integers, Integers]
+Topology = tuple[Integers, Integers, Integers, Integers]
 """Each table's width, all tables' variables in turn, each table's rows, each variable's size."""
 
 JoinTable = tuple[IntArray, IntArray, IntArray]
@@ -28,7 +28,7 @@ def zeros(length: int) -> IntArray:
 
 
 def join_all(
-    schema: Schema,
+    topology: Topology,
     cells: Integers,
     values: Integers,
     pairs: Integers,
@@ -40,8 +40,8 @@ def join_all(
     ``values`` lists every variable's values in turn. The slot is `NO_RUN`, or `TOO_COSTLY` where
     the next join would take the products past ``max_products``.
     """
-    relations, slots = first_relations(schema, cells, values)
-    sizes = schema[3]
+    relations, slots = first_relations(topology, cells, values)
+    sizes = topology[3]
     spent = zeros(0), zeros(0), zeros(0)
     products, ends = zeros(3 * slots), zeros(len(pairs) // 2)
     used = 0
@@ -66,10 +66,10 @@ def join_all(
 
 
 def first_relations(
-    schema: Schema, cells: Integers, values: Integers
+    topology: Topology, cells: Integers, values: Integers
 ) -> tuple[list[JoinTable], int]:
     """Keep the rows within the domains, with each value replaced by its rank in its domain."""
-    widths, variables, rows, sizes = schema
+    widths, variables, rows, sizes = topology
     starts = zeros(len(sizes) + 1)
     for v in range(len(sizes)):
         starts[v + 1] = starts[v] + sizes[v]

@@ -14,7 +14,7 @@ from functools import cache
 from dagmata.core.errors import UnsupportedError
 from dagmata.core.limits import Budget
 from dagmata.core.semirings import LOG, Semiring
-from dagmata.runs.dp.joins import Integers, Schema, join_all, sweep_down, sweep_up
+from dagmata.runs.dp.joins import Integers, Topology, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.planning import plan_joins
 
 _STEPS_WORTH_LOADING = 50_000
@@ -35,19 +35,19 @@ class Kernels:
     def listed(self, numbers: Integers) -> Integers:
         return numbers
 
-    def plan(self, schema: Schema, max_products: int, budget: Budget) -> tuple[Integers, float]:
-        return plan_joins(schema, max_products, budget.uncounted().spend)
+    def plan(self, topology: Topology, max_products: int, budget: Budget) -> tuple[Integers, float]:
+        return plan_joins(topology, max_products, budget.uncounted().spend)
 
     def join(
         self,
-        schema: Schema,
+        topology: Topology,
         cells: "array[int]",
         values: Integers,
         pairs: Integers,
         max_products: int,
         budget: Budget,
     ) -> tuple[int, Integers, Integers]:
-        return join_all(schema, cells, values, pairs, max_products, budget.uncounted().spend)
+        return join_all(topology, cells, values, pairs, max_products, budget.uncounted().spend)
 
     def inside(self, logs: MutableSequence[float], products: Integers, semiring: Semiring) -> None:
         sweep_up(logs, products, semiring.plus, semiring.times)
@@ -69,9 +69,9 @@ def compiled() -> Kernels:
     # numba loads or compiles a function at its first call.
     kernels = CompiledKernels()
     one, none = kernels.integers([1]), kernels.integers([])
-    schema, logs = (kernels.integers([0]), none, one, none), kernels.floats(array("d", [0.0]))
-    pairs, _ = kernels.plan(schema, 1, Budget())
-    _, products, _ = kernels.join(schema, array("i"), none, pairs, 1, Budget())
+    topology, logs = (kernels.integers([0]), none, one, none), kernels.floats(array("d", [0.0]))
+    pairs, _ = kernels.plan(topology, 1, Budget())
+    _, products, _ = kernels.join(topology, array("i"), none, pairs, 1, Budget())
     kernels.inside(logs, products, LOG)
     kernels.outside(logs, logs, products)
     return kernels

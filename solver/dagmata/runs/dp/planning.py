@@ -7,7 +7,7 @@ decomposition. Like `joins`, this runs as it stands or compiled, so it keeps to 
 from collections.abc import Callable
 from heapq import heappop, heappush
 
-from dagmata.runs.dp.joins import Integers, Schema
+from dagmata.runs.dp.joins import Integers, Topology
 
 _HOPELESS = 1e15
 _PRODUCTS_PER_TRIAL = 500.0
@@ -18,31 +18,33 @@ _MOST_GAIN = 1e4
 
 
 def plan_joins(
-    schema: Schema, max_products: int, tick: Callable[[], None]
+    topology: Topology, max_products: int, tick: Callable[[], None]
 ) -> tuple[list[int], float]:
     """Return the pairs of tables to join, in one list, and the products expected in all.
 
     Each join's result is the next table. The cheapest of some greedy plans is kept, and the dearer
     it is, the more are tried. ``tick`` is called now and then.
     """
-    pairs, price = greedy_plan(schema, 0, tick)
+    pairs, price = greedy_plan(topology, 0, tick)
     for trial in range(1, _MOST_TRIALS):
         out_of_reach = trial >= _PLAIN_TRIALS and price > _MOST_GAIN * max_products
         worth = price if trial < _PLAIN_TRIALS else min(price, max_products)
-        if out_of_reach or worth < trial * _PRODUCTS_PER_TRIAL * len(schema[0]):
+        if out_of_reach or worth < trial * _PRODUCTS_PER_TRIAL * len(topology[0]):
             break
-        other_pairs, other_price = greedy_plan(schema, trial, tick)
+        other_pairs, other_price = greedy_plan(topology, trial, tick)
         if other_price < price:
             pairs, price = other_pairs, other_price
     return pairs, price
 
 
-def greedy_plan(schema: Schema, trial: int, tick: Callable[[], None]) -> tuple[list[int], float]:
+def greedy_plan(
+    topology: Topology, trial: int, tick: Callable[[], None]
+) -> tuple[list[int], float]:
     """Always join the pair whose result has the fewest rows, less a credit for those it replaces.
 
     The credit varies with the trial, and later trials add noise, the same each time.
     """
-    widths, variables, rows, sizes = schema
+    widths, variables, rows, sizes = topology
     credit = (trial + 1) % _PLAIN_TRIALS
     noise = trial
     # Variable v links the tables ends[2 * v] and ends[2 * v + 1].
