@@ -8,6 +8,7 @@ Every way to close a frontier of distinguishable edges is then one sequence of m
 """
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from math import comb
@@ -69,9 +70,9 @@ class Frontiers(ABC):
         self._onward: dict[tuple[int, int, int], list[FrontierMove]] = {}
         self._stored = 0
 
-    def moves(self, frontier: int, left: int, budget: Budget) -> Iterator[FrontierMove]:
-        """Yield the moves after which ``left - 1`` further nodes might close the frontier."""
-        covered, moves = self._moves.get(frontier, (0, ()))
+    def moves(self, frontier: int, left: int, budget: Budget) -> list[FrontierMove]:
+        """Return the moves after which ``left - 1`` further nodes might close the frontier."""
+        covered, moves = self._moves.get(frontier) or (0, [])
         if covered < left:
             room = (left - 1) * _UNIT - self._costs[frontier]
             found = sorted(budget.each(self._find_moves(frontier, room)), key=lambda m: m[:2])
@@ -80,10 +81,7 @@ class Frontiers(ABC):
             is_complete = not self._by_growth or self._growth[self._by_growth[-1]] <= room
             self._moves[frontier] = 2**62 if is_complete else left, moves
             require_room(self._stored)
-        for move in moves:
-            if move.need >= left:
-                return
-            yield move
+        return moves[: bisect_left(moves, (left,))]
 
     def onward(
         self, frontier: int, left: int, parts: int, budget: Budget

@@ -16,6 +16,8 @@ from dagmata.language.polynomial import Expression, Polynomial, bits_of
 from dagmata.language.rules import PlainRules
 
 _PRODUCTS_PER_STEP = 10
+_PRODUCTS_AT_ONCE = 100
+"""Checking the limits for each frontier would take a fifth of the time."""
 
 
 def whole_shape_weights(
@@ -50,18 +52,22 @@ def symmetric_masses(
     level: dict[int, Any] = {START: divisor}
     masses: list[Expression] = [Fraction(0)]
     for left in range(max_nodes, 0, -1):
+        budget.spend()
         following: dict[int, Any] = {}
+        products = 0
         for frontier, value in level.items():
-            moves = list(frontiers.moves(frontier, left, budget))
-            terms = len(value.terms) if isinstance(value, Polynomial) else 1
-            budget.spend(1 + len(moves) * terms // _PRODUCTS_PER_STEP)
+            moves = frontiers.moves(frontier, left, budget)
+            products += 1 + len(moves) * (len(value.terms) if type(value) is Polynomial else 1)
+            if products >= _PRODUCTS_AT_ONCE:
+                budget.spend(products // _PRODUCTS_PER_STEP)
+                require_room(len(following))
+                products = 0
             for _, shape, target, _, ways, share in moves:
                 if factor := factors[shape]:
                     term = value * (factor * ways)
                     if share > 1:
                         term //= share
                     following[target] = following.get(target, 0) + term
-            require_room(len(following))
         divisor *= first_scale if left == max_nodes else scale
         closed = following.pop(CLOSED, 0)
         budget.require_bits(max(bits_of(closed), bits_of(divisor)) if closed else 0)

@@ -78,7 +78,8 @@ class _LogModel:
             return np.where(gaps * self._signs < 0, 0.0, gaps)
 
         def slopes(point: Vector) -> Vector:
-            gaps, jacobian = self._evaluate(point)
+            gaps, shares = self._evaluate(point)
+            jacobian = self._jacobian(shares)
             return np.where(((gaps + margin * self._signs) * self._signs < 0)[:, None], 0, jacobian)
 
         inset = np.minimum(margin, (self._high - self._low) / 4)
@@ -95,7 +96,7 @@ class _LogModel:
 
     def pivots(self, point: Vector) -> list[int]:
         """Choose columns to solve the equations for, of low degree and with room to move."""
-        jacobian = self._evaluate(point)[1][self._signs == 0]
+        jacobian = self._jacobian(self._evaluate(point)[1])[self._signs == 0]
         is_cramped = np.minimum(point - self._low, self._high - point) < 1e-9
         influence = np.linalg.norm(jacobian, axis=0)
         order = sorted(
@@ -112,15 +113,20 @@ class _LogModel:
         return chosen
 
     def _evaluate(self, point: Vector) -> tuple[Vector, Vector]:
-        self._budget.spend(50 + len(self._logs) // 50)
+        """Return the logarithm of each left side over its bound, and each term's share in it."""
+        self._budget.spend(25 + len(self._logs) // 50)
         logs = self._logs + self._exponents @ point
         starts = self._ends[:-1]
         peaks = np.maximum.reduceat(logs, starts)
         shares = np.exp(logs - np.repeat(peaks, self._sizes))
         totals = np.add.reduceat(shares, starts)
         shares /= np.repeat(totals, self._sizes)
-        jacobian = csr_array((shares, np.arange(len(shares)), self._ends)) @ self._exponents
-        return peaks + np.log(totals) - self._bounds, jacobian.toarray()
+        return peaks + np.log(totals) - self._bounds, shares
+
+    def _jacobian(self, shares: Vector) -> Vector:
+        by_condition = csr_array((shares, np.arange(len(shares)), self._ends))
+        jacobian: Vector = (by_condition @ self._exponents).toarray()
+        return jacobian
 
 
 def _rounded(
