@@ -148,7 +148,7 @@ def _highs(
     lines, columns, factors = zip(*cells, (0, 0, 0.0), strict=True)
     matrix = coo_array((factors, (lines, columns)), shape=(len(rows) + len(strict), len(costs)))
     limits = [0] * len(rows) + [-1] * len(strict)
-    steps_per_iteration = 1 + len(cells) // 2000
+    steps_per_iteration = 1 + len(cells) // 8000
     iterations = int(min(budget.steps_left / steps_per_iteration + 1, _MOST_ITERATIONS))
     options = {"time_limit": budget.seconds_left, "maxiter": iterations}
     kind = {"integrality": 1} if integral else {"method": "highs-ds"}

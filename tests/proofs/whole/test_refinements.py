@@ -14,6 +14,7 @@ from dagmata.proofs.whole import refinements
 from dagmata.proofs.whole.control_graph import all_derivations
 from dagmata.proofs.whole.decide import Question, race, refute
 from dagmata.proofs.whole.petri_net import PetriNet
+from dagmata.proofs.whole.potentials import simplify
 from tests.proofs.whole.samples import STEPS, WITH_JOINS
 
 BUDGET = Budget()
@@ -37,6 +38,8 @@ def proof_through(automaton, witness, kinds):
     while cases:
         case, left = cases.pop()
         if case.moves and not left:
+            removals, case = simplify(case, budget)
+            steps += removals
             steps += race(budget, refute(case, question, budget)).steps
         elif case.moves:
             found = REFINEMENTS[left[0]](case)

@@ -16,7 +16,7 @@ from dagmata.proofs.whole.control_graph import (
     derivations_using,
     rooted_above,
 )
-from dagmata.proofs.whole.flows import endless_flow, flow_using, growing_flow, some_flow
+from dagmata.proofs.whole.flows import StateEquation
 from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata.proofs.whole.potentials import find_bound, find_rank, simplify, waiting_limit
 from dagmata.proofs.whole.refinements import refine
@@ -28,7 +28,7 @@ MOST_MOVES = 400_000
 """The most moves in one case of a proof."""
 
 _LARGE_NET = 250
-_STEPS_FOR_SMALL_RULES = 400_000
+_STEPS_FOR_SMALL_RULES = 500_000
 _DELAYS = (0, 100, 8000)
 """The steps that the first, second and third search of a race let the others take first."""
 _TRIED = "the state equation, siphons, traps, Karp-Miller graphs, remainders and case splits"
@@ -98,14 +98,15 @@ def _many_roots(net: PetriNet, question: Question, budget: Budget) -> Decision |
     steps, graph = simplify(all_derivations(net, Roots.MULTI), budget)
     if not graph.moves:
         return Decision(False, None, tuple(steps))
+    equation = StateEquation(graph, budget)
     if question == Question.EXISTENCE:
-        flow = some_flow(graph, budget)
-        return Decision(True, flow) if flow else None
-    if rank := find_rank(graph, question == Question.SIZE, budget):
-        flow = some_flow(graph, budget, tree_first=True)
+        flow = equation.flow([equation.nodes])
+    elif rank := find_rank(graph, question == Question.SIZE, budget):
+        flow = equation.tree_flow() or equation.flow([equation.nodes])
         # In a finite language each node takes 1 or more from a sum that starts at twice the scale.
         return Decision(False, flow, (*steps, rank), most_nodes=2 * rank.scale) if flow else None
-    flow = (endless_flow if question == Question.SIZE else growing_flow)(graph, budget)
+    else:
+        flow = equation.endless_flow() if question == Question.SIZE else equation.growing_flow()
     return Decision(True, flow) if flow else None
 
 
@@ -130,14 +131,17 @@ def _one_root(net: PetriNet, question: Question, budget: Budget) -> Decision:
 
 
 def find_graph(graph: ControlGraph, using: int | None, budget: Budget) -> Decision:
-    """Decide whether there is a graph with one root, and with a given rule if there is one."""
+    """Decide whether a simplified graph derives anything with one root; or anything with a rule.
+
+    In the second case a "no" has no certificate, and its steps are incomplete.
+    """
     if using is not None:
         graph = rooted_above(graph, using)
     if not graph.moves:
         return Decision(False)
 
     def refutation() -> Iterator[Decision | None]:
-        cases = graph if using is None else derivations_using(graph, using)
+        cases = graph if using is None else simplify(derivations_using(graph, using), budget)[1]
         yield from refute(cases, Question.EXISTENCE, budget)
 
     try:
@@ -158,7 +162,7 @@ def witness_using(graph: ControlGraph, roots: Roots, rule: int, budget: Budget) 
     """Return a witness in which a rule of a simplified graph fires, if there is one."""
     if roots == Roots.SINGLE:
         return find_graph(graph, rule, budget).witness
-    return flow_using(graph, rule, budget)
+    return StateEquation(graph, budget).flow([], [rule])
 
 
 def affirm(search: Iterator[Witness | None]) -> Iterator[Decision | None]:
@@ -167,14 +171,19 @@ def affirm(search: Iterator[Witness | None]) -> Iterator[Decision | None]:
 
 
 def refute(graph: ControlGraph, question: Question, budget: Budget) -> Iterator[Decision | None]:
-    """Refinement cases until all are closed, starting over with more room whenever one is stuck."""
+    """Search for a proof of "no" for a simplified graph: close each case, or refine it.
+
+    Whenever a case is stuck, the search starts over with room for larger control graphs.
+    """
     for attempt in count():
         limit, hurried = min(300 * 4**attempt, MOST_MOVES), False
         steps: list[Step] = []
         cases, waiting, most_nodes = [graph], 0, 0
         while cases and len(steps) <= limit // 4:
-            removals, case = simplify(cases.pop(), budget)
-            steps += removals
+            case = cases.pop()
+            if case is not graph:
+                removals, case = simplify(case, budget)
+                steps += removals
             if not case.moves:
                 continue
             if question != Question.EXISTENCE and (

@@ -9,8 +9,8 @@ from random import Random
 
 from dagmata.certificates.data import Flow
 from dagmata.core.limits import Budget
+from dagmata.dags.lowering.paths import PlainRule
 from dagmata.proofs.whole.control_graph import ControlGraph
-from dagmata.proofs.whole.petri_net import PetriNet
 
 Counts = dict[int, int]
 """How often each rule fires; or, as a linear form, a coefficient for each rule."""
@@ -61,16 +61,37 @@ class StateEquation:
         point = self.net.cones.cheap_point(costs, loose, tight, self.budget)
         return None if point is None else {key: point[i] for key, i in column.items() if point[i]}
 
-    def closed(self, strict: Sequence[Counts], needed: Collection[int] = ()) -> Counts | None:
-        """Return a flow (Lemma 3): balanced counts whose rules can all start and finish."""
+    def flow(self, strict: Sequence[Counts], needed: Collection[int] = ()) -> Flow | None:
+        """Return balanced counts whose rules can all start and finish, as Lemma 3 asks.
+
+        The ``strict`` forms are positive at them, and the ``needed`` rules fire.
+        """
         forced = set(needed)
         while counts := self.solve(self.balance, [*strict, *({r: 1} for r in sorted(forced))]):
-            if not (missing := self.supporters(counts)):
-                return counts
+            if not (missing := self._supporters(counts)):
+                return Flow(self._by_rule(counts))
             forced |= missing
         return None
 
-    def supporters(self, rules: Collection[int]) -> set[int]:
+    def tree_flow(self) -> Flow | None:
+        """Return a flow with fewer edges than nodes, so that one of its graphs is a tree."""
+        return self.flow([_negated(self.excess)])
+
+    def growing_flow(self) -> Flow | None:
+        """Return a flow with more edges than nodes (Theorem 4)."""
+        flow = self.flow([self.excess])
+        return flow and Flow(flow.counts, loop=flow.counts)
+
+    def endless_flow(self) -> Flow | None:
+        """Return a flow with a loop that adds no fewer edges than nodes (Theorem 7b)."""
+        loop = self.solve([*self.balance, self.excess], [self.nodes]) or {}
+        flow = self.flow([], loop) if loop else None
+        return flow and Flow(flow.counts, self._by_rule(loop))
+
+    def _by_rule(self, counts: Counts) -> tuple[tuple[PlainRule, int], ...]:
+        return tuple((self.net.rules[rule], n) for rule, n in counts.items())
+
+    def _supporters(self, rules: Collection[int]) -> set[int]:
         """Return further rules that link these to the roots and to the leaves."""
         found: set[int] = set()
         for net, writers in self._writers:
@@ -118,37 +139,3 @@ class StateEquation:
 
 def _negated(form: Mapping[int, int]) -> Counts:
     return {rule: -factor for rule, factor in form.items()}
-
-
-def some_flow(graph: ControlGraph, budget: Budget, tree_first: bool = False) -> Flow | None:
-    """Return a flow that shows the language not empty; on request, one that holds a tree."""
-    equation = StateEquation(graph, budget)
-    counts = (tree_first and equation.closed([_negated(equation.excess)])) or equation.closed(
-        [equation.nodes]
-    )
-    return _flow(graph.net, counts, {})
-
-
-def flow_using(graph: ControlGraph, rule: int, budget: Budget) -> Flow | None:
-    """Return a flow in which a given rule fires."""
-    return _flow(graph.net, StateEquation(graph, budget).closed([], [rule]), {})
-
-
-def growing_flow(graph: ControlGraph, budget: Budget) -> Flow | None:
-    """Return a flow with more edges than nodes."""
-    equation = StateEquation(graph, budget)
-    counts = equation.closed([equation.excess])
-    return _flow(graph.net, counts, counts)
-
-
-def endless_flow(graph: ControlGraph, budget: Budget) -> Flow | None:
-    """Return a flow with a loop that adds no fewer edges than nodes."""
-    equation = StateEquation(graph, budget)
-    loop = equation.solve([*equation.balance, equation.excess], [equation.nodes])
-    return _flow(graph.net, loop and equation.closed([], loop), loop)
-
-
-def _flow(net: PetriNet, counts: Counts | None, loop: Counts | None) -> Flow | None:
-    if not counts or loop is None:
-        return None
-    return Flow(*(tuple((net.rules[r], n) for r, n in part.items()) for part in (counts, loop)))

@@ -1,7 +1,7 @@
 """An automaton as a Petri net: states are places, and the open edges are the marking."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from dagmata.backends.cones import ConeSolver
@@ -51,3 +51,8 @@ class PetriNet:
         Counts are ignored: a rule fires once each of its inputs has been written.
         """
         return forward_chain({rule: self.rules[rule] for rule in rules}).givers
+
+
+def covers(marking: Mapping[str, int], need: Mapping[str, int]) -> bool:
+    """Return whether a marking has at least the needed edges in every state."""
+    return all(marking.get(state, 0) >= n for state, n in need.items())

@@ -11,13 +11,13 @@ from random import Random
 from typing import TypeVar
 
 from dagmata.backends.smt import SmtSolver
-from dagmata.certificates.data import FiringSequence, Flow, PlanarDerivation, Pump
+from dagmata.certificates.data import FiringSequence, PlanarDerivation, Pump
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import PlainRule
 from dagmata.proofs.whole.control_graph import FAR, ControlGraph
 from dagmata.proofs.whole.flows import Counts, StateEquation
-from dagmata.proofs.whole.petri_net import PetriNet
+from dagmata.proofs.whole.petri_net import PetriNet, covers
 from dagmata_encodings import pumps
 
 Place = TypeVar("Place", bound=Hashable)
@@ -31,7 +31,6 @@ MOST_NODES = 20_000
 """The largest graph that is spelled out from a solver's counts."""
 
 _MOST_SOLVER_RULES = 300
-_MOST_RULES_TRIED = 500_000
 _PASSAGE = -1
 
 
@@ -99,12 +98,12 @@ def explore(
         budget.spend(1 + sum(len(by_first[state]) for state in edges) // 12)
         if stage and not edges:
             return
-        fits = stage < len(passages) and _covers(edges, needs[stage])
+        fits = stage < len(passages) and covers(edges, needs[stage])
         if fits and bool(edges) == bool(net.reads[passages[stage][0]]):
             yield _PASSAGE, *advance(stage + 1, edges, effects[stage])
         for first in edges or [None]:
             for rule in by_first[first]:
-                if _covers(edges, net.reads[rule]):
+                if covers(edges, net.reads[rule]):
                     yield rule, *advance(stage, edges, net.effects[rule])
 
     starts: list[tuple[int, Frontier]] = [(0, ())]
@@ -116,10 +115,6 @@ def explore(
             else:
                 parts[-1].append(rule)
         yield None if path is None else [tuple(net.rules[rule] for rule in part) for part in parts]
-
-
-def _covers(edges: Edges, need: Edges) -> bool:
-    return all(edges.get(state, 0) >= n for state, n in need.items())
 
 
 def _summary(net: PetriNet, rules: Sequence[int]) -> tuple[Edges, Edges]:
@@ -205,48 +200,6 @@ def rewrite(
     starts: list[tuple[str, ...]] = [()]
     for path in _best_first(starts, successors, lambda row: not row, budget):
         yield None if path is None else PlanarDerivation(tuple(path))
-
-
-def realize(flow: Flow) -> FiringSequence | None:
-    """Order a small multiple of a flow, if that is quickly done."""
-    net = PetriNet(rule for rule, _ in flow.counts)
-    steps_left = _MOST_RULES_TRIED // max(1, len(net.rules))
-    for multiple in (1, 2, 3, 4, 8, 16, 64):
-        counts = [multiple * n for _, n in flow.counts]
-        steps = min(2 * sum(counts) + 2000, steps_left)
-        steps_left -= steps
-        if sum(counts) <= min(MOST_NODES, steps) and (order := _order(net, counts, steps)):
-            return FiringSequence(tuple(net.rules[rule] for rule in order))
-    return None
-
-
-def _order(net: PetriNet, counts: list[int], steps: int) -> list[int] | None:
-    """Fire the rules evenly, depth first, backing out of dead ends."""
-    left, edges = counts.copy(), Counter[str]()
-    order: list[int] = []
-    untried: list[list[int]] = []
-    dead_ends = set()
-    for _ in range(steps):
-        if not any(left):
-            return order
-        if len(untried) == len(order):
-            ready = (r for r, n in enumerate(left) if n and _covers(edges, net.reads[r]))
-            options = () if tuple(left) in dead_ends else ready
-            untried.append(
-                sorted(options, key=lambda rule: (left[rule] / counts[rule], left[rule]))
-            )
-        if untried[-1]:
-            order.append(untried[-1].pop())
-            left[order[-1]] -= 1
-            edges.update(net.effects[order[-1]])
-        elif order:
-            dead_ends.add(tuple(left))
-            untried.pop()
-            left[order[-1]] += 1
-            edges.subtract(net.effects[order.pop()])
-        else:
-            break
-    return None
 
 
 def solve_runs(

@@ -1,17 +1,20 @@
 """From witnesses to graphs that can be looked at."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from dagmata.certificates.data import Flow, PlanarDerivation, Pump, Witness
+from dagmata.certificates.data import FiringSequence, Flow, PlanarDerivation, Pump, Witness
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.lowered import Lowering
 from dagmata.dags.lowering.paths import PlainRule, is_link
 from dagmata.dags.transition import Transition
-from dagmata.proofs.whole.searches import realize
+from dagmata.proofs.whole.petri_net import PetriNet, covers
+from dagmata.proofs.whole.searches import MOST_NODES
+
+_MOST_RULES_TRIED = 500_000
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,7 @@ def connected_graphs(witness: Witness) -> list[UnlabelledGraph]:
         return [pumped(witness, 1)]
     if isinstance(witness, PlanarDerivation):
         return _components(_rewritten(witness))
-    run = realize(witness) if isinstance(witness, Flow) else witness
+    run = _realize(witness) if isinstance(witness, Flow) else witness
     return _components(wire(run.rules)) if run else []
 
 
@@ -156,3 +159,45 @@ def cover(graph: UnlabelledGraph, sheets: int) -> UnlabelledGraph:
         for i, (source, target, q, _) in enumerate(graph.edges)
     ]
     return UnlabelledGraph(graph.nodes * sheets, edges)
+
+
+def _realize(flow: Flow) -> FiringSequence | None:
+    """Order a small multiple of a flow, if that is quickly done."""
+    net = PetriNet(rule for rule, _ in flow.counts)
+    steps_left = _MOST_RULES_TRIED // max(1, len(net.rules))
+    for multiple in (1, 2, 3, 4, 8, 16, 64):
+        counts = [multiple * n for _, n in flow.counts]
+        steps = min(2 * sum(counts) + 2000, steps_left)
+        steps_left -= steps
+        if sum(counts) <= min(MOST_NODES, steps) and (order := _order(net, counts, steps)):
+            return FiringSequence(tuple(net.rules[rule] for rule in order))
+    return None
+
+
+def _order(net: PetriNet, counts: list[int], steps: int) -> list[int] | None:
+    """Fire the rules evenly, depth first, backing out of dead ends."""
+    left, edges = counts.copy(), Counter[str]()
+    order: list[int] = []
+    untried: list[list[int]] = []
+    dead_ends = set()
+    for _ in range(steps):
+        if not any(left):
+            return order
+        if len(untried) == len(order):
+            ready = (r for r, n in enumerate(left) if n and covers(edges, net.reads[r]))
+            options = () if tuple(left) in dead_ends else ready
+            untried.append(
+                sorted(options, key=lambda rule: (left[rule] / counts[rule], left[rule]))
+            )
+        if untried[-1]:
+            order.append(untried[-1].pop())
+            left[order[-1]] -= 1
+            edges.update(net.effects[order[-1]])
+        elif order:
+            dead_ends.add(tuple(left))
+            untried.pop()
+            left[order[-1]] += 1
+            edges.subtract(net.effects[order.pop()])
+        else:
+            break
+    return None
