@@ -19,9 +19,11 @@ LARGE = 250
 _INFEASIBLE = 2
 _SMALL_POINT = 20
 _MOST_INTEGER_VARIABLES = 500
+_MOST_COUNT = 4
+"""Without a bound on its integers, HiGHS can work for seconds before it counts any branch."""
 _MOST_BRANCHES = 100
 _MOST_ITERATIONS = 2**31 - 1
-_STEPS_PER_CALL = {"z3": 30, "highs": 150, "integers": 15_000}
+_STEPS_PER_CALL = {"z3": 30, "highs": 150, "integers": 4000}
 
 
 def value_of(row: Row, point: Sequence[int]) -> int:
@@ -114,7 +116,9 @@ class ConeSolver:
         if not self.exact and sum(point) > small:
             # Clearing denominators has made it large, so look briefly for a point in integers.
             dear = sorted(costs)[:_MOST_INTEGER_VARIABLES][-1]
-            few = [(0, None if c <= dear or x else 0) for c, x in zip(costs, point, strict=True)]
+            few = [
+                (0, _MOST_COUNT * (c <= dear or x > 0)) for c, x in zip(costs, point, strict=True)
+            ]
             found = _highs(rows, strict, costs, few, budget, integral=True).x
             if found is not None:
                 return min(point, checked(list(map(round, found))) or point, key=sum)

@@ -99,7 +99,7 @@ def find_bound(graph: ControlGraph, finite: bool, budget: Budget) -> Bound | Non
     potential = rising_potential(graph, budget)
     if finite and not all(graph.gain(potential, move) for move in graph.moves):
         return None
-    budget.spend(len(graph.moves) * len(graph.states) // 8)
+    budget.spend(len(graph.moves) * (50 + len(graph.states)) // 200)
     needs = defaultdict(set)
     for state, phases in _joined_later(graph, potential).items():
         for phase in phases:
