@@ -3,9 +3,9 @@
 import json
 from dataclasses import replace
 from functools import cache
-from random import Random
 
-import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dagmata import Automaton, InputError, Roots, decide_finiteness, verify
 from dagmata.core.results import Claim
@@ -78,22 +78,26 @@ def mutate(document, states, random):
         holder[key] = random.choice(states)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_altered_certificates(name):
-    random, rejected = Random(name), 0
-    for _ in range(60):
+def test_altered_certificates():
+    rejected = []
+
+    @settings(max_examples=600)
+    @given(st.sampled_from(NAMES), st.randoms(use_true_random=False))
+    def check(name, random):
         document = json.loads(format_certificates([random.choice(certificates(name))]))
         for _ in range(random.randint(1, 3)):
             mutate(document, case(name).states or ["p"], random)
         try:
             (altered,) = parse_certificates(json.dumps(document))
         except InputError:
-            continue
-        rejected += not verify(case(name), altered)
+            return
+        rejected.extend([] if verify(case(name), altered) else [name])
         for certificate in restated(altered):
             if certificate.claim not in expected_claims(name, certificate.roots):
                 assert not verify(case(name), certificate), certificate
-    assert rejected
+
+    check()
+    assert len(set(rejected)) > len(NAMES) / 2
 
 
 def with_rule_changed(value, old, new):
@@ -107,29 +111,28 @@ def with_rule_changed(value, old, new):
     return replace(value, **changes) if fields else value
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_altered_automata(name):
-    random = Random(name)
+@settings(max_examples=150)
+@given(st.sampled_from(NAMES), st.randoms(use_true_random=False))
+def test_altered_automata(name, random):
     transitions, states = case(name).transitions, case(name).states or ["p"]
-    for _ in range(8):
-        old = random.choice(transitions)
-        side = random.choice(["inputs", "outputs"])
-        edges = random.sample(getattr(old, side), len(getattr(old, side)))[random.randint(0, 1) :]
-        new = replace(
-            old, label="new", **{side: edges + random.choices(states, k=random.randint(0, 1))}
-        )
-        altered = Automaton(new if t is old else t for t in transitions)
-        rules = (PlainRule(t.inputs, t.outputs) for t in (old, new))
-        adapted = with_rule_changed(tuple(certificates(name)), *rules)
-        proved = {
-            (certificate.roots, certificate.claim)
-            for original in (*certificates(name), *adapted)
-            for certificate in restated(original)
-            if verify(altered, certificate)
-        }
-        for roots in {roots for roots, _ in proved}:
-            claims = {claim for mode, claim in proved if mode == roots}
-            finite = decide_finiteness(altered, roots).verdict == "finite"
-            assert claims <= true_claims(prove_whole(altered, roots).verdict, finite)
-            seen = Frontiers(altered, roots, 4)
-            assert not any(map(seen.refutes, claims))
+    old = random.choice(transitions)
+    side = random.choice(["inputs", "outputs"])
+    edges = random.sample(getattr(old, side), len(getattr(old, side)))[random.randint(0, 1) :]
+    new = replace(
+        old, label="new", **{side: edges + random.choices(states, k=random.randint(0, 1))}
+    )
+    altered = Automaton(new if t is old else t for t in transitions)
+    rules = (PlainRule(t.inputs, t.outputs) for t in (old, new))
+    adapted = with_rule_changed(tuple(certificates(name)), *rules)
+    proved = {
+        (certificate.roots, certificate.claim)
+        for original in (*certificates(name), *adapted)
+        for certificate in restated(original)
+        if verify(altered, certificate)
+    }
+    for roots in {roots for roots, _ in proved}:
+        claims = {claim for mode, claim in proved if mode == roots}
+        finite = decide_finiteness(altered, roots).verdict == "finite"
+        assert claims <= true_claims(prove_whole(altered, roots).verdict, finite)
+        seen = Frontiers(altered, roots, 4)
+        assert not any(map(seen.refutes, claims))

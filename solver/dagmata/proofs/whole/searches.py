@@ -254,7 +254,8 @@ def _solve(
             turn.spend(len(script) // 50)
             size = sum(map(len, parts))
             solver.add(pumps.at_most(problem, size // 2 if size > 40 else size - 1))
-    return parts and [tuple(graph.net.rules[graph.rules[i]] for i in part) for part in parts]
+    rules = [graph.net.rules[rule] for rule in graph.rules]
+    return [tuple(rules[index] for index in part) for part in parts] if parts else None
 
 
 def _marked(found: list[tuple[PlainRule, ...]], growth: bool) -> Pump:
