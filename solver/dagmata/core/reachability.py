@@ -36,8 +36,10 @@ def forward_chain(
     givers: dict[Item, Rule] = {}
     for rule in fired:
         for item in rules[rule][1]:
-            givers.setdefault(item, rule)
-            for other in waiting.pop(item, ()):
+            if item in givers:
+                continue
+            givers[item] = rule
+            for other in waiting.get(item, ()):
                 missing[other] -= 1
                 if not missing[other]:
                     fired.append(other)

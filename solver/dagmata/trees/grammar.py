@@ -72,8 +72,8 @@ class Grammar:
 
     def tails(self, rule: Rule) -> tuple[str, ...]:
         """Return the states on the right of a rule, in order."""
-        states = self.totals
-        return tuple([label for label, rank in rule.tree.nodes() if not rank and label in states])
+        labels, ranks, states = rule.tree.labels, rule.tree.ranks, self.totals
+        return tuple([leaf for at, leaf in enumerate(labels) if not ranks[at] and leaf in states])
 
     def is_chain(self, rule: Rule) -> bool:
         """Whether the right side of a rule is a lone state."""

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, count, islice
-from typing import NamedTuple
 
 from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.k_best import Option, ranked
@@ -20,7 +19,8 @@ MAX_RULES = 1_000_000
 """The most rule applications in one derivation."""
 
 
-class _Edge(NamedTuple):
+@dataclass(slots=True)
+class _Edge:
     head: object
     rule: int
     log_weight: float
@@ -81,11 +81,9 @@ def sample_derivations(
         while agenda:
             state = agenda.pop()
             bounds = totals[state]
-            _, number, _, tails = choices[state][
-                bisect(bounds, draw() * bounds[-1], hi=len(bounds) - 1)
-            ]
-            steps.append(number)
-            agenda += reversed(tails)
+            edge = choices[state][bisect(bounds, draw() * bounds[-1], hi=len(bounds) - 1)]
+            steps.append(edge.rule)
+            agenda += reversed(edge.tails)
             if len(steps) > max_rules:
                 raise TooCostlyError(
                     f"a sample grew past {max_rules:,} rules; the grammar's recursion may never end"
@@ -136,9 +134,8 @@ def _edges_of_tree(grammar: Grammar, tree: Tree) -> list[_Edge]:
     by_root = defaultdict(list)
     for number, rule in enumerate(grammar.rules):
         if rule.weight:
-            by_root[rule.state, None if grammar.is_chain(rule) else rule.tree.label].append(
-                (number, rule)
-            )
+            root = None if grammar.is_chain(rule) else rule.tree.label
+            by_root[rule.state, root].append((number, rule))
     edges: list[_Edge] = []
     reached = [(grammar.start, 0)]
     seen = set(reached)
@@ -179,29 +176,28 @@ def _sorted_options(edges: list[_Edge], goal: object) -> dict[object, list[Optio
     for position, edge in enumerate(edges):
         for tail in edge.tails:
             users[tail].append(position)
-    nodes = len({edge.head for edge in edges})
-    best: dict[object, float] = {}
+    best = {edge.head: -math.inf for edge in edges}
     chosen: dict[object, int] = {}
     heights: dict[object, int] = {}
     sizes: dict[object, float] = {}
     ages = count()
 
     def through(edge: _Edge) -> float:
-        return edge.log_weight + sum(best.get(tail, -math.inf) for tail in edge.tails)
+        return edge.log_weight + sum(map(best.__getitem__, edge.tails))
 
     def improves(score: float, head: object) -> bool:
         # Rounding must not make a cycle of weight 1 look like a gain.
-        return score - 1e-12 * (1 + abs(score)) > best.get(head, -math.inf)
+        return score - 1e-12 * (1 + abs(score)) > best[head]
 
     heap = [(-edge.log_weight, next(ages), at) for at, edge in enumerate(edges) if not edge.tails]
     heapq.heapify(heap)
     while heap:
         at = heapq.heappop(heap)[2]
-        head, _, _, tails = edges[at]
+        head, tails = edges[at].head, edges[at].tails
         if not improves(score := through(edges[at]), head):
             continue
         height = 1 + max((heights[tail] for tail in tails), default=0)
-        if height > nodes:
+        if height > len(best):
             raise InputError(
                 "no derivation is the best: a recursion multiplies the weight by over 1"
             )
@@ -217,6 +213,5 @@ def _sorted_options(edges: list[_Edge], goal: object) -> dict[object, list[Optio
     # The chosen edge goes first even in a tie, so that always taking the first comes to an end.
     order = [(chosen[edge.head] != at, -through(edge), at) for at, edge in enumerate(edges)]
     for _, cost, at in sorted(order):
-        head, rule, _, tails = edges[at]
-        options.setdefault(head, []).append((-cost, rule, tails))
+        options.setdefault(edges[at].head, []).append((-cost, edges[at].rule, edges[at].tails))
     return options
