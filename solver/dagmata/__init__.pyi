@@ -63,13 +63,13 @@ from .formats.nltk_trees import from_nltk as from_nltk
 from .formats.nltk_trees import to_nltk as to_nltk
 from .formats.pictures import save_picture as save_picture
 from .formats.pictures import save_plot as save_plot
-from .formats.sentences import read_sentences as read_sentences
 from .formats.tiburon import format_grammar as format_grammar
 from .formats.tiburon import load_grammar as load_grammar
 from .formats.tiburon import parse_grammar as parse_grammar
 from .formats.tiburon import save_grammar as save_grammar
 from .formats.trees import format_tree as format_tree
 from .formats.trees import parse_tree as parse_tree
+from .formats.trees import read_sentences as read_sentences
 from .formats.trees import read_trees as read_trees
 from .formats.trees import write_trees as write_trees
 from .grammars.conversion.automaton import grammar_to_automaton as grammar_to_automaton
@@ -77,8 +77,8 @@ from .grammars.conversion.automaton import tree_to_graph as tree_to_graph
 from .grammars.operations.derivations import Derivation as Derivation
 from .grammars.operations.derivations import best_derivations as best_derivations
 from .grammars.operations.derivations import sample_derivations as sample_derivations
-from .grammars.operations.em import Estimate as Estimate
-from .grammars.operations.em import em as em
+from .grammars.operations.likelihood import Estimate as Estimate
+from .grammars.operations.likelihood import em as em
 from .grammars.operations.split_merge import binary_splitter as binary_splitter
 from .grammars.operations.split_merge import expected_counts as expected_counts
 from .grammars.operations.split_merge import merge as merge

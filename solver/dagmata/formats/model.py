@@ -96,15 +96,12 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
     if header["version"] != VERSION:
         raise InputError(f"the model has format version {header['version']}; upgrade dagmata")
     settings = Settings(**header["settings"])
-    schemas = (
-        Schema(h, tuple(labels), tuple(ranks), t) for h, labels, ranks, t in header["shapes"]
-    )
-    backbone = Backbone(tuple(map(str, header["symbols"])), tuple(schemas))
-    for schema in backbone.schemas:
-        Tree(tuple(map(str, schema.labels)), schema.ranks)
-        _check(
-            all(0 <= s < len(backbone.symbols) for s in (schema.head, *schema.tails)), "a symbol"
-        )
+    symbols, schemas = tuple(map(str, header["symbols"])), []
+    for head, labels, ranks, tie in header["shapes"]:
+        schemas.append(schema := Schema(head, tuple(labels), tuple(ranks), tie))
+        Tree(tuple(map(str, labels)), schema.ranks)
+        _check(all(0 <= symbol < len(symbols) for symbol in (head, *schema.tails)), "a symbol")
+    backbone = Backbone(symbols, tuple(schemas))
     stored = tuple(
         _grammar(backbone, tuple(map(str, paths)), arrays, index)
         for index, paths in enumerate(header["paths"])
@@ -112,14 +109,9 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
     _check(len(stored) in (settings.grammars, 2 * settings.grammars), "the number of grammars")
     reports = tuple(CycleReport(**report) for report in header["reports"])
     _check(all(report.summary() for report in reports), "a report")
-    return Model(
-        stored[: settings.grammars],
-        stored[-settings.grammars :],
-        reports,
-        header["treebank"] and _treebank(header["treebank"], backbone, settings),
-        settings,
-        header["fingerprint"],
-    )
+    treebank = header["treebank"] and _treebank(header["treebank"], backbone, settings)
+    best, latest = stored[: settings.grammars], stored[-settings.grammars :]
+    return Model(best, latest, reports, treebank, settings, header["fingerprint"])
 
 
 def _treebank(fields: Mapping[str, Any], backbone: Backbone, settings: Settings) -> Treebank:

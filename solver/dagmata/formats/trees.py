@@ -1,8 +1,8 @@
-"""Files of trees, in Penn brackets or in Tiburon's notation."""
+"""Files of trees, in Penn brackets or in Tiburon's notation, and of sentences to parse."""
 
 from collections.abc import Iterable, Iterator
 
-from dagmata.core.errors import InputError, OnError
+from dagmata.core.errors import InputError, OnError, pass_on
 from dagmata.formats.files import (
     FilePath,
     StandIn,
@@ -18,10 +18,12 @@ from dagmata.formats.kinds import (
     identify,
     is_comment,
     output_content,
+    require_sentences,
     tree_format,
 )
 from dagmata.formats.penn import UNREADABLE, scan_penn
 from dagmata.formats.tiburon import format_term, scan_tiburon
+from dagmata.trees.sentence import Sentence
 from dagmata.trees.tree import Tree, fits_brackets
 
 
@@ -76,6 +78,22 @@ def write_trees(trees: Iterable[Tree], path: FilePath, *, format: str | None = N
     by_ending = output_content(path, Kind.TREES).format
     notation = format or by_ending or TreeFormat.PENN
     write_text(path, (format_tree(tree, notation) + "\n" for tree in trees))
+
+
+def read_sentences(
+    path: FilePath, *, tagged: bool = False, on_error: OnError = None
+) -> Iterator[Sentence]:
+    """Yield a sentence for every line, even a blank one. See `Sentence.of` for ``tagged``.
+
+    A line that is not UTF-8 is raised as an error, or passed to ``on_error`` and read as blank.
+    """
+
+    def blank(error: InputError) -> str:
+        pass_on(error, on_error)
+        return ""
+
+    require_sentences(path)
+    return (Sentence.of(line, tagged=tagged) for _, line in read_lines(path, blank))
 
 
 def _scan(

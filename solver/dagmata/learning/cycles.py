@@ -34,16 +34,13 @@ class Trainer:
     """A grammar's held-out log-likelihood, which chooses the cycle and among the values of mu."""
     m_step: MStep | None = None
     """Replaces relative frequencies, with their pruning and smoothing, in every update."""
-    constant: float = 0.0
-    """The part of the log-likelihood that no rule accounts for, which reports include."""
     max_memory: float | None = None
     progress: Progress = None
     on_iteration: Callable[[float], object] = lambda log_likelihood: None
 
     def start(self, table: RuleTable) -> Training:
         """Return cycle 0, in which each of the grammars is this table."""
-        grammar, log_likelihood = self.counted(table, ("",) * table.state_count)
-        first = self._report(grammar, 0, table.state_count, log_likelihood, None, {})
+        grammar, first = self._judged(table, ("",) * table.state_count)
         reports = tuple(replace(first, grammar=index) for index in range(self.settings.grammars))
         return Training((grammar,) * len(reports), (grammar,) * len(reports), reports)
 
@@ -62,7 +59,7 @@ class Trainer:
     def counted(self, table: RuleTable, paths: tuple[str, ...]) -> tuple[SplitGrammar, float]:
         """Return the table with its states' expected counts, and its log-likelihood."""
         log_likelihood, counts = self.likelihood.expect(table)
-        return SplitGrammar(table, paths, table.per_state(counts)), log_likelihood + self.constant
+        return SplitGrammar(table, paths, table.per_state(counts)), log_likelihood
 
     def states_to_split(self, grammar: SplitGrammar) -> Ints:
         """Choose the most frequent states, and never the start. A subclass may choose others."""
@@ -87,22 +84,17 @@ class Trainer:
             smoothing = None if self.m_step else self._smoothing(merged)
             table, smoothed = self._fit(table, settings.smooth_iterations, smoothing)
             trace = {"split": after_split, "merge": after_merge, "smooth": smoothed}
-            result, after = self.counted(table, merged.paths)
-            candidates.append((result, self._report(result, index, len(paths), after, mu, trace)))
+            result, report = self._judged(table, merged.paths)
+            report = replace(report, grammar=index, split_states=len(paths), mu=mu)
+            candidates.append((result, replace(report, iterations=trace)))
         return max(candidates, key=lambda candidate: _held_out([candidate[1]]))
 
-    def _report(
-        self,
-        grammar: SplitGrammar,
-        index: int,
-        split_states: int,
-        log_likelihood: float,
-        mu: float | None,
-        trace: dict[str, list[float]],
-    ) -> CycleReport:
+    def _judged(self, table: RuleTable, paths: tuple[str, ...]) -> tuple[SplitGrammar, CycleReport]:
+        """Return a grammar, and a report that says nothing yet of how it came about."""
+        grammar, log_likelihood = self.counted(table, paths)
         held_out = self.judge(grammar) if self.judge else None
-        sizes = split_states, grammar.table.state_count, len(grammar.table.weights)
-        return CycleReport(grammar.cycle, index, *sizes, log_likelihood, held_out, mu, trace)
+        sizes = table.state_count, table.state_count, len(table.weights)
+        return grammar, CycleReport(grammar.cycle, 0, *sizes, log_likelihood, held_out, None, {})
 
     def _split(self, grammar: SplitGrammar, index: int) -> tuple[RuleTable, tuple[str, ...]]:
         parts = np.ones(len(grammar.paths), np.int64)
@@ -124,16 +116,12 @@ class Trainer:
     def _fit(
         self, table: RuleTable, iterations: int, smoothing: Smoothing | None = None
     ) -> tuple[RuleTable, list[float]]:
-        def record(log_likelihood: float) -> None:
-            self.on_iteration(log_likelihood + self.constant)
-            if self.progress:
-                self.progress(1)
-
         if smoothing and iterations:
             table = smoothing.widen(table)
         usual = RelativeFrequencies(self.likelihood.counts.min(), self.settings.prune, smoothing)
-        table, history = fit(table, self.likelihood, iterations, self.m_step or usual, record)
-        return table.without_zeros(), [value + self.constant for value in history]
+        observers = self.progress, self.on_iteration
+        table, history = fit(table, self.likelihood, iterations, self.m_step or usual, *observers)
+        return table.without_zeros(), history
 
     def _smoothing(self, grammar: SplitGrammar) -> Smoothing:
         """Smooth among the states on one side of their symbol's first split."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dagmata.core.limits import Progress
 from dagmata.learning.arrays import Floats, Ints, segments, sums
 from dagmata.learning.likelihood import Likelihood
 from dagmata.learning.table import RuleTable
@@ -92,6 +93,7 @@ def fit(
     likelihood: Likelihood,
     iterations: int,
     m_step: MStep,
+    progress: Progress,
     on_iteration: Callable[[float], object],
 ) -> tuple[RuleTable, list[float]]:
     """Make exactly ``iterations`` updates. Report and return the log-likelihood before each."""
@@ -100,5 +102,7 @@ def fit(
         log_likelihood, counts = likelihood.expect(table)
         history.append(log_likelihood)
         on_iteration(log_likelihood)
+        if progress:
+            progress(1)
         table = m_step(table, counts)
     return table, history

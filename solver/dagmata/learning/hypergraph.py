@@ -73,30 +73,17 @@ def pack(forest: Hypergraph) -> Packs:
     return Packs(forest.select(order), bounds.astype(np.int64))
 
 
-def edges_above(forest: Hypergraph, symbol: int) -> Ints:
-    """List the edges of the items with this symbol, and of all that depend on one."""
-    marked = forest.symbol == symbol
-    _mark_above(forest, marked)
-    return np.flatnonzero(marked[forest.head])
-
-
-def root_counts(forest: Hypergraph, roots: Ints, counts: Floats) -> Floats:
-    """Give each item the count of the root that it lies below. No item may lie below two."""
-    result = np.zeros(len(forest.symbol))
-    result[roots] = counts
-    _pass_down(forest, result)
-    return result
-
-
 @kernel
-def _pass_down(forest: Hypergraph, counts: Floats) -> None:
+def pass_down(forest: Hypergraph, numbers: Floats) -> None:
+    """Give each item the largest of the numbers at and above it."""
     for edge in range(len(forest.head) - 1, -1, -1):
         for tail in forest.tails[forest.first_tail[edge] : forest.first_tail[edge + 1]]:
-            counts[tail] = max(counts[tail], counts[forest.head[edge]])
+            numbers[tail] = max(numbers[tail], numbers[forest.head[edge]])
 
 
 @kernel
-def _mark_above(forest: Hypergraph, marked: np.typing.NDArray[np.bool_]) -> None:
+def mark_above(forest: Hypergraph, marked: np.typing.NDArray[np.bool_]) -> None:
+    """Mark every item that depends on a marked one."""
     for edge in range(len(forest.head)):
         for tail in range(forest.first_tail[edge], forest.first_tail[edge + 1]):
             marked[forest.head[edge]] |= marked[forest.tails[tail]]

@@ -28,9 +28,6 @@ class Merger(NamedTuple):
     share: float
 
 
-_NO_MERGER = Merger(-1, 0, 0.0)
-
-
 class Layout(NamedTuple):
     """A table's rules in rows that differ only by head, with places in the kernels' buffers."""
 
@@ -40,10 +37,11 @@ class Layout(NamedTuple):
     first_rule: Ints
     tail_places: Ints
     head_places: Ints
+    weights: Floats
 
 
 def lay_out(table: RuleTable) -> Layout:
-    """Index a table for the kernels. The layout holds for any weights on the same rules."""
+    """Index a table for the kernels."""
     widest = int(table.sizes.max())
     rows = np.flatnonzero(table.row_starts())
     tails = table.substates[rows, 1:]
@@ -55,6 +53,7 @@ def lay_out(table: RuleTable) -> Layout:
         np.append(rows, len(table.schema)).astype(np.uint32),
         ((tails + widest * np.arange(tails.shape[1])) * LANES).astype(np.uint32, order="C"),
         (table.substates[:, 0] * LANES).astype(np.uint32),
+        table.weights,
     )
 
 
@@ -94,52 +93,34 @@ class Workspace(threading.local):
         return self._arrays[name][:size]
 
 
-def inside(packs: Packs, layout: Layout, weights: Floats, room: Workspace | None = None) -> Chart:
+def inside(packs: Packs, layout: Layout, room: Workspace | None = None) -> Chart:
     """Compute all inside weights. For an item of the start symbol, the scale is its log-weight."""
     forest, room = packs.forest, room or Workspace()
     place = offsets(layout.sizes.take(forest.symbol)).astype(np.uint32)
     scale = np.full(len(forest.symbol), -np.inf)
     per_edge = (room.zeros(name, len(forest.head)) for name in ("edge_scale", "edge_factor"))
     chart = Chart(place, room.zeros("inside", place[-1]), scale, *per_edge)
-    recompute(chart, packs, layout, weights)
+    recompute(chart, packs, layout, Merger(symbol=-1, second=0, share=0.0))
     return chart
 
 
-def recompute(
-    chart: Chart, packs: Packs, layout: Layout, weights: Floats, merger: Merger = _NO_MERGER
-) -> None:
-    """Redo the heads of some edges in place, as if two substates were merged."""
-    below, above = _buffer(layout, layout.tail_places.shape[1]), _buffer(layout, 1)
-    _inside(*packs, layout, weights, chart, below, above, aligned_zeros(1), merger)
+def inside_outside(
+    packs: Packs, layout: Layout, roots: Ints, counts: Floats | None, room: Workspace | None = None
+) -> tuple[Chart, Outside]:
+    """Differentiate the summed log-weights of the ``roots``, each taken ``counts`` times.
 
-
-def outside(
-    packs: Packs,
-    layout: Layout,
-    weights: Floats,
-    chart: Chart,
-    roots: Ints,
-    counts: Floats,
-    room: Workspace | None = None,
-    *,
-    with_gradient: bool = True,
-) -> Outside:
-    """Differentiate the summed log-weights of the ``roots``, each taken ``counts`` times."""
+    Without counts each is taken once, and the gradient by the weights is left out.
+    """
     room = room or Workspace()
+    chart = inside(packs, layout, room)
     result = Outside(
         room.zeros("outside", len(chart.values)),
-        np.zeros(len(weights) if with_gradient else 0),
+        np.zeros(0 if counts is None else len(layout.weights)),
         room.zeros("edge_counts", len(packs.forest.head)),
     )
-    np.add.at(result.values, chart.place[roots], counts)
-    rank = layout.tail_places.shape[1]
-    buffers = _buffer(layout, rank), _buffer(layout, rank), _buffer(layout, 1)
-    _outside(*packs, layout, weights, chart, result, *buffers, aligned_zeros(rank + 1))
-    return result
-
-
-def _buffer(layout: Layout, items: int) -> Floats:
-    return aligned_zeros(layout.widest * items)
+    np.add.at(result.values, chart.place[roots], 1.0 if counts is None else counts)
+    _outside(chart, packs, layout, result)
+    return chart, result
 
 
 @kernel
@@ -158,20 +139,14 @@ def _gather(
 
 
 @kernel
-def _inside(
-    forest: Hypergraph,
-    bounds: Ints,
-    layout: Layout,
-    weights: Floats,
-    chart: Chart,
-    below: Floats,
-    above: Floats,
-    peaks: Floats,
-    merger: Merger,
-) -> None:
+def recompute(chart: Chart, packs: Packs, layout: Layout, merger: Merger) -> None:
+    """Redo the heads of some edges in place, as if two substates were merged."""
+    forest, bounds = packs
     symbol, head, schema, first_tail, tails, bias = forest
-    widest, sizes, first_row, first_rule, tail_places, head_places = layout
+    widest, sizes, first_row, first_rule, tail_places, head_places, weights = layout
     place, values, scale, edge_scale, edge_factor = chart
+    below = aligned_zeros(widest * tail_places.shape[1])
+    above, peaks = aligned_zeros(widest), aligned_zeros(1)
     for edge in range(len(head)):
         scale[head[edge]] = -math.inf
     for pack in range(len(bounds) - 1):
@@ -229,22 +204,15 @@ def _inside(
 
 
 @kernel
-def _outside(
-    forest: Hypergraph,
-    bounds: Ints,
-    layout: Layout,
-    weights: Floats,
-    chart: Chart,
-    result: Outside,
-    below: Floats,
-    toward: Floats,
-    above: Floats,
-    partial: Floats,
-) -> None:
+def _outside(chart: Chart, packs: Packs, layout: Layout, result: Outside) -> None:
+    forest, bounds = packs
     symbol, head, schema, first_tail, tails, _ = forest
-    widest, sizes, first_row, first_rule, tail_places, head_places = layout
+    widest, sizes, first_row, first_rule, tail_places, head_places, weights = layout
     place, _, scale, edge_scale, edge_factor = chart
     outer, gradient, edge_counts = result
+    max_rank = tail_places.shape[1]
+    below, toward = aligned_zeros(widest * max_rank), aligned_zeros(widest * max_rank)
+    above, partial = aligned_zeros(widest), aligned_zeros(max_rank + 1)
     for pack in range(len(bounds) - 2, -1, -1):
         first, size = bounds[pack], bounds[pack + 1] - bounds[pack]
         rank = np.int64(first_tail[first + 1] - first_tail[first])

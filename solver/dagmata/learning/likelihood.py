@@ -10,8 +10,8 @@ import numpy as np
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.parallel import worker_count
 from dagmata.learning.arrays import Floats, Ints
-from dagmata.learning.hypergraph import Hypergraph, Packs, edges_above, pack
-from dagmata.learning.inside_outside import Layout, Workspace, inside, lay_out, outside
+from dagmata.learning.hypergraph import Hypergraph, Packs, mark_above, pack
+from dagmata.learning.inside_outside import Layout, Workspace, inside, inside_outside, lay_out
 from dagmata.learning.table import RuleTable
 
 Example = TypeVar("Example")
@@ -47,7 +47,9 @@ class Shard:
         """Return the edges whose results change when this symbol's rules do."""
         if symbol not in self._above:
             forest = self.packs.forest
-            self._above[symbol] = pack(forest.select(edges_above(forest, symbol)))
+            marked = forest.symbol == symbol
+            mark_above(forest, marked)
+            self._above[symbol] = pack(forest.select(np.flatnonzero(marked[forest.head])))
         return self._above[symbol]
 
 
@@ -60,6 +62,8 @@ class Likelihood:
 
     rewrites_table = False
     """Whether a subclass hands the kernels another table, so that no chart can be reused."""
+    constant = 0.0
+    """The part of the log-likelihood that no rule accounts for."""
 
     def __init__(
         self,
@@ -88,12 +92,12 @@ class Likelihood:
         """Return the table's layout, which is kept for as long as only the weights change."""
         if self._laid_out is None or self._laid_out[0] is not table.substates:
             self._laid_out = table.substates, lay_out(table)
-        return self._laid_out[1]
+        return self._laid_out[1]._replace(weights=table.weights)
 
     def log_weights(self, table: RuleTable) -> Floats:
         """Return each example's log-weight, which is -inf if it has no derivation."""
         layout = self.layout(table)
-        parts = self.over_shards(lambda s: inside(s.packs, layout, table.weights).scale[s.roots])
+        parts = self.over_shards(lambda s: inside(s.packs, layout).scale[s.roots])
         result = np.empty(len(self.counts))
         for first, part in enumerate(parts):
             result[first :: len(self._shards)] = part
@@ -101,22 +105,21 @@ class Likelihood:
 
     def __call__(self, table: RuleTable) -> float:
         """Return the natural logarithm of the likelihood."""
-        return float((self.counts * self.log_weights(table)).sum())
+        return float((self.counts * self.log_weights(table)).sum()) + self.constant
 
     def expect(self, table: RuleTable) -> tuple[float, Floats]:
         """Return the log-likelihood and each rule's expected count: the E-step."""
         log_likelihood, gradient = self.gradient(table)
-        return log_likelihood, table.weights * gradient
+        return log_likelihood + self.constant, table.weights * gradient
 
     def gradient(self, table: RuleTable) -> tuple[float, Floats]:
-        """Return the log-likelihood, and its derivative by each weight."""
+        """Return the rules' part of the log-likelihood, and its derivative by each weight."""
         layout = self.layout(table)
 
         def work(shard: Shard) -> tuple[float, Floats]:
-            given = shard.packs, layout, table.weights
-            chart = inside(*given, self._workspace)
-            result = outside(*given, chart, shard.roots, shard.counts, self._workspace)
-            return float((shard.counts * chart.scale[shard.roots]).sum()), result.gradient
+            roots, counts = shard.roots, shard.counts
+            chart, result = inside_outside(shard.packs, layout, roots, counts, self._workspace)
+            return float((counts * chart.scale[roots]).sum()), result.gradient
 
         parts = self.over_shards(work)
         log_likelihood, gradient = next(parts)

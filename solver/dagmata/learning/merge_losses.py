@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 
 from dagmata.learning.arrays import Floats, Ints, offsets
-from dagmata.learning.hypergraph import root_counts
-from dagmata.learning.inside_outside import Layout, Merger, inside, outside, recompute
+from dagmata.learning.hypergraph import pass_down
+from dagmata.learning.inside_outside import Layout, Merger, inside, inside_outside, recompute
 from dagmata.learning.likelihood import Likelihood, Shard
 from dagmata.learning.split_merge import distributor_of, merge_table, projection_merging
 from dagmata.learning.table import RuleTable
@@ -31,39 +31,37 @@ def pair_losses(
     seconds = pairs - table.first_state[symbols]
     mergers = list(map(Merger, symbols.tolist(), seconds.tolist(), shares.tolist()))
     method = _exact_losses if exact else _approximate_losses
-    work = partial(method, mergers, likelihood.layout(table), table.weights)
+    work = partial(method, mergers, likelihood.layout(table))
     return sum(likelihood.over_shards(work), np.zeros(len(pairs)))
 
 
-def _exact_losses(mergers: list[Merger], layout: Layout, weights: Floats, shard: Shard) -> Floats:
+def _exact_losses(mergers: list[Merger], layout: Layout, shard: Shard) -> Floats:
     """Redo only the items at and above the pair's symbol.
 
     The merged grammar's insides are those of the split grammar, with the pair's two values replaced
     by their mixture at every item (docs/internals/state-splitting.md).
     """
-    chart = inside(shard.packs, layout, weights)
+    chart = inside(shard.packs, layout)
     values, scale = chart.values.copy(), chart.scale.copy()
     losses = []
     for symbol, group in groupby(mergers, lambda merger: merger.symbol):
         for merger in group:
-            recompute(chart, shard.above(symbol), layout, weights, merger)
+            recompute(chart, shard.above(symbol), layout, merger)
             losses.append((shard.counts * (scale[shard.roots] - chart.scale[shard.roots])).sum())
         chart.values[:], chart.scale[:] = values, scale
     return np.array(losses)
 
 
-def _approximate_losses(
-    mergers: list[Merger], layout: Layout, weights: Floats, shard: Shard
-) -> Floats:
+def _approximate_losses(mergers: list[Merger], layout: Layout, shard: Shard) -> Floats:
     """Merge at one item at a time and add up (Petrov et al. 2006).
 
     This is exact for an example in which the pair's symbol occurs once.
     """
     packs, roots = shard.unshared.packs, shard.unshared.roots
-    chart = inside(packs, layout, weights)
-    once = np.ones(len(roots))
-    outer = outside(packs, layout, weights, chart, roots, once, with_gradient=False).values
-    counts = root_counts(packs.forest, roots, shard.counts)
+    chart, (outer, _, _) = inside_outside(packs, layout, roots, None)
+    counts = np.zeros(len(packs.forest.symbol))
+    counts[roots] = shard.counts
+    pass_down(packs.forest, counts)
     by_symbol = np.argsort(packs.forest.symbol, kind="stable")
     first = offsets(np.bincount(packs.forest.symbol, minlength=len(layout.sizes)))
     losses = []

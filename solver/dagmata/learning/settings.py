@@ -2,66 +2,53 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from typing import TypeVar
 
 from dagmata.core.errors import InputError
+
+Value = TypeVar("Value")
+
+
+def setting(default: Value, help: str, least: float = 0, most: float = math.inf) -> Value:
+    """Declare a field with its range, and the words that explain it on the command line."""
+    return field(default=default, metadata={"help": help, "range": (least, most)})
 
 
 @dataclass(frozen=True, kw_only=True)
 class CycleSettings:
     """How to split, fit, merge and smooth."""
 
-    seed: int = 0
-    grammars: int = 1
-    """How many grammars to train, from different seeds."""
-    split_fraction: float = 1.0
-    """The part of the states that is split, the most frequent first."""
-    noise: float = 0.01
-    """How far a split's shares stray from equal ones."""
-    split_iterations: int = 50
-    merge_fraction: float = 0.49
-    """The part of the new pairs that is merged again, the cheapest first, unless `mu` is given."""
-    mu: tuple[float, ...] = ()
-    """Merge a pair if the likelihood keeps this ratio. Held-out data chooses among several."""
-    exact: bool = True
-    """Whether merge losses are exact, or approximated."""
-    merge_iterations: int = 20
-    smooth_rules: float = 0.01
-    smooth_words: float = 0.1
-    """In place of `smooth_rules`, for symbols whose rules have no tails."""
-    smooth_iterations: int = 10
-    prune: float = 1e-8
-    """A rule is dropped when its expected count falls below this."""
+    seed: int = setting(0, "The same seed gives the same model.")
+    grammars: int = setting(1, "How many, from different seeds, for a product.", 1, 1000)
+    split_fraction: float = setting(1.0, "Split only this most frequent part of the states.", 0, 1)
+    noise: float = setting(0.01, "How far a split's shares stray from equal ones.", 0, 1)
+    split_iterations: int = setting(50, "EM after a split.")
+    merge_fraction: float = setting(0.49, "Merge this cheapest part of the new pairs.", 0, 1)
+    mu: tuple[float, ...] = setting(
+        (), "Instead, merge if the likelihood keeps this ratio. Repeat to try several.", 0, 1
+    )
+    exact: bool = setting(True, "Whether merge losses are exact, or approximated.")
+    merge_iterations: int = setting(20, "EM after a merge.")
+    smooth_rules: float = setting(0.01, "Smoothing of phrases.", 0, 0.5)
+    smooth_words: float = setting(0.1, "Smoothing of tags, whose rules have no tails.", 0, 0.5)
+    smooth_iterations: int = setting(10, "EM with smoothing, last.")
+    prune: float = setting(1e-8, "Drop rules below this expected count.", 0, 1e-4)
 
     def __post_init__(self) -> None:
         mu = self.mu if isinstance(self.mu, Iterable) else (self.mu,)
         object.__setattr__(self, "mu", tuple(map(float, mu)))
-        for name, value in vars(self).items():
+        for each in fields(self):
+            value, (least, most) = getattr(self, each.name), each.metadata["range"]
             if hasattr(value, "item"):
                 # A model's header is JSON, which has no NumPy numbers.
-                object.__setattr__(self, name, value.item())
-        for name, bounds in _RANGES.items():
-            for value in self.mu if name == "mu" else [getattr(self, name)]:
-                require_between(name, value, *bounds)
+                object.__setattr__(self, each.name, value.item())
+            for number in value if isinstance(value, tuple) else [value]:
+                if not least <= number <= most or number == math.inf:
+                    raise InputError(f"{each.name} must be from {least} to {most}, not {number}")
 
     @property
     def updates_per_cycle(self) -> int:
         """How many EM updates a cycle takes, for all grammars and values of mu."""
         after_merge = (self.merge_iterations + self.smooth_iterations) * max(len(self.mu), 1)
         return self.grammars * (self.split_iterations + after_merge)
-
-
-def require_between(name: str, value: float, least: float, most: float) -> None:
-    """Refuse a setting that is out of range, or not finite."""
-    if not least <= value <= most or value == math.inf:
-        raise InputError(f"{name} must be from {least} to {most}, not {value}")
-
-
-_RANGES = {
-    "seed": (0, math.inf),
-    **dict.fromkeys(("split_iterations", "merge_iterations", "smooth_iterations"), (0, math.inf)),
-    **dict.fromkeys(("split_fraction", "noise", "merge_fraction", "mu"), (0, 1)),
-    **dict.fromkeys(("smooth_rules", "smooth_words"), (0, 0.5)),
-    "grammars": (1, 1000),
-    "prune": (0, 1e-4),
-}

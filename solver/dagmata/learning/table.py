@@ -96,10 +96,8 @@ class RuleTable:
 
     def select(self, rules: Ints) -> "RuleTable":
         """Keep the rules at these positions."""
-        substates = self.substates.take(rules, axis=0)
-        return RuleTable(
-            self.backbone, self.sizes, self.schema[rules], substates, self.weights[rules]
-        )
+        schema, substates = self.schema[rules], self.substates.take(rules, axis=0)
+        return replace(self, schema=schema, substates=substates, weights=self.weights[rules])
 
     def extended(
         self, backbone: Backbone, schema: Ints, columns: Sequence[Ints], weights: Floats

@@ -1,25 +1,18 @@
 """``dagmata derive``."""
 
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import dagmata
+from dagmata import Grammar, InputError, Tree, binarize, format_tree, parse_tree, unbinarize
 from dagmata.cli.options import AsJson, Seed
 from dagmata.cli.output import note, say_data, say_json
 from dagmata.cli.tree_options import GrammarFile, Member
-from dagmata.core.errors import InputError
 from dagmata.core.numbers import weight_text
 from dagmata.formats.kinds import TreeFormat
 from dagmata.formats.tiburon import format_rule
-from dagmata.formats.trees import format_tree, parse_tree
-from dagmata.grammars.operations.derivations import best_derivations, sample_derivations
-from dagmata.trees.grammar import Grammar
-from dagmata.trees.tree import Tree
-from dagmata.trees.treebank import binarize, unbinarize
-
-if TYPE_CHECKING:
-    from dagmata.grammars.training.model import Model
 
 
 def command(
@@ -54,11 +47,11 @@ def command(
         target = None if of is None else parse_tree(of)
         if target and not isinstance(source, Grammar):
             target = _as_trained(target, source)
-        derivations = iter(found := best_derivations(spelled, best or 1, of=target))
+        derivations = iter(found := dagmata.best_derivations(spelled, best or 1, of=target))
         if len(found) < (best or 1):
             note(f"derivations in all: {len(found)}")
     else:
-        derivations = islice(sample_derivations(spelled, seed=seed), sample)
+        derivations = islice(dagmata.sample_derivations(spelled, seed=seed), sample)
     for derivation in derivations:
         tree = unbinarize(derivation.tree, treebank.wrapper) if treebank else derivation.tree
         text = format_tree(tree, format)
@@ -72,7 +65,7 @@ def command(
         say_data("\n    ".join([text, *steps]))
 
 
-def _as_trained(tree: Tree, model: "Model") -> Tree:
+def _as_trained(tree: Tree, model: "dagmata.Model") -> Tree:
     """Return a tree in the form that the model's spelled-out grammar derives."""
     if model.treebank is None:
         return tree

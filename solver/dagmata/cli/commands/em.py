@@ -5,15 +5,14 @@ from typing import Annotated
 
 import typer
 
+import dagmata
+from dagmata import InputError, load_grammar, read_trees, save_grammar
 from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, GrammarOutput, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
 from dagmata.cli.tree_options import Binarized, FunctionTags, TreeNotation, TreesFile
-from dagmata.core.errors import InputError
 from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
-from dagmata.formats.tiburon import load_grammar, save_grammar
-from dagmata.formats.trees import read_trees
 from dagmata.trees.treebank import binarize_all
 
 
@@ -34,22 +33,17 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Fit a tree grammar's weights to trees by EM, and report the likelihood after each update."""
-    from dagmata.grammars.operations.em import em
-
     to_stdout = descriptor(output) == 1
     if as_json and to_stdout:
         raise InputError("--json needs -o FILE, since the grammar would go to the same stream")
     start = load_grammar(grammar)
     on_error = skipping(skip_bad)
     corpus = read_trees(trees, format=format, on_error=on_error)
+    if binarized:
+        corpus = binarize_all(corpus, on_error, function_tags)
     with progress("EM", iterations) as advance:
-        estimate = em(
-            start,
-            binarize_all(corpus, on_error, function_tags) if binarized else corpus,
-            iterations,
-            jobs=jobs,
-            on_error=on_error,
-            progress=advance,
+        estimate = dagmata.em(
+            start, corpus, iterations, jobs=jobs, on_error=on_error, progress=advance
         )
     save_grammar(estimate.grammar.without_zero_rules(), output)
     for updates, log_likelihood in enumerate(estimate.log_likelihoods):

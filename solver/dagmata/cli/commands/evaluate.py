@@ -6,15 +6,14 @@ from typing import Annotated
 
 import typer
 
+from dagmata import BracketScore, Evaluation, InputError, Tree, evaluate
 from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson
 from dagmata.cli.output import Report, say, say_json
 from dagmata.cli.tree_options import FunctionTags
-from dagmata.core.errors import InputError
 from dagmata.formats.kinds import Kind
 from dagmata.formats.trees import scan_trees
-from dagmata.trees.evaluation import PUNCTUATION, BracketScore, Evaluation, evaluate
-from dagmata.trees.tree import Tree
+from dagmata.trees.evaluation import PUNCTUATION
 
 
 def command(

@@ -5,14 +5,10 @@ from typing import Annotated
 
 import typer
 
+from dagmata import Grammar, InputError, grammar_to_automaton, save_automaton, save_grammar
 from dagmata.cli.options import GrammarOrAutomatonOutput
 from dagmata.cli.tree_options import GrammarFile, Member
-from dagmata.core.errors import InputError
-from dagmata.formats.dga import save_automaton
 from dagmata.formats.kinds import Kind, output_content
-from dagmata.formats.tiburon import save_grammar
-from dagmata.grammars.conversion.automaton import grammar_to_automaton
-from dagmata.trees.grammar import Grammar
 
 
 def command(

@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import dagmata
 from dagmata.cli.options import AsJson
 from dagmata.cli.output import say, say_json
 from dagmata.cli.tree_options import Member, ModelFile
-
-if TYPE_CHECKING:
-    from dagmata.grammars.training.inspection import Substate
 
 
 def command(
@@ -30,15 +28,12 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Show each symbol's split hierarchy, and the likeliest words and rules of its substates."""
-    from dagmata.formats.model import load_model
-    from dagmata.grammars.training.inspection import substates
-
-    model = load_model(model_file)
+    model = dagmata.load_model(model_file)
     if reports:
         for report in model.reports:
             say_json(asdict(report)) if as_json else say(report.summary(len(model.grammars) > 1))
         return
-    described = substates(model, symbols or (), top=top, index=member)
+    described = dagmata.substates(model, symbols or (), top=top, index=member)
     if as_json:
         for state in described:
             rules = [(str(tree), weight) for tree, weight in state.rules]
@@ -49,7 +44,7 @@ def command(
             say(line)
 
 
-def _hierarchy(symbol: str, states: "list[Substate]") -> Iterator[str]:
+def _hierarchy(symbol: str, states: "list[dagmata.Substate]") -> Iterator[str]:
     shown: set[str] = set()
     for state in states:
         for depth in range(len(state.branch)):

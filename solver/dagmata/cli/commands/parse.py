@@ -9,24 +9,20 @@ from itertools import chain
 from pathlib import Path
 from queue import Queue
 from threading import Thread
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import dagmata
+from dagmata import InputError, Sentence, read_sentences
 from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, progress, say_data, say_json
 from dagmata.cli.tree_options import ModelFile
-from dagmata.core.errors import InputError
 from dagmata.core.parallel import ordered_map
 from dagmata.formats.files import source_name
 from dagmata.formats.kinds import Kind
-from dagmata.formats.sentences import read_sentences
 from dagmata.grammars.parsing.options import BATCH, MAX_LENGTH, THRESHOLD, Decoder
-from dagmata.trees.sentence import Sentence
-
-if TYPE_CHECKING:
-    from dagmata.grammars.parsing.parser import Parse
 
 
 def command(
@@ -54,11 +50,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Parse sentences with a trained model: a sentence a line in, a bracketed tree a line out."""
-    from dagmata.formats.model import load_model
-    from dagmata.grammars.parsing.parser import Parser
-
-    parser = Parser(
-        load_model(model), decoder=decoder, best=best, threshold=threshold, max_length=max_length
+    trained = dagmata.load_model(model)
+    parser = dagmata.Parser(
+        trained, decoder=decoder, best=best, threshold=threshold, max_length=max_length
     )
     report, failures = Report(as_json), deque[InputError]()
     sentences = read_sentences(file, tagged=tagged, on_error=failures.append)
@@ -82,7 +76,9 @@ def command(
     report.finish()
 
 
-def _show(parse: "Parse", line: int, as_json: bool, ranked: bool, probability: bool) -> None:
+def _show(
+    parse: "dagmata.Parse", line: int, as_json: bool, ranked: bool, probability: bool
+) -> None:
     if as_json:
         candidates = [{"tree": str(tree), "score": score} for tree, score in parse.candidates]
         fields = {"line": line, "tree": str(parse.tree), "log_probability": parse.log_probability}
@@ -98,9 +94,8 @@ def _show(parse: "Parse", line: int, as_json: bool, ranked: bool, probability: b
 
 
 def _is_file(path: Path) -> bool:
-    return (
-        stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode) if str(path) == "-" else path.is_file()
-    )
+    is_stdin = str(path) == "-"
+    return stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode) if is_stdin else path.is_file()
 
 
 def _batches(

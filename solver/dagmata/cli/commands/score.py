@@ -2,16 +2,14 @@
 
 import math
 
+import dagmata
+from dagmata import Grammar, InputError, Tree, binarize
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, say, say_json
 from dagmata.cli.tree_options import Binarized, FunctionTags, GrammarFile, TreeNotation, TreesFile
-from dagmata.core.errors import InputError
 from dagmata.core.numbers import weight_text
 from dagmata.core.parallel import batches
 from dagmata.formats.trees import scan_trees
-from dagmata.trees.grammar import Grammar
-from dagmata.trees.tree import Tree
-from dagmata.trees.treebank import binarize
 
 _BATCH = 20_000
 
@@ -27,7 +25,6 @@ def command(
 ) -> None:
     """Give each tree's weight, summed over its derivations, and the likelihood of them all."""
     from dagmata.formats.model import load_grammar_or_model
-    from dagmata.grammars.training.scoring import score_all
 
     scorer = load_grammar_or_model(grammar)
     is_grammar = isinstance(scorer, Grammar)
@@ -46,7 +43,8 @@ def command(
     report = Report(as_json)
     log_likelihood, derived, underivable = 0.0, 0, 0
     for batch in batches(map(prepared, scan_trees(trees, format=format)), _BATCH):
-        scores = iter(score_all(scorer, [t for t in batch if isinstance(t, Tree)], jobs=jobs))
+        well_formed = [item for item in batch if isinstance(item, Tree)]
+        scores = iter(dagmata.score_all(scorer, well_formed, jobs=jobs))
         for tree in report.good_items(batch):
             log_weight = next(scores)
             derivable = log_weight > -math.inf

@@ -25,8 +25,7 @@ def tabulate(grammar: Grammar, groups: Mapping[str, Hashable] | None = None) -> 
     members: dict[Hashable, list[str]] = {None: [grammar.start]}
     for state in grammar.states:
         if state != grammar.start:
-            grouped = groups is not None and state in groups
-            key = ("group", groups[state]) if groups and grouped else ("state", state)
+            key = ("group", groups[state]) if groups and state in groups else ("state", state)
             members.setdefault(key, []).append(state)
     symbol = {state: s for s, group in enumerate(members.values()) for state in group}
     substate = {state: i for group in members.values() for i, state in enumerate(group)}
@@ -59,20 +58,18 @@ def tabulate(grammar: Grammar, groups: Mapping[str, Hashable] | None = None) -> 
 # With more rules, an edge for each rule and node makes too large a forest; with a larger group, a
 # value for each of its states and each node makes too large a chart.
 _MANY_RULES = 5_000
-
-
 _LARGEST_GROUP = 512
 
 
 def tabulate_compactly(grammar: Grammar) -> Tabulated:
     """In a large split grammar, let states with the same root labels be substates of one symbol."""
+    if len(grammar.rules) <= _MANY_RULES:
+        return tabulate(grammar)
     labels = defaultdict(set)
     for rule in grammar.rules:
         labels[rule.state].add(rule.tree.label)
     groups = {state: frozenset(roots) for state, roots in labels.items()}
     sizes = Counter(groups.values())
-    if len(grammar.rules) <= _MANY_RULES:
-        return tabulate(grammar)
     return tabulate(grammar, {q: key for q, key in groups.items() if sizes[key] <= _LARGEST_GROUP})
 
 

@@ -1,18 +1,22 @@
-"""The likelihood of trees under any tree grammar, chain rules included."""
+"""The likelihood of trees under any tree grammar, chain rules included, and EM to raise it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from dagmata.core.errors import InputError, OnError, TooCostlyError, pass_on
+from dagmata.core.limits import Progress
 from dagmata.core.names import fresh_names
-from dagmata.grammars.conversion.tables import spell_out, tabulate
+from dagmata.grammars.conversion.tables import spell_out, tabulate, tabulate_compactly
 from dagmata.grammars.operations.chains import Closure
 from dagmata.grammars.operations.matching import Matcher
 from dagmata.learning.arrays import Floats
+from dagmata.learning.em import RelativeFrequencies, fit
 from dagmata.learning.likelihood import Likelihood
 from dagmata.learning.table import Backbone, RuleTable
-from dagmata.trees.tree import Tree
+from dagmata.trees.grammar import Grammar
+from dagmata.trees.tree import Corpus, Tree, counted_trees
 
 
 class TreeLikelihood(Likelihood):
@@ -81,3 +85,37 @@ def rescued_log_weights(
     trees = [likelihood.trees[number] for number in lost.tolist()]
     rescued[lost] = TreeLikelihood(apart.backbone, trees).log_weights(apart)
     return rescued
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The grammar that EM ends with, and the log-likelihood after 0, 1, 2... updates."""
+
+    grammar: Grammar
+    log_likelihoods: tuple[float, ...]
+
+
+def em(
+    grammar: Grammar,
+    corpus: Corpus,
+    iterations: int,
+    *,
+    jobs: int = 1,
+    progress: Progress = None,
+    on_error: OnError = None,
+    on_iteration: Callable[[float], object] = lambda log_likelihood: None,
+) -> Estimate:
+    """Normalise the weights, then make exactly ``iterations`` updates.
+
+    The rules keep their order, and a state that no tree uses keeps its weights. A tree without a
+    derivation is raised as an error, or passed to ``on_error`` and left out. ``progress`` counts
+    updates, and ``on_iteration`` is given the log-likelihood before each.
+    """
+    if iterations < 0:
+        raise InputError(f"iterations must be 0 or more, not {iterations}")
+    table, _, positions = tabulate_compactly(grammar.normalized())
+    likelihood = derivable_likelihood(table, counted_trees(corpus), jobs, on_error)
+    m_step = RelativeFrequencies(likelihood.counts.min())
+    table, history = fit(table, likelihood, iterations, m_step, progress, on_iteration)
+    weights = table.weights[np.argsort(positions)]
+    return Estimate(grammar.with_weights(weights.tolist()), (*history, likelihood(table)))

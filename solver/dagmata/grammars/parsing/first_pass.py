@@ -21,6 +21,9 @@ MAX_EDGES = 8_000_000
 WORD, TOP = -1, -2
 """In place of a schema: a tag over its word, and the end of a span's chain of unary rules."""
 
+# A schema, and the keys of a head and two tails.
+_Edge = tuple[int, int, int, int]
+
 
 class CoarseGrammar(NamedTuple):
     """Unsplit rules as rows of schema, head and tails; binary ones sorted into pairs of tails."""
@@ -69,58 +72,50 @@ class _Chart(NamedTuple):
     spare: Floats
 
 
-class CoarseChart:
-    """The inside weights of a sentence, given the weight of each word under each symbol."""
+class SentenceForest(NamedTuple):
+    """What the first pass leaves of a sentence. Each edge has two tails, -1 for none."""
 
-    def __init__(self, grammar: CoarseGrammar, word_weights: Floats) -> None:
-        length, symbols = word_weights.shape
-        row = length + LANES
-        plane = row * (length + 1)
-        bottom, scale = np.zeros(symbols * plane), np.full(plane, -np.inf)
-        bottom.reshape(symbols, -1)[:, row : row + length] = word_weights.T
-        self._grammar = grammar
-        self._chart = _Chart(
-            length,
-            row,
-            plane,
-            bottom,
-            np.zeros(symbols * plane),
-            scale,
-            np.zeros(symbols, np.int64),
-            aligned_zeros(symbols * (grammar.chain + 1)),
-            aligned_zeros(length + 1),
-            aligned_zeros(2),
-        )
-        _inside(grammar, self._chart)
-        self.has_parse = bool(self._chart.inside[length * row] > 0)
+    symbol: Ints
+    head: Ints
+    schema: Ints
+    tails: Ints
+    bias: Floats
+    root: int
 
-    def edges(self, threshold: float) -> tuple[Ints, Ints, Ints, Ints, int]:
-        """List the edges whose posterior passes the threshold, bottom up.
 
-        Return each item's symbol; each edge's head, tails (-1 where there is none) and schema; and
-        the root item. A word's edge has the schema ``WORD``, and its position as its second tail.
-        """
-        grammar, chart = self._grammar, self._chart
-        capacity = 1 << 14
-        while True:
-            found = np.empty((capacity, 4), np.int64)
-            outer, flows = np.zeros(len(chart.inside)), aligned_zeros(len(chart.layers) // LANES)
-            count = _outside(grammar, chart, outer, flows, threshold, found)
-            if count <= capacity:
-                break
-            if count > MAX_EDGES:
-                raise TooCostlyError(
-                    f"the sentence's forest has {count:,} edges (limit {MAX_EDGES:,}); prune more"
-                )
-            capacity = count
-        found = found[:count][::-1]
-        root = (grammar.chain + 1) * grammar.symbols * chart.plane + chart.length * chart.row
-        keys, items = np.unique(np.append(found[:, 1:], [root, -1]), return_inverse=True)
-        head, left, right = (items[:-2].reshape(-1, 3) - 1).T
-        is_word = found[:, 0] == WORD
-        right[is_word] = found[is_word, 1] % chart.row
-        symbols = keys[1:] // chart.plane % grammar.symbols
-        return symbols, head, np.stack([left, right], axis=1), found[:, 0], int(items[-2]) - 1
+def first_pass(grammar: CoarseGrammar, words: Floats, threshold: float) -> SentenceForest | None:
+    """List the edges whose posterior passes the threshold, bottom up, unless there is no parse.
+
+    ``words`` has the weight of each word under each symbol. A word's edge has the schema ``WORD``,
+    and its position as its second tail.
+    """
+    length, symbols = words.shape
+    row = length + LANES
+    plane = row * (length + 1)
+    bottom, inside = np.zeros(symbols * plane), np.zeros(symbols * plane)
+    bottom.reshape(symbols, -1)[:, row : row + length] = words.T
+    scale, widest = np.full(plane, -np.inf), np.zeros(symbols, np.int64)
+    buffers = map(aligned_zeros, (symbols * (grammar.chain + 1), length + 1, 2))
+    chart = _Chart(length, row, plane, bottom, inside, scale, widest, *buffers)
+    _inside(grammar, chart)
+    if not inside[length * row] > 0:
+        return None
+
+    found = np.empty((1 << 14, 4), np.int64)
+    while (count := _outside(grammar, chart, np.zeros(len(inside)), threshold, found)) > len(found):
+        if count > MAX_EDGES:
+            raise TooCostlyError(
+                f"the sentence's forest has {count:,} edges (limit {MAX_EDGES:,}); prune more"
+            )
+        found = np.empty((count, 4), np.int64)
+    found = found[:count][::-1]
+    root = (grammar.chain + 1) * symbols * plane + length * row
+    keys, items = np.unique(np.append(found[:, 1:], [root, -1]), return_inverse=True)
+    head, left, right = (items[:-2].reshape(-1, 3) - 1).T
+    is_word = found[:, 0] == WORD
+    right[is_word] = found[is_word, 1] % row
+    symbol, tails = keys[1:] // plane % symbols, np.stack([left, right], axis=1)
+    return SentenceForest(symbol, head, found[:, 0], tails, np.zeros(count), int(items[-2]) - 1)
 
 
 @kernel
@@ -209,18 +204,10 @@ def _inside(grammar: CoarseGrammar, chart: _Chart) -> None:
 
 
 # With a signature it is compiled once, not once for each constant that a caller passes.
-@jit("i8(i8[:, ::1], i8, f8[::1], f8, i8, i8, i8, i8)")
-def _keep(
-    found: Ints,
-    count: int,
-    posteriors: Floats,
-    threshold: float,
-    schema: int,
-    head: int,
-    left: int,
-    right: int,
-) -> int:
+@jit("i8(i8[:, ::1], i8, f8[::1], f8, UniTuple(i8, 4))")
+def _keep(found: Ints, count: int, posteriors: Floats, threshold: float, edge: _Edge) -> int:
     """Record the lanes that pass. Count on when ``found`` is full, to tell how much is needed."""
+    schema, head, left, right = edge
     for lane in range(LANES):
         if posteriors[lane] > threshold:
             if count < len(found):
@@ -233,17 +220,13 @@ def _keep(
 
 @kernel
 def _outside(
-    grammar: CoarseGrammar,
-    chart: _Chart,
-    outer: Floats,
-    flows: Floats,
-    threshold: float,
-    found: Ints,
+    grammar: CoarseGrammar, chart: _Chart, outer: Floats, threshold: float, found: Ints
 ) -> int:
     """An item's key is its place in the chart, plus a chart's size for each layer below it."""
     symbols, chain, binary, binary_weights, first_of_pair, unary, unary_weights = grammar
     length, row, plane, bottom, inside, _, widest, layers, factors, spare = chart
     size, top = symbols * LANES, (chain + 1) * symbols * plane
+    flows = aligned_zeros((chain + 1) * symbols)
     outer[length * row] = 1 / inside[length * row]
     count = 0
     for width in range(length, 0, -1):
@@ -263,7 +246,7 @@ def _outside(
                 if total(posterior) > threshold:
                     store(spare, 0, posterior)
                     edge = TOP, top + item % symbols * plane + span, item * plane + span, -1
-                    count = _keep(found, count, spare, threshold, *edge)
+                    count = _keep(found, count, spare, threshold, edge)
             for layer in range(chain, 0, -1):
                 for rule in range(len(unary)):
                     above = layer * symbols + unary[rule, 1]
@@ -275,10 +258,10 @@ def _outside(
                         store(spare, 0, posterior)
                         schema = unary[rule, 0]
                         edge = schema, above * plane + span, below * plane + span, -1
-                        count = _keep(found, count, spare, threshold, *edge)
+                        count = _keep(found, count, spare, threshold, edge)
             for symbol in range(symbols if width == 1 else 0):
                 store(spare, 0, load(flows, symbol * LANES) * load(layers, symbol * LANES))
-                count = _keep(found, count, spare, threshold, WORD, symbol * plane + span, -1, -1)
+                count = _keep(found, count, spare, threshold, (WORD, symbol * plane + span, -1, -1))
 
             for pair in range(len(first_of_pair) - 1):
                 left, right = binary[first_of_pair[pair], 2], binary[first_of_pair[pair], 3]
@@ -306,5 +289,5 @@ def _outside(
                         if total(posterior) > threshold:
                             store(spare, 0, posterior)
                             edge = schema, head * plane + span, top + one, top + other
-                            count = _keep(found, count, spare, threshold, *edge)
+                            count = _keep(found, count, spare, threshold, edge)
     return count

@@ -7,7 +7,6 @@ the forests of many sentences at once, with ever finer grammars, and each pass d
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, islice, product
 from typing import NamedTuple
 
@@ -16,12 +15,12 @@ import numpy as np
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.core.parallel import batches, ordered_map
 from dagmata.grammars.parsing.decoding import EdgeDecoder, ViterbiDecoder
-from dagmata.grammars.parsing.first_pass import TOP, WORD, CoarseChart, CoarseGrammar
+from dagmata.grammars.parsing.first_pass import TOP, WORD, CoarseGrammar, SentenceForest, first_pass
 from dagmata.grammars.parsing.options import BATCH, MAX_LENGTH, THRESHOLD, Decoder
 from dagmata.grammars.training.model import Model
 from dagmata.learning.arrays import Floats, Ints, segments
 from dagmata.learning.hypergraph import Hypergraph, Packs, pack
-from dagmata.learning.inside_outside import Layout, inside, lay_out, outside
+from dagmata.learning.inside_outside import Layout, inside_outside, lay_out
 from dagmata.learning.table import RuleTable, Schema
 from dagmata.trees.sentence import Sentence
 from dagmata.trees.tree import Tree, escape
@@ -66,17 +65,6 @@ class _Stage(NamedTuple):
     layout: Layout
 
 
-class _SentenceForest(NamedTuple):
-    """What the first pass leaves of a sentence. Each edge has two tails, -1 for none."""
-
-    symbol: Ints
-    head: Ints
-    schema: Ints
-    tails: Ints
-    bias: Floats
-    root: int
-
-
 class Parser:
     """A model made ready for parsing; keep it for many sentences.
 
@@ -106,6 +94,9 @@ class Parser:
         tops = (Schema(symbol, (symbol,), (0,)) for symbol in range(len(backbone.symbols)))
         self._backbone = replace(backbone, schemas=(*backbone.schemas, *tops))
         self._stages: dict[tuple[int, int], _Stage] = {}
+        first = model.grammars[0]
+        self._coarse = CoarseGrammar.of(first.coarsened(0).table, model.treebank.longest_chain)
+        self._symbol_counts = np.add.reduceat(first.counts, first.table.first_state[:-1])
 
     def parse(self, sentence: Sentence | Sequence[str] | str) -> Parse:
         """Parse one sentence; a string is split at white space."""
@@ -117,9 +108,8 @@ class Parser:
         """Parse a stream of sentences, in order; several times faster than one at a time."""
         if isinstance(sentences, str):
             raise InputError("parse_all takes many sentences; parse takes one")
-        return chain.from_iterable(
-            ordered_map(self.parse_batch, batches(sentences, BATCH), jobs, 1)
-        )
+        parsed = ordered_map(self.parse_batch, batches(sentences, BATCH), jobs, 1)
+        return chain.from_iterable(parsed)
 
     def parse_batch(self, batch: Sequence[Sentence | Sequence[str] | str]) -> list[Parse]:
         """Parse some sentences together."""
@@ -129,7 +119,7 @@ class Parser:
         thresholds = dict.fromkeys(self._threshold * widening for widening in _WIDENING)
         for unsplit, threshold in product((False, True), thresholds):
             waiting = [number for number in range(len(sentences)) if number not in parses]
-            forests: dict[int, _SentenceForest] = {}
+            forests: dict[int, SentenceForest] = {}
             edges = 0
             for number in waiting:
                 sentence = sentences[number]
@@ -149,16 +139,6 @@ class Parser:
             parses[n] if n in parses else self._flat(s, lost, refused=True)
             for n, s in enumerate(sentences)
         ]
-
-    @cached_property
-    def _coarse(self) -> CoarseGrammar:
-        unsplit = self._model.grammars[0].coarsened(0).table
-        return CoarseGrammar.of(unsplit, self._treebank.longest_chain)
-
-    @cached_property
-    def _symbol_counts(self) -> Floats:
-        grammar = self._model.grammars[0]
-        return np.add.reduceat(grammar.counts, grammar.table.first_state[:-1])
 
     def _stage(self, index: int, cycle: int) -> _Stage:
         """Return one of the grammars, projected onto a cycle, for the parser's own backbone."""
@@ -183,7 +163,7 @@ class Parser:
                 return self._flat(sentence, f"the training trees have no tag {tag}")
         return None
 
-    def _first_pass(self, sentence: Sentence, threshold: float) -> _SentenceForest | None:
+    def _first_pass(self, sentence: Sentence, threshold: float) -> SentenceForest | None:
         """Return the forest that the unsplit grammar leaves, unless it has no parse."""
         words, vocabulary = sentence.words, self._vocabulary
         counts = np.zeros((len(words), len(self._backbone.symbols)))
@@ -192,14 +172,13 @@ class Parser:
             if tag is not None:
                 given = vocabulary.tag_symbols[vocabulary.lexicon.tags[tag]]
                 counts[position] *= np.arange(counts.shape[1]) == given
-        chart = CoarseChart(self._coarse, counts / self._symbol_counts)
-        if not chart.has_parse:
+        forest = first_pass(self._coarse, counts / self._symbol_counts, threshold)
+        if forest is None:
             return None
-        symbol, head, tails, schema, root = chart.edges(threshold)
 
+        symbol, head, schema, tails, bias, _ = forest
         lexical = np.flatnonzero(schema == WORD)
         positions, tags = tails[lexical, 1], symbol[head[lexical]]
-        bias = np.zeros(len(head))
         bias[lexical] = np.log(counts[positions, tags])
         tails[lexical] = -1
         schema = np.where(schema == TOP, self._first_top + symbol[head], schema)
@@ -208,7 +187,7 @@ class Parser:
             vocabulary.schema(words[position], names[tag])
             for position, tag in zip(positions.tolist(), tags.tolist(), strict=True)
         ]
-        return _SentenceForest(symbol, head, schema, tails, bias, root)
+        return forest._replace(schema=schema)
 
     def _tag_counts(self, words: Sequence[str]) -> list[Floats]:
         lexicon = self._treebank.lexicon
@@ -216,7 +195,7 @@ class Parser:
 
     def _finish(
         self,
-        forests: dict[int, _SentenceForest],
+        forests: dict[int, SentenceForest],
         sentences: list[Sentence],
         threshold: float,
         unsplit: bool,
@@ -268,13 +247,9 @@ class Parser:
         self, sentence: Sentence, problem: str = "the grammar has no parse", refused: bool = False
     ) -> Parse:
         names = list(self._treebank.lexicon.tags)
-        tags = [names[counts.argmax()] for counts in self._tag_counts(sentence.words)]
-        tagged = (
-            Tree.of(given or guessed, word)
-            for word, guessed, given in zip(
-                sentence.words, tags, sentence.tags or tags, strict=True
-            )
-        )
+        guesses = [names[counts.argmax()] for counts in self._tag_counts(sentence.words)]
+        tags = (tag or guess for tag, guess in zip(sentence.tags or guesses, guesses, strict=True))
+        tagged = map(Tree.of, tags, sentence.words)
         tree = unbinarize(Tree.of(ROOT, Tree.of("X", *tagged)), self._treebank.wrapper)
         return Parse(tree, problem=problem, refused=refused)
 
@@ -286,7 +261,7 @@ def _escaped(sentence: Sentence | Sequence[str] | str) -> Sentence:
     return Sentence([escape(word) for word in sentence.words], tags)
 
 
-def _joined(forests: list[_SentenceForest]) -> tuple[Hypergraph, Ints]:
+def _joined(forests: list[SentenceForest]) -> tuple[Hypergraph, Ints]:
     """Put several sentences into one hypergraph, and return it with their roots."""
     shifts = np.cumsum([0, *(len(each.symbol) for each in forests[:-1])])
     *columns, roots = zip(*forests, strict=True)
@@ -294,16 +269,11 @@ def _joined(forests: list[_SentenceForest]) -> tuple[Hypergraph, Ints]:
     shift = np.repeat(shifts, [len(each.head) for each in forests])
     present = tails >= 0
     ranks = present[:, 0].astype(np.int64) + present[:, 1]
-    forest = Hypergraph.of(
-        symbol, head + shift, schema, ranks, (tails + shift[:, None])[present], bias
-    )
-    return forest, shifts + roots
+    tails = (tails + shift[:, None])[present]
+    return Hypergraph.of(symbol, head + shift, schema, ranks, tails, bias), shifts + roots
 
 
 def _posteriors(packs: Packs, stage: _Stage, roots: Ints) -> tuple[Floats, Floats]:
     """Return each edge's posterior, and each root's log-probability."""
-    layout, weights = stage.layout, stage.table.weights
-    chart = inside(packs, layout, weights)
-    once = np.ones(len(roots))
-    result = outside(packs, layout, weights, chart, roots, once, with_gradient=False)
+    chart, result = inside_outside(packs, stage.layout, roots, None)
     return result.edge_counts, chart.scale[roots]

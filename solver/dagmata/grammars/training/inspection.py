@@ -46,14 +46,13 @@ def substates(
         for word, tag, _, share in sorted(lexicon.shares(), key=lambda entry: -entry[3]):
             words_of[tag, lexicon.terminals[word]].append((word, share))
 
-    heads, first_state = table.states(), table.first_state
+    heads, first_state, symbol_of_state = table.states(), table.first_state, table.symbol_of_state
     order = np.lexsort((-table.weights, heads))
     first_rule = offsets(np.bincount(heads, minlength=table.state_count))
     result = []
-    for state, (number, branch) in enumerate(
-        zip(table.symbol_of_state, grammar.branches, strict=True)
-    ):
-        if symbols and known[number] not in symbols:
+    for state, branch in enumerate(grammar.branches):
+        symbol = known[symbol_of_state[state]]
+        if symbols and symbol not in symbols:
             continue
         words: list[tuple[str, float]] = []
         rules: list[tuple[Tree, float]] = []
@@ -68,7 +67,5 @@ def substates(
                 rules.append((right_side(schema, [grammar.names[tail] for tail in tails]), weight))
         words.sort(key=lambda entry: -entry[1])
         name, count = grammar.names[state], float(grammar.counts[state])
-        result.append(
-            Substate(known[number], name, branch, count, tuple(words[:top]), tuple(rules))
-        )
+        result.append(Substate(symbol, name, branch, count, tuple(words[:top]), tuple(rules)))
     return result

@@ -22,10 +22,8 @@ _UNSPLIT_SHARE = 1e-6
 
 def backed_off(log_weights: Floats, unsplit: Floats) -> Floats:
     """Mix in a little of the unsplit grammar, so that a pruned rule rules out no tree."""
-    mixed: Floats = np.logaddexp(
-        log_weights + np.log1p(-_UNSPLIT_SHARE), unsplit + np.log(_UNSPLIT_SHARE)
-    )
-    return mixed
+    parts = log_weights + np.log1p(-_UNSPLIT_SHARE), unsplit + np.log(_UNSPLIT_SHARE)
+    return np.asarray(np.logaddexp(*parts))
 
 
 class ModelScorer:

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
+from typing import Any
 
 from dagmata.core.errors import InputError, OnError
 from dagmata.core.limits import Progress
@@ -21,20 +22,10 @@ from dagmata.trees.treebank import binarize_all, wrapper_of
 
 
 def train(
-    corpus: Corpus,
-    cycles: int = 5,
-    settings: Settings | None = None,
-    *,
-    grammar: Grammar | None = None,
-    held_out: Corpus | None = None,
-    jobs: int = 1,
-    progress: Progress = None,
+    corpus: Corpus, cycles: int = 5, settings: Settings | None = None, **options: Any
 ) -> Model:
     """Train a model. `train_cycles` explains the arguments, and gives every cycle's model."""
-    models = train_cycles(
-        corpus, cycles, settings, grammar=grammar, held_out=held_out, jobs=jobs, progress=progress
-    )
-    return deque(models, maxlen=1)[0]
+    return deque(train_cycles(corpus, cycles, settings, **options), maxlen=1)[0]
 
 
 def train_cycles(
@@ -80,14 +71,9 @@ def train_cycles(
     if resume is not None and resume.latest[0].table.backbone.schemas != table.backbone.schemas:
         raise InputError("cannot resume: the model's rules are not those of these trees")
     likelihood = derivable_likelihood(table, trees, jobs, on_error)
-    constant = treebank.lexicon.rare_log_likelihood if treebank else 0.0
+    likelihood.constant = treebank.lexicon.rare_log_likelihood if treebank else 0.0
     trainer = Trainer(
-        likelihood,
-        settings,
-        constant=constant,
-        max_memory=max_memory,
-        progress=progress,
-        on_iteration=on_iteration,
+        likelihood, settings, max_memory=max_memory, progress=progress, on_iteration=on_iteration
     )
     if unseen is not None:
         vocabulary = OpenVocabulary(table.backbone, treebank.lexicon) if treebank else None
