@@ -9,7 +9,8 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from dagmata.cli.guard import Reads
-from dagmata.cli.output import Report, progress
+from dagmata.cli.options import RootMode
+from dagmata.cli.output import Report, tracked
 from dagmata.core.errors import InputError
 from dagmata.dags.graph import Graph
 from dagmata.formats.files import FilePath, source_name
@@ -30,12 +31,7 @@ GraphsFile = Annotated[
 AllowCycles = Annotated[
     bool, typer.Option("--allow-cycles", help="Let graphs with cycles have runs too.")
 ]
-PinTexts = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--pin", metavar="EDGE=STATE", help="Fix a state; edges count from 0. Repeatable."
-    ),
-]
+_PIN = typer.Option(metavar="EDGE=STATE", help="Fix a state; edges count from 0. Repeatable.")
 
 
 def _option(flag: str, help: str, metavar: str | None = None) -> Any:
@@ -112,20 +108,31 @@ def graph_error(graph: Graph, fault: str) -> InputError:
     return InputError(f"graph {graph.id} {fault}", graph.source, graph.line)
 
 
-def parse_pins(texts: list[str] | None) -> dict[int, str]:
-    """Read ``--pin`` options.
+@dataclass(frozen=True)
+class Question:
+    """What counts as a run. A command with a parameter of this type has all these options."""
 
-    >>> parse_pins(["2=p'"])
-    {2: "p'"}
-    """
-    pins: dict[int, str] = {}
-    for text in texts or ():
-        edge, _, state = map(str.strip, text.partition("="))
-        if not (edge.isdecimal() and len(edge) < 20 and state):
-            raise InputError(f"write a pin as an edge's number and a state, like 2=q, not {text!r}")
-        if pins.setdefault(int(edge), state) != state:
-            raise InputError(f"edge {edge} is pinned to two states")
-    return pins
+    roots: RootMode = None
+    pin: Annotated[list[str] | None, _PIN] = None
+    allow_cycles: AllowCycles = False
+
+    @property
+    def pins(self) -> dict[int, str]:
+        """The state of each pinned edge."""
+        pins: dict[int, str] = {}
+        for text in self.pin or ():
+            edge, _, state = map(str.strip, text.partition("="))
+            if not (edge.isdecimal() and len(edge) < 20 and state):
+                cause = f"write a pin as an edge's number and a state, like 2=q, not {text!r}"
+                raise InputError(cause)
+            if pins.setdefault(int(edge), state) != state:
+                raise InputError(f"edge {edge} is pinned to two states")
+        return pins
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The same, as the functions on one graph take it."""
+        return {"roots": self.roots, "pins": self.pins, "allow_cycles": self.allow_cycles}
 
 
 def answered(
@@ -134,7 +141,4 @@ def answered(
     """Pair each graph with its answer, reporting each error in its place, under a progress bar."""
     ahead, behind = tee(items)
     answers = answer_all(item for item in ahead if isinstance(item, Graph))
-    with progress("Graphs") as advance:
-        for graph in report.good_items(behind):
-            yield graph, next(answers)
-            advance(1)
+    return ((graph, next(answers)) for graph in tracked("Graphs", report.good_items(behind)))

@@ -1,42 +1,32 @@
 """The options that the commands on bounded languages share."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from dagmata.cli.options import RootMode
 from dagmata.core.errors import InputError
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import to_fraction
+from dagmata.language.limits import MAX_GRAPHS
 
 if TYPE_CHECKING:
     from dagmata.language.distribution import Geometric
 
-_MAX_NODES = typer.Option(
-    "--max-nodes", min=1, metavar="N", help="Take only the graphs of at most N nodes."
-)
+_MAX_NODES = typer.Option(min=1, metavar="N", help="Take only the graphs of at most N nodes.")
 MaxNodes = Annotated[int, _MAX_NODES]
 MaybeMaxNodes = Annotated[int | None, _MAX_NODES]
 MaxDegree = Annotated[
-    int | None,
-    typer.Option(
-        "--max-degree",
-        min=0,
-        metavar="D",
-        help="Take only graphs with at most D edges, in and out, at a node. Stars need it.",
-    ),
+    int | None, typer.Option(min=0, metavar="D", help="The most edges at a node. Stars need it.")
 ]
-MaxGraphs = Annotated[
-    int,
-    typer.Option("--max-graphs", min=0, metavar="N", help="List at most N graphs on the way."),
-]
+MaxGraphs = Annotated[int, typer.Option(min=0, metavar="N", help="List at most N graphs.")]
 Sizes = Annotated[
     str | None,
     typer.Option(
-        "--sizes",
-        metavar="SIZES",
-        help="Condition on size: geometric, geometric:RATIO, or a list like 3=1/2,5=1/2.",
+        metavar="SIZES", help="Chances of sizes: geometric, geometric:RATIO, or like 3=1/2,5=1/2."
     ),
 ]
 GraphsFormat = Annotated[
@@ -48,6 +38,15 @@ GraphsFormat = Annotated[
         help="mrp or penman. By default the ending tells, else mrp.",
     ),
 ]
+
+
+@dataclass(frozen=True)
+class Language:
+    """Which graphs are meant. The fields are keywords of the functions on bounded languages."""
+
+    roots: RootMode = None
+    max_degree: MaxDegree = None
+    max_graphs: MaxGraphs = MAX_GRAPHS
 
 
 def search_budget(timeout: float | None, seconds_to_write: float) -> Budget:

@@ -5,12 +5,14 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
 from typing import TypeVar
 
 import typer
 
+from dagmata.cli.options import AsJson
 from dagmata.core.errors import InputError, OnError
 from dagmata.core.numbers import exact_text
 from dagmata.core.text import one_line, printable
@@ -59,13 +61,21 @@ def _exact_json(value: object) -> str:
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 
+@dataclass
 class Report:
-    """The course of a command over many items: bad ones, undecided ones, and the status."""
+    """How a command shows its items, and the bad, failed and undecided ones among them.
 
-    def __init__(self, as_json: bool) -> None:
-        self.as_json = as_json
-        self.bad_items = 0
-        self.unknown_items = 0
+    A command with a parameter of this type has ``--json``, and is finished when it returns.
+    """
+
+    as_json: AsJson = False
+
+    def __post_init__(self) -> None:
+        self.bad_items = self.failed_items = self.unknown_items = 0
+
+    def show(self, record: Mapping[str, object], *lines: str) -> None:
+        """Print an answer, as JSON or as lines."""
+        say_json(record) if self.as_json else say(*lines)
 
     def bad_item(self, error: InputError) -> None:
         """Report a malformed item in its place."""
@@ -84,9 +94,11 @@ class Report:
         return good_items(items, self.bad_item)
 
     def finish(self) -> None:
-        """Exit with the status that the items call for; bad input outranks ``unknown``."""
+        """Exit with the status that the items call for, the gravest first."""
         if self.bad_items:
             raise typer.Exit(Status.BAD_INPUT)
+        if self.failed_items:
+            raise typer.Exit(Status.DOES_NOT_HOLD)
         if self.unknown_items:
             raise typer.Exit(Status.UNKNOWN)
 
@@ -124,3 +136,11 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
     ) as bar:
         task = bar.add_task(description, total=total)
         yield lambda steps: bar.advance(task, steps)
+
+
+def tracked(description: str, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+    """Yield the items under a progress bar."""
+    with progress(description, total) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from dagmata.cli.guard import Reads, Writes, guard
+from dagmata.cli.output import Report
 
 Mark = TypeVar("Mark", Reads, Writes)
 
@@ -32,6 +33,8 @@ def for_typer(command: Callable[..., None]) -> Callable[..., None]:
         for name, fields in groups.items():
             values[name] = declared[name].annotation(**{key: values.pop(key) for key in fields})
         command(**values)
+        if isinstance(report := values.get("report"), Report):
+            report.finish()
 
     guarded.__signature__ = Signature(spread)  # type: ignore[attr-defined]
     guarded.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}

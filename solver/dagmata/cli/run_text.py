@@ -1,9 +1,12 @@
 """What `recognize` and `weigh` print about a graph."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from dagmata.cli.graph_input import Item, answered
 from dagmata.cli.output import Report, say, say_json
+from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
 
@@ -16,13 +19,21 @@ class Printout(NamedTuple):
     shown: list[str] | dict[str, object]
 
 
-def print_out(printout: Printout, report: Report) -> None:
-    """Print an answer, and count it as unknown if a limit cut it short."""
-    report.unknown_items += not printout.is_complete
-    if isinstance(printout.shown, dict):
-        say_json(printout.shown)
-    else:
-        say(*printout.shown)
+def print_all(
+    items: Iterable[Item],
+    answer: Callable[[tuple[int, Graph]], Printout],
+    jobs: int,
+    report: Report,
+) -> Counter[str]:
+    """Answer each graph, given with its position, and count the verdicts."""
+    verdicts: Counter[str] = Counter()
+    for _, (verdict, is_complete, shown) in answered(
+        items, lambda graphs: ordered_map(answer, enumerate(graphs, 1), jobs), report
+    ):
+        verdicts[verdict] += 1
+        report.unknown_items += not is_complete
+        say_json(shown) if isinstance(shown, dict) else say(*shown)
+    return verdicts
 
 
 def edge_lines(graph: Graph, texts: Iterable[str]) -> list[str]:

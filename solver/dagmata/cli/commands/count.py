@@ -4,14 +4,13 @@ from fractions import Fraction
 from functools import lru_cache
 
 from dagmata.cli import language_options, options
-from dagmata.cli.output import Report, note, progress, say, say_json
+from dagmata.cli.output import Report, progress, say, say_json
 from dagmata.cli.tables import table_lines
 from dagmata.core.intervals import Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.core.numbers import exact_text, rounded_text, short_text
 from dagmata.formats.dga import load_automaton
 from dagmata.language.count import SizeCount, count
-from dagmata.language.limits import MAX_GRAPHS
 
 _Amount = int | Fraction | Interval
 
@@ -22,36 +21,31 @@ _SECONDS_PER_ROW = 2e-5
 def command(
     automaton_file: options.AutomatonFile,
     max_nodes: language_options.MaxNodes,
-    roots: options.RootMode = None,
-    max_degree: language_options.MaxDegree = None,
-    max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
-    as_json: options.AsJson = False,
+    *,
+    language: language_options.Language,
+    report: Report,
 ) -> None:
     """Count the graphs, runs and mass of each size. Past a limit, give bounds instead."""
     budget = language_options.search_budget(timeout, max_nodes * _SECONDS_PER_ROW)
     automaton = load_automaton(automaton_file)
     with progress("Graphs listed") as advance:
         rows = count(
-            automaton,
-            roots,
-            max_nodes,
-            max_degree=max_degree,
-            max_graphs=max_graphs,
-            timeout=budget,
-            progress=advance,
+            automaton, max_nodes=max_nodes, timeout=budget, progress=advance, **vars(language)
         )
-    if as_json:
+    if report.as_json:
         for row in rows:
             say_json(_record(row))
     else:
         cells = [(str(row.nodes), *map(_text, _amounts(row))) for row in rows]
         say(*table_lines([("nodes", *_NAMES), *cells]))
-    report = Report(as_json)
-    if inexact := [row for row in rows if not row.is_exact]:
-        report.unknown_items = len(inexact)
-        note(f"unknown: from {inexact[0].nodes} nodes on, some are bounds; {inexact[0].reason}")
-    report.finish()
+    note_bounds(rows, report)
+
+
+def note_bounds(rows: list[SizeCount], report: Report) -> None:
+    """Report the first size whose amounts are not exact."""
+    for row in [row for row in rows if not row.is_exact][:1]:
+        report.unknown(f"from {row.nodes} nodes on, some are bounds; {row.reason}")
 
 
 def _amounts(row: SizeCount) -> tuple[_Amount, ...]:

@@ -26,30 +26,19 @@ def command(
         FormulaFormat | None,
         typer.Option(help="The language: dimacs, unless the output ends in .smt2."),
     ] = None,
-    roots: options.RootMode = None,
-    pin: graph_input.PinTexts = None,
-    allow_cycles: graph_input.AllowCycles = False,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     *,
+    question: graph_input.Question,
     reading: graph_input.Graphs,
 ) -> None:
     """Write a recognition query as DIMACS or SMT-LIB, with a legend, for any other solver."""
     automaton = load_automaton(automaton_file)
-    pins = graph_input.parse_pins(pin)
     language = to or FormulaFormat(output_content(output, Kind.FORMULA).format or "dimacs")
     report = Report(as_json=False)
-    stream = report.good_items(reading.graphs(graphs, pins))
+    stream = report.good_items(reading.graphs(graphs, question.pins))
     for graph, target in with_targets(stream, output, _SUFFIXES[language]):
         try:
-            encoded = encode(
-                automaton,
-                graph,
-                language,
-                roots=roots,
-                pins=pins,
-                allow_cycles=allow_cycles,
-                timeout=timeout,
-            )
+            encoded = encode(automaton, graph, language, timeout=timeout, **question.keywords)
         except TooCostlyError as error:
             report.unknown(f"graph {graph.id} is not encoded: {error}")
         else:

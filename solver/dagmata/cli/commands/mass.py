@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from dagmata.cli import options
-from dagmata.cli.output import Report, say, say_json
+from dagmata.cli.output import Report
 from dagmata.cli.whole_report import interval_record, sentence
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.formats.dga import load_automaton
@@ -17,7 +17,8 @@ def command(
     automaton_file: options.AutomatonFile,
     roots: options.RootMode = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
-    as_json: options.AsJson = False,
+    *,
+    report: Report,
 ) -> None:
     """Sum the automaton's own weights over its whole language: is it a distribution?
 
@@ -28,7 +29,6 @@ def command(
 
     budget = Budget(timeout)
     automaton = load_automaton(automaton_file)
-    report = Report(as_json)
     totals = in_each_mode(
         lambda mode, limit: total_mass(automaton, mode, timeout=limit),
         automaton.root_mode(roots),
@@ -40,11 +40,7 @@ def command(
             total.probabilistic,
             total.full_support,
         )
-        if as_json:
-            say_json(_record(total))
-        else:
-            say(*_lines(total))
-    report.finish()
+        report.show(_record(total), *_lines(total))
 
 
 def _record(total: "TotalMass") -> dict[str, object]:

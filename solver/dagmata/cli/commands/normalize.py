@@ -1,7 +1,6 @@
 """``dagmata normalize``."""
 
-from collections.abc import Iterable, Iterator
-from fractions import Fraction
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -15,12 +14,10 @@ from dagmata.cli.tables import table_lines
 from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import log_of, short_text
-from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 from dagmata.language.distribution import Distribution, Geometric, normalize
-from dagmata.language.limits import MAX_GRAPHS
 
 _SIZES_SHOWN = 10
 
@@ -32,7 +29,6 @@ def command(
         typer.Argument(metavar="[GRAPHS]", help="Give these graphs' probabilities."),
         Reads(Kind.GRAPHS),
     ] = None,
-    roots: options.RootMode = None,
     max_nodes: language_options.MaybeMaxNodes = None,
     sizes: language_options.Sizes = None,
     output: Annotated[
@@ -40,38 +36,35 @@ def command(
         typer.Option("--output", "-o", help="Write the rescaled automaton; - for stdout."),
         Writes(Kind.AUTOMATON),
     ] = None,
-    max_degree: language_options.MaxDegree = None,
-    max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
-    as_json: options.AsJson = False,
     *,
+    language: language_options.Language,
     reading: graph_input.Graphs,
+    report: Report,
 ) -> None:
     """Turn the weights into a distribution: rescaled up to a bound, or conditioned on size."""
     to_stdout = output is not None and descriptor(output) == 1
-    if to_stdout and (graphs or as_json):
+    if to_stdout and (graphs or report.as_json):
         raise InputError("with -o - the automaton is the whole output; write it to a file instead")
     automaton = load_automaton(automaton_file)
     law = language_options.parse_sizes(sizes)
+    limit = timeout if graphs else Budget(timeout)
     with progress("Graphs listed") as advance:
         distribution = normalize(
             automaton,
-            roots,
-            max_nodes,
+            max_nodes=max_nodes,
             sizes=law,
-            max_degree=max_degree,
-            max_graphs=max_graphs,
-            timeout=timeout if graphs else Budget(timeout),
+            timeout=limit,
             progress=advance,
+            **vars(language),
         )
     if output:
         save_automaton(distribution.automaton(), output)
     if graphs:
-        items = reading.graphs(graphs)
-        _print_probabilities(distribution, items, as_json)
+        _print_probabilities(distribution, reading.graphs(graphs), report)
     elif not to_stdout:
         is_endless = isinstance(law, Geometric) and max_nodes is None
-        _print_sizes(distribution, _SIZES_SHOWN if is_endless else None, as_json)
+        _print_sizes(distribution, _SIZES_SHOWN if is_endless else None, report.as_json)
 
 
 def _print_sizes(distribution: Distribution, shown: int | None, as_json: bool) -> None:
@@ -87,26 +80,15 @@ def _print_sizes(distribution: Distribution, shown: int | None, as_json: bool) -
 
 
 def _print_probabilities(
-    distribution: Distribution, items: Iterable[graph_input.Item], as_json: bool
+    distribution: Distribution, items: Iterable[graph_input.Item], report: Report
 ) -> None:
-    def answer_all(graphs: Iterable[Graph]) -> Iterator[Fraction | TooCostlyError]:
-        for graph in graphs:
-            try:
-                yield distribution.probability(graph)
-            except TooCostlyError as error:
-                yield error
-
-    report = Report(as_json)
-    for graph, answer in graph_input.answered(items, answer_all, report):
-        if isinstance(answer, Fraction):
-            record: dict[str, object] = {"probability": answer, "log_probability": log_of(answer)}
-            lines = [f"{graph.id}: {short_text(answer)}"]
-        else:
+    for graph in report.good_items(items):
+        record: dict[str, object] = {"id": graph.id, "probability": None, "log_probability": None}
+        try:
+            chance = distribution.probability(graph)
+        except TooCostlyError as error:
             report.unknown_items += 1
-            record = {"probability": None, "log_probability": None, "reason": str(answer)}
-            lines = [f"{graph.id}: unknown", f"  {answer}"]
-        if as_json:
-            say_json({"id": graph.id, **record})
+            report.show(record | {"reason": str(error)}, f"{graph.id}: unknown", f"  {error}")
         else:
-            say(*lines)
-    report.finish()
+            record |= {"probability": chance, "log_probability": log_of(chance)}
+            report.show(record, f"{graph.id}: {short_text(chance)}")

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from dagmata.cli import language_options, options
+from dagmata.cli.commands.count import note_bounds
 from dagmata.cli.guard import Reads, Writes
-from dagmata.cli.output import Report, note
+from dagmata.cli.output import Report
 from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.draw.plots import plot_counts, plot_training
@@ -30,9 +31,7 @@ def command(
         typer.Option("--output", "-o", help="A .png, .svg or .pdf to write."),
         Writes(Kind.PICTURE),
     ],
-    max_nodes: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="For an automaton: the largest size.")
-    ] = None,
+    max_nodes: language_options.MaybeMaxNodes = None,
     roots: options.RootMode = None,
     max_degree: language_options.MaxDegree = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
@@ -55,8 +54,6 @@ def command(
             load_automaton(source), roots, max_nodes, max_degree=max_degree, timeout=budget
         )
         figure = plot_counts(rows)
-        for row in [row for row in rows if not row.is_exact][:1]:
-            report.unknown_items += 1
-            note(f"unknown: from {row.nodes} nodes on, some are bounds; {row.reason}")
+        note_bounds(rows, report)
     save_plot(figure, output)
     report.finish()

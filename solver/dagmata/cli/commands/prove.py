@@ -12,7 +12,7 @@ import typer
 from dagmata.cli import language_options, options
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.language_options import parse_assignments, parse_size_chances, search_budget
-from dagmata.cli.output import Report, Status, note, progress, say, say_json
+from dagmata.cli.output import Report, note, progress, say, say_json
 from dagmata.core.errors import InputError, OutOfTimeError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.results import Feasibility
@@ -20,7 +20,6 @@ from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import source_name, write_text
 from dagmata.formats.kinds import Kind, output_content
-from dagmata.language.limits import MAX_GRAPHS
 from dagmata.proofs.bounded.constraints import Constraints
 from dagmata.proofs.prove import BothModes, prove
 
@@ -48,7 +47,6 @@ def command(
     automaton_files: Annotated[
         list[Path], typer.Argument(metavar="A.dga...", help="The automata."), Reads(Kind.AUTOMATON)
     ],
-    roots: options.RootMode = None,
     max_nodes: language_options.MaybeMaxNodes = None,
     smallest: Annotated[
         bool,
@@ -56,7 +54,6 @@ def command(
             "--smallest", help="Find the first infeasible bound, up to --max-nodes or 1000."
         ),
     ] = False,
-    max_degree: language_options.MaxDegree = None,
     min_weight: Annotated[str | None, _side("--min-weight", "W", "A floor on all weights.")] = None,
     max_weight: Annotated[str | None, _side("--max-weight", "W", "A ceiling on them all.")] = None,
     floor: Annotated[Texts, _side("--floor", "NAME=W", "A floor on one. Repeatable.")] = None,
@@ -97,9 +94,10 @@ def command(
     expect: Annotated[
         Feasibility | None, typer.Option(help="Exit with status 1 on any other decided verdict.")
     ] = None,
-    max_graphs: language_options.MaxGraphs = MAX_GRAPHS,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
-    as_json: options.AsJson = False,
+    *,
+    language: language_options.Language,
+    report: Report,
 ) -> None:
     """Decide whether some weights make the language a distribution with full support.
 
@@ -122,7 +120,7 @@ def command(
     is_bounded = smallest or max_nodes is not None
     if not is_bounded and (
         any(value or value == "" for value in constraints.values())
-        or max_degree is not None
+        or language.max_degree is not None
         or formula
     ):
         raise InputError(
@@ -136,37 +134,33 @@ def command(
     if certificate:
         output_content(certificate, Kind.FORMULA if is_bounded else Kind.CERTIFICATE)
 
-    report = Report(as_json)
-    failed = False
     for path in automaton_files:
         try:
             budget = Budget(timeout)
             # The formula is wanted most where the search has run out of time.
             search = search_budget(timeout, (timeout or 0) / 4) if formula else budget
             automaton = load_automaton(path)
-            if output and not automaton.root_mode(roots):
+            if output and not automaton.root_mode(language.roots):
                 raise InputError("--output writes the weights for one root mode; give --roots")
-            if len(automaton_files) > 1 and not as_json:
+            if len(automaton_files) > 1 and not report.as_json:
                 say(f"== {source_name(path)}")
             with progress("Graphs listed") if is_bounded else nullcontext() as advance:
                 result = prove(
                     automaton,
-                    roots,
-                    max_nodes,
+                    max_nodes=max_nodes,
                     smallest=smallest,
-                    max_degree=max_degree,
-                    max_graphs=max_graphs,
                     timeout=search,
                     progress=advance,
                     **constraints,
+                    **vars(language),
                 )
             proofs: list[Any] = list(result) if isinstance(result, BothModes) else [result]
             if is_bounded:
                 for proof in proofs:
-                    _show_bounded(proof, path, as_json, partial, smallest)
+                    _show_bounded(proof, path, report.as_json, partial, smallest)
                 _write_bounded(proofs, certificate, formula, output, budget)
             else:
-                shown = [_show_whole(proof, path, as_json, budget) for proof in proofs]
+                shown = [_show_whole(proof, path, report.as_json, budget) for proof in proofs]
                 report.unknown_items += bool(output) and shown[0] is None
                 _write_whole(proofs, shown[0], certificate, output)
         except (InputError, UnsupportedError) as error:
@@ -179,11 +173,8 @@ def command(
             if proof.verdict == Feasibility.UNKNOWN:
                 report.unknown_items += 1
             elif expect is not None:
-                failed = True
+                report.failed_items += 1
                 note(f"{source_name(path)}: {proof.roots} is {proof.verdict}, not {expect}")
-    if failed and not report.bad_items:
-        raise typer.Exit(Status.DOES_NOT_HOLD)
-    report.finish()
 
 
 def _show_bounded(

@@ -1,7 +1,5 @@
 """``dagmata recognize``."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,10 +10,9 @@ import typer
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import OutputShape, Writes, file_stem
 from dagmata.cli.output import Report, note
-from dagmata.cli.run_text import Printout, edge_lines, print_out
+from dagmata.cli.run_text import Printout, edge_lines, print_all
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton
@@ -31,10 +28,7 @@ from dagmata.runs.recognize import Recognition, recognize
 def command(
     automaton_file: options.AutomatonFile,
     graphs: graph_input.GraphsFile,
-    roots: options.RootMode = None,
     engine: Annotated[Engine, typer.Option(help="How to search for a run.")] = Engine.AUTO,
-    pin: graph_input.PinTexts = None,
-    allow_cycles: graph_input.AllowCycles = False,
     runs: Annotated[
         int,
         typer.Option(
@@ -52,29 +46,19 @@ def command(
     ] = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     jobs: options.Jobs = 1,
-    as_json: options.AsJson = False,
     *,
+    question: graph_input.Question,
     reading: graph_input.Graphs,
+    report: Report,
 ) -> None:
     """Say whether the automaton accepts each graph, and if not, why not."""
-    automaton = load_automaton(automaton_file)
-    pins = graph_input.parse_pins(pin)
-    question = {"automaton": automaton, "roots": roots, "pins": pins, "allow_cycles": allow_cycles}
-    job = _Job(question, engine, runs, explain, proofs, timeout, as_json)
-
-    def answer_all(graphs: Iterable[Graph]) -> Iterator[Printout]:
-        return ordered_map(job.answer, enumerate(graphs, 1), jobs)
-
+    asked = {"automaton": load_automaton(automaton_file), **question.keywords}
+    job = _Job(asked, engine, runs, explain, proofs, timeout, report.as_json)
     if proofs is not None:
         make_folder(proofs)
-    report = Report(as_json)
-    verdicts: Counter[str] = Counter()
-    for _, answer in graph_input.answered(reading.graphs(graphs, pins), answer_all, report):
-        verdicts[answer.verdict] += 1
-        print_out(answer, report)
-    if not as_json:
+    verdicts = print_all(reading.graphs(graphs, question.pins), job.answer, jobs, report)
+    if not report.as_json:
         note(", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in Membership))
-    report.finish()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from dagmata.cli import graph_input, options
+from dagmata.cli import graph_input
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, say, say_json
 from dagmata.dags.stats import stats
@@ -20,12 +20,11 @@ def command(
         typer.Argument(metavar="FILE", help="Graphs or trees, or - for standard input."),
         Reads(Kind.GRAPHS, Kind.TREES),
     ],
-    as_json: options.AsJson = False,
     *,
     reading: graph_input.GraphsOrTrees,
+    report: Report,
 ) -> None:
     """Count what a file of graphs or trees holds; with --json, item by item."""
-    report = Report(as_json)
     totals: Counter[str] = Counter()
     source, kind, _ = identify(file, Kind.GRAPHS, Kind.TREES, format=reading.format)
     if kind is Kind.TREES:
@@ -34,7 +33,7 @@ def command(
             tokens = len(tree.tokens)
             totals.update(trees=1, tokens=tokens)
             totals["longest sentence"] = max(totals["longest sentence"], tokens)
-            if as_json:
+            if report.as_json:
                 say_json({"line": tree.line, "tokens": tokens})
     else:
         totals["graphs"] = 0
@@ -46,8 +45,7 @@ def command(
             totals["disconnected"] += not found.connected
             totals["non-planar"] += not found.planar
             totals["most nodes"] = max(totals["most nodes"], found.nodes)
-            if as_json:
+            if report.as_json:
                 say_json(asdict(found))
-    for name, total in () if as_json else totals.items():
+    for name, total in () if report.as_json else totals.items():
         say(f"{name:<18} {total:>9,}")
-    report.finish()

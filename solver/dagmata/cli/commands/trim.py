@@ -34,7 +34,8 @@ def command(
         Writes(Kind.CERTIFICATE),
     ] = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
-    as_json: options.AsJson = False,
+    *,
+    report: Report,
 ) -> None:
     """Remove the transitions that no graph uses, and say if the language is empty or finite.
 
@@ -45,7 +46,7 @@ def command(
     from dagmata.proofs.whole.trimming import trim
 
     piped = sum(descriptor(path) == 1 for path in (output, certificate) if path)
-    if piped + as_json > 1:
+    if piped + report.as_json > 1:
         raise InputError(
             "only one of --json, --output - and --certificate - can print; name a file"
         )
@@ -69,7 +70,7 @@ def command(
     elif certificate:
         note(f"there is no certificate, so {certificate} was not written")
     kept = len(trimmed.automaton.transitions)
-    if as_json:
+    if report.as_json:
         counts = {"kept": kept, "removed": trimmed.removed, "undecided": trimmed.undecided}
         say_json({"roots": mode, **counts, "language": language.verdict})
     else:
@@ -79,6 +80,4 @@ def command(
             if names:
                 tell(f"  {heading}: {abridged(names, _MOST_NAMES)}")
         tell(f"  language: {language.verdict}{f' ({language.reason})' if language.reason else ''}")
-    report = Report(as_json)
     report.unknown_items = len(trimmed.undecided) + (language.verdict == "unknown")
-    report.finish()

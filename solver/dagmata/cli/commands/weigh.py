@@ -8,11 +8,10 @@ import typer
 
 from dagmata.cli import graph_input, options
 from dagmata.cli.output import Report
-from dagmata.cli.run_text import Printout, edge_lines, print_out
+from dagmata.cli.run_text import Printout, edge_lines, print_all
 from dagmata.core.errors import OutOfTimeError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import exact_text, weight_text
-from dagmata.core.parallel import ordered_map
 from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
 from dagmata.formats.dga import load_automaton
@@ -35,9 +34,6 @@ def command(
     marginals: Annotated[
         bool, typer.Option("--marginals", help="Give the posteriors of states and transitions.")
     ] = False,
-    roots: options.RootMode = None,
-    pin: graph_input.PinTexts = None,
-    allow_cycles: graph_input.AllowCycles = False,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     max_products: Annotated[
         int,
@@ -46,35 +42,26 @@ def command(
         ),
     ] = MAX_PRODUCTS,
     jobs: options.Jobs = 1,
-    as_json: options.AsJson = False,
     *,
+    question: graph_input.Question,
     reading: graph_input.Graphs,
+    report: Report,
 ) -> None:
     """Weigh each graph: the sum, over its runs, of the product of their weights."""
-    automaton = load_automaton(automaton_file)
-    pins = graph_input.parse_pins(pin)
-    ask = partial(
-        weigh,
-        automaton,
-        exact=exact,
-        best=best,
-        marginals=marginals,
-        roots=roots,
-        pins=pins,
-        allow_cycles=allow_cycles,
-        max_products=max_products,
-    )
-    answer_all = partial(ordered_map, partial(_answer, ask, exact, as_json, timeout), jobs=jobs)
-    report = Report(as_json)
-    for _, answer in graph_input.answered(reading.graphs(graphs, pins), answer_all, report):
-        print_out(answer, report)
-    report.finish()
+    wanted = {"exact": exact, "best": best, "marginals": marginals, "max_products": max_products}
+    ask = partial(weigh, load_automaton(automaton_file), **(question.keywords | wanted))
+    answer = partial(_answer, ask, exact, report.as_json, timeout)
+    print_all(reading.graphs(graphs, question.pins), answer, jobs, report)
 
 
 def _answer(
-    ask: Callable[..., Weighing], exact: bool, as_json: bool, timeout: float | None, graph: Graph
+    ask: Callable[..., Weighing],
+    exact: bool,
+    as_json: bool,
+    timeout: float | None,
+    numbered: tuple[int, Graph],
 ) -> Printout:
-    budget = Budget(timeout)
+    graph, budget = numbered[1], Budget(timeout)
 
     def shown(result: Weighing) -> Printout:
         text = _record(result, exact, budget) if as_json else list(_lines(graph, result, budget))
