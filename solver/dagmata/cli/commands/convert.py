@@ -6,12 +6,11 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from dagmata import InputError, write_graphs
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import is_same_file
 from dagmata.cli.output import note, skipping
-from dagmata.core.errors import InputError
 from dagmata.formats.files import good_items
-from dagmata.formats.graphs import write_graphs
 from dagmata.formats.kinds import (
     ONLY_READ,
     GraphFormat,

@@ -3,14 +3,12 @@
 from fractions import Fraction
 from functools import lru_cache
 
+from dagmata import Interval, SizeCount, count, load_automaton
 from dagmata.cli import language_options, options
 from dagmata.cli.output import Report, progress, say, say_json
 from dagmata.cli.tables import table_lines
-from dagmata.core.intervals import Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.core.numbers import exact_text, rounded_text, short_text
-from dagmata.formats.dga import load_automaton
-from dagmata.language.count import SizeCount, count
 
 _Amount = int | Fraction | Interval
 

@@ -6,19 +6,23 @@ from typing import Annotated, Any
 
 import typer
 
+from dagmata import (
+    Graph,
+    Membership,
+    TooCostlyError,
+    load_automaton,
+    picture,
+    recognize,
+    save_picture,
+)
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report
 from dagmata.cli.targets import Pictures, with_targets
-from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.core.results import Membership
-from dagmata.dags.graph import Graph
-from dagmata.draw.pictures import picture
-from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind, identify
-from dagmata.formats.pictures import picture_format, save_picture
-from dagmata.runs.recognize import EXPLAINING_TIMEOUT, recognize
+from dagmata.formats.pictures import picture_format
+from dagmata.runs.recognize import EXPLAINING_TIMEOUT
 
 _SECONDS_FOR_GRAPHVIZ = 0.5
 """What a search that used up the limit leaves for showing how far it came."""

@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
+from dagmata import FormulaFormat, TooCostlyError, encode, load_automaton
 from dagmata.cli import graph_input, options
 from dagmata.cli.output import Report
 from dagmata.cli.targets import Formulas, with_targets
-from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT
-from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import write_text
 from dagmata.formats.kinds import Kind, output_content
-from dagmata.runs.export import FormulaFormat, encode
 
 _SUFFIXES = {FormulaFormat.DIMACS: ".cnf", FormulaFormat.SMTLIB: ".smt2"}
 

@@ -8,14 +8,17 @@ from typing import Annotated
 
 import typer
 
+from dagmata import (
+    Graph,
+    InputError,
+    TooCostlyError,
+    enumerate_graphs,
+    load_automaton,
+    write_graphs,
+)
 from dagmata.cli import language_options, options
 from dagmata.cli.output import tracked
-from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.dags.graph import Graph
-from dagmata.formats.dga import load_automaton
-from dagmata.formats.graphs import write_graphs
-from dagmata.proofs.enumerate import enumerate_graphs
 
 
 def command(

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from dagmata import copy_examples
 from dagmata.cli.guard import OutputShape, Writes
 from dagmata.cli.output import say
-from dagmata.formats.examples import copy_examples
 
 
 def command(

@@ -8,19 +8,24 @@ from typing import Annotated
 
 import typer
 
+from dagmata import (
+    Automaton,
+    Coverage,
+    Graph,
+    InputError,
+    coverage,
+    induce,
+    save_automaton,
+    trial_coverage,
+)
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Status, note, say_json, skipping
-from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.core.text import abridged
-from dagmata.dags.automaton import Automaton
-from dagmata.dags.graph import Graph
-from dagmata.dags.induce import induce
-from dagmata.formats.dga import can_hold, save_automaton
+from dagmata.formats.dga import can_hold
 from dagmata.formats.files import descriptor, good_items, source_name
 from dagmata.formats.kinds import Kind
-from dagmata.runs.coverage import Coverage, coverage, trial_coverage
 
 _MOST_TO_TRY = 5000
 _ON_CYCLES = "--allow-cycles keeps cyclic graphs, and --edges basic reads CoNLL-U as trees"

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from dagmata import intersect
 from dagmata.cli import options
 from dagmata.cli.commands.union import save_combination
 from dagmata.core.limits import DEFAULT_TIMEOUT
-from dagmata.dags.combine import intersect
 
 
 def command(

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from dagmata import load_automaton
 from dagmata.cli import options
 from dagmata.cli.output import Report
 from dagmata.cli.whole_report import interval_record, sentence
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.formats.dga import load_automaton
 
 if TYPE_CHECKING:
     from dagmata.proofs.total_mass import TotalMass
@@ -24,8 +24,8 @@ def command(
 
     Without a root mode, both are answered, within the one time limit.
     """
+    from dagmata import total_mass
     from dagmata.proofs.prove import in_each_mode
-    from dagmata.proofs.total_mass import total_mass
 
     budget = Budget(timeout)
     automaton = load_automaton(automaton_file)

@@ -7,17 +7,23 @@ from typing import Annotated
 
 import typer
 
+from dagmata import (
+    Distribution,
+    Geometric,
+    InputError,
+    TooCostlyError,
+    load_automaton,
+    normalize,
+    save_automaton,
+)
 from dagmata.cli import graph_input, language_options, options
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import Report, note, progress, say, say_json
 from dagmata.cli.tables import table_lines
-from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import log_of, short_text
-from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
-from dagmata.language.distribution import Distribution, Geometric, normalize
 
 _SIZES_SHOWN = 10
 

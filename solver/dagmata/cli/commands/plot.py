@@ -5,17 +5,14 @@ from typing import Annotated
 
 import typer
 
+from dagmata import InputError, count, load_automaton, plot_counts, plot_training, save_plot
 from dagmata.cli import language_options, options
 from dagmata.cli.commands.count import note_bounds
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import Report
-from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT
-from dagmata.draw.plots import plot_counts, plot_training
-from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind, identify
-from dagmata.formats.pictures import plot_format, save_plot
-from dagmata.language.count import count
+from dagmata.formats.pictures import plot_format
 
 _SECONDS_TO_DRAW = 1.5
 
@@ -41,7 +38,7 @@ def command(
     report = Report(as_json=False)
     source, kind, _ = identify(file, Kind.MODEL, Kind.AUTOMATON)
     if kind is Kind.MODEL:
-        from dagmata.formats.model import load_model
+        from dagmata import load_model
 
         if (max_nodes, roots, max_degree) != (None, None, None):
             raise InputError("--max-nodes, --roots and --max-degree are for a .dga file", str(file))

@@ -9,23 +9,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dagmata import (
+    BothModes,
+    Feasibility,
+    Graph,
+    InputError,
+    OutOfTimeError,
+    UnsupportedError,
+    load_automaton,
+    prove,
+    save_automaton,
+)
 from dagmata.cli import language_options, options
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.language_options import parse_assignments, parse_size_chances, search_budget
 from dagmata.cli.output import Report, note, progress, say, say_json
-from dagmata.core.errors import InputError, OutOfTimeError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.core.results import Feasibility
-from dagmata.dags.graph import Graph
-from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import source_name, write_text
 from dagmata.formats.kinds import Kind, output_content
 from dagmata.proofs.bounded.constraints import Constraints
-from dagmata.proofs.prove import BothModes, prove
 
 if TYPE_CHECKING:
-    from dagmata.proofs.bounded.prove import BoundedProof
-    from dagmata.proofs.whole.feasibility import WholeProof
+    from dagmata import BoundedProof, WholeProof
 
 
 def _side(flag: str, metavar: str | None, help: str, *aliases: str) -> Any:
@@ -220,7 +225,7 @@ def _graph_targets(path: Path | None, texts: Texts) -> list[tuple[Graph, Fractio
         if path or chances:
             raise InputError("--target gives probabilities to graphs in --graphs; give both")
         return []
-    from dagmata.formats.graphs import read_graphs
+    from dagmata import read_graphs
 
     found: dict[str, Graph] = {}
     for graph in read_graphs(path):
@@ -257,7 +262,7 @@ def _write_whole(
     certificate: Path | None,
     output: Path | None,
 ) -> None:
-    from dagmata.formats.certificates import save_certificates
+    from dagmata import save_certificates
 
     if output and weighted is not None and _has_weights(weighted, output):
         from dagmata.dags.lowering.parameters import with_parameters

@@ -7,22 +7,26 @@ from typing import Annotated, Any
 
 import typer
 
+from dagmata import (
+    Engine,
+    Explanation,
+    Graph,
+    Membership,
+    Recognition,
+    TooCostlyError,
+    all_runs,
+    load_automaton,
+    recognize,
+    refute,
+)
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import OutputShape, Writes, file_stem
 from dagmata.cli.output import Report, note
 from dagmata.cli.run_text import Printout, edge_lines, print_all
-from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.core.results import Membership
-from dagmata.dags.graph import Graph
-from dagmata.formats.dga import load_automaton
 from dagmata.formats.files import make_folder, write_text
 from dagmata.formats.kinds import Kind
-from dagmata.runs.engines import Engine, all_runs
-from dagmata.runs.explain import Explanation
-from dagmata.runs.export import refute
 from dagmata.runs.query import Run
-from dagmata.runs.recognize import Recognition, recognize
 
 
 def command(

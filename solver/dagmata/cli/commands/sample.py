@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
+from dagmata import load_automaton, normalize, write_graphs
 from dagmata.cli import language_options, options
 from dagmata.cli.output import tracked
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.formats.dga import load_automaton
-from dagmata.formats.graphs import write_graphs
-from dagmata.language.distribution import normalize
 
 
 def command(

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from dagmata import stats
 from dagmata.cli import graph_input
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, say, say_json
-from dagmata.dags.stats import stats
 from dagmata.formats.kinds import Kind, identify
 
 

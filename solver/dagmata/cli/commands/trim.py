@@ -5,14 +5,12 @@ from typing import Annotated
 
 import typer
 
+from dagmata import InputError, Roots, load_automaton, save_automaton
 from dagmata.cli import options
 from dagmata.cli.guard import Writes
 from dagmata.cli.output import Report, note, say, say_json
-from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.text import abridged
-from dagmata.dags.automaton import Roots
-from dagmata.formats.dga import load_automaton, save_automaton
 from dagmata.formats.files import descriptor
 from dagmata.formats.kinds import Kind
 
@@ -41,9 +39,7 @@ def command(
 
     Without a root mode, what graphs with any number of roots use is kept.
     """
-    from dagmata.formats.certificates import save_certificates
-    from dagmata.proofs.whole.emptiness import decide_emptiness, decide_finiteness
-    from dagmata.proofs.whole.trimming import trim
+    from dagmata import decide_emptiness, decide_finiteness, save_certificates, trim
 
     piped = sum(descriptor(path) == 1 for path in (output, certificate) if path)
     if piped + report.as_json > 1:

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from dagmata import Automaton, load_automaton, save_automaton, union
 from dagmata.cli import options
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
-from dagmata.dags.automaton import Automaton
-from dagmata.dags.combine import union
-from dagmata.formats.dga import load_automaton, save_automaton
 
 _SECONDS_TO_WRITE_A_TRANSITION = 6e-6
 

@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from dagmata.certificates.checker.claims import verify
+from dagmata import load_automaton, load_certificates, verify
 from dagmata.cli import options
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report
-from dagmata.formats.certificates import load_certificates
-from dagmata.formats.dga import load_automaton
 from dagmata.formats.kinds import Kind
 
 

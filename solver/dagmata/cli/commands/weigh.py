@@ -6,17 +6,13 @@ from typing import Annotated
 
 import typer
 
+from dagmata import Graph, Membership, OutOfTimeError, Weighing, load_automaton, weigh
 from dagmata.cli import graph_input, options
 from dagmata.cli.output import Report
 from dagmata.cli.run_text import Printout, edge_lines, print_all
-from dagmata.core.errors import OutOfTimeError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import exact_text, weight_text
-from dagmata.core.results import Membership
-from dagmata.dags.graph import Graph
-from dagmata.formats.dga import load_automaton
 from dagmata.runs.dp.circuit import MAX_PRODUCTS
-from dagmata.runs.weigh import Weighing, weigh
 
 
 def command(
