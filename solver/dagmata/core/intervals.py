@@ -23,6 +23,10 @@ class Interval:
     low: Fraction
     high: Fraction | None
 
+    @staticmethod
+    def exactly(number: Fraction) -> "Interval":
+        return Interval(number, number)
+
     def __contains__(self, number: Fraction | float) -> bool:
         return self.low <= number and (self.high is None or number <= self.high)
 

@@ -1,42 +1,42 @@
-"""The mass of a language whose growth is known to be at most exponential."""
+"""Ever narrower bounds on the mass of a language that has only exponentially many graphs."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
-from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ANYTHING, NOTHING, Interval
-from dagmata.core.limits import NEVER, Budget
+from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.mass.equations import DivergesError, TermLimit
+from dagmata.mass.equations import bound_sums
 from dagmata.mass.hanging_trees import WeightedNode
-from dagmata.mass.many_roots import ManyRoots
-from dagmata.mass.one_root import one_root_mass
+from dagmata.mass.many_roots import Cycles, tree_mass
+from dagmata.mass.one_root import Core
 from dagmata.mass.planar import planar_mass
 
 TOLERANCE = Fraction(1, 10**10)
 """The relative width at which an interval is narrow enough."""
 
-ORDERS = (1, 2, 4, 8, 16, 32, 64)
-_SLIGHTLY_LESS = 1 - Fraction(1, 2**20)
+_ORDERS = (1, 2, 4, 8, 16, 32, 64)
 
 
 @dataclass(frozen=True)
 class SummableLanguage:
-    """The mass as a function of the weights; ``waiting`` is the bound proved for one root."""
+    """An automaton without repeats or classes, and what is proved about it.
+
+    With one root, at most ``waiting`` open edges ever lead to joins (Theorem 2); with many, no
+    graph has more edges than nodes (Theorem 5). Transitions outside ``useful`` are in no graph.
+    """
 
     automaton: Automaton
     roots: Roots
     waiting: int
-    live: list[int]
-    terms: int = 400_000
-    budget: Budget = NEVER
+    useful: list[int]
 
     @cached_property
     def has_joins(self) -> bool:
-        return any(len(self.automaton.transitions[i].inputs) > 1 for i in self.live)
+        return any(len(self.automaton.transitions[i].inputs) > 1 for i in self.useful)
 
     @property
     def is_planar(self) -> bool:
@@ -48,46 +48,56 @@ class SummableLanguage:
         return self.roots == Roots.SINGLE or not self.has_joins
 
     def nodes(self, weights: Sequence[Fraction]) -> list[WeightedNode]:
+        """Return the useful transitions under these weights."""
         arrange = tuple if self.is_planar else lambda states: tuple(sorted(states))
-        transitions = ((self.automaton.transitions[i], weights[i]) for i in self.live)
+        weighted = ((self.automaton.transitions[i], weights[i]) for i in self.useful)
         return [
-            WeightedNode(t.label, (arrange(t.inputs), arrange(t.outputs)), w)
-            for t, w in transitions
+            WeightedNode(t.label, (arrange(t.inputs), arrange(t.outputs)), w) for t, w in weighted
         ]
 
-    def parts(
-        self, weights: Sequence[Fraction], tolerance: Fraction, budget: Budget
-    ) -> tuple[Interval, Interval]:
-        """Bound the mass in two parts, or raise `DivergesError`.
 
-        The second is that of the graphs with a cycle where those are counted apart, else nothing.
-        """
-        nodes, best = self.nodes(weights), (ANYTHING, ANYTHING)
-        with suppress(TooCostlyError):
-            for order in ORDERS:
-                allowance = TermLimit(self.terms, budget)
-                first, second = self.at_order(nodes, order, allowance)
-                before, best = best[0] + best[1], (best[0] & first, best[1] & second)
-                total = best[0] + best[1]
-                stalled = order > 2 and total.width > before.width * Fraction(9, 10)
-                if total.is_within(tolerance) or allowance.left < 0 or stalled:
-                    break
-        return best
+class MassParts(NamedTuple):
+    """Graphs whose weights one factor can scale alike, and those with many roots and a cycle."""
 
-    def at_order(
-        self, nodes: list[WeightedNode], order: int, allowance: TermLimit
-    ) -> tuple[Interval, Interval]:
-        """Bound the two parts, following symmetries that have cycles of up to ``order``."""
-        if self.is_planar:
-            bounds = planar_mass(nodes, order, allowance)
-            return (bounds if self.has_one_root else Interval(bounds.low, None)), NOTHING
-        if self.has_one_root:
-            return one_root_mass(nodes, self.waiting, order, allowance), NOTHING
-        sums = ManyRoots(nodes, order, allowance)
-        try:
-            trees = sums.trees()
-        except DivergesError:
-            # Marking a node multiplies a tree by at most its size, which lower weights make up for.
-            lower = [node._replace(weight=node.weight * _SLIGHTLY_LESS) for node in nodes]
-            trees = Interval(ManyRoots(lower, order, allowance).trees().low, None)
-        return trees, sums.cycles()
+    scalable: Interval = ANYTHING
+    cycles: Interval = ANYTHING
+
+    @property
+    def total(self) -> Interval:
+        return self.scalable + self.cycles
+
+    def __and__(self, other: "MassParts") -> "MassParts":
+        return MassParts(self.scalable & other.scalable, self.cycles & other.cycles)
+
+
+def narrowing_bounds(
+    language: SummableLanguage, weights: Sequence[Fraction], steps: int, budget: Budget
+) -> Iterator[MassParts]:
+    """Follow symmetries of ever higher order while that helps, or raise `DivergesError`.
+
+    Each order may take ``steps`` to write its equations.
+    """
+    nodes, best = language.nodes(weights), MassParts()
+    for order in _ORDERS:
+        found = MassParts()
+        with budget.attempt() as part:
+            found = _at_order(language, nodes, order, steps, part)
+        before, best = best, best & found
+        yield best
+        is_too_large = found.total.high is None and part.spent > steps
+        if is_too_large or (order > 2 and best.total.width > before.total.width * Fraction(9, 10)):
+            return
+
+
+def _at_order(
+    language: SummableLanguage, nodes: list[WeightedNode], order: int, steps: int, budget: Budget
+) -> MassParts:
+    writing = budget.part(steps)
+    if language.is_planar:
+        mass = planar_mass(nodes, order, steps, budget)
+        return MassParts(mass if language.has_one_root else Interval(mass.low, None), NOTHING)
+    if language.has_one_root:
+        core = Core(nodes, language.waiting, order, writing)
+        return MassParts(bound_sums([(core.graphs,)], writing, budget)[0], NOTHING)
+    trees = tree_mass(nodes, order, steps, budget)
+    return MassParts(trees, Cycles(nodes, order, budget.part(steps)).mass(budget))

@@ -6,20 +6,22 @@ from fractions import Fraction
 from typing import Any
 
 from dagmata.core.intervals import ANYTHING, ZERO, Interval
+from dagmata.core.limits import Budget
 from dagmata.core.numbers import rounded
 from dagmata.dags.transition import ONE
-from dagmata.mass.hanging_trees import States
+from dagmata.mass.hanging_trees import DOWN, UP, States
 
 _MOST_STEPS = 4000
 
 Heading = tuple[int, States]
 """A direction of travel, and the states of edges that a symmetry maps to each other."""
 
-Weights = dict[tuple[Any, ...], Interval]
+StepWeights = dict[tuple[Any, ...], Interval]
+"""The weight of a step, by its two headings and perhaps by how its node looks."""
 
 
 def contraction(
-    level: dict[Heading, int], weights: Weights
+    level: dict[Heading, int], weights: StepWeights
 ) -> tuple[dict[Heading, Fraction], Fraction]:
     """Return a positive vector, and a factor by which one step is sure to shrink it."""
     import numpy
@@ -38,33 +40,41 @@ def contraction(
     return scale, Fraction(math.ceil(max(images.values()) * 2**30), 2**30)
 
 
-def step_norms(weights: Weights, scale: dict[Heading, Fraction]) -> list[list[Fraction]]:
-    """Return, for each direction, a norm for each kind of step; weights are keyed by shape too."""
+def longer_rotations(weights: StepWeights, rate: Fraction, first: int) -> Fraction:
+    """Bound, for each heading, what the rotations of order ``first`` and up add to the mass.
+
+    A rotation of order d repeats each node d times, so a step weighs at most the d-th power of
+    ``rate``, or the sum of the d-th powers of the row norms for each kind of node.
+    """
     rows: dict[tuple[Any, ...], Fraction] = defaultdict(Fraction)
     for (here, there, shape), weight in weights.items():
-        rows[here, there[0], shape] += (weight.high or 0) * scale[there] / scale[here]
-    norms: dict[int, dict[object, Fraction]] = defaultdict(lambda: defaultdict(Fraction))
-    for ((direction, _), *kind), row in rows.items():
-        norms[direction][tuple(kind)] = max(norms[direction][tuple(kind)], rounded(row, True))
-    return [list(each.values()) for each in norms.values()]
+        rows[here, (there[0], shape)] += weight.high or 0
+    by_direction: dict[int, dict[object, Fraction]] = {UP: {}, DOWN: {}}
+    for ((direction, _), kind), row in rows.items():
+        norms = by_direction[direction]
+        norms[kind] = max(norms.get(kind, ZERO), rounded(row, True))
+    tails = []
+    for sides in ([list(norms.values()) for norms in by_direction.values()], [[rate]]):
+        step = max(sum((norm**first for norm in side), ZERO) for side in sides)
+        if step < 1:
+            # These are geometric series, in the length from 2 and in the order from ``first``.
+            tails.append(step**2 / (4 * (1 - step) * (1 - max(map(max, sides)) ** 2)))
+    return rounded(min(tails), True)
 
 
-def longer_rotations(norms: list[list[Fraction]], size: int, first: int) -> Fraction | None:
-    """Bound the share of rotations of order ``first`` and up, in necklaces of 2 nodes or more."""
-    step = rounded(max(sum((norm**first for norm in each), ZERO) for each in norms), True)
-    if step >= 1:
-        return None
-    return size * step**2 / (4 * (1 - step) * (1 - max(map(max, norms)) ** 2))
-
-
-def necklaces(
+def closed_walks(
     level: dict[Heading, int],
-    weights: Weights,
+    weights: StepWeights,
     scale: dict[Heading, Fraction],
     rate: Fraction,
-    size: int,
+    budget: Budget,
 ) -> Interval:
-    """Bound the sum over n of 1/n times the walks of n steps that turn and end rotated by one."""
+    """Bound the weight of the cycles that a rotation of order d maps to themselves.
+
+    Such a cycle is d copies of a path. So the path is followed with all d runs at once, and must
+    end with them shifted by one place. It must turn, and one of n steps is met at n starts. The
+    series is cut off with the help of ``scale`` and ``rate``, from `contraction`.
+    """
     import numpy
 
     sizes = {h: math.prod(scale[h[0], (state,)] for state in h[1]) for h in level}
@@ -79,6 +89,7 @@ def necklaces(
     rotated = [level[direction, states[1:] + states[:1]] for direction, states in level]
     rate = max(Fraction(math.ceil(rate * 2**30), 2**30), Fraction(1, 2**30))
     steps = min(math.ceil(32 / -math.log(rate)), _MOST_STEPS, 10**9 // (1 + len(level) ** 3) + 2)
+    budget.spend(steps * (2 + len(level) ** 3 // 50_000))
     unturned, turned, sums = straight, turning, numpy.zeros(2)
     with numpy.errstate(all="ignore"):
         for length in range(2, steps + 1):
@@ -89,6 +100,6 @@ def necklaces(
         return ANYTHING
     # No subtraction took place, so the relative error is at most one rounding per operation.
     error = Fraction((steps + 2) * (len(level) + 5), 2**52)
-    tail = size * rate ** (steps + 1) / (1 - rate) + Fraction(1, 2**200)
+    tail = len(scale) * rate ** (steps + 1) / (1 - rate) + Fraction(1, 2**200)
     low, high = map(Fraction, sums)
     return Interval(max(ZERO, low * (1 - error) - Fraction(1, 2**200)), high * (1 + error) + tail)

@@ -10,8 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from dagmata.core.limits import Budget
 from dagmata.core.reachability import forward_chain
-from dagmata.mass.equations import UNSURE, Sum, Term, TermLimit
+from dagmata.mass.equations import UNSURE, Sum, Term
 
 States = tuple[str, ...]
 Bundles = tuple[States, ...]
@@ -73,7 +74,7 @@ class Arrivals:
         return [shape for shape in first if all(shape in shapes for shapes in others)]
 
     def cycles(
-        self, bundles: Bundles, ordered: bool, allowance: TermLimit
+        self, bundles: Bundles, ordered: bool, budget: Budget
     ) -> Iterator[tuple[States, Bundles, int]]:
         """Yield the states along a cycle that takes equally many edges from each bundle in turn.
 
@@ -90,7 +91,7 @@ class Arrivals:
                         served, coming = (rest, tuple(todo)) if todo else ((), rest)
                         longer[arrange((*cycle, state)), served, coming] += ways
             drawn = longer
-            allowance.spend(len(drawn))
+            budget.spend(len(drawn))
             yield from (
                 (cycle, rest, ways) for (cycle, done, rest), ways in drawn.items() if not done
             )
@@ -104,12 +105,12 @@ class HangingTrees:
         nodes: Sequence[WeightedNode],
         directions: Sequence[int],
         order: int,
-        allowance: TermLimit,
+        budget: Budget,
     ):
-        self.order, self.allowance = order, allowance
+        self.order, self.budget = order, budget
         self.closable = _closable(nodes, directions)
         usable = [node for node in nodes if self._unclosable(node) < 2]
-        self.entries = [Arrivals(usable, direction) for direction in (UP, DOWN)]
+        self.arrivals = [Arrivals(usable, direction) for direction in (UP, DOWN)]
 
     def _unclosable(self, node: WeightedNode) -> int:
         return sum((side, q) not in self.closable for side in (UP, DOWN) for q in node.sides[side])
@@ -117,9 +118,9 @@ class HangingTrees:
     def can_close(self, direction: int, states: States) -> bool:
         return all((direction, state) in self.closable for state in states)
 
-    def hanging(self, direction: int, bundles: Iterable[States]) -> list[Sum] | None:
+    def forest(self, direction: int, bundles: Iterable[States]) -> list[Sum] | None:
         """Return the factors for one forest that serves all the bundles; None if none does."""
-        kind = self.entries[direction].kind
+        kind = self.arrivals[direction].kind
         by_kind: dict[str, list[States]] = defaultdict(list)
         number = 0
         for bundle in bundles:
@@ -146,25 +147,25 @@ class HangingTrees:
                         key = tuple(sorted((*above, inputs))), tuple(sorted((*below, outputs)))
                         longer[key] += weight * factor
             picked = longer
-            self.allowance.spend(len(picked))
+            self.budget.spend(len(picked))
         for (above, below), weight in picked.items():
-            upper, lower = self.hanging(UP, above), self.hanging(DOWN, below)
+            upper, lower = self.forest(UP, above), self.forest(DOWN, below)
             if upper is not None and lower is not None:
                 yield weight, upper + lower
 
     def trees(self, direction: int, states: States) -> Iterator[Term]:
         """Sum, over trees, the product of the tree's weights in each of the states."""
-        entries = self.entries[direction]
+        arrivals = self.arrivals[direction]
         if len(states) > self.order:
             halves = states[: len(states) // 2], states[len(states) // 2 :]
             yield 1, [UNSURE, *((self.trees, direction, half) for half in halves)]
             return
-        for shape in entries.shared(states):
-            yield from self.closed([entries.by_state[state][shape] for state in states])
+        for shape in arrivals.shared(states):
+            yield from self.closed([arrivals.by_state[state][shape] for state in states])
 
     def _forests(self, direction: int, bundles: Bundles) -> Iterator[Term]:
         # Newton's identity: b h_b is the sum over c of p_c h_(b-c).
-        for cycle, rest, ways in self.entries[direction].cycles(bundles, False, self.allowance):
+        for cycle, rest, ways in self.arrivals[direction].cycles(bundles, False, self.budget):
             others = [(self._forests, direction, rest)] if rest[0] else []
             yield Fraction(ways, len(bundles[0])), [(self.trees, direction, cycle), *others]
 

@@ -1,96 +1,78 @@
-"""Bounds on the mass for any language: small graphs are listed, and the rest overcounted."""
+"""The mass from lists of graphs: all of them if they are few, else the smallest."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import takewhile
+from itertools import islice
 
-from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ZERO, Interval
 from dagmata.core.limits import Budget
+from dagmata.dags.automaton import Automaton, Roots
 from dagmata.language.count import count
+from dagmata.language.enumerate import graphs_by_size
 from dagmata.mass.bounds import TOLERANCE, SummableLanguage
-from dagmata.mass.equations import DivergesError, Term, TermLimit, bound_sums
-from dagmata.mass.hanging_trees import DOWN, UP, Arrivals, WeightedNode
+from dagmata.mass.spanning_trees import overcount
+from dagmata.runs.weigh import weigh
 
-_RAISES = (Fraction(256), Fraction(16), Fraction(4), Fraction(2), Fraction(5, 4), Fraction(1))
+_MOST_WEIGHED = 1000
 _MOST_LISTED = 3000
+_WEIGHING_STEPS = 200_000
+_RAISES = (Fraction(256), Fraction(16), Fraction(4), Fraction(2), Fraction(5, 4), Fraction(1))
 
 
-def overcount(
-    measure: SummableLanguage, weights: Sequence[Fraction], budget: Budget
-) -> Fraction | None:
-    """Return an upper bound on the mass from spanning trees, which is finite for low weights."""
-    if not budget.seconds_left:
+def graph_weights(
+    automaton: Automaton, roots: Roots, most_nodes: int | None, budget: Budget
+) -> list[Fraction] | None:
+    """Return the weight of every accepted graph, given their largest size, if they are few."""
+    if not most_nodes or automaton.has_repeats or automaton.has_classes:
         return None
-    waiting = 1 if measure.is_planar else measure.waiting
-    codes = _Codes(measure.nodes(weights), measure.has_one_root, waiting)
-    with suppress(DivergesError, TooCostlyError):
-        return bound_sums([(codes.graphs,)], TermLimit(10**7, budget))[0].high
+    with budget.attempt(_WEIGHING_STEPS) as part:
+        listing = graphs_by_size(automaton, roots, 1, None, None, part, lambda *_: most_nodes)
+        graphs = list(islice(listing, _MOST_WEIGHED + 1))
+        if len(graphs) > _MOST_WEIGHED:
+            return None
+        weights = []
+        for graph in graphs:
+            weighed = weigh(automaton, graph, exact=True, roots=roots, timeout=part.seconds_left)
+            part.spend(10 * len(graph.labels))
+            if weighed.weight is None:
+                return None
+            weights.append(weighed.weight)
+        return weights
     return None
 
 
-def small_masses(
-    measure: SummableLanguage, weights: Sequence[Fraction], nodes: int, budget: Budget
+def masses_by_size(
+    language: SummableLanguage, weights: Sequence[Fraction], nodes: int, steps: int, budget: Budget
 ) -> list[Fraction]:
-    """Return the exact mass of each size from 1, up to ``nodes`` or as far as is quick."""
-    rows = []
-    with suppress(TooCostlyError):
-        budget.spend()
-        automaton, turn = measure.automaton.with_weights(weights), budget.within(1)
-        rows = count(automaton, measure.roots, nodes, max_graphs=_MOST_LISTED, timeout=turn)
-    exact = takewhile(lambda row: not isinstance(row.mass, Interval), rows)
-    return [row.mass for row in exact if not isinstance(row.mass, Interval)]
+    """Return the exact mass of each size from 1, up to ``nodes`` or as far as the steps reach."""
+    automaton, masses = language.automaton.with_weights(weights), []
+    with budget.attempt(steps) as part:
+        for row in count(automaton, language.roots, nodes, max_graphs=_MOST_LISTED, timeout=part):
+            if isinstance(row.mass, Interval):
+                break
+            masses.append(row.mass)
+    # `count` answers with intervals when the time is up, but that must end the job.
+    budget.spend(0)
+    return masses
 
 
-def by_listing(
-    measure: SummableLanguage, weights: Sequence[Fraction], budget: Budget
+def listing_bounds(
+    language: SummableLanguage, weights: Sequence[Fraction], steps: int, budget: Budget
 ) -> tuple[Interval, int]:
     """Return bounds whose lower end is the mass up to some size, and that size.
 
-    The larger graphs weigh little if higher weights still have a finite mass.
+    If weights r times as high have a mass of at most M, the graphs of more than n nodes weigh at
+    most M / r^(n + 1).
     """
-    bounds = ((x, overcount(measure, [x * w for w in weights], budget)) for x in _RAISES)
-    factor, most = next(((x, most) for x, most in bounds if most is not None), (1, None))
-    mass, size = Interval(ZERO, most), 0
+    raised = ((r, overcount(language, [r * w for w in weights], budget)) for r in _RAISES)
+    factor, most = next(((r, most) for r, most in raised if most is not None), (1, None))
+    mass, size, start = Interval(ZERO, most), 0, budget.spent
     for nodes in (8, 12, 16, 24, 48):
-        masses = small_masses(measure, weights, nodes, budget)
+        masses = masses_by_size(language, weights, nodes, start + steps - budget.spent, budget)
         if len(masses) > size:
             low, size = sum(masses, ZERO), len(masses)
-            mass = Interval(low, None if most is None else low + most / factor ** (size + 1))
+            tail = None if most is None else most / factor ** (size + 1)
+            mass = Interval.exactly(low) + Interval(ZERO, tail)
         if size < nodes or mass.is_within(TOLERANCE):
             break
     return mass, size
-
-
-class _Codes:
-    """A graph as a spanning tree, with marks that say where the other edges go."""
-
-    def __init__(self, nodes: list[WeightedNode], one_root: bool, waiting: int) -> None:
-        self.nodes, self.one_root, self.waiting = nodes, one_root, max(waiting, 1)
-        self.entries = [Arrivals(nodes, direction) for direction in (UP, DOWN)]
-        self.joined = {q for node in nodes if len(node.sides[UP]) > 1 for q in node.sides[UP]}
-
-    def graphs(self) -> Iterator[Term]:
-        return self._onward([n for n in self.nodes if not (self.one_root and n.sides[UP])])
-
-    def _edge(self, direction: int, state: str) -> Iterator[Term]:
-        if not self.one_root or state in self.joined:
-            # With many roots a mark opens or closes an edge; with one, the edge waits.
-            yield (1 if self.one_root else 2), []
-        for nodes in self.entries[direction].by_state[state].values():
-            yield from self._onward(nodes)
-
-    def _onward(self, nodes: list[WeightedNode]) -> Iterator[Term]:
-        weights: dict[tuple[tuple[str, ...], ...], Fraction] = defaultdict(Fraction)
-        for node in nodes:
-            weights[node.sides] += node.weight
-        for (inputs, outputs), weight in weights.items():
-            below = [(self._edge, DOWN, state) for state in outputs]
-            if self.one_root:
-                yield weight * math.factorial(len(outputs)) * self.waiting ** len(inputs), below
-            else:
-                above = [(self._edge, UP, state) for state in inputs]
-                yield weight * math.factorial(len(inputs + outputs) + 1), above + below

@@ -1,15 +1,16 @@
-"""Bounds on the least solution of x = F(x), for polynomials F with positive coefficients.
+"""Newton's method for the least solution of x = F(x), where F has positive coefficients.
 
 Each unknown depends on all the others, and has a term in earlier ones alone. Floating point only
-proposes bounds; they are all confirmed in exact arithmetic.
+proposes bounds; they are all confirmed in exact arithmetic. The reasons are in the theorems, under
+"Bounds on the mass".
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from math import prod
 from typing import Any, TypeVar
 
+from dagmata.core.elimination import eliminate
 from dagmata.core.intervals import ZERO
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import rounded
@@ -22,22 +23,26 @@ Point = list[Fraction]
 _MOST_EXACT = 80
 _MOST_DENSE = 500
 _SERIES_TERMS = 2000
+_CONSTANT = -1
 
 
-def least_solution(equations: Equations, budget: Budget) -> tuple[Point | None, Point | None]:
+def newton_bounds(equations: Equations, budget: Budget) -> tuple[Point | None, Point | None]:
     """Return a lower bound, None if the solution is infinite, and an upper one if one is found."""
+    constant, unknowns = equations[0][0]
+    if not unknowns and len(equations) == len(equations[0]) == 1:
+        return [constant], [constant]
     small = len(equations) <= _MOST_EXACT
     low = [ZERO] * len(equations)
     if small and all(len(unknowns) < 2 for terms in equations for _, unknowns in terms):
-        _, solution = _eliminate(_jacobian(equations, low), _apply(equations, low), budget)
+        _, solution = _solve_exactly(_jacobian(equations, low), _apply(equations, low), budget)
         return solution, solution
     for index, terms in enumerate(equations):
         low[index] = rounded(_value(terms, low), False)
     high = None
-    if bracket := _bracket(equations, low, budget):
+    if bracket := _float_newton(equations, low, budget):
         low, high = bracket
     elif small:
-        climbed = _climb(equations, low, budget)
+        climbed = _exact_newton(equations, low, budget)
         if climbed is None:
             return None, None
         low = climbed
@@ -45,7 +50,7 @@ def least_solution(equations: Equations, budget: Budget) -> tuple[Point | None, 
         # A solution is the least one if the derivative there does not expand.
         guess = [value.limit_denominator(10**6) for value in low]
         solves = all(guess) and _apply(equations, guess) == guess
-        if solves and _eliminate(_jacobian(equations, guess), guess, budget)[0] >= 0:
+        if solves and _solve_exactly(_jacobian(equations, guess), guess, budget)[0] >= 0:
             return guess, guess
     return low, high
 
@@ -75,34 +80,21 @@ def _jacobian(
     return rows
 
 
-def _eliminate(
+def _solve_exactly(
     matrix: list[dict[int, Fraction]], constants: Point, budget: Budget
 ) -> tuple[int, Point | None]:
     """Return the sign of 1 less the spectral radius and, if positive, x with x = Mx + c."""
-    rows, values = [defaultdict(Fraction, row) for row in matrix], list(constants)
-    for index, row in enumerate(rows):
-        budget.spend()
-        pivot = 1 - row.pop(index, ZERO)
-        if pivot <= 0:
-            return (0 if pivot == 0 and index == len(rows) - 1 else -1), None
-        values[index] /= pivot
-        for column in row:
-            row[column] /= pivot
-        for later in range(index + 1, len(rows)):
-            if factor := rows[later].pop(index, None):
-                values[later] += factor * values[index]
-                for column, entry in row.items():
-                    rows[later][column] += factor * entry
-    for index in reversed(range(len(rows))):
-        values[index] += sum(entry * values[column] for column, entry in rows[index].items())
-    return 1, values
+    rows = {i: {**row, _CONSTANT: constants[i]} for i, row in enumerate(matrix)}
+    sign, solved = eliminate(rows, budget)
+    return sign, [row[_CONSTANT] for row in solved.values()] or None
 
 
-def _climb(equations: Equations, low: Point, budget: Budget) -> Point | None:
+def _exact_newton(equations: Equations, low: Point, budget: Budget) -> Point | None:
     """Take Newton steps, which never pass the least solution; None if it is infinite."""
     for _ in range(70):
+        budget.spend(4 * sum(map(len, equations)))
         gaps = [new - old for new, old in zip(_apply(equations, low), low, strict=True)]
-        sign, steps = _eliminate(_jacobian(equations, low), gaps, budget)
+        sign, steps = _solve_exactly(_jacobian(equations, low), gaps, budget)
         if steps is None:
             # At a finite least solution, and so below it, the derivative does not expand.
             return low if sign == 0 else None
@@ -112,7 +104,7 @@ def _climb(equations: Equations, low: Point, budget: Budget) -> Point | None:
     return low
 
 
-def _resolve(rows: list[dict[int, float]], constants: Any) -> Any:
+def _solve_roughly(rows: list[dict[int, float]], constants: Any) -> Any:
     """Return roughly the x with x = Mx + c; for a large M, from the first terms of its series."""
     import numpy
 
@@ -137,10 +129,12 @@ def _resolve(rows: list[dict[int, float]], constants: Any) -> Any:
     return total
 
 
-def _bracket(equations: Equations, unit: Point, budget: Budget) -> tuple[Point, Point] | None:
+def _float_newton(equations: Equations, unit: Point, budget: Budget) -> tuple[Point, Point] | None:
     """Find l <= F(l) and F(u) < u with l <= u, between which the least solution must lie."""
     import numpy
 
+    size = sum(map(len, equations))
+    budget.spend(2 * size)
     try:
         # Measured in a lower bound, unknowns far outside the range of floats come out near 1.
         scaled = [
@@ -149,9 +143,9 @@ def _bracket(equations: Equations, unit: Point, budget: Budget) -> tuple[Point, 
         ]
         point = numpy.ones(len(equations))
         for _ in range(60):
-            budget.spend()
+            budget.spend(5 + size // 2)
             sides = numpy.array([_apply(scaled, point.tolist()) - point, point])
-            step, direction = _resolve(_jacobian(scaled, point.tolist()), sides.T).T
+            step, direction = _solve_roughly(_jacobian(scaled, point.tolist()), sides.T).T
             if not ((direction > 0) & (direction < 1e100) & (abs(step) < 1e100)).all():
                 return None
             point = point + step
@@ -160,7 +154,7 @@ def _bracket(equations: Equations, unit: Point, budget: Budget) -> tuple[Point, 
     except (OverflowError, numpy.linalg.LinAlgError):
         return None
     for margin in (4e-15, 1e-13, 1e-11, 1e-9):
-        budget.spend()
+        budget.spend(3 * size)
         low, high = (
             [Fraction(x) * own for x, own in zip(point + shift * direction, unit, strict=True)]
             for shift in (-margin, margin)

@@ -12,9 +12,9 @@ from functools import cache
 from itertools import chain, product
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.intervals import Interval
+from dagmata.core.limits import Budget
 from dagmata.core.reachability import forward_chain
-from dagmata.mass.equations import Sum, Term, TermLimit, bound_sums
+from dagmata.mass.equations import Sum, Term
 from dagmata.mass.hanging_trees import (
     DOWN,
     UP,
@@ -31,19 +31,14 @@ Firing = tuple[Fraction, Orbits, list[Sum]]
 _MOST_CORE_OUTPUTS = 60
 
 
-def one_root_mass(
-    nodes: Sequence[WeightedNode], waiting: int, order: int, allowance: TermLimit
-) -> Interval:
-    """Bound the mass, given that no more than ``waiting`` edges of a frontier enter joins."""
-    return bound_sums([(_Core(nodes, waiting, order, allowance).graphs,)], allowance)[0]
+class Core:
+    """The sum ``graphs``, given that at most ``waiting`` open edges lead to joins (Theorem 2)."""
 
-
-class _Core:
     def __init__(
-        self, nodes: Sequence[WeightedNode], waiting: int, order: int, allowance: TermLimit
+        self, nodes: Sequence[WeightedNode], waiting: int, order: int, budget: Budget
     ) -> None:
-        self.most, self.allowance = waiting, allowance
-        self.branches = HangingTrees(nodes, [DOWN], order, allowance)
+        self.most, self.budget = waiting, budget
+        self.hanging = HangingTrees(nodes, [DOWN], order, budget)
         self.reading: dict[States, dict[tuple[str, int], list[WeightedNode]]] = defaultdict(dict)
         for node in nodes:
             outward = node.label, len(node.sides[DOWN])
@@ -52,7 +47,7 @@ class _Core:
         self.joined = set(chain(*self.joins))
         upward = [([q], node.sides[UP]) for node in nodes for q in node.sides[DOWN]]
         self.core = forward_chain(dict(enumerate([([], tuple(self.joined)), *upward]))).givers
-        self.entries = Arrivals(nodes, DOWN)
+        self.arrivals = Arrivals(nodes, DOWN)
         self.firings = cache(self._firings)
         self.orbits = cache(self._orbits)
         self.is_partial_join = cache(lambda edges: any(Counter(edges) <= j for j in self.joins))
@@ -88,7 +83,7 @@ class _Core:
                 if not level:
                     break
                 options = options + level
-        self.allowance.spend(len(options))
+        self.budget.spend(len(options))
         for inputs, used, ways in options:
             if all(side in self.reading for side in inputs):
                 left = list(waiting)
@@ -120,9 +115,9 @@ class _Core:
                 for picked in product(
                     *([o for o in each if len(o[0]) == size] for each in options)
                 ):
-                    self.allowance.spend()
+                    self.budget.spend()
                     cores, rests, weights = zip(*picked, strict=True)
-                    trees = self.branches.hanging(DOWN, rests)
+                    trees = self.hanging.forest(DOWN, rests)
                     for orbits, share in self.orbits(cores).items() if trees is not None else ():
                         for weight in weights:
                             share *= weight
@@ -133,11 +128,11 @@ class _Core:
         """Yield the ways to divide the outputs into core edges and edges with trees."""
         counts = Counter(node.sides[DOWN])
         ranges = [
-            range(0 if self.branches.can_close(DOWN, (q,)) else n, n + 1 if q in self.core else 1)
+            range(0 if self.hanging.can_close(DOWN, (q,)) else n, n + 1 if q in self.core else 1)
             for q, n in counts.items()
         ]
         for numbers in product(*ranges):
-            self.allowance.spend()
+            self.budget.spend()
             if sum(numbers) <= self.most:
                 core = Counter(dict(zip(counts, numbers, strict=True)))
                 yield tuple(core.elements()), tuple((counts - core).elements()), node.weight
@@ -148,11 +143,11 @@ class _Core:
         if size > _MOST_CORE_OUTPUTS:
             raise TooCostlyError("a node has too many edges that lead to joins")
         shares: dict[Orbits, Fraction] = defaultdict(Fraction, {} if size else {(): Fraction(1)})
-        for cycle, rest, _ in self.entries.cycles(bundles, True, self.allowance):
+        for cycle, rest, _ in self.arrivals.cycles(bundles, True, self.budget):
             turned = min(cycle[start:] + cycle[:start] for start in range(len(cycle)))
             for others, share in self.orbits(rest).items():
                 shares[tuple(sorted((*others, turned)))] += share / size
-        self.allowance.spend(len(shares))
+        self.budget.spend(len(shares))
         return shares
 
 

@@ -9,22 +9,26 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from dagmata.core.intervals import Interval
-from dagmata.mass.equations import UNKNOWN, UNSURE, Term, TermLimit, bound_sums
+from dagmata.core.intervals import ANYTHING, Interval
+from dagmata.core.limits import Budget
+from dagmata.mass.equations import UNKNOWN, UNSURE, Term, bound_sums
 from dagmata.mass.hanging_trees import DOWN, UP, Arrivals, States, WeightedNode
 
 
-def planar_mass(nodes: Sequence[WeightedNode], order: int, allowance: TermLimit) -> Interval:
+def planar_mass(nodes: Sequence[WeightedNode], order: int, steps: int, budget: Budget) -> Interval:
     """Bound the mass, reading from the left or, if that bounds nothing, also from the right."""
-    bounds = bound_sums([(_Stack(nodes, order, allowance).graphs,)], allowance)[0]
-    if bounds.high is None:
-        mirrored = [n._replace(sides=(n.sides[UP][::-1], n.sides[DOWN][::-1])) for n in nodes]
-        bounds &= bound_sums([(_Stack(mirrored, order, allowance).graphs,)], allowance)[0]
-    return bounds
+    mirrored = [n._replace(sides=(n.sides[UP][::-1], n.sides[DOWN][::-1])) for n in nodes]
+    mass = ANYTHING
+    for reading in (nodes, mirrored):
+        if mass.high is None:
+            with budget.attempt(steps) as writing:
+                stack = _Stack(reading, order, writing)
+                mass &= bound_sums([(stack.graphs,)], writing, budget)[0]
+    return mass
 
 
 class _Stack:
-    def __init__(self, nodes: Sequence[WeightedNode], order: int, allowance: TermLimit) -> None:
+    def __init__(self, nodes: Sequence[WeightedNode], order: int, budget: Budget) -> None:
         self.by_last: dict[States, list[WeightedNode]] = defaultdict(list)
         for node in nodes:
             self.by_last[node.sides[UP][-1:]].append(node)
@@ -33,17 +37,18 @@ class _Stack:
         self.deepest = order + max(len(node.sides[UP]) for node in nodes)
         self.overflows = False
         # For the waiting edges and some edges to look at: the edges that can wait afterwards.
-        self.ends: dict[tuple[States, States], set[States]] = {}
+        self.ends: dict[tuple[States, States], dict[States, None]] = {}
         for root in self.by_last[()]:
             self._ends_of((), root.sides[DOWN])
         size = None
         while size != (size := (len(self.ends), sum(map(len, self.ends.values())))):
-            allowance.spend(1 + size[0] // 20)
+            budget.spend(1 + size[0] // 20)
             for (waiting, edges), ends in reversed(list(self.ends.items())):
-                ends.update(*(self._ends_of(*then) for _, then in self._moves(waiting, edges)))
+                for _, then in list(self._moves(waiting, edges)):
+                    ends.update(self._ends_of(*then))
 
-    def _ends_of(self, waiting: States, edges: States) -> set[States]:
-        return self.ends.setdefault((waiting, edges), set()) if edges else {waiting}
+    def _ends_of(self, waiting: States, edges: States) -> dict[States, None]:
+        return self.ends.setdefault((waiting, edges), {}) if edges else {waiting: None}
 
     def _moves(
         self, waiting: States, edges: States
@@ -68,6 +73,7 @@ class _Stack:
             yield 1, [(self._weight, root), (self._passes, (), root.sides[DOWN], ())]
 
     def _passes(self, waiting: States, edges: States, end: States) -> Iterator[Term]:
+        """Sum the ways to look at all the edges so that ``end`` waits afterwards."""
         if end not in self._ends_of(waiting, edges):
             return
         if not edges:
@@ -75,13 +81,11 @@ class _Stack:
             return
         for node, then in self._moves(waiting, edges):
             before = [(self._passes, waiting, edges[:1], then[0])] if len(edges) > 1 else []
-            yield (
-                1,
-                [(self._passes, *then, end), *before, *([(self._weight, node)] if node else [])],
-            )
+            own = [(self._weight, node)] if node else []
+            yield 1, [(self._passes, *then, end), *before, *own]
 
     def _weight(self, node: WeightedNode) -> Iterator[Term]:
-        """A run can have several drawings, and a symmetry can give one drawing several runs."""
+        """Bound a node's factor: a run can have several drawings, and a drawing several runs."""
         outputs = node.sides[DOWN]
         drawings, runs = (
             math.prod(map(math.factorial, Counter(items).values()))

@@ -1,10 +1,12 @@
 """The total weight of a language under the automaton's own weights (Definitions 7 and 8)."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
 from dagmata.certificates.data import Certificate
-from dagmata.core.errors import TooCostlyError, UnsupportedError
+from dagmata.core.errors import OutOfTimeError, TooCostlyError, UnsupportedError
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.results import Answer, Claim, Convergence, NoTruthValue
@@ -15,10 +17,9 @@ from dagmata.dags.lowering.lowered import Lowering
 from dagmata.dags.lowering.paths import covering_rules
 from dagmata.dags.lowering.restrictions import positive_part
 from dagmata.language.rules import required_root_mode
-from dagmata.mass.bounds import TOLERANCE
+from dagmata.mass.bounds import TOLERANCE, SummableLanguage, narrowing_bounds
 from dagmata.mass.equations import DivergesError
-from dagmata.mass.finite import graph_weights
-from dagmata.mass.listing import by_listing
+from dagmata.mass.listing import graph_weights, listing_bounds
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.control_graph import all_derivations
 from dagmata.proofs.whole.decide import Question, witness_using
@@ -31,6 +32,9 @@ from dagmata.runs.weigh import weigh
 
 _LOWER_DEGREE = 8
 _MOST_SPELLED = 256
+_GROWTH_STEPS = 2_000_000
+_STEPS_PER_ORDER = 400_000
+_LISTING_STEPS = 500_000
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,9 @@ def total_mass(
     """
     roots, budget = required_root_mode(automaton, roots), Budget.of(timeout)
     try:
-        total = _total(positive_part(automaton, budget), roots, budget)
+        positive = positive_part(automaton, budget)
+        is_plain = not (positive.has_repeats or positive.has_classes)
+        total = (_plain_total if is_plain else _expanded_total)(positive, roots, budget)
     except TooCostlyError as error:
         total = TotalMass(roots, Convergence.UNKNOWN, ANYTHING, str(error))
     with suppress(TooCostlyError):
@@ -85,39 +91,29 @@ def total_mass(
     return total
 
 
-def _without_idle(automaton: Automaton, roots: Roots, budget: Budget) -> Automaton:
-    """Drop the transitions that linear programs show useless; the classes stay declared."""
-    useful = possibly_useful(automaton, roots, budget, search_steps=0)
-    return Automaton((automaton.transitions[i] for i in useful), classes=automaton.classes)
-
-
-def _total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMass:
-    if any(t.by_class or not t.is_exact for t in automaton.transitions):
-        turn = budget.share(0.75)
-        with suppress(TooCostlyError):
-            settled = _by_growth(certify(automaton, roots, Question.GROWTH, turn).certificate)
-            if settled is not None:
-                return settled
-        automaton = _without_idle(automaton, roots, budget)
-    repeats = [r for t in automaton.transitions for r in t.repeats]
-    classes = [t for t in automaton.transitions if t.by_class]
-    unlimited = any(repeat.limit is None or repeat.limit > _MOST_SPELLED for repeat in repeats)
-    if classes:
-        kind = "infinitely many" if may_be_endless(automaton, classes[0]) else "wildcard"
-        raise UnsupportedError(
-            f"the mass cannot be summed over the {kind} labels of {classes[0].rule}"
-        )
-    if repeats:
-        least = max(t.degree for t in automaton.transitions)
-        degree = (
-            max(least, _LOWER_DEGREE) if unlimited else least + sum(r.limit or 0 for r in repeats)
-        )
-        automaton = expand(automaton, degree, timeout=budget).automaton
-    total = _plain_total(automaton, roots, budget)
-    if unlimited and total.mass is not None:
-        reason = f"with so many repeated edges, only the graphs of degree up to {degree} are summed"
-        return TotalMass(roots, Convergence.UNKNOWN, Interval(total.mass.low, None), reason)
-    return total
+def _expanded_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMass:
+    """Spell out the repeats; if they have no low limit, that gives only a lower bound."""
+    with budget.attempt(_GROWTH_STEPS) as part:
+        settled = _by_growth(certify(automaton, roots, Question.GROWTH, part).certificate)
+        if settled is not None:
+            return settled
+    positions = possibly_useful(automaton, roots, budget, search_steps=0)
+    useful = [automaton.transitions[position] for position in positions]
+    for transition in useful:
+        if transition.by_class:
+            kind = "infinitely many" if may_be_endless(automaton, transition) else "wildcard"
+            raise UnsupportedError(
+                f"the mass cannot be summed over the {kind} labels of {transition.rule}"
+            )
+    limits = [repeat.limit for transition in useful for repeat in transition.repeats]
+    spelled = [limit for limit in limits if limit is not None and limit <= _MOST_SPELLED]
+    degree = max((transition.degree for transition in useful), default=0)
+    degree = degree + sum(spelled) if spelled == limits else max(degree, _LOWER_DEGREE)
+    total = _plain_total(expand(Automaton(useful), degree, timeout=budget).automaton, roots, budget)
+    if spelled == limits or total.mass is None:
+        return total
+    reason = f"with so many repeated edges, only the graphs of degree up to {degree} are summed"
+    return TotalMass(roots, Convergence.UNKNOWN, Interval(total.mass.low, None), reason)
 
 
 def _by_growth(certificate: Certificate) -> TotalMass | None:
@@ -134,37 +130,57 @@ def _plain_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMas
     certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, budget)
     if (settled := _by_growth(certificate)) is not None:
         return settled
-    measure = summable_language(automaton, roots, waiting, budget)
-    weights = [transition.weight for transition in automaton.transitions]
+    mass, cut_short = ANYTHING, ""
     try:
-        trees, cycles = measure.parts(weights, TOLERANCE, budget)
+        for bounds in _bounds(summable_language(automaton, roots, waiting, budget), budget):
+            mass &= bounds
+            if mass.is_exact:
+                return TotalMass(roots, Convergence.CONVERGES, mass, "the sum is exact")
+        if mass.high is None and (reason := _diverges_in_part(automaton, roots, budget)):
+            return TotalMass(roots, Convergence.DIVERGES, None, reason)
     except DivergesError:
         reason = "the weights are too high: a lower bound on their sum is infinite"
         return TotalMass(roots, Convergence.DIVERGES, None, reason)
-    mass = trees + cycles
-    if not mass.is_exact and (
-        listed := graph_weights(automaton, roots, size_bound(automaton, roots, budget), budget)
-    ):
-        mass = Interval(exact := sum(listed, ZERO), exact)
+    except OutOfTimeError as error:
+        cut_short = str(error)
     if mass.high is None:
-        with suppress(TooCostlyError):
-            mass &= by_listing(measure, weights, budget)[0]
-    if mass.high is not None:
-        reason = "the sum is exact" if mass.is_exact else "the sum lies between rigorous bounds"
-        return TotalMass(roots, Convergence.CONVERGES, mass.shortened(), reason)
-    with suppress(TooCostlyError):
-        if reason_to_diverge := _diverges_in_part(automaton, roots, budget):
-            return TotalMass(roots, Convergence.DIVERGES, None, reason_to_diverge)
-    reason = "no upper bound was found: the weights are nearly too high, or the sum is too costly"
-    return TotalMass(roots, Convergence.UNKNOWN, mass.shortened(), reason)
+        cause = cut_short or "the weights are nearly too high, or the sum is too costly"
+        reason = f"no upper bound was found: {cause}"
+        return TotalMass(roots, Convergence.UNKNOWN, mass.shortened(), reason)
+    reason = "the sum lies between rigorous bounds"
+    if cut_short:
+        reason += f"; {cut_short} before they were final"
+    return TotalMass(roots, Convergence.CONVERGES, mass.shortened(), reason)
+
+
+def _bounds(language: SummableLanguage, budget: Budget) -> Iterator[Interval]:
+    """Yield intervals that hold the mass: from equations, and then from lists of graphs."""
+    weights = [transition.weight for transition in language.automaton.transitions]
+    for parts in narrowing_bounds(language, weights, _STEPS_PER_ORDER, budget):
+        yield parts.total
+        if parts.total.is_within(TOLERANCE):
+            break
+    if listed := _few_graph_weights(language.automaton, language.roots, budget):
+        yield Interval.exactly(sum(listed, ZERO))
+    elif parts.total.high is None:
+        yield listing_bounds(language, weights, _LISTING_STEPS, budget)[0]
+
+
+def _few_graph_weights(automaton: Automaton, roots: Roots, budget: Budget) -> list[Fraction] | None:
+    return graph_weights(automaton, roots, size_bound(automaton, roots, budget), budget)
 
 
 def _diverges_in_part(automaton: Automaton, roots: Roots, budget: Budget) -> str | None:
-    heavy = all(transition.weight >= 1 for transition in automaton.transitions)
-    if heavy and certify(automaton, roots, Question.SIZE, budget)[0].claim == Claim.INFINITE:
-        return "infinitely many graphs weigh 1 or more"
-    if roots == Roots.MULTI and _plain_total(automaton, Roots.SINGLE, budget).mass is None:
-        return "the graphs with one root alone have an infinite sum"
+    """Return why the sum is infinite, if a simpler argument than the equations shows it."""
+    if all(transition.weight >= 1 for transition in automaton.transitions):
+        with budget.attempt(_GROWTH_STEPS) as part:
+            if certify(automaton, roots, Question.SIZE, part).certificate.claim == Claim.INFINITE:
+                return "infinitely many graphs weigh 1 or more"
+    if roots == Roots.MULTI:
+        with budget.attempt(_GROWTH_STEPS) as part:
+            if _plain_total(automaton, Roots.SINGLE, part).mass is None:
+                return "the graphs with one root alone have an infinite sum"
+    budget.spend(0)
     return None
 
 
@@ -190,12 +206,9 @@ def _all_positive(automaton: Automaton, roots: Roots, budget: Budget) -> Answer:
             for sketch in connected_graphs(witness) if witness else ():
                 if all(map(lowering.allows, sketch.nodes)):
                     found = labelled(lowering, sketch, "weightless", suspects).graph
-                    seconds = min(budget.seconds_left, DEFAULT_TIMEOUT)
-                    weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)
+                    weighed = weigh(automaton, found, exact=True, roots=roots, timeout=budget)
                     if weighed.runs and weighed.weight == 0:
                         return Answer.NO
-    if answer == Answer.UNKNOWN and (
-        listed := graph_weights(automaton, roots, size_bound(automaton, roots, budget), budget)
-    ):
+    if answer == Answer.UNKNOWN and (listed := _few_graph_weights(automaton, roots, budget)):
         return Answer.YES if all(listed) else Answer.NO
     return answer

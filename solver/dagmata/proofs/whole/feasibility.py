@@ -1,6 +1,5 @@
 """Whether any weights make a whole language a distribution with full support."""
 
-import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -17,9 +16,6 @@ from dagmata.proofs.whole.blow_up import BlowUp, explain
 from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
 from dagmata.proofs.whole.summable import size_bound, summable_language
-
-WEIGHTS_TIMEOUT = 5.0
-"""The most seconds spent, after the verdict, on spreading the mass."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +51,9 @@ class WholeProof(Result, Pictured):
         automaton, budget = self.automaton, Budget(self.timeout)
         if automaton.has_repeats or automaton.has_classes:
             return None
-        # Half of the time is kept for falling back to low weights.
-        seconds = min(math.inf if self.timeout is None else self.timeout / 2, WEIGHTS_TIMEOUT)
         language = summable_language(automaton, self.roots, self.waiting, budget)
         most_nodes = size_bound(automaton, self.roots, budget) if language.is_planar else None
-        return find_weights(language, most_nodes, seconds)
+        return find_weights(language, most_nodes, budget)
 
     @property
     def weights(self) -> dict[str, Fraction] | None:

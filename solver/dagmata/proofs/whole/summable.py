@@ -15,7 +15,7 @@ def summable_language(
 ) -> SummableLanguage:
     """Gather the facts about a summable automaton that has no repeats or classes."""
     useful = possibly_useful(automaton, roots, budget)
-    return SummableLanguage(automaton, roots, waiting, useful, budget=budget)
+    return SummableLanguage(automaton, roots, waiting, useful)
 
 
 def size_bound(automaton: Automaton, roots: Roots, budget: Budget) -> int | None:
