@@ -199,7 +199,8 @@ def _seek_mass_one(
             return 1
         tried.append(Weighting(tuple(weights), mass.shortened()))
         gap = mass.middle - 1
-        return 0 if abs(gap) <= mass.width / 8 else float(gap / (mass.middle + 1))
+        is_near = abs(gap) <= max(mass.width / 8, TOLERANCE / 10)
+        return 0 if is_near else float(gap / (mass.middle + 1))
 
     low, high = 0.0, float(rest)
     while excess(high) < 0:

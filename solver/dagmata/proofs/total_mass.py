@@ -43,6 +43,7 @@ class TotalMass(NoTruthValue):
 
     ``all_positive`` says whether every accepted graph has a positive weight. Divergence by
     factorial growth has a certificate, which is about the transitions of positive weight.
+    ``cut_short`` says that the time limit ended the search, so more time may give more.
     """
 
     _test_instead = "verdict == 'converges', probabilistic == 'yes' or full_support == 'yes'"
@@ -53,6 +54,7 @@ class TotalMass(NoTruthValue):
     reason: str
     all_positive: Answer = Answer.UNKNOWN
     certificate: Certificate | None = field(default=None, repr=False)
+    cut_short: bool = field(default=False, repr=False)
 
     @property
     def probabilistic(self) -> Answer:
@@ -85,7 +87,8 @@ def total_mass(
         is_plain = not (positive.has_repeats or positive.has_classes)
         total = (_plain_total if is_plain else _expanded_total)(positive, roots, budget)
     except TooCostlyError as error:
-        total = TotalMass(roots, Convergence.UNKNOWN, ANYTHING, str(error))
+        is_late = isinstance(error, OutOfTimeError)
+        total = TotalMass(roots, Convergence.UNKNOWN, ANYTHING, str(error), cut_short=is_late)
     with suppress(TooCostlyError):
         return replace(total, all_positive=_all_positive(automaton, roots, budget))
     return total
@@ -145,12 +148,11 @@ def _plain_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMas
         cut_short = str(error)
     if mass.high is None:
         cause = cut_short or "the weights are nearly too high, or the sum is too costly"
-        reason = f"no upper bound was found: {cause}"
-        return TotalMass(roots, Convergence.UNKNOWN, mass.shortened(), reason)
-    reason = "the sum lies between rigorous bounds"
-    if cut_short:
-        reason += f"; {cut_short} before they were final"
-    return TotalMass(roots, Convergence.CONVERGES, mass.shortened(), reason)
+        verdict, reason = Convergence.UNKNOWN, f"no upper bound was found: {cause}"
+    else:
+        verdict, reason = Convergence.CONVERGES, "the sum lies between rigorous bounds"
+        reason += f"; {cut_short} before they were final" if cut_short else ""
+    return TotalMass(roots, verdict, mass.shortened(), reason, cut_short=bool(cut_short))
 
 
 def _bounds(language: SummableLanguage, budget: Budget) -> Iterator[Interval]:
@@ -206,7 +208,8 @@ def _all_positive(automaton: Automaton, roots: Roots, budget: Budget) -> Answer:
             for sketch in connected_graphs(witness) if witness else ():
                 if all(map(lowering.allows, sketch.nodes)):
                     found = labelled(lowering, sketch, "weightless", suspects).graph
-                    weighed = weigh(automaton, found, exact=True, roots=roots, timeout=budget)
+                    seconds = budget.seconds_left
+                    weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)
                     if weighed.runs and weighed.weight == 0:
                         return Answer.NO
     if answer == Answer.UNKNOWN and (listed := _few_graph_weights(automaton, roots, budget)):

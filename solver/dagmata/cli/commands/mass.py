@@ -58,7 +58,7 @@ def _record(total: "TotalMass") -> dict[str, object]:
 def _lines(total: "TotalMass") -> Iterator[str]:
     amount = "infinite" if total.mass is None else total.mass.text()
     yield f"{total.roots}: the mass is {'unknown, but ' * (total.verdict == 'unknown')}{amount}"
-    if total.verdict != "converges" or "time limit" in total.reason:
+    if total.verdict != "converges" or total.cut_short:
         yield from sentence(total.reason)
     is_near = total.probabilistic == "unknown" and total.verdict == "converges"
     yield f"  probabilistic: {total.probabilistic}{' (1 is in the interval)' * is_near}"
