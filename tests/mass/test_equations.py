@@ -3,12 +3,17 @@ from fractions import Fraction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dagmata.core.limits import NEVER
-from dagmata.mass.equations import DivergesError, TermLimit, bound_sums
+from dagmata.core.limits import Budget
+from dagmata.mass.equations import DivergesError, bound_sums
 
 TERMS = st.tuples(
     st.integers(1, 12).map(lambda n: Fraction(n, 16)), st.lists(st.integers(0, 2), max_size=3)
 )
+
+
+def bounds_of(function, steps):
+    budget = Budget()
+    return bound_sums([(function, 0)], budget.part(steps), budget)[0]
 
 
 def iterated(system, rounds):
@@ -31,7 +36,7 @@ def test_bounds_agree_with_plain_iteration(system):
 
     early, late = iterated(system, 1500), iterated(system, 3000)
     try:
-        (bounds,) = bound_sums([(unknown, 0)], TermLimit(1000, NEVER))
+        bounds = bounds_of(unknown, 1000)
     except DivergesError:
         assert late > 1e20 or late > early + 1e-3
         return
@@ -44,7 +49,7 @@ def test_what_the_budget_leaves_out_has_no_upper_bound():
     def halves(n):
         return [(Fraction(1, 2), []), (Fraction(1, 2), [(halves, n + 1)])]
 
-    (bounds,) = bound_sums([(halves, 0)], TermLimit(60, NEVER))
+    bounds = bounds_of(halves, 60)
     assert 0.999 < bounds.low < 1
     assert bounds.high is None
 
@@ -56,6 +61,6 @@ def test_a_system_too_large_for_dense_algebra_is_still_bounded():
         yield Fraction(1, 4), [(trees, (state + 1) % size), (trees, state * 7 % size)]
         yield Fraction(3, 4), []
 
-    (bounds,) = bound_sums([(trees, 0)], TermLimit(10**6, NEVER))
+    bounds = bounds_of(trees, 10**6)
     assert 1 in bounds
     assert bounds.is_within(1e-9)

@@ -1,10 +1,15 @@
 from fractions import Fraction
 
 import pytest
+from hypothesis import assume, given, settings
 
 from dagmata import UnsupportedError, count, total_mass, verify
+from dagmata.core import limits
 from tests.oracles.language import brute_language
-from tests.proofs.whole.samples import EXPECTED, MODES, ambiguous_automaton, automaton, case
+from tests.proofs.whole.samples import EXPECTED, MODES, automaton, case
+from tests.strategies import automata
+
+LOW = [Fraction(n, 1000) for n in (1, 2, 3)]
 
 
 def test_example_3_has_mass_three_halves():
@@ -113,16 +118,28 @@ def test_bounds_hold_the_mass_of_the_cases(roots):
 
 
 @pytest.mark.parametrize("roots", MODES)
-@pytest.mark.parametrize("ordered", [False, True])
-def test_bounds_hold_the_mass_of_random_automata(roots, ordered):
-    checked = 0
-    for seed in range(44, 58) if ordered else range(90):
-        sample = ambiguous_automaton(seed, ordered)
-        total = total_mass(sample, roots, timeout=0.3 if ordered else 10)
-        if total.verdict == "converges":
-            masses = [row.mass for row in count(sample, roots, 6)]
-            checked += bool(assert_matches_small_graphs(total.mass, masses).low)
-    assert checked >= 3
+@pytest.mark.parametrize("variant", ["plain", "planar"])
+def test_bounds_hold_the_mass_of_random_automata(roots, variant, monkeypatch):
+    # A deep planar stack takes all the steps that it is given.
+    monkeypatch.setattr("dagmata.proofs.total_mass._STEPS_PER_ORDER", 3000)
+    monkeypatch.setattr("dagmata.proofs.total_mass._LISTING_STEPS", 3000)
+    positive = []
+
+    @settings(max_examples=60 if variant == "plain" else 12)
+    @given(automata(variant, most_nodes=5 if variant == "planar" else 7, weights=LOW))
+    def check(sample):
+        # Planar emptiness is undecidable, so only automata with a small graph are asked about.
+        masses = [row.mass for row in count(sample, roots, 6)]
+        assume(any(masses) or variant == "plain")
+        total = total_mass(sample, roots, timeout=None)
+        if total.verdict == "diverges":
+            assert verify(sample, total.certificate)
+        else:
+            assert total.verdict == "converges"
+            positive.append(assert_matches_small_graphs(total.mass, masses).low > 0)
+
+    check()
+    assert sum(positive) >= 5
 
 
 @pytest.mark.parametrize(
@@ -172,3 +189,14 @@ def test_a_small_planar_language_is_summed_exactly():
 def test_out_of_time_is_unknown():
     total = total_mass(case("binary_trees"), "single", timeout=0)
     assert (total.verdict, total.probabilistic) == ("unknown", "unknown")
+    assert total.cut_short
+
+
+def test_bounds_that_the_time_limit_cut_short_still_hold_and_say_so(monkeypatch):
+    ticks = iter(range(10**9))
+    monkeypatch.setattr(limits, "monotonic", lambda: next(ticks))
+    final = total_mass(case("binary_trees"), "single", timeout=10**9)
+    early = total_mass(case("binary_trees"), "single", timeout=next(ticks) * 2 // 3)
+    assert (early.verdict, early.cut_short, final.cut_short) == ("converges", True, False)
+    assert early.mass.low < final.mass.low < early.mass.high
+    assert "time limit" in early.reason

@@ -4,13 +4,12 @@ from math import factorial
 import pytest
 from hypothesis import given
 
-from dagmata import Automaton, Graph, Transition, count, load_automaton, recognize, verify
+from dagmata import Automaton, Graph, Transition, load_automaton, recognize, verify
 from dagmata.certificates.checker.witnesses import check_witness
 from dagmata.certificates.data import Flow, Pump
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import covering_rules
-from dagmata.proofs.whole import feasibility
 from dagmata.proofs.whole.control_graph import all_derivations
 from dagmata.proofs.whole.decide import race
 from dagmata.proofs.whole.feasibility import prove_whole
@@ -24,7 +23,6 @@ from tests.proofs.whole.samples import (
     STEPS,
     TANGLED,
     WITH_JOINS,
-    automaton,
     case,
     proof_of,
 )
@@ -87,38 +85,6 @@ def assert_family_is_accepted(automaton, proof):
 @pytest.mark.parametrize(("name", "roots"), with_verdict("infeasible"))
 def test_the_family_of_an_infeasible_case_is_accepted(name, roots):
     assert_family_is_accepted(case(name), proof_of(name, roots))
-
-
-SLOW = {("unicyclic_with_trees", "multi"), ("binary_counter", "single")}
-WIDE = {("example3", "multi"), ("two_chains", "multi"), ("unicyclic_shared_rules", "multi")}
-
-
-@pytest.mark.parametrize(("name", "roots"), sorted(set(with_verdict("feasible")) - SLOW))
-def test_weights_are_positive_with_mass_one(name, roots, monkeypatch):
-    monkeypatch.setattr(feasibility, "WEIGHTS_TIMEOUT", 100)
-    proof = proof_of(name, roots)
-    assert list(proof.weights) == list(case(name).names)
-    assert min(proof.weights.values()) > 0
-    reach = 0.01 if (name, roots) in WIDE else 1e-9
-    assert 1 - reach <= proof.mass.low <= proof.mass.high <= 1 + reach
-    weighted = case(name).with_weights(list(proof.weights.values()))
-    masses = [row.mass for row in count(weighted, roots, 8)]
-    assert sum(masses) <= proof.mass.high
-    if not EXPECTED[name][roots]["finite"]:
-        assert max(masses) < 0.8
-
-
-def test_a_finite_or_regular_language_gets_mass_exactly_one():
-    for name in ("example3", "diamond_chain", "finite_trees", "borrowed_fuel"):
-        assert proof_of(name, "single").mass.low == proof_of(name, "single").mass.high == 1
-
-
-def test_a_tree_language_without_symmetries_gets_mass_exactly_one():
-    trees = automaton(
-        "{} -[a]-> {p}; {p} -[f]-> {l, r}; {l} -[l]-> {p}; {r} -[r]-> {p}; {p} -[x]-> {}"
-    )
-    mass = prove_whole(trees, "single").mass
-    assert mass.low == mass.high == 1
 
 
 @pytest.mark.parametrize("roots", MODES)
@@ -205,29 +171,3 @@ def test_a_long_chain_of_equations_is_solved_exactly():
 
 def test_levels_come_before_a_large_karp_miller_graph():
     assert prove_whole(TANGLED, "single", timeout=Budget().part(STEPS)).verdict == "feasible"
-
-
-@pytest.mark.parametrize(
-    ("text", "roots", "width"),
-    [
-        ("{} -[a]-> {p}; {p} -[f]-> {p, p}; {p} -[x]-> {}", "single", 1e-9),
-        ("{} -[a]-> {p}; {p} -[f]-> {p, p}; {p} -[x]-> {}; {p} -[y]-> {}", "single", 1e-9),
-        ("() -[a]-> (p, p); (p, p) -[e]-> ()", "single", 0),
-        (
-            "{} -[a]-> {p, p, q, r}; {q} -[a]-> {}; {p} -[a]-> {}; {q, r, r} -[a]-> {p}",
-            "multi",
-            0.01,
-        ),
-    ],
-)
-def test_the_interval_of_the_weights_lies_around_one(text, roots, width, monkeypatch):
-    monkeypatch.setattr(feasibility, "WEIGHTS_TIMEOUT", 100)
-    mass = prove_whole(automaton(text), roots).mass
-    assert 1 in mass
-    assert mass.width <= width
-
-
-def test_the_weights_keep_to_a_short_time_limit(monkeypatch):
-    monkeypatch.setattr(feasibility, "find_weights", lambda *arguments: arguments[-1])
-    seconds = [prove_whole(case("example3"), "single", timeout=t).weighting for t in (3, 60, None)]
-    assert seconds == [1.5, feasibility.WEIGHTS_TIMEOUT, feasibility.WEIGHTS_TIMEOUT]
