@@ -123,10 +123,12 @@ def test_bounds_hold_the_mass_of_random_automata(roots, variant, monkeypatch):
     # A deep planar stack takes all the steps that it is given.
     monkeypatch.setattr("dagmata.proofs.total_mass._STEPS_PER_ORDER", 3000)
     monkeypatch.setattr("dagmata.proofs.total_mass._LISTING_STEPS", 3000)
+    # With many roots a planar automaton has only the overcount, which needs lower weights.
+    weights = [w / 100 for w in LOW] if (variant, roots) == ("planar", "multi") else LOW
     positive = []
 
     @settings(max_examples=60 if variant == "plain" else 12)
-    @given(automata(variant, most_nodes=5 if variant == "planar" else 7, weights=LOW))
+    @given(automata(variant, most_nodes=5 if variant == "planar" else 7, weights=weights))
     def check(sample):
         # Planar emptiness is undecidable, so only automata with a small graph are asked about.
         masses = [row.mass for row in count(sample, roots, 6)]
