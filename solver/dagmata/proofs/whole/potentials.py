@@ -79,6 +79,14 @@ def rising_potential(graph: ControlGraph, budget: Budget) -> Potential:
     )
 
 
+def level_potential(graph: ControlGraph, budget: Budget) -> Potential:
+    """Do as `rising_potential` does for the moves on cycles alone, which makes fewer levels."""
+    unknowns = _Unknowns(graph)
+    rows = [unknowns.gain(move) for move in graph.moves if not graph.is_on_cycle(move)]
+    wanted = [unknowns.gain(move) for move in graph.moves if graph.is_on_cycle(move)]
+    return unknowns.read(graph.net.cones.widest_point(unknowns.end, rows, wanted, budget))
+
+
 def find_rank(graph: ControlGraph, finite: bool, budget: Budget) -> Rank | None:
     """Show that no graph has more edges than nodes (Theorem 5), or that all are small (7b)."""
     unknowns = _Unknowns(graph)

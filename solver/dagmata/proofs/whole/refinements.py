@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 from dagmata.certificates.data import Branch, Move, Observe, Potential, Step, Track
 from dagmata.core.limits import Budget
 from dagmata.proofs.whole.control_graph import ControlGraph
-from dagmata.proofs.whole.potentials import rising_potential
+from dagmata.proofs.whole.potentials import level_potential
 
 Note = TypeVar("Note", bound=Hashable)
 Marking = tuple[float, ...]
@@ -164,7 +164,7 @@ def _observe(
 
 def _levels(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
     """Unroll the cycles that can be taken only so often."""
-    potential = rising_potential(graph, budget)
+    potential = level_potential(graph, budget)
     if not any(graph.is_on_cycle(move) and graph.gain(potential, move) for move in graph.moves):
         return None
     observed = _observe(graph, potential, 0, limit, budget)
