@@ -22,8 +22,10 @@ from .core.errors import TooCostlyError as TooCostlyError
 from .core.errors import UnsupportedError as UnsupportedError
 from .core.intervals import Bounds as Bounds
 from .core.intervals import Interval as Interval
+from .core.results import Answer as Answer
 from .core.results import Cardinality as Cardinality
 from .core.results import Claim as Claim
+from .core.results import Convergence as Convergence
 from .core.results import Feasibility as Feasibility
 from .core.results import Membership as Membership
 from .dags.automaton import Automaton as Automaton
@@ -108,12 +110,14 @@ from .learning.reports import CycleReport as CycleReport
 from .learning.table import Backbone as Backbone
 from .learning.table import RuleTable as RuleTable
 from .learning.table import Schema as Schema
+from .mass.weights import Weighting as Weighting
 from .proofs.bounded.algebraic import Algebraic as Algebraic
 from .proofs.bounded.prove import BoundedProof as BoundedProof
 from .proofs.bounded.prove import smallest_infeasible_bound as smallest_infeasible_bound
 from .proofs.enumerate import enumerate_graphs as enumerate_graphs
 from .proofs.prove import BothModes as BothModes
 from .proofs.prove import prove as prove
+from .proofs.total_mass import TotalMass as TotalMass
 from .proofs.total_mass import total_mass as total_mass
 from .proofs.whole.blow_up import BlowUp as BlowUp
 from .proofs.whole.emptiness import CardinalityProof as CardinalityProof
