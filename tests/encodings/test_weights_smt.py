@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dagmata.backends.reals import solve_reals
-from dagmata.core.limits import NEVER
+from dagmata.core.limits import Budget
 from dagmata_encodings.weights_smt import Atom, real_script, symbol
 
 fractions = st.fractions(-3, 3, max_denominator=4)
@@ -19,13 +19,13 @@ def test_a_script_evaluates_its_polynomial(terms, x, y):
     pins = [[Atom({(0,): 1}, "=", x)], [Atom({(1,): 1}, "=", y)]]
     script = real_script([*pins, [Atom({**terms, (2,): -1}, "=", 0)]], {})
     value = sum(c * prod((x, y)[variable] for variable in m) for m, c in terms.items())
-    assert solve_reals(script, [symbol(2)], NEVER) == [value]
+    assert solve_reals(script, [symbol(2)], Budget()) == [value]
 
 
 def test_one_atom_of_a_clause_is_enough():
     sign = [Atom({(0,): 1}, "<", -1), Atom({(0,): 1}, ">", 1)]
-    assert solve_reals(real_script([sign, [Atom({(0,): 1}, "=", 2)]], {}), [], NEVER) == []
-    assert solve_reals(real_script([sign, [Atom({(0,): 1}, "=", 0)]], {}), [], NEVER) is None
+    assert solve_reals(real_script([sign, [Atom({(0,): 1}, "=", 2)]], {}), [], Budget()) == []
+    assert solve_reals(real_script([sign, [Atom({(0,): 1}, "=", 0)]], {}), [], Budget()) is None
 
 
 def test_the_text_is_stable_and_names_stay_comments():

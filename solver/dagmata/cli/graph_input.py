@@ -109,7 +109,7 @@ def graph_error(graph: Graph, fault: str) -> InputError:
 
 
 @dataclass(frozen=True)
-class Question:
+class QueryOptions:
     """What counts as a run. A command with a parameter of this type has all these options."""
 
     roots: RootMode = None

@@ -136,22 +136,6 @@ class Budget:
 
         return resumed(self.seconds_left)
 
-    def share(self, fraction: float) -> "Budget":
-        """Return the moment at which this part of the time left will have passed."""
-        part = Budget(self.seconds_left * fraction)
-        part.timeout = self.timeout
-        return part
-
-    def sparing(self, seconds: float) -> "Budget":
-        """Return an earlier moment, which leaves so many seconds but at most half of the time."""
-        return self.share(1 - seconds / max(self.seconds_left, 2 * seconds))
-
-    def within(self, seconds: float) -> "Budget":
-        """Return the moment so many seconds from now, or this one if it comes sooner."""
-        return Budget(seconds) if seconds < self.seconds_left else self
-
 
 TimeLimit = float | Budget | None
 """Seconds from now, the budget of a larger job, or None for no limit."""
-
-NEVER = Budget()

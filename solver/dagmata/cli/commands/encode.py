@@ -26,7 +26,7 @@ def command(
     ] = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     *,
-    question: graph_input.Question,
+    question: graph_input.QueryOptions,
     reading: graph_input.Graphs,
 ) -> None:
     """Write a recognition query as DIMACS or SMT-LIB, with a legend, for any other solver."""

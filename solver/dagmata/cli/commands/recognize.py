@@ -51,7 +51,7 @@ def command(
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     jobs: options.Jobs = 1,
     *,
-    question: graph_input.Question,
+    question: graph_input.QueryOptions,
     reading: graph_input.Graphs,
     report: Report,
 ) -> None:

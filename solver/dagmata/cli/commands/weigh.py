@@ -39,7 +39,7 @@ def command(
     ] = MAX_PRODUCTS,
     jobs: options.Jobs = 1,
     *,
-    question: graph_input.Question,
+    question: graph_input.QueryOptions,
     reading: graph_input.Graphs,
     report: Report,
 ) -> None:
