@@ -88,11 +88,11 @@ from .grammars.operations.split_merge import merge_losses as merge_losses
 from .grammars.operations.split_merge import split as split
 from .grammars.parsing.parser import Parse as Parse
 from .grammars.parsing.parser import Parser as Parser
-from .grammars.training.inspection import Substate as Substate
-from .grammars.training.inspection import substates as substates
 from .grammars.training.lexicon import Lexicon as Lexicon
 from .grammars.training.model import Model as Model
+from .grammars.training.model import Substate as Substate
 from .grammars.training.model import Treebank as Treebank
+from .grammars.training.model import substates as substates
 from .grammars.training.scoring import score as score
 from .grammars.training.scoring import score_all as score_all
 from .grammars.training.settings import Settings as Settings

@@ -84,12 +84,9 @@ def evaluate(
         counted = [tag not in punctuation for _, tag in true_tokens]
         true_brackets = _brackets(truth, counted, function_tags)
         brackets = _brackets(guess, counted, function_tags) if tokens else Counter()
-        for tally, found in (
-            (matched, true_brackets & brackets),
-            (wanted, true_brackets),
-            (offered, brackets),
-        ):
-            tally.update(label for label, _, _ in found.elements())
+        matched.update(label for label, _, _ in (true_brackets & brackets).elements())
+        wanted.update(label for label, _, _ in true_brackets.elements())
+        offered.update(label for label, _, _ in brackets.elements())
         sentences += 1
         unparsed += not tokens
         exact += bool(tokens) and brackets == true_brackets

@@ -82,9 +82,8 @@ class Lexicon:
                 if not rank:
                     counts[labels[node], labels[node - 1], first] += tree.count
                     first = False
-        return Lexicon(
-            dict(counts), rare, min(1.0, median([tree.count for tree in trees] or [1.0]))
-        )
+        unit = min(1.0, median([tree.count for tree in trees] or [1.0]))
+        return Lexicon(dict(counts), rare, unit)
 
     @cached_property
     def tags(self) -> dict[str, int]:
@@ -157,9 +156,8 @@ class Lexicon:
         word = self._respelled(word)
         seen = self._vector(self.words.get(word, {}))
         count = sum(self.words.get(word, {}).values())
-        guess = self._guess(
-            tuple(takewhile(self._tags_by_clue.__contains__, self._clues(word, first)))
-        )
+        clues = takewhile(self._tags_by_clue.__contains__, self._clues(word, first))
+        guess = self._guess(tuple(clues))
         prior = _SPELLING * self.unit
         return (seen + prior * guess) * ((count or self.unit) / (count + prior))
 
@@ -230,9 +228,8 @@ class OpenVocabulary:
         state = table.first_state[heads][owner] + substate
         is_lexical = np.isin(table.schema, schemas)
         first = offsets(table.sizes[heads])[np.searchsorted(schemas, table.schema[is_lexical])]
-        weights = sums(
-            first + table.substates[is_lexical, 0], table.weights[is_lexical], len(owner)
-        )
+        places = first + table.substates[is_lexical, 0]
+        weights = sums(places, table.weights[is_lexical], len(owner))
 
         def per_occurrence(weights: Floats) -> Floats:
             expected = sums(owner, weights * state_counts[state])[owner]
