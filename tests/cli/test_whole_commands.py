@@ -99,7 +99,7 @@ def test_a_verdict_stands_when_the_time_runs_out_on_its_weights(
     cli, tmp_path, monkeypatch, as_json
 ):
     find = feasibility.find_weights
-    monkeypatch.setattr(feasibility, "find_weights", lambda *a: find(*a[:3], 0, Budget(0)))
+    monkeypatch.setattr(feasibility, "find_weights", lambda *a: find(*a[:2], Budget(0)))
     arguments = "prove", CASES / "example3.dga", "--roots", "single", *as_json
     done = cli(*arguments)
     assert ("feasible" in done.out, "before weights" in done.err, done.status) == (True, True, 0)

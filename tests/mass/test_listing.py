@@ -6,8 +6,7 @@ from dagmata import total_mass
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.mass.bounds import SummableLanguage
-from dagmata.mass.listing import listing_bounds
-from dagmata.mass.spanning_trees import overcount
+from dagmata.mass.listing import listing_bounds, overcount
 from tests.proofs.whole.samples import automaton, case
 
 

@@ -19,7 +19,7 @@ _NONLINEAR_UNITS_PER_STEP = 5
 
 
 class SmtSolver:
-    """An incremental z3 solver. ``logic`` picks z3's solver for that logic, such as ``QF_NRA``.
+    """An incremental z3 solver. ``logic`` picks a solver for that logic, such as ``QF_NRA``.
 
     Each has a context of its own, since the terms of earlier questions would change z3's search.
 
@@ -34,17 +34,13 @@ class SmtSolver:
             # z3's own choice for this logic gives several methods a slice of time each.
             self._solver = z3.Tactic("qfnra-nlsat", context).solver()
             self._units_per_step = _NONLINEAR_UNITS_PER_STEP
+        elif logic == "QF_LIA":
+            self._solver = z3.SimpleSolver(context)
+            # z3's newer arithmetic can spend half a minute on these without looking at the clock.
+            self._solver.set("arith.solver", 2)
         else:
             self._solver = z3.SolverFor(logic, context) if logic else z3.SimpleSolver(context)
         self.add(script)
-
-    @classmethod
-    def for_integers(cls, script: str) -> "SmtSolver":
-        """Return a solver for hard linear problems over the integers."""
-        solver = cls(script)
-        # z3's newer arithmetic can spend half a minute on these without looking at the clock.
-        solver._solver.set("arith.solver", 2)
-        return solver
 
     def add(self, script: str) -> None:
         """Add declarations and assertions."""
@@ -66,8 +62,10 @@ class SmtSolver:
         """
         budget.spend()
         milliseconds = math.ceil(min(budget.seconds_left * 1000 + 1, _NO_LIMIT))
+        allowed = (budget.steps_left + 1) * self._units_per_step
+        rlimit = int(allowed) if allowed < _NO_LIMIT else 0  # For z3, 0 stands for no limit.
         # Setting these on the solver would take longer than a small question does.
-        for name, limit in ("timeout", milliseconds), ("rlimit", self._unit_limit(budget)):
+        for name, limit in ("timeout", milliseconds), ("rlimit", rlimit):
             z3.Z3_update_param_value(self._solver.ctx.ref(), name, str(limit))
         outcome = self._solver.check()
         units = int(getattr(self._solver.statistics(), "rlimit_count", 0))
@@ -84,11 +82,6 @@ class SmtSolver:
             # z3 swallows Ctrl-C and reports it as a reason.
             raise KeyboardInterrupt
         raise TooCostlyError(f"z3 gave up: {reason}")
-
-    def _unit_limit(self, budget: Budget) -> int:
-        """Return z3's limit for the steps left and one more; 0 stands for none."""
-        units = (budget.steps_left + 1) * self._units_per_step
-        return int(units) if units < _NO_LIMIT else 0
 
     def model(self) -> Any:
         """After a successful check, return z3's own model, for other backend modules."""

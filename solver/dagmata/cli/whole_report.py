@@ -4,11 +4,10 @@ import re
 import sys
 import textwrap
 from collections.abc import Iterator
-from decimal import Context
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from dagmata.core.numbers import rounded_text, short_text
+from dagmata.core.numbers import ratio_or_decimal_text
 
 if TYPE_CHECKING:
     from dagmata.core.intervals import Interval
@@ -16,9 +15,9 @@ if TYPE_CHECKING:
     from dagmata.proofs.whole.feasibility import WholeProof
     from dagmata.proofs.whole.witness_graphs import ExampleGraph
 
-_DIGITS = 12
 _MOST_LISTED = 40
 _MOST_EDGES = 36
+_PARAGRAPH = textwrap.TextWrapper(96, "  ", "  ", break_long_words=False, break_on_hyphens=False)
 
 
 def whole_record(proof: "WholeProof") -> dict[str, object]:
@@ -48,25 +47,9 @@ def interval_record(interval: "Interval | None") -> dict[str, Fraction | None] |
     return None if interval is None else {"low": interval.low, "high": interval.high}
 
 
-def interval_text(interval: "Interval") -> str:
-    """Write an interval with its ends rounded outward."""
-    if interval.is_exact:
-        text = short_text(interval.low)
-        return f"about {text[1:]}" if text.startswith("~") else f"exactly {text}"
-    low = rounded_text(interval.low, False, _DIGITS)
-    if interval.high is None:
-        return f"at least {low}"
-    return f"between {low} and {rounded_text(interval.high, True, _DIGITS)}"
-
-
 def sentence(reason: str) -> list[str]:
     """Return the indented lines of a reason, as a sentence."""
-    return _wrapped(f"{reason[:1].upper()}{reason[1:]}.")
-
-
-def _wrapped(text: str) -> list[str]:
-    lines = textwrap.wrap(text, 94, break_long_words=False, break_on_hyphens=False)
-    return [f"  {line}" for line in lines]
+    return _PARAGRAPH.wrap(f"{reason[:1].upper()}{reason[1:]}.")
 
 
 def whole_lines(proof: "WholeProof") -> Iterator[str]:
@@ -79,15 +62,11 @@ def whole_lines(proof: "WholeProof") -> Iterator[str]:
         return
     yield from sentence(proof.reason)
     if proof.weights and proof.mass:
-        yield f"  The mass under these weights is {interval_text(proof.mass)}:"
-        yield from _capped([f"    {name} = {_weight_text(w)}" for name, w in proof.weights.items()])
+        yield f"  The mass under these weights is {proof.mass.text()}:"
+        weights = proof.weights.items()
+        yield from _capped([f"    {name} = {ratio_or_decimal_text(w)}" for name, w in weights])
     elif proof.verdict in ("feasible", "summable"):
         yield "  No weights are computed for an automaton with repeats or label classes."
-
-
-def _weight_text(weight: Fraction) -> str:
-    decimal = Context(15).divide(*weight.as_integer_ratio())
-    return f"{decimal:g}" if weight.denominator > 1000 and decimal == weight else short_text(weight)
 
 
 def _abridged(line: str) -> str:
@@ -95,13 +74,11 @@ def _abridged(line: str) -> str:
     if len(line) <= 160:
         return line
     left, arrow, right = re.split(r"( -[\[<].*[\]>]-> )", line, maxsplit=1, flags=re.DOTALL)
-    return _side(left) + arrow + _side(right)
-
-
-def _side(text: str) -> str:
-    return (
-        text if len(text) <= 70 else f"{text[:70].rpartition(', ')[0] or text[:70]}, ...{text[-1]}"
+    left, right = (
+        side if len(side) <= 70 else f"{side[:70].rpartition(', ')[0] or side[:70]}, ...{side[-1]}"
+        for side in (left, right)
     )
+    return left + arrow + right
 
 
 def _capped(lines: list[str]) -> list[str]:
@@ -110,7 +87,7 @@ def _capped(lines: list[str]) -> list[str]:
 
 
 def _blow_up_lines(proof: "WholeProof", blow_up: "BlowUp") -> Iterator[str]:
-    yield from _wrapped(blow_up.account)
+    yield from _PARAGRAPH.wrap(blow_up.account)
     transitions = dict(zip(proof.automaton.names, proof.automaton.transitions, strict=True))
     rules = (f"    {name}: {transitions[name].rule}" for name in blow_up.transitions)
     yield from _capped([_abridged(line) for line in rules])

@@ -6,10 +6,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
-from dagmata.certificates.data import (
-    KINDS,
-    Certificate,
-)
+from dagmata.certificates.data import KINDS, Certificate
 from dagmata.certificates.plain_values import rebuilt
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import MAX_DIGITS, exact_text

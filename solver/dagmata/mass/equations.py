@@ -78,7 +78,10 @@ def _one_bound(
         sides = [_substituted(positive[unknown], places, values, budget) for unknown in component]
         point = solve(tuple(sides))[upper] if all(sides) else None
         for unknown, place in places.items():
-            values[unknown] = _shortened(point[place], upper) if point else None
+            value = point[place] if point else None
+            if value and value.denominator.bit_length() >= _MOST_EXACT_BITS:
+                value = rounded(value, upper, 128)
+            values[unknown] = value
     return [values.get(unknown, ZERO) for unknown in wanted]
 
 
@@ -129,8 +132,3 @@ def _substituted(
                 factor *= value
         merged[tuple(sorted(places[i] for i in unknowns if i in places))] += factor
     return tuple((factor, unknowns) for unknowns, factor in merged.items())
-
-
-def _shortened(value: Fraction, up: bool) -> Fraction:
-    """Keep a value exact unless it has grown too long to be worth it."""
-    return value if value.denominator.bit_length() < _MOST_EXACT_BITS else rounded(value, up, 128)

@@ -50,23 +50,18 @@ class Arrivals:
     """The nodes that an edge can arrive at in one direction, by state and shape, less the edge."""
 
     def __init__(self, nodes: Iterable[WeightedNode], direction: int) -> None:
+        from networkx.utils import UnionFind
+
         self.by_state: dict[str, dict[Appearance, list[WeightedNode]]] = defaultdict(dict)
         for node in nodes:
             for state in dict.fromkeys(node.sides[1 - direction]):
                 rest = node.without(1 - direction, state)
                 self.by_state[state].setdefault(node.shape, []).append(rest)
         # States of different kinds never lead to nodes that look alike.
-        self.kind: dict[str, str] = {}
-        states_at = defaultdict(list)
+        alike = UnionFind()
         for state, shapes in self.by_state.items():
-            for shape in shapes:
-                states_at[shape].append(state)
-        for first in self.by_state:
-            queue = [first]
-            for state in queue:
-                if state not in self.kind:
-                    self.kind[state] = first
-                    queue += (q for s in self.by_state[state] for q in states_at.pop(s, ()))
+            alike.union(state, *shapes)
+        self.kind = {state: alike[state] for state in self.by_state}
 
     def shared(self, states: Iterable[str]) -> list[Appearance]:
         """Return the shapes that all these states can arrive at."""
@@ -101,12 +96,8 @@ class HangingTrees:
     """Sums over hanging trees. Cycles of more than ``order`` subtrees are only bounded."""
 
     def __init__(
-        self,
-        nodes: Sequence[WeightedNode],
-        directions: Sequence[int],
-        order: int,
-        budget: Budget,
-    ):
+        self, nodes: Sequence[WeightedNode], directions: Sequence[int], order: int, budget: Budget
+    ) -> None:
         self.order, self.budget = order, budget
         self.closable = _closable(nodes, directions)
         usable = [node for node in nodes if self._unclosable(node) < 2]
@@ -121,7 +112,7 @@ class HangingTrees:
     def forest(self, direction: int, bundles: Iterable[States]) -> list[Sum] | None:
         """Return the factors for one forest that serves all the bundles; None if none does."""
         kind = self.arrivals[direction].kind
-        by_kind: dict[str, list[States]] = defaultdict(list)
+        by_kind: dict[object, list[States]] = defaultdict(list)
         number = 0
         for bundle in bundles:
             if not self.can_close(direction, bundle):

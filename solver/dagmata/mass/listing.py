@@ -1,6 +1,9 @@
-"""The mass from lists of graphs: all of them if they are few, else the smallest."""
+"""The mass from lists of graphs: all of them if they are few, else the smallest and a tail."""
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
@@ -10,7 +13,8 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.language.count import count
 from dagmata.language.enumerate import graphs_by_size
 from dagmata.mass.bounds import TOLERANCE, SummableLanguage
-from dagmata.mass.spanning_trees import overcount
+from dagmata.mass.equations import DivergesError, Term, bound_sums
+from dagmata.mass.hanging_trees import DOWN, UP, Arrivals, States, WeightedNode
 from dagmata.runs.weigh import weigh
 
 _MOST_WEIGHED = 1000
@@ -76,3 +80,40 @@ def listing_bounds(
         if size < nodes or mass.is_within(TOLERANCE):
             break
     return mass, size
+
+
+def overcount(
+    language: SummableLanguage, weights: Sequence[Fraction], budget: Budget
+) -> Fraction | None:
+    """Return an upper bound on the mass, which for low weights is finite; else None.
+
+    Each graph is a spanning tree with marks that say where other edges go (Theorems 2, 5 and 8).
+    """
+    nodes, one_root = language.nodes(weights), language.has_one_root
+    waiting = 1 if language.is_planar else max(language.waiting, 1)
+    arrivals = [Arrivals(nodes, direction) for direction in (UP, DOWN)]
+    joined = {q for node in nodes if len(node.sides[UP]) > 1 for q in node.sides[UP]}
+
+    def edge(direction: int, state: str) -> Iterator[Term]:
+        if not one_root or state in joined:
+            # With many roots a mark opens or closes an edge; with one, the edge waits.
+            yield (1 if one_root else 2), []
+        for reached in arrivals[direction].by_state[state].values():
+            yield from onward(reached)
+
+    def onward(reached: Sequence[WeightedNode]) -> Iterator[Term]:
+        by_sides: dict[tuple[States, States], Fraction] = defaultdict(Fraction)
+        for node in reached:
+            by_sides[node.sides] += node.weight
+        for (inputs, outputs), weight in by_sides.items():
+            below = [(edge, DOWN, state) for state in outputs]
+            if one_root:
+                yield weight * math.factorial(len(outputs)) * waiting ** len(inputs), below
+            else:
+                above = [(edge, UP, state) for state in inputs]
+                yield weight * math.factorial(len(inputs + outputs) + 1), above + below
+
+    firsts = tuple(node for node in nodes if not (one_root and node.sides[UP]))
+    with suppress(DivergesError):
+        return bound_sums([(onward, firsts)], budget, budget)[0].high
+    return None

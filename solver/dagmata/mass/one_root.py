@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import chain, product
+from math import prod
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
@@ -109,19 +110,15 @@ class Core:
                 [way for n in g.get(outward, ()) for way in self._divisions(n)] for g in groups
             ]
             # A node with one input is in the core only if one of its outputs is.
-            for size in sorted(
-                {len(core) for core, _, _ in options[0]} - {0 if len(inputs[0]) == 1 else -1}
-            ):
-                for picked in product(
-                    *([o for o in each if len(o[0]) == size] for each in options)
-                ):
+            sizes = {len(core) for core, _, _ in options[0] if core or len(inputs[0]) != 1}
+            for size in sorted(sizes):
+                fitting = ([way for way in ways if len(way[0]) == size] for ways in options)
+                for picked in product(*fitting):
                     self.budget.spend()
                     cores, rests, weights = zip(*picked, strict=True)
                     trees = self.hanging.forest(DOWN, rests)
                     for orbits, share in self.orbits(cores).items() if trees is not None else ():
-                        for weight in weights:
-                            share *= weight
-                        merged[orbits, tuple(trees or ())] += share
+                        merged[orbits, tuple(trees or ())] += share * prod(weights)
         return [(weight, orbits, list(trees)) for (orbits, trees), weight in merged.items()]
 
     def _divisions(self, node: WeightedNode) -> Iterator[tuple[States, States, Fraction]]:

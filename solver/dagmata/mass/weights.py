@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from itertools import count
+from itertools import count, product
 
 from dagmata.core.intervals import NOTHING, ZERO, Interval
 from dagmata.core.limits import Budget
@@ -15,9 +15,8 @@ from dagmata.core.numbers import nearest_decimal
 from dagmata.mass.bounds import TOLERANCE, MassParts, SummableLanguage, narrowing_bounds
 from dagmata.mass.equations import DivergesError, bound_sums
 from dagmata.mass.hanging_trees import DOWN, HangingTrees
-from dagmata.mass.listing import graph_weights, listing_bounds, masses_by_size
+from dagmata.mass.listing import graph_weights, listing_bounds, masses_by_size, overcount
 from dagmata.mass.many_roots import Cycles
-from dagmata.mass.spanning_trees import overcount
 
 _STEPS = 600_000
 """What each stage of the search may take."""
@@ -51,8 +50,7 @@ def find_weights(language: SummableLanguage, most_nodes: int | None, budget: Bud
         return _low_weights(language, budget)
     level, above = highest
     if above.scalable.high == 0:
-        tuned = _tuned_cycles(language, level, budget)
-        return tuned or _low_weights(language, budget)
+        return _tuned_cycles(language, level, budget) or _low_weights(language, budget)
     weights = _uniform(language, level)
     parts = _bounds(language, weights, TOLERANCE, budget)
     parts &= MassParts(*(Interval(ZERO, part.high) for part in above))
@@ -158,20 +156,13 @@ def _tuned_cycles(language: SummableLanguage, level: Fraction, budget: Budget) -
     """Without trees no factor normalises, so raise the weights on some cycles (Theorem 6)."""
     tried: list[Weighting] = []
     with budget.attempt(_STEPS) as part:
-        for raised, rest in _choices_to_raise(language, level, part):
-            _seek_mass_one(language, raised, rest, tried, part)
+        rings = Cycles(language.nodes(_uniform(language, level)), 1, part).nodes_by_ring()
+        # The weight of the other transitions must keep the hanging trees finite.
+        for rest, ring in product((level, level / 4, level / 16), rings):
+            _seek_mass_one(language, {language.useful[i] for i in ring}, rest, tried, part)
             if any(1 in each.mass and _miss(each) < _ROUGH for each in tried):
                 break
     return min(tried, key=_miss, default=None)
-
-
-def _choices_to_raise(
-    language: SummableLanguage, level: Fraction, budget: Budget
-) -> Iterator[tuple[set[int], Fraction]]:
-    """Yield transitions to raise, and a weight for the rest, so that hanging trees stay finite."""
-    rings = Cycles(language.nodes(_uniform(language, level)), 1, budget).nodes_by_ring()
-    for rest in (level, level / 4, level / 16):
-        yield from (({language.useful[i] for i in ring}, rest) for ring in rings)
 
 
 def _seek_mass_one(

@@ -20,12 +20,10 @@ from dagmata.language.rules import required_root_mode
 from dagmata.mass.bounds import TOLERANCE, SummableLanguage, narrowing_bounds
 from dagmata.mass.equations import DivergesError
 from dagmata.mass.listing import graph_weights, listing_bounds
-from dagmata.proofs.whole.certify import certify
-from dagmata.proofs.whole.control_graph import all_derivations
+from dagmata.proofs.whole.certify import certify, size_bound
+from dagmata.proofs.whole.control_graph import PetriNet, all_derivations
 from dagmata.proofs.whole.decide import Question, witness_using
-from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata.proofs.whole.potentials import simplify
-from dagmata.proofs.whole.summable import size_bound, summable_language
 from dagmata.proofs.whole.trimming import possibly_useful
 from dagmata.proofs.whole.witness_graphs import connected_graphs, labelled
 from dagmata.runs.weigh import weigh
@@ -135,7 +133,8 @@ def _plain_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMas
         return settled
     mass, cut_short = ANYTHING, ""
     try:
-        for bounds in _bounds(summable_language(automaton, roots, waiting, budget), budget):
+        useful = possibly_useful(automaton, roots, budget)
+        for bounds in _bounds(SummableLanguage(automaton, roots, waiting, useful), budget):
             mass &= bounds
             if mass.is_exact:
                 return TotalMass(roots, Convergence.CONVERGES, mass, "the sum is exact")

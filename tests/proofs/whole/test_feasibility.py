@@ -10,10 +10,9 @@ from dagmata.certificates.data import Flow, Pump
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import covering_rules
-from dagmata.proofs.whole.control_graph import all_derivations
+from dagmata.proofs.whole.control_graph import PetriNet, all_derivations
 from dagmata.proofs.whole.decide import race
 from dagmata.proofs.whole.feasibility import prove_whole
-from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata.proofs.whole.searches import solve_pumps, solve_runs
 from tests.oracles.growth import Frontiers
 from tests.oracles.language import are_isomorphic

@@ -11,19 +11,18 @@ from dagmata.core.limits import Budget
 from dagmata.core.results import Claim
 from dagmata.dags.lowering.paths import covering_rules
 from dagmata.proofs.whole import refinements
-from dagmata.proofs.whole.control_graph import all_derivations
+from dagmata.proofs.whole.control_graph import PetriNet, all_derivations
 from dagmata.proofs.whole.decide import Question, race, refute
-from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata.proofs.whole.potentials import simplify
 from tests.proofs.whole.samples import STEPS, WITH_JOINS
 
 BUDGET = Budget()
 REFINEMENTS = {
-    "forward": lambda graph: (refinements._track(graph, False, 300, BUDGET) or [None])[0],
-    "backward": lambda graph: (refinements._track(graph, True, 300, BUDGET) or [None])[0],
+    "forward": lambda graph: refinements._track(graph, False, 300, BUDGET),
+    "backward": lambda graph: refinements._track(graph, True, 300, BUDGET),
     "remainder": lambda graph: refinements._observe(
         graph, Potential(dict.fromkeys(graph.states[:2], 1), {}), 3, 9999, BUDGET
-    )[0],
+    ),
     "levels": lambda graph: refinements._levels(graph, 300, BUDGET),
     "branch": lambda graph: refinements._branch(graph, BUDGET),
 }

@@ -14,9 +14,8 @@ from dagmata import (
 from dagmata.core.limits import Budget
 from dagmata.dags.lowering.paths import covering_rules
 from dagmata.proofs.whole import trimming
-from dagmata.proofs.whole.control_graph import all_derivations, rooted_above
+from dagmata.proofs.whole.control_graph import PetriNet, all_derivations, rooted_above
 from dagmata.proofs.whole.decide import find_graph
-from dagmata.proofs.whole.petri_net import PetriNet
 from tests.oracles.growth import Frontiers
 from tests.proofs.whole.samples import EXPECTED, MODES, STEPS, WITH_JOINS, automaton, case
 

@@ -15,7 +15,7 @@ from dagmata.dags.lowering.labels import may_be_endless
 from dagmata.dags.lowering.lowered import Lowering
 from dagmata.dags.lowering.paths import PlainRule, covering_rules
 from dagmata.dags.lowering.restrictions import low_degree_rules, on_common_states
-from dagmata.proofs.whole.control_graph import all_derivations
+from dagmata.proofs.whole.control_graph import PetriNet, all_derivations
 from dagmata.proofs.whole.decide import (
     Decision,
     Question,
@@ -25,13 +25,13 @@ from dagmata.proofs.whole.decide import (
     refute,
     witness_using,
 )
-from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata.proofs.whole.potentials import simplify
 from dagmata.proofs.whole.searches import rewrite
 from dagmata.proofs.whole.witness_graphs import pumped
 
 _LARGE_NET = 2000
 _FIRST_STEPS = 500_000
+_SIZE_STEPS = 200_000
 _STEPS_FOR_A_TREE = 100_000
 _YES = {Question.EXISTENCE: Claim.NONEMPTY, Question.SIZE: Claim.INFINITE}
 
@@ -69,6 +69,13 @@ def certify(automaton: Automaton, roots: Roots, question: Question, budget: Budg
         raise AssertionError(f"the checker rejects a proof, so there is a bug: {outcome.fault}")
     budget.spend()
     raise TooCostlyError(_why_unknown(automaton, question))
+
+
+def size_bound(automaton: Automaton, roots: Roots, budget: Budget) -> int | None:
+    """Return a number of nodes that no accepted graph passes, if one is soon proved."""
+    with budget.attempt(_SIZE_STEPS) as part:
+        return certify(automaton, roots, Question.SIZE, part).most_nodes
+    return None
 
 
 def _claims(decision: Decision, question: Question) -> list[Claim]:

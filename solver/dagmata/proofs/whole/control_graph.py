@@ -1,21 +1,68 @@
-"""A Petri net under finite control: a vector addition system with states (VASS).
+"""An automaton as a Petri net under finite control: a vector addition system with states (VASS).
 
+States are places, and the open edges are the marking.
 The control states are called *phases*, since "state" means the automaton's. Every accepting firing
 sequence is a path of *moves* from a start phase to a final one.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from dagmata.backends.cones import ConeSolver
 from dagmata.certificates.data import Move, Potential
 from dagmata.core.reachability import forward_chain
 from dagmata.dags.automaton import Roots
-from dagmata.proofs.whole.petri_net import PetriNet
+from dagmata.dags.lowering.paths import PlainRule
 
 FAR = 50.0
 """The estimate for an edge that no few nodes can close."""
+
+
+class PetriNet:
+    """Rules, by number, with the edges that each reads and writes and its effect on the marking.
+
+    ``cones`` solves the linear programs about the net; with ``exact``, never by rounding.
+    """
+
+    def __init__(self, rules: Iterable[PlainRule], exact: bool = False) -> None:
+        self.rules, self.cones = tuple(rules), ConeSolver(exact)
+
+    @cached_property
+    def reads(self) -> list[dict[str, int]]:
+        return [dict(Counter(rule.inputs)) for rule in self.rules]
+
+    @cached_property
+    def writes(self) -> list[dict[str, int]]:
+        return [dict(Counter(rule.outputs)) for rule in self.rules]
+
+    @cached_property
+    def effects(self) -> list[dict[str, int]]:
+        return [
+            {q: n for q in (*reads, *writes) if (n := writes.get(q, 0) - reads.get(q, 0))}
+            for reads, writes in zip(self.reads, self.writes, strict=True)
+        ]
+
+    @cached_property
+    def mirror(self) -> "PetriNet":
+        """The net that derives the same graphs from the leaves up."""
+        return PetriNet(PlainRule(rule.outputs, rule.inputs) for rule in self.rules)
+
+    def is_join(self, rule: int) -> bool:
+        return len(self.rules[rule].inputs) > 1
+
+    def first_writers(self, rules: Iterable[int]) -> dict[str, int]:
+        """Return the states that the rules can produce from nothing, each with the first to do so.
+
+        Counts are ignored: a rule fires once each of its inputs has been written.
+        """
+        return forward_chain({rule: self.rules[rule] for rule in rules}).givers
+
+
+def covers(marking: Mapping[str, int], need: Mapping[str, int]) -> bool:
+    """Return whether a marking has at least the needed edges in every state."""
+    return all(marking.get(state, 0) >= n for state, n in need.items())
 
 
 @dataclass(frozen=True)
@@ -41,7 +88,7 @@ class ControlGraph:
 
     @cached_property
     def states(self) -> list[str]:
-        return self.net.states_of(self.rules)
+        return sorted({q for rule in self.rules for side in self.net.rules[rule] for q in side})
 
     @cached_property
     def phases(self) -> list[int]:

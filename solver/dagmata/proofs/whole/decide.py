@@ -12,12 +12,12 @@ from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.proofs.whole.control_graph import (
     ControlGraph,
+    PetriNet,
     all_derivations,
     derivations_using,
     rooted_above,
 )
 from dagmata.proofs.whole.flows import StateEquation
-from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata.proofs.whole.potentials import find_bound, find_rank, simplify, waiting_limit
 from dagmata.proofs.whole.refinements import refine
 from dagmata.proofs.whole.searches import explore_pumps, explore_runs, solve_pumps, solve_runs

@@ -11,11 +11,12 @@ from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.notebook import Pictured
 from dagmata.core.results import Claim, Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.mass.bounds import SummableLanguage
 from dagmata.mass.weights import Weighting, find_weights
 from dagmata.proofs.whole.blow_up import BlowUp, explain
-from dagmata.proofs.whole.certify import certify
+from dagmata.proofs.whole.certify import certify, size_bound
 from dagmata.proofs.whole.decide import Question
-from dagmata.proofs.whole.summable import size_bound, summable_language
+from dagmata.proofs.whole.trimming import possibly_useful
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class WholeProof(Result, Pictured):
         automaton, budget = self.automaton, Budget(self.timeout)
         if automaton.has_repeats or automaton.has_classes:
             return None
-        language = summable_language(automaton, self.roots, self.waiting, budget)
+        useful = possibly_useful(automaton, self.roots, budget)
+        language = SummableLanguage(automaton, self.roots, self.waiting, useful)
         most_nodes = size_bound(automaton, self.roots, budget) if language.is_planar else None
         return find_weights(language, most_nodes, budget)
 

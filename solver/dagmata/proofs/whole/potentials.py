@@ -69,21 +69,15 @@ def _discard(graph: ControlGraph, budget: Budget) -> tuple[Step, list[Move]] | N
     return (Discard(potential), kept) if len(kept) < len(graph.moves) else None
 
 
-def rising_potential(graph: ControlGraph, budget: Budget) -> Potential:
-    """Return a potential that never falls, and rises with every move whose count it can limit."""
-    unknowns = _Unknowns(graph)
-    return unknowns.read(
-        graph.net.cones.widest_point(
-            unknowns.end, [], list(map(unknowns.gain, graph.moves)), budget
-        )
-    )
+def rising_potential(graph: ControlGraph, budget: Budget, cycles_only: bool = False) -> Potential:
+    """Return a potential that never falls, and rises with every move whose count it can limit.
 
-
-def level_potential(graph: ControlGraph, budget: Budget) -> Potential:
-    """Do as `rising_potential` does for the moves on cycles alone, which makes fewer levels."""
+    With ``cycles_only`` it need rise on cycles alone, which makes fewer levels.
+    """
     unknowns = _Unknowns(graph)
-    rows = [unknowns.gain(move) for move in graph.moves if not graph.is_on_cycle(move)]
-    wanted = [unknowns.gain(move) for move in graph.moves if graph.is_on_cycle(move)]
+    spared = {move for move in graph.moves if cycles_only and not graph.is_on_cycle(move)}
+    rows = [unknowns.gain(move) for move in graph.moves if move in spared]
+    wanted = [unknowns.gain(move) for move in graph.moves if move not in spared]
     return unknowns.read(graph.net.cones.widest_point(unknowns.end, rows, wanted, budget))
 
 
@@ -126,9 +120,8 @@ def find_bound(graph: ControlGraph, finite: bool, budget: Budget) -> Bound | Non
         if needs:
             # One ceiling for all phases has failed, so each component gets its own.
             parts = {graph.component[phase] for phase in needs}
-            if len({graph.component[phase] for phase in phases}) == 1 and phases & needs.keys():
-                return None
-            if len(parts) > _MOST_CEILINGS:
+            had_its_own = len({graph.component[phase] for phase in phases}) == 1
+            if (had_its_own and phases & needs.keys()) or len(parts) > _MOST_CEILINGS:
                 return None
             phases = {phase for phase in needs if graph.component[phase] == min(parts)}
     return Bound(potential, tuple(ceilings))

@@ -4,7 +4,7 @@ Each returns nothing unless it gains some knowledge within the limit on moves.
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from operator import le
@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 from dagmata.certificates.data import Branch, Move, Observe, Potential, Step, Track
 from dagmata.core.limits import Budget
 from dagmata.proofs.whole.control_graph import ControlGraph
-from dagmata.proofs.whole.potentials import level_potential
+from dagmata.proofs.whole.potentials import rising_potential
 
 Note = TypeVar("Note", bound=Hashable)
 Marking = tuple[float, ...]
@@ -22,10 +22,11 @@ _MOST_LATTICE_STATES = 80
 
 
 class Refinement(NamedTuple):
-    """A step, and the cases that it leaves; the last is handled first."""
+    """A step, the cases that it leaves (the last is handled first), and whether a move has gone."""
 
     step: Step
     cases: list[ControlGraph]
+    prunes: bool = False
 
 
 def refine(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
@@ -36,15 +37,15 @@ def refine(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None
     levels = _levels(graph, limit, budget)
     if levels and len(levels.cases[0].rules) < len(graph.rules):
         return levels
-    informative = []
+    informative = None
     for backward in (False, True):
-        if tracked := _track(graph, backward, limit, budget):
-            if tracked[1]:
-                return tracked[0]
-            informative.append(tracked[0])
+        tracked = _track(graph, backward, limit, budget)
+        if tracked and tracked.prunes:
+            return tracked
+        informative = informative or tracked
     if informative and not graph.counts:
-        return informative[0]
-    return levels or _branch(graph, budget) or next(iter(informative), None)
+        return informative
+    return levels or _branch(graph, budget) or informative
 
 
 def _unfold(
@@ -81,26 +82,20 @@ def _unfold(
     return phases, tuple(moves)
 
 
-def _refined(
-    graph: ControlGraph,
-    olds: Sequence[int],
-    moves: Iterable[Move],
-    at_rest: Callable[[int], bool],
-    counts: Sequence[Mapping[str, int]] = (),
-) -> tuple[ControlGraph, bool]:
-    """Return the graph of the new phases, and whether some old move has gone from it."""
-    finals = frozenset(new for new, old in enumerate(olds) if old in graph.finals and at_rest(new))
+def _refined(graph: ControlGraph, step: Track | Observe, at_rest: Sequence[bool]) -> Refinement:
+    """Return the case of a step's new phases, given which of them fit the empty frontier."""
+    olds = [old for old, _ in step.phases]
+    finals = frozenset(new for new, old in enumerate(olds) if old in graph.finals and at_rest[new])
     known = {new: graph.counts.get(old, {}) for new, old in enumerate(olds)}
-    known |= {new: {**known[new], **fresh} for new, fresh in enumerate(counts)}
+    if isinstance(step, Track):
+        known = {new: {**known[new], **counts} for new, (_, counts) in enumerate(step.phases)}
     starts = frozenset(range(len(graph.starts)))
-    finer = ControlGraph(graph.net, starts, finals, (), known).keeping(moves)
+    finer = ControlGraph(graph.net, starts, finals, (), known).keeping(step.moves)
     survivors = {(olds[source], rule, olds[target]) for source, rule, target in finer.moves}
-    return finer, len(survivors) < len(set(graph.moves))
+    return Refinement(step, [finer], len(survivors) < len(set(graph.moves)))
 
 
-def _track(
-    whole: ControlGraph, backward: bool, limit: int, budget: Budget
-) -> tuple[Refinement, bool] | None:
+def _track(whole: ControlGraph, backward: bool, limit: int, budget: Budget) -> Refinement | None:
     """Build the Karp-Miller graph, in which a count that a loop can raise is forgotten."""
     graph = whole.mirror if backward else whole
     states = graph.states
@@ -125,23 +120,22 @@ def _track(
     unfolded = _unfold(graph, lambda start: empty, advance, limit, budget)
     if unfolded is None:
         return None
-    phases, moves = unfolded
-    olds = [old for old, _ in phases]
-    counts = [
-        {state: int(n) for state, n in zip(states, marking, strict=True) if n != math.inf}
-        for _, marking in phases
-    ]
-    finer, pruned = _refined(graph, olds, moves, lambda new: not any(counts[new].values()), counts)
-    learned = any(counts[new].keys() - graph.counts.get(olds[new], {}) for new in finer.phases)
-    if not (pruned or learned):
+    markings, moves = unfolded
+    phases = tuple(
+        (old, {state: int(n) for state, n in zip(states, marking, strict=True) if n != math.inf})
+        for old, marking in markings
+    )
+    at_rest = [not any(counts.values()) for _, counts in phases]
+    step, [finer], prunes = _refined(graph, Track(backward, phases, moves), at_rest)
+    live = (phases[new] for new in finer.phases)
+    if not (prunes or any(counts.keys() - graph.counts.get(old, {}) for old, counts in live)):
         return None
-    step = Track(backward, tuple(zip(olds, counts, strict=True)), moves)
-    return Refinement(step, [replace(finer.mirror, net=whole.net) if backward else finer]), pruned
+    return Refinement(step, [replace(finer.mirror, net=whole.net) if backward else finer], prunes)
 
 
 def _observe(
     graph: ControlGraph, potential: Potential, modulus: int, limit: int, budget: Budget
-) -> tuple[Refinement, bool] | None:
+) -> Refinement | None:
     gains = {move: graph.gain(potential, move) for move in graph.moves}
     last = max(potential.phases.get(phase, 0) for phase in graph.finals)
 
@@ -157,18 +151,16 @@ def _observe(
     if unfolded is None:
         return None
     phases, moves = unfolded
-    olds = [old for old, _ in phases]
-    finer, pruned = _refined(graph, olds, moves, lambda new: phases[new][1] == resting(olds[new]))
-    return Refinement(Observe(potential, modulus, tuple(phases), moves), [finer]), pruned
+    at_rest = [value == resting(old) for old, value in phases]
+    return _refined(graph, Observe(potential, modulus, tuple(phases), moves), at_rest)
 
 
 def _levels(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
     """Unroll the cycles that can be taken only so often."""
-    potential = level_potential(graph, budget)
+    potential = rising_potential(graph, budget, cycles_only=True)
     if not any(graph.is_on_cycle(move) and graph.gain(potential, move) for move in graph.moves):
         return None
-    observed = _observe(graph, potential, 0, limit, budget)
-    return observed[0] if observed else None
+    return _observe(graph, potential, 0, limit, budget)
 
 
 def _remainders(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
@@ -179,8 +171,8 @@ def _remainders(graph: ControlGraph, limit: int, budget: Budget) -> Refinement |
     for numbers, modulus in _torsion(_cycle_effects(graph), len(graph.states), budget):
         states = {q: n % modulus for q, n in zip(graph.states, numbers, strict=True) if n % modulus}
         observed = _observe(graph, Potential(states, {}), modulus, limit, budget)
-        if observed and observed[1]:
-            return observed[0]
+        if observed and observed.prunes:
+            return observed
     return None
 
 

@@ -15,15 +15,16 @@ from dagmata.certificates.data import FiringSequence, PlanarDerivation, Pump
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import PlainRule
-from dagmata.proofs.whole.control_graph import FAR, ControlGraph
+from dagmata.proofs.whole.control_graph import FAR, ControlGraph, PetriNet, covers
 from dagmata.proofs.whole.flows import Counts, StateEquation
-from dagmata.proofs.whole.petri_net import PetriNet, covers
 from dagmata_encodings import pumps
 
 Place = TypeVar("Place", bound=Hashable)
 Action = TypeVar("Action")
 Edges = dict[str, int]
-Frontier = tuple[tuple[str, int], ...]
+States = tuple[str, ...]
+Progress = tuple[int, tuple[tuple[str, int], ...]]
+"""How many passages have fired, and the open edges."""
 
 MOST_FRONTIERS = 1_000_000
 """The most frontiers that one search keeps in memory."""
@@ -35,23 +36,23 @@ _PASSAGE = -1
 
 
 def _best_first(
-    starts: Iterable[Place],
     successors: Callable[[Place], Iterable[tuple[Action, Place, float]]],
-    is_goal: Callable[[Place], bool],
+    start: Place,
+    goal: Place,
     budget: Budget,
 ) -> Iterator[list[Action] | None]:
-    """Yield a path of one action or more to a goal, by weighted A*.
+    """Yield a path of one action or more to the goal, by weighted A*.
 
-    Each successor comes with an estimate of its distance from a goal.
+    Each successor comes with an estimate of its distance from the goal.
     """
-    came_from: dict[Place, tuple[Place, Action] | None] = dict.fromkeys(starts)
+    came_from: dict[Place, tuple[Place, Action] | None] = {start: None}
     order = count()
-    queue = [(0.0, next(order), 0, place) for place in came_from]
+    queue = [(0.0, next(order), 0, start)]
     work = 0
     while queue and len(came_from) < MOST_FRONTIERS:
         _, _, length, place = heapq.heappop(queue)
         for action, following, distance in successors(place):
-            if is_goal(following):
+            if following == goal:
                 path = [action]
                 while link := came_from[place]:
                     place, action = link
@@ -83,7 +84,7 @@ def explore(
     closing, opening = (_noisy(side.closing_costs, seed) for side in (graph, graph.mirror))
     needs, effects = zip(*(_summary(net, passage) for passage in passages), ({}, {}), strict=True)
 
-    def advance(stage: int, edges: Edges, effect: Edges) -> tuple[tuple[int, Frontier], float]:
+    def advance(stage: int, edges: Edges, effect: Edges) -> tuple[Progress, float]:
         after = edges | {state: edges.get(state, 0) + n for state, n in effect.items()}
         need = needs[stage]
         lacking = sum(opening[q] * max(0, n - after.get(q, 0)) for q, n in need.items())
@@ -91,9 +92,7 @@ def explore(
         distance = FAR * (len(passages) - stage) + (2 * lacking + spare / 2 if need else spare)
         return (stage, tuple(sorted(item for item in after.items() if item[1]))), distance
 
-    def successors(
-        place: tuple[int, Frontier],
-    ) -> Iterator[tuple[int, tuple[int, Frontier], float]]:
+    def successors(place: Progress) -> Iterator[tuple[int, Progress, float]]:
         stage, edges = place[0], dict(place[1])
         budget.spend(1 + sum(len(by_first[state]) for state in edges) // 12)
         if stage and not edges:
@@ -106,8 +105,8 @@ def explore(
                 if covers(edges, net.reads[rule]):
                     yield rule, *advance(stage, edges, net.effects[rule])
 
-    starts: list[tuple[int, Frontier]] = [(0, ())]
-    for path in _best_first(starts, successors, lambda place: place == (len(passages), ()), budget):
+    start: Progress = 0, ()
+    for path in _best_first(successors, start, (len(passages), ()), budget):
         parts: list[list[int]] = [[]]
         for rule in path or ():
             if rule == _PASSAGE:
@@ -186,9 +185,7 @@ def rewrite(
     for rule in rules:
         by_first[rule.inputs[:1]].append(rule)
 
-    def successors(
-        row: tuple[str, ...],
-    ) -> Iterator[tuple[tuple[PlainRule, int], tuple[str, ...], int]]:
+    def successors(row: States) -> Iterator[tuple[tuple[PlainRule, int], States, int]]:
         for start in range(len(row) + 1):
             options = by_first[row[start : start + 1]] if start < len(row) else []
             for rule in options + (by_first[()] if roots == Roots.MULTI or not row else []):
@@ -197,8 +194,8 @@ def rewrite(
                     after = row[:start] + rule.outputs + row[end:]
                     yield (rule, start), after, len(after)
 
-    starts: list[tuple[str, ...]] = [()]
-    for path in _best_first(starts, successors, lambda row: not row, budget):
+    empty: States = ()
+    for path in _best_first(successors, empty, empty, budget):
         yield None if path is None else PlanarDerivation(tuple(path))
 
 
@@ -245,7 +242,7 @@ def _solve(
     """Return a derivation if z3 finds one in its turn, made as small as a little more allows."""
     script = pumps.derivation(problem) + demand + pumps.at_most(problem, MOST_NODES)
     budget.spend(300 + len(script) // 40)
-    solver, parts = SmtSolver.for_integers(script), None
+    solver, parts = SmtSolver(script, "QF_LIA"), None
     with budget.attempt(15_000 * 1.4 ** min(attempt, 30)) as turn:
         while solver.check(turn):
             if parts is None:

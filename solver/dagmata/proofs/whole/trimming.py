@@ -12,10 +12,9 @@ from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.results import NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.paths import PlainRule, covering_rules, is_spelled_out
-from dagmata.proofs.whole.control_graph import ControlGraph, all_derivations
+from dagmata.proofs.whole.control_graph import ControlGraph, PetriNet, all_derivations
 from dagmata.proofs.whole.decide import find_graph
 from dagmata.proofs.whole.flows import StateEquation
-from dagmata.proofs.whole.petri_net import PetriNet
 from dagmata.proofs.whole.potentials import simplify
 
 

@@ -11,7 +11,7 @@ from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.lowered import Lowering
 from dagmata.dags.lowering.paths import PlainRule, is_link
 from dagmata.dags.transition import Transition
-from dagmata.proofs.whole.petri_net import PetriNet, covers
+from dagmata.proofs.whole.control_graph import PetriNet, covers
 from dagmata.proofs.whole.searches import MOST_NODES
 
 _MOST_RULES_TRIED = 500_000
