@@ -60,8 +60,7 @@ def test_every_plan_gives_the_same_answers(query, trial):
         return planning.greedy_plan(topology, trial, tick)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(circuit, "kernels_for", lambda *_: kernels.INTERPRETED)
-        patch.setattr(kernels, "plan_joins", plan)
+        patch.setattr(circuit, "kernels_for", lambda *_: kernels.INTERPRETED._replace(plan=plan))
         assert_matches_brute_force(*query)
 
 

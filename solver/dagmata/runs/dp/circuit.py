@@ -44,9 +44,9 @@ class Circuit:
         # Steps are spent ahead, by estimates, since compiled loops cannot count them.
         steps = len(self.rows) * _STEPS_PER_TABLE
         budget.spend(steps)
-        planner = kernels_for(steps, budget)
+        planner, tick = kernels_for(steps, budget), budget.uncounted().spend
         topology = self._topology(planner)
-        self.pairs, price = planner.plan(topology, max_products, budget)
+        self.pairs, price = planner.plan(topology, max_products, tick)
         if price > _PRICE_ERROR * max_products:
             raise _too_wide(f"at least {price:.0e}", max_products)
         steps += int(min(price, max_products)) // _PRODUCTS_PER_STEP
@@ -57,20 +57,17 @@ class Circuit:
         cells = array("i", b"".join([table.cells for table in network.tables]))
         values = kernels.integers(list(chain.from_iterable(network.domains)))
         self.final, self.products, self.join_ends = kernels.join(
-            topology, cells, values, self.pairs, max_products, budget
+            topology, cells, values, self.pairs, max_products, tick
         )
         if self.final == TOO_COSTLY:
             raise _too_wide("more", max_products)
+        self.slots = max(self.final + 1, sum(self.rows))
+        """The number of rows in all tables, first and joined."""
 
     @property
     def has_run(self) -> bool:
         """Whether the graph is accepted. Without a run, only `runs` may be asked for."""
         return self.final != NO_RUN
-
-    @property
-    def slots(self) -> int:
-        """The number of rows in all tables, first and joined."""
-        return max(self.final + 1, sum(self.rows))
 
     def logs(self) -> "array[float]":
         """Return the log weights of the first tables' rows."""
@@ -83,7 +80,7 @@ class Circuit:
         logs = logs or self.logs()
         values = self.kernels.floats(logs + array("d", [semiring.zero]) * (self.slots - len(logs)))
         for products in self._pieces(self.products):
-            self.kernels.inside(values, products, semiring)
+            self.kernels.inside(values, products, semiring.plus, semiring.times)
         return values
 
     def outside(self, inside: Sequence[float]) -> Sequence[float]:
@@ -91,7 +88,7 @@ class Circuit:
         values = self.kernels.floats(array("d", [LOG.zero]) * len(inside))
         values[self.final] = 0.0
         for products in self._pieces(self.products, backwards=True):
-            self.kernels.outside(values, inside, products)
+            self.kernels.outside(values, inside, products, LOG.plus, LOG.times)
         return values
 
     def runs(self) -> Iterator[NumberedRun]:

@@ -18,6 +18,9 @@ Topology = tuple[Integers, Integers, Integers, Integers]
 JoinTable = tuple[IntArray, IntArray, IntArray]
 """Variables, their values one column after another, and the rows' slots."""
 
+Matches = tuple[IntArray, IntArray, IntArray, int]
+"""Rows' keys, the second table's rows `grouped` by key, and the number of pairs that match."""
+
 TOO_COSTLY = -2
 NO_RUN = -1
 
@@ -49,14 +52,14 @@ def join_all(
         tick()
         a, b = relations[pairs[2 * step]], relations[pairs[2 * step + 1]]
         matches = match(a, b, sizes)
-        count = count_products(matches, len(a[2]))
+        count = matches[3]
         if count == 0 or used + count > max_products:
             return TOO_COSTLY if count else NO_RUN, spent[0], ends
         if 3 * (used + count) > len(products):
             larger = zeros(3 * min(2 * used + count, max_products))
             larger[: 3 * used] = products[: 3 * used]
             products = larger
-        relations.append(join(a, b, sizes, matches, count, slots, products, 3 * used, tick))
+        relations.append(join(a, b, sizes, matches, slots, products, 3 * used, tick))
         relations[pairs[2 * step]] = relations[pairs[2 * step + 1]] = spent
         slots += len(relations[-1][2])
         used += count
@@ -116,46 +119,38 @@ def rank_of(value: int, values: Integers, start: int, size: int) -> int:
     return low if values[start + low] == value else -1
 
 
-def match(a: JoinTable, b: JoinTable, sizes: Integers) -> tuple[IntArray, IntArray, IntArray]:
-    """Number the rows by their shared variables; return that, and ``b``'s rows `grouped` by it."""
+def match(a: JoinTable, b: JoinTable, sizes: Integers) -> Matches:
+    """Give the rows of both tables keys, by the values of their shared variables."""
     a_rows, b_rows = len(a[2]), len(b[2])
     # Both tables' rows stand in one list, so that equal values get equal numbers.
     keys, bound = zeros(a_rows + b_rows), 1
     for place in range(len(a[0])):
-        other = place_of(a[0][place], b[0])
-        if other >= 0:
+        for other in range(len(b[0])):
+            if a[0][place] != b[0][other]:
+                continue
             both = zeros(a_rows + b_rows)
-            for row in range(a_rows):
-                both[row] = a[1][place * a_rows + row]
-            for row in range(b_rows):
-                both[a_rows + row] = b[1][other * b_rows + row]
+            both[:a_rows] = a[1][place * a_rows : (place + 1) * a_rows]
+            both[a_rows:] = b[1][other * b_rows : (other + 1) * b_rows]
             bound = refine(keys, bound, both, 0, sizes[a[0][place]])
     order, starts = grouped(keys[a_rows:], bound)
-    return keys, order, starts
-
-
-def count_products(matches: tuple[IntArray, IntArray, IntArray], a_rows: int) -> int:
-    """Count the pairs of rows that match."""
-    keys, _, starts = matches
     count = 0
     for row in range(a_rows):
         count += starts[keys[row] + 1] - starts[keys[row]]
-    return count
+    return keys, order, starts, count
 
 
 def join(
     a: JoinTable,
     b: JoinTable,
     sizes: Integers,
-    matches: tuple[IntArray, IntArray, IntArray],
-    count: int,
+    matches: Matches,
     first_slot: int,
     products: IntArray,
     at: int,
     tick: Callable[[], None],
 ) -> JoinTable:
-    """Write the ``count`` products of matching rows from ``at``, summing shared variables out."""
-    keys, b_order, b_starts = matches
+    """Write the products of matching rows from ``at``, summing shared variables out."""
+    keys, b_order, b_starts, count = matches
     a_slots, b_slots = a[2], b[2]
     a_rest, a_bound = number_the_rest(a, b[0], sizes)
     b_rest, b_bound = number_the_rest(b, a[0], sizes)
@@ -181,7 +176,7 @@ def join(
 
     width = len(a[0]) + len(b[0])
     for v in a[0]:
-        width -= 2 * (place_of(v, b[0]) >= 0)
+        width -= 2 * (v in b[0])
     result = zeros(width), zeros(width * height), zeros(height)
     copy_the_rest(b, a[0], from_b, result, copy_the_rest(a, b[0], from_a, result, 0))
     for row in range(height):
@@ -194,7 +189,7 @@ def number_the_rest(relation: JoinTable, shared: IntArray, sizes: Integers) -> t
     scope, columns, slots = relation
     keys, bound = zeros(len(slots)), 1
     for place in range(len(scope)):
-        if place_of(scope[place], shared) < 0:
+        if scope[place] not in shared:
             bound = refine(keys, bound, columns, place * len(slots), sizes[scope[place]])
     return keys, bound
 
@@ -206,20 +201,12 @@ def copy_the_rest(
     scope, columns, slots = relation
     target, height = result[1], len(result[2])
     for place in range(len(scope)):
-        if place_of(scope[place], shared) < 0:
+        if scope[place] not in shared:
             result[0][to] = scope[place]
             for row in range(height):
                 target[to * height + row] = columns[place * len(slots) + rows[row]]
             to += 1
     return to
-
-
-def place_of(variable: int, scope: IntArray) -> int:
-    """Return where a variable stands in a scope, or -1."""
-    for place in range(len(scope)):
-        if scope[place] == variable:
-            return place
-    return -1
 
 
 def refine(keys: IntArray, bound: int, digits: IntArray, start: int, size: int) -> int:

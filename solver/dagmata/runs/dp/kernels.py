@@ -7,14 +7,13 @@ the same steps, so the choice shows only in the time taken.
 
 import math
 from array import array
-from collections.abc import Iterable, MutableSequence, Sequence
+from collections.abc import Callable, MutableSequence
 from contextlib import nullcontext
-from functools import cache
+from typing import Any, NamedTuple
 
 from dagmata.core.errors import UnsupportedError
 from dagmata.core.limits import Budget
-from dagmata.core.semirings import LOG, Semiring
-from dagmata.runs.dp.joins import Integers, Topology, join_all, sweep_down, sweep_up
+from dagmata.runs.dp.joins import Integers, Operation, join_all, sweep_down, sweep_up
 from dagmata.runs.dp.planning import plan_joins
 
 _STEPS_WORTH_LOADING = 50_000
@@ -23,58 +22,26 @@ _LONGEST_LOADING = 1.5
 _LONGEST_COMPILATION = 40.0
 
 
-class Kernels:
-    """The loops of `planning` and `joins` as plain Python, with the arrays that they work on."""
+class Kernels(NamedTuple):
+    """The loops of `planning` and `joins`, and how to make and read the arrays that they take."""
 
-    def integers(self, numbers: Iterable[int]) -> Integers:
-        return list(numbers)
-
-    def floats(self, numbers: "array[float]") -> MutableSequence[float]:
-        return list(numbers)
-
-    def listed(self, numbers: Integers) -> Integers:
-        return numbers
-
-    def plan(self, topology: Topology, max_products: int, budget: Budget) -> tuple[Integers, float]:
-        return plan_joins(topology, max_products, budget.uncounted().spend)
-
-    def join(
-        self,
-        topology: Topology,
-        cells: "array[int]",
-        values: Integers,
-        pairs: Integers,
-        max_products: int,
-        budget: Budget,
-    ) -> tuple[int, Integers, Integers]:
-        return join_all(topology, cells, values, pairs, max_products, budget.uncounted().spend)
-
-    def inside(self, logs: MutableSequence[float], products: Integers, semiring: Semiring) -> None:
-        sweep_up(logs, products, semiring.plus, semiring.times)
-
-    def outside(
-        self, logs: MutableSequence[float], inside: Sequence[float], products: Integers
-    ) -> None:
-        sweep_down(logs, inside, products, LOG.plus, LOG.times)
+    plan: Callable[..., tuple[Integers, float]]
+    join: Callable[..., tuple[int, Integers, Integers]]
+    inside: Callable[[MutableSequence[float], Integers, Operation, Operation], object]
+    outside: Callable[..., object]
+    integers: Callable[[Integers], Integers]
+    floats: Callable[["array[float]"], MutableSequence[float]]
+    listed: Callable[[Any], Integers]
 
 
-INTERPRETED = Kernels()
+INTERPRETED = Kernels(plan_joins, join_all, sweep_up, sweep_down, list, list, list)
 
 
-@cache
 def compiled() -> Kernels:
     """Load the compiled loops. The first time after an install, this compiles them."""
-    from dagmata.runs.dp.compiled import CompiledKernels
+    from dagmata.runs.dp.compiled import load_kernels
 
-    # numba loads or compiles a function at its first call.
-    kernels = CompiledKernels()
-    one, none = kernels.integers([1]), kernels.integers([])
-    topology, logs = (kernels.integers([0]), none, one, none), kernels.floats(array("d", [0.0]))
-    pairs, _ = kernels.plan(topology, 1, Budget())
-    _, products, _ = kernels.join(topology, array("i"), none, pairs, 1, Budget())
-    kernels.inside(logs, products, LOG)
-    kernels.outside(logs, logs, products)
-    return kernels
+    return load_kernels()
 
 
 class _Switch:

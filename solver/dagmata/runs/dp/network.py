@@ -60,16 +60,11 @@ class Network:
         self._propagator.budget.spend(0)
         if signature.is_simple:
             alive = signature.every
-            domains = [
-                states for states in (signature.inputs.states, signature.outputs.states) if states
-            ]
+            domains = [side.states for side in (signature.inputs, signature.outputs) if side.states]
         else:
-            domains = [self._propagator.domains[edge] for edge in edges]
-            if len(edges) > _WIDEST_FLAT_TABLE:
-                return None
-            if _overlap(domains[: signature.degrees[0]]) or _overlap(
-                domains[signature.degrees[0] :]
-            ):
+            domains, split = [self._propagator.domains[e] for e in edges], signature.degrees[0]
+            is_ambiguous = _overlap(domains[:split]) or _overlap(domains[split:])
+            if is_ambiguous or len(edges) > _WIDEST_FLAT_TABLE:
                 return None
         table = index.tables[key] = flat_table(index, signature, alive, domains)
         index.table_rows += table.rows + 10

@@ -31,8 +31,7 @@ def posteriors(circuit: Circuit) -> tuple[Posteriors, Posteriors]:
                 states[edge] = found
 
     transitions: Posteriors = []
-    for number in network.last_tables:
-        circuit.budget.spend()
+    for number in circuit.budget.each(network.last_tables):
         found = defaultdict(float)
         for slot, used in enumerate(network.tables[number].uses, starts[number]):
             for position, share in [(used, 1)] if isinstance(used, int) else used:

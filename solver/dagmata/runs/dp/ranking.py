@@ -28,7 +28,7 @@ def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
     best = np.asarray(circuit.inside(BEST, logs)).item
     joins = [np.asarray(join).reshape(-1, 3) for join in circuit.budget.each(circuit.joins())]
     leaves = len(logs)
-    first_slots = [int(products[0, 2]) for products in joins]
+    first_slots = [products.item(2) for products in joins]
 
     @cache
     def ways(slot: int) -> list[_Way]:
@@ -36,13 +36,13 @@ def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
             return [(logs[slot], (slot,), ())]
         products = joins[bisect(first_slots, slot) - 1]
         circuit.budget.spend(1 + len(products) // 5000)
+        feeding = products[products[:, 2] == slot] if len(products) > 1 else products
         found: list[_Way] = []
-        for a, b, _ in products[products[:, 2] == slot].tolist():
+        for a, b, _ in feeding.tolist():
             joined = (a,) * (a >= leaves) + (b,) * (b >= leaves)
             found.append((best(a) + best(b), (a, b), joined))
         return sorted(found, key=itemgetter(0), reverse=True)
 
-    @cache
     def way(slot: int, rank: int) -> _Way | None:
         found = ways(slot)
         return found[rank] if rank < len(found) else None

@@ -6,6 +6,7 @@ forget order, so the chain is polynomial in the degree.
 """
 
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
@@ -31,15 +32,11 @@ class Table:
     """Rows of ``width`` cells, each with a weight. A cell is a state, or the number of a tally."""
 
     def __init__(
-        self,
-        cells: "array[int]",
-        weights: Sequence[Fraction],
-        logs: Sequence[float],
-        uses: Sequence[int | Shares] = (),
+        self, cells: "array[int]", weights: Sequence[Fraction], uses: Sequence[int | Shares] = ()
     ) -> None:
         self.cells = cells
         self.weights = weights
-        self.logs = array("d", logs)
+        self.logs = array("d", [0.0 if weight is ONE else log_of(weight) for weight in weights])
         self.rows = len(weights)
         self.uses = uses
         """For a node's last table, each row's transition, or its `Shares`."""
@@ -48,14 +45,9 @@ class Table:
     def scaled(self, budget: Budget) -> tuple[list[int], int]:
         """Return the weights as integers over a common denominator, which multiply much faster."""
         if self._scaled is None:
-            common = 1
-            factors = {weight.denominator: 1 for weight in self.weights}
-            for denominator in factors:
-                budget.spend()
-                common = lcm(common, denominator)
-            for denominator in factors:
-                budget.spend()
-                factors[denominator] = common // denominator
+            denominators = {weight.denominator for weight in self.weights}
+            common = reduce(lcm, budget.each(denominators), 1)
+            factors = {d: common // d for d in budget.each(denominators)}
             self._scaled = [w.numerator * factors[w.denominator] for w in self.weights], common
         return self._scaled
 
@@ -88,7 +80,7 @@ def flat_table(index: Index, signature: Signature, alive: int, domains: Sequence
             cells.extend(row)
             used.append(position)
             weights.append(transition.weight)
-    return Table(cells, weights, list(map(log_of, weights)), used)
+    return Table(cells, weights, used)
 
 
 class _Tallies:
@@ -101,20 +93,18 @@ class _Tallies:
         self, index: Index, signature: Signature, alive: int, reads: Sequence[Port], budget: Budget
     ) -> None:
         self.index, self.signature = index, signature
-        self.width = len(reads).bit_length()
-        available: dict[Port, int] = {}
-        for side, domain in reads:
-            budget.spend()
-            for state in index.members[domain]:
-                available[side, state] = available.get((side, state), 0) + 1
-        self.shifts = {port: place * self.width for place, port in enumerate(available)}
+        width = len(reads).bit_length()
+        self.mask = (1 << width) - 1
+        available = Counter(
+            (side, state) for side, domain in budget.each(reads) for state in index.members[domain]
+        )
+        self.shifts = {port: place * width for place, port in enumerate(available)}
         self.permits: dict[Port, list[int]] = {port: [0] for port in available}
         """Entry n has the options that allow edge n + 1; the last entry serves past the cap."""
         self.repeat_weights: dict[Port, Fraction] = {}
         unbounded: dict[Port, list[int]] = {}
         present = [{state for on, state in available if on == side} for side in (0, 1)]
-        for number in index.members[alive]:
-            budget.spend()
+        for number in budget.each(index.members[alive]):
             option = index.options[signature.positions[number]]
             for side in 0, 1:
                 states = present[side]
@@ -158,9 +148,7 @@ class _Tallies:
             return [(transitions[position].weight, position) for position in positions]
         sides: tuple[list[str], list[str]] = [], []
         for (side, state), shift in self.shifts.items():
-            sides[side].extend(
-                [self.index.states[state]] * (tally >> shift & (1 << self.width) - 1)
-            )
+            sides[side].extend([self.index.states[state]] * (tally >> shift & self.mask))
         require_short_weight(self.index.automaton, len(sides[0]) + len(sides[1]))
         parts = [
             (position, weight)
@@ -193,21 +181,17 @@ def chain_tables(
 
     One more table, of one column, closes the last tally with the node's weight.
     """
-    if (
-        len(reads) > _SURELY_FEW_EDGES
-        and _fewest_tallies(index, signature, alive, reads) > max_rows
-    ):
+    if _fewest_tallies(index, signature, alive, reads) > max_rows:
         raise too_many_tallies(len(reads), max_rows)
     tallies = _Tallies(index, signature, alive, reads, budget)
-    mask = (1 << tallies.width) - 1
+    mask = tallies.mask
     layer = {(0, alive): 0}
     layers = []
     rows = 0
     for side, domain in reads:
         following: dict[tuple[int, int], int] = {}
         arcs = array("i")
-        for state in index.members[domain]:
-            budget.spend()
+        for state in budget.each(index.members[domain]):
             shift, permits = tallies.shifts[side, state], tallies.permits[side, state]
             cap, step = len(permits) - 1, 1 << shift
             for before, (tally, options) in enumerate(layer):
@@ -223,16 +207,14 @@ def chain_tables(
 
     live: dict[int, int] = {}
     cells, weights, uses = array("i"), [], []
-    for number, key in enumerate(layer):
-        budget.spend()
+    for number, key in enumerate(budget.each(layer)):
         for weight, used in tallies.closings(*key):
             cells.append(live.setdefault(number, len(live)))
             weights.append(weight)
             uses.append(used)
-    tables = [Table(cells, weights, list(map(log_of, weights)), uses)]
+    tables = [Table(cells, weights, uses)]
     sizes = [len(live)]
-    for side, _ in reversed(reads):
-        budget.spend()
+    for side, _ in budget.each(reversed(reads)):
         table, live = _without_dead_ends(tallies, side, layers.pop(), live)
         tables.append(table)
         sizes.append(len(live))
@@ -241,6 +223,8 @@ def chain_tables(
 
 def _fewest_tallies(index: Index, signature: Signature, alive: int, reads: Sequence[Port]) -> int:
     """Bound the tallies from below by the sub-multisets of states that every edge can take."""
+    if len(reads) <= _SURELY_FEW_EDGES:
+        return 0
     common = [reduce(and_, (domain for s, domain in reads if s == side), -1) for side in (0, 1)]
     return max(
         prod(least + 1 for state, least, _ in side if states >> state & 1)
@@ -269,4 +253,4 @@ def _without_dead_ends(
             cells.extend((live.setdefault(before, len(live)), state, live_after[after]))
             past_cap = tallies.repeat_weights and count == len(tallies.permits[side, state]) - 1
             weights.append(tallies.repeat_weights[side, state] if past_cap else ONE)
-    return Table(cells, weights, [0.0 if w is ONE else log_of(w) for w in weights]), live
+    return Table(cells, weights), live
