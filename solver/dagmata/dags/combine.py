@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
@@ -24,6 +25,18 @@ LabelKey = tuple[str, bool]
 Cell = tuple[LabelKey, list[Transition], list[Transition]]
 """A label or class of the result, and the transitions that serve it in either automaton."""
 
+Batch = tuple[int, int, Iterable[Transition]]
+"""A number of transitions, about how many states they list in all, and a lazy stream of them."""
+
+
+class _Operand(NamedTuple):
+    """A transition with its sides by number, which are quick to hash."""
+
+    transition: Transition
+    inputs: int
+    outputs: int
+    width: int
+
 
 def union(
     first: Automaton, second: Automaton, *, timeout: TimeLimit = DEFAULT_TIMEOUT
@@ -37,16 +50,13 @@ def union(
     if first.transitions and second.transitions and first.is_planar != second.is_planar:
         raise UnsupportedError("a planar and a multiset automaton have no union of either kind")
 
-    def combine(cell: Cell) -> Iterator[Transition]:
-        key, ours, theirs = cell
-        yield from (_prefixed(transition, "1.", key) for transition in ours)
-        yield from (_prefixed(transition, "2.", key) for transition in theirs)
+    def batches(key: LabelKey, ours: list[Transition], theirs: list[Transition]) -> Iterator[Batch]:
+        for prefix, served in ("1.", ours), ("2.", theirs):
+            renamed = map(partial(_prefixed, prefix, key), served)
+            yield len(served), sum(map(_width, served)), renamed
 
     budget = Budget.of(timeout)
-    cells, classes = _cells(first, second, budget)
-    served = (t for _, ours, theirs in cells for t in ours + theirs)
-    _require_affordable(budget.each((1, _width(t)) for t in served))
-    return _assemble(cells, classes, combine, first.roots, budget)
+    return _assemble(*_cells(first, second, budget), batches, first.roots, budget)
 
 
 def intersect(
@@ -63,71 +73,44 @@ def intersect(
     budget = Budget.of(timeout)
     cells, classes = _cells(first, second, budget)
     usable = _usable(cells, budget)
-    numbers: dict[tuple[tuple[str, CountRange], ...], int] = {}
-    ranges: list[dict[str, CountRange]] = []
+    sides: list[dict[str, CountRange]] = []
 
-    def numbered(transition: Transition, side: int) -> int:
-        found = _ranges(transition, side)
-        number = numbers.setdefault(tuple(found.items()), len(ranges))
-        if number == len(ranges):
-            ranges.append(found)
-        return number
+    @cache
+    def numbered(ranges: tuple[tuple[str, CountRange], ...]) -> int:
+        sides.append(dict(ranges))
+        return len(sides) - 1
+
+    def operand(transition: Transition) -> _Operand:
+        into, out_of = (tuple(side_ranges(*transition.side(side)).items()) for side in (0, 1))
+        return _Operand(transition, numbered(into), numbered(out_of), _width(transition))
 
     def products(ours: int, theirs: int) -> SideProducts:
-        return SideProducts(ranges[ours], ranges[theirs], usable, budget)
+        return SideProducts(sides[ours], sides[theirs], usable, budget)
 
     @lru_cache(maxsize=2**18)
     def ways(ours: int, theirs: int) -> int:
         return products(ours, theirs).count(MAX_TRANSITIONS)
 
-    def matches(
-        ours: list[Transition], theirs: list[Transition]
-    ) -> Iterator[tuple[Transition, Transition, tuple[int, int], tuple[int, int]]]:
-        others = [(b, numbered(b, 0), numbered(b, 1)) for b in theirs]
-        for a in budget.each(ours):
-            a_inputs, a_outputs = numbered(a, 0), numbered(a, 1)
-            for b, b_inputs, b_outputs in others:
-                if ways(a_inputs, b_inputs) and ways(a_outputs, b_outputs):
-                    yield a, b, (a_inputs, b_inputs), (a_outputs, b_outputs)
-
-    def combine(cell: Cell) -> Iterator[Transition]:
-        (label, by_class), ours, theirs = cell
-        for a, b, above, below in matches(ours, theirs):
-            sides = (_paired(a, b, 0, products(*above)), _paired(a, b, 1, products(*below)))
-            weight = a.weight * b.weight
-            for (inputs, more_in, x), (outputs, more_out, y) in product(*sides):
-                yield Transition(
-                    inputs,
-                    label,
-                    outputs,
-                    weight * x * y,
-                    None,
-                    more_in,
-                    more_out,
-                    by_class=by_class,
-                )
-
-    _require_affordable(
-        (ways(*above) * ways(*below), max(_width(a), _width(b)))
-        for _, ours, theirs in cells
-        for a, b, above, below in matches(ours, theirs)
-    )
-    roots = Roots.SINGLE if second.roots is Roots.SINGLE else first.roots or second.roots
-    return _assemble(cells, classes, combine, roots, budget)
-
-
-def _require_affordable(batches: Iterable[tuple[int, int]]) -> None:
-    """Add up numbers of transitions, each with the states that one lists, before making any."""
-    transitions = listed = 0
-    for count, width in batches:
-        transitions += count
-        listed += count * width
-        if transitions > MAX_TRANSITIONS or listed > MAX_STATES_LISTED:
-            raise TooCostlyError(
-                f"the result needs at least {transitions:,} transitions, with about {listed:,} "
-                f"states on their sides; the limits are {MAX_TRANSITIONS:,} and "
-                f"{MAX_STATES_LISTED:,}"
+    def paired(key: LabelKey, ours: _Operand, theirs: _Operand) -> Iterator[Transition]:
+        a, b = ours.transition, theirs.transition
+        above, below = products(ours.inputs, theirs.inputs), products(ours.outputs, theirs.outputs)
+        pairs = product(_paired(a, b, 0, above), _paired(a, b, 1, below))
+        base = a.weight * b.weight
+        for (inputs, more_in, x), (outputs, more_out, y) in pairs:
+            yield Transition(
+                inputs, key[0], outputs, base * x * y, None, more_in, more_out, by_class=key[1]
             )
+
+    def batches(key: LabelKey, ours: list[Transition], theirs: list[Transition]) -> Iterator[Batch]:
+        others = list(map(operand, theirs))
+        for a in map(operand, budget.each(ours)):
+            for b in others:
+                above = ways(a.inputs, b.inputs)
+                if count := above and above * ways(a.outputs, b.outputs):
+                    yield count, count * max(a.width, b.width), paired(key, a, b)
+
+    roots = Roots.SINGLE if second.roots is Roots.SINGLE else first.roots or second.roots
+    return _assemble(cells, classes, batches, roots, budget)
 
 
 def _width(transition: Transition) -> int:
@@ -157,24 +140,32 @@ def _cells(
             labels = frozenset(x for x in a.labels | b.labels if x in a and x in b)
             patterns = (tuple(dict.fromkeys(p + q)) for p, q in product(a.patterns, b.patterns))
             classes.append(LabelClass(name, labels, tuple(patterns)))
-        cells.append(
-            ((name, True), serving(first, (a.name, True)), serving(second, (b.name, True)))
-        )
+        ours, theirs = serving(first, (a.name, True)), serving(second, (b.name, True))
+        cells.append(((name, True), ours, theirs))
     return cells, classes
 
 
 def _assemble(
     cells: list[Cell],
     classes: list[LabelClass],
-    combine: Callable[[Cell], Iterable[Transition]],
+    batches: Callable[[LabelKey, list[Transition], list[Transition]], Iterable[Batch]],
     roots: Roots | None,
     budget: Budget,
 ) -> Automaton:
+    """Add up the batches of all cells, and make them only if the result is not too large."""
+    total = listed = 0
+    for count, states, _ in budget.each(batch for cell in cells for batch in batches(*cell)):
+        total, listed = total + count, listed + states
+        if total > MAX_TRANSITIONS or listed > MAX_STATES_LISTED:
+            raise TooCostlyError(
+                f"the result needs at least {total:,} transitions, with about {listed:,} states on "
+                f"their sides; the limits are {MAX_TRANSITIONS:,} and {MAX_STATES_LISTED:,}"
+            )
     found: dict[object, Transition] = {}
     barred = set()
     for cell in cells:
         (label, by_class), before = cell[0], len(found)
-        for transition in budget.each(combine(cell)):
+        for transition in budget.each(t for _, _, batch in batches(*cell) for t in batch):
             size = len(found)
             twin = found.setdefault(transition.identity, transition)
             if len(found) == size:
@@ -189,7 +180,7 @@ def _assemble(
     return Automaton(found.values(), roots, classes)
 
 
-def _prefixed(transition: Transition, prefix: str, key: LabelKey) -> Transition:
+def _prefixed(prefix: str, key: LabelKey, transition: Transition) -> Transition:
     return replace(
         transition,
         label=key[0],
@@ -203,16 +194,12 @@ def _prefixed(transition: Transition, prefix: str, key: LabelKey) -> Transition:
     )
 
 
-def _ranges(transition: Transition, side: int) -> dict[str, CountRange]:
-    return side_ranges(*transition.side(side))
-
-
 def _usable(cells: Sequence[Cell], budget: Budget) -> Callable[[str, str], bool]:
     """A pair can be on an edge only if one label writes it and one label reads it."""
     places: dict[tuple[int, int, str], set[int]] = defaultdict(set)
     for place, (_, *both) in enumerate(budget.each(cells)):
         for part, side in product((0, 1), repeat=2):
-            for state in {q for t in both[part] for q in _ranges(t, side)}:
+            for state in {q for t in both[part] for q in side_ranges(*t.side(side))}:
                 places[part, side, state].add(place)
 
     @lru_cache(maxsize=2**18)

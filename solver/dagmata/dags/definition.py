@@ -100,10 +100,8 @@ def is_planar_derivation(
         incoming = frontier[span]
         edges = tuple(sorted(incoming)), tuple(sorted(outgoing))
         states = tuple(run[edge] for edge in incoming), tuple(run[edge] for edge in outgoing)
-        if edges != (graph.incoming[node], graph.outgoing[node]) or states != (
-            transition.inputs,
-            transition.outputs,
-        ):
+        expected = graph.incoming[node], graph.outgoing[node]
+        if edges != expected or states != (transition.inputs, transition.outputs):
             return False
         frontier[span] = outgoing
     return sorted(node for node, _, _ in steps) == list(range(len(graph.labels)))

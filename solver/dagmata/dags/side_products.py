@@ -34,9 +34,8 @@ class SideProducts:
         self._budget = budget
         # With the shorter side as the columns, many ways to fill the rows leave the same needs.
         turned = len(first) < len(second)
-        self._rows, columns = (
-            list(side.values()) for side in (first, second)[:: -1 if turned else 1]
-        )
+        longer, shorter = (second, first) if turned else (first, second)
+        self._rows, columns = list(longer.values()), list(shorter.values())
         self._cells = sorted(
             (j, i, (p, q)) if turned else (i, j, (p, q))
             for i, p in enumerate(budget.each(first))
@@ -51,20 +50,16 @@ class SideProducts:
                 self._starts = []
 
     def __iter__(self) -> Iterator[dict[StatePair, CountRange]]:
+        # A task comes with the count of the cell before it, which for the first is a dummy.
         chosen: list[CountRange] = []
-        stack = [self._steps(task) for task in self._starts if self._cells]
-        if self._starts and not self._cells:
-            yield {}
+        stack: list[tuple[CountRange, _Task]] = [((0, 0), task) for task in self._starts]
         while stack:
-            del chosen[len(stack) - 1 :]
-            if (step := next(stack[-1], None)) is None:
-                stack.pop()
-                continue
-            chosen.append(step[0])
-            if len(chosen) < len(self._cells):
-                stack.append(self._steps(step[1]))
+            last, task = stack.pop()
+            chosen[task[0] :] = [last]
+            if task[0] < len(self._cells):
+                stack += reversed(list(self._steps(task)))
             else:
-                filled = zip(self._cells, chosen, strict=True)
+                filled = zip(self._cells, chosen[1:], strict=True)
                 yield {pair: count for (_, _, pair), count in filled if count != (0, 0)}
 
     def count(self, enough: int) -> int:
