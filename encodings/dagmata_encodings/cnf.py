@@ -23,8 +23,6 @@ def unlimited(size: int) -> None:
 class Formula:
     """Clauses, and groups of literals of which at most one holds, over variables from 1."""
 
-    __slots__ = ("_tick", "clauses", "exclusive", "variables")
-
     def __init__(self, tick: Tick = unlimited) -> None:
         self._tick = tick
         self.variables = 0

@@ -6,15 +6,9 @@ edge that is open while a node is made lies wholly to one side of that node's ed
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cmp_to_key
-from typing import NamedTuple
 
-
-class Step(NamedTuple):
-    """A node, the frontier position of its first edge, and its outgoing edges in order."""
-
-    node: int
-    position: int
-    outgoing: tuple[int, ...]
+Step = tuple[int, int, Sequence[int]]
+"""A node, the frontier position of its first edge, and its outgoing edges in order."""
 
 
 class Dag:
@@ -47,14 +41,14 @@ class Dag:
         self, earlier: Callable[[int, int], bool], left_of: Callable[[int, int], bool]
     ) -> list[Step]:
         """Turn a model's two orders into steps."""
-        steps = []
+        steps: list[Step] = []
         frontier: list[int] = []
         for node in _in_order(range(self.size), earlier):
             incoming, outgoing = self.incoming[node], _in_order(self.outgoing[node], left_of)
             own = (incoming + outgoing)[:1]
             position = sum(left_of(e, f) for e in frontier if e not in incoming for f in own)
             frontier[position : position + len(incoming)] = outgoing
-            steps.append(Step(node, position, tuple(outgoing)))
+            steps.append((node, position, outgoing))
         return steps
 
 

@@ -33,9 +33,7 @@ class PlanarFormula(RunFormula):
     def choices(self, model: Sequence[int]) -> dict[int, int]:
         """Return which of its options each node uses."""
         return {
-            node: next(
-                n for n, selector in enumerate(selectors) if selector and model[selector - 1] > 0
-            )
+            node: [selector and model[selector - 1] > 0 for selector in selectors].index(True)
             for node, selectors in self.selectors.items()
         }
 

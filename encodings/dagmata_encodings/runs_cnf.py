@@ -61,7 +61,7 @@ class RunFormula:
             if not all(map(_is_exact, node.options)):
                 selectors = [self._define(option, *holders) for option in node.options]
             elif guarded or selecting or not self._add_clashes(node, holders):
-                selectors = self._select(node.options, *holders)
+                selectors = self._select(node, *holders)
             else:
                 continue
             self.selectors[node.number] = selectors
@@ -88,10 +88,7 @@ class RunFormula:
             if len(edges) > _MANY_EDGES:
                 self.formula.tick()
             for literal, state in enumerate(self.domains[edge], self.literals[edge].start):
-                if state in holders:
-                    holders[state].append(literal)
-                else:
-                    holders[state] = [literal]
+                holders.setdefault(state, []).append(literal)
         return holders
 
     def _add_clashes(self, node: NodeConstraint, holders: tuple[Holders, Holders]) -> bool:
@@ -110,15 +107,13 @@ class RunFormula:
             self.formula.require_any(holders[0].get(state, []) + holders[1].get(state, []))
         return True
 
-    def _select(
-        self, options: Sequence[NodeOption], inputs: Holders, outputs: Holders
-    ) -> list[int]:
+    def _select(self, node: NodeConstraint, inputs: Holders, outputs: Holders) -> list[int]:
         # Lower bounds that add up to the degree are tight, and exact options exclude each other,
         # so one direction of the implication determines the selector.
         formula = self.formula
         add = formula.clauses.append
         selectors = []
-        for option in options:
+        for option in node.options:
             if not formula.variables % 64:
                 formula.tick()
             formula.variables += 1

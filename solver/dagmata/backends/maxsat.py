@@ -16,13 +16,9 @@ def cheapest_model(formula: Formula, costs: Mapping[int, int], budget: Budget) -
     problem = WCNF()
     clauses = formula.plain_clauses()
     problem.nv = formula.variables
-    for literal, cost in costs.items():
-        budget.spend()
+    for literal, cost in budget.each(costs.items()):
         problem.append([literal], weight=cost)
-    with (
-        RC2Stratified(problem, solver="g4", minz=True) as solver,
-        ThreadPoolExecutor(1) as worker,
-    ):
+    with RC2Stratified(problem, solver="g4", minz=True) as solver, ThreadPoolExecutor(1) as worker:
         load(solver.oracle, clauses, budget)
         search = worker.submit(solver.compute, expect_interrupt=True)
         try:

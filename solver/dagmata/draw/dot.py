@@ -49,9 +49,8 @@ class Picture:
         except subprocess.TimeoutExpired:
             raise TooCostlyError(f"Graphviz took over {timeout:g} s; write a .dot file") from None
         if done.returncode:
-            raise UnsupportedError(
-                f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}"
-            )
+            complaint = done.stderr.decode(errors="replace").strip()
+            raise UnsupportedError(f"Graphviz failed: {complaint}")
         return done.stdout
 
     def _repr_svg_(self) -> str | None:

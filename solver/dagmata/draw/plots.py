@@ -17,6 +17,7 @@ _STAGES = {
     "merge": ("C1", "after the merge"),
     "smooth": ("C2", "with smoothing"),
 }
+_CORPORA = {"log_likelihood": ("C0", "training"), "held_out_log_likelihood": ("C3", "held-out")}
 
 
 def plot_counts(rows: Sequence["SizeCount"]) -> Any:
@@ -49,32 +50,25 @@ def plot_training(reports: Sequence["CycleReport"]) -> Any:
     if not reports:
         raise InputError("the model holds no record of its training")
     figure, (by_iteration, by_cycle) = _figure("Likelihood by iteration", "Likelihood by cycle")
-    named: set[str] = set()
     for grammar in sorted({report.grammar for report in reports}):
         own = [report for report in reports if report.grammar == grammar]
         done = 0
         for stage, likelihoods in (item for report in own for item in report.iterations.items()):
             steps = range(done, done + len(likelihoods))
-            colour, legend = _STAGES[stage]
-            label = None if stage in named else legend
+            colour, label = _STAGES[stage]
             by_iteration.plot(steps, likelihoods, color=colour, label=label)
-            named.add(stage)
             done = steps.stop
-        for name, colour in ("log_likelihood", "C0"), ("held_out_log_likelihood", "C3"):
+        for name, (colour, label) in _CORPORA.items():
             points = [(r.cycle, getattr(r, name)) for r in own if getattr(r, name) is not None]
             if points and points[0][1]:
                 # The two corpora differ in size, so each is measured against its own start.
                 gains = [100 * (1 - value / points[0][1]) for _, value in points]
-                label = None if name in named else "held-out" if "held" in name else "training"
-                by_cycle.plot(
-                    [cycle for cycle, _ in points], gains, "o-", color=colour, label=label
-                )
-                named.add(name)
+                by_cycle.plot([cycle for cycle, _ in points], gains, "o-", c=colour, label=label)
     by_iteration.set(xlabel="EM iteration", ylabel="log-likelihood")
     by_cycle.set(xlabel="cycle", ylabel="gain in log-likelihood over cycle 0 (%)")
     for axes in by_iteration, by_cycle:
-        if axes.lines:
-            axes.legend()
+        if lines := {line.get_label(): line for line in axes.lines}:
+            axes.legend(lines.values(), lines.keys())
     return figure
 
 

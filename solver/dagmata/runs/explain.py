@@ -119,8 +119,6 @@ def explain_rejection(query: Query, budget: Budget) -> Explanation:
     cause = Cause.CROSSING if minimal and not nodes else Cause.CONFLICT
     culprits = set(nodes)
     pins = tuple(pin for pin in query.pins.items() if culprits.intersection(graph.edges[pin[0]]))
-    nodes.sort()
-    clashes = () if pins else examiner.clashes(nodes)
-    return Explanation(
-        graph, cause, tuple(nodes), (), minimal, pins, query.order_matters(), clashes
-    )
+    clashes = () if pins else examiner.clashes(sorted(nodes))
+    is_ordered = query.order_matters()
+    return Explanation(graph, cause, tuple(sorted(nodes)), (), minimal, pins, is_ordered, clashes)

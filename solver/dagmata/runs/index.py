@@ -4,7 +4,7 @@ A set of states is an integer with a bit per state, and so is a set of a signatu
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
@@ -17,7 +17,7 @@ Value = TypeVar("Value")
 _MEMO_SIZE = 50_000
 
 
-class Memo(dict[Key, Value], Generic[Key, Value]):
+class Memo(dict[Key, Value]):
     """A dictionary that fills itself, and starts afresh when full so that memory stays flat."""
 
     __slots__ = ("_compute", "_size")
@@ -79,17 +79,6 @@ class SideIndex(dict[int, int]):
 class Signature:
     """The transitions that can serve one label with one in-degree and out-degree: its options."""
 
-    __slots__ = (
-        "degrees",
-        "every",
-        "inputs",
-        "is_exact",
-        "is_free",
-        "is_simple",
-        "outputs",
-        "positions",
-    )
-
     def __init__(self, index: "Index", positions: Sequence[int], degrees: tuple[int, int]) -> None:
         self.positions = positions
         self.degrees = degrees
@@ -119,10 +108,8 @@ class Index:
         self.options: Memo[int, NodeOption] = Memo(self._ranges.option, len(self.transitions))
         """Each transition in the one form that formulas, tables and explanations use."""
         self.sides: Memo[tuple[int, ...], tuple[SideIndex, SideIndex, bool]] = Memo(self._sides)
-        self._by_label: Memo[tuple[str, int, int], Signature] = Memo(self._signature_of_label)
-        self._by_class: Memo[tuple[tuple[str, bool], tuple[int, int]], Signature] = Memo(
-            self._signature
-        )
+        self._by_label = Memo(self._signature_of_label)
+        self._by_class = Memo(self._signature)
 
     def signatures(self, graph: Graph) -> list[Signature]:
         """Return each node's signature."""
@@ -132,9 +119,9 @@ class Index:
     def positions_of(self, signature: Signature, alive: int) -> Sequence[int]:
         """Return the transitions in a set of a signature's options."""
         positions = signature.positions
-        return (
-            positions if alive == signature.every else [positions[n] for n in self.members[alive]]
-        )
+        if alive == signature.every:
+            return positions
+        return [positions[number] for number in self.members[alive]]
 
     def options_of(self, signature: Signature, alive: int) -> list[NodeOption]:
         """Return the same as ranges."""

@@ -53,28 +53,22 @@ class Examiner:
     """Holds nodes against their transitions, given the states that their neighbours allow."""
 
     def __init__(self, propagator: Propagator) -> None:
-        self._graph, self._signatures, self._index = (
-            propagator.graph,
-            propagator.signatures,
-            propagator.index,
-        )
+        self._graph, self._signatures = propagator.graph, propagator.signatures
+        self._index, self._budget = propagator.index, propagator.budget
         self._automaton = automaton = propagator.index.automaton
         self._is_general = not (automaton.is_plain or automaton.is_planar)
-        self._budget = propagator.budget
 
     def misfit(self, node: int) -> Misfit:
         """Examine a node for whose label and degrees there is no transition."""
         automaton, label = self._automaton, self._graph.labels[node]
-        degrees = self._signatures[node].degrees
+        into, out_of = self._signatures[node].degrees
         own = automaton.by_label.get(automaton.resolve(label))
         is_role = self._is_general and node in self._graph.role_nodes
         if is_role and automaton.resolve(label) == (FALLBACK, True):
             return Misfit(node, f"role {clipped(label)} is not allowed anywhere", None)
         problem = "none has its label"
         if own:
-            problem = (
-                f"none for its label has {degrees[0]} incoming and {degrees[1]} outgoing edges"
-            )
+            problem = f"none for its label has {into} incoming and {out_of} outgoing edges"
         try:
             self._budget.spend()
             position = self._nearest(node, own or automaton.derived(_lookalikes)[label])

@@ -3,8 +3,6 @@
 This is arc consistency, with edges as variables and nodes as table constraints on bit sets.
 """
 
-from collections.abc import Sequence
-
 from dagmata.core.limits import Budget
 from dagmata.runs.index import Index, Signature
 from dagmata.runs.matching import assign
@@ -32,8 +30,6 @@ class Propagator:
 
     ``domains`` has each edge's states, and ``alive`` each node's options.
     """
-
-    __slots__ = ("alive", "budget", "domains", "graph", "index", "query", "signatures", "stuck")
 
     def __init__(self, query: Query, budget: Budget) -> None:
         """Start from the states that both ends of each edge allow."""
@@ -65,10 +61,8 @@ class Propagator:
             if signature.is_free:
                 continue
             options = signature.every
-            for edges, side in (
-                (incoming[node], signature.inputs),
-                (outgoing[node], signature.outputs),
-            ):
+            sides = (incoming[node], signature.inputs), (outgoing[node], signature.outputs)
+            for edges, side in sides:
                 available = 0
                 for edge in edges:
                     available |= domains[edge]
@@ -88,8 +82,7 @@ class Propagator:
             into = [domains[edge] for edge in graph.incoming[node]]
             out_of = [domains[edge] for edge in graph.outgoing[node]]
             options = self.alive[node]
-            for number in self.index.members[options]:
-                self.budget.spend()
+            for number in self.budget.each(self.index.members[options]):
                 option = self.index.options[signature.positions[number]]
                 sides = (option.inputs, into), (option.outputs, out_of)
                 if any(assign(side, edges, self.budget) is None for side, edges in sides):
@@ -103,14 +96,13 @@ class Propagator:
         """Give each node in turn its first option that fits. None means only that this failed."""
         saved = self.domains, self.alive
         domains, alive = self.domains, self.alive = self.domains[:], self.alive[:]
-        incoming, outgoing = self.graph.incoming, self.graph.outgoing
         try:
             for node, signature in enumerate(self.signatures):
                 if node & 1023 == 1023:
                     self.budget.spend()
                 if signature.is_free:
                     continue
-                changed = self._choose(node, signature, incoming[node], outgoing[node])
+                changed = self._choose(node, signature)
                 # A settled node has nothing left to check, which a zero tells `_spread`.
                 alive[node] = 0
                 if changed is None or (changed and not self._spread(changed)):
@@ -120,12 +112,8 @@ class Propagator:
             self.domains, self.alive = saved
 
     def _spread(self, changed: list[int]) -> bool:
-        edges, signatures, domains, alive = (
-            self.graph.edges,
-            self.signatures,
-            self.domains,
-            self.alive,
-        )
+        edges, signatures = self.graph.edges, self.signatures
+        domains, alive = self.domains, self.alive
         for edge in changed:
             source, target = edges[edge]
             signature = signatures[source]
@@ -145,10 +133,8 @@ class Propagator:
             self.budget.spend()
         self.alive[node] = options
         signature, graph, domains = self.signatures[node], self.graph, self.domains
-        for edges, side in (
-            (graph.incoming[node], signature.inputs),
-            (graph.outgoing[node], signature.outputs),
-        ):
+        sides = (graph.incoming[node], signature.inputs), (graph.outgoing[node], signature.outputs)
+        for edges, side in sides:
             allowed = side.allowed_by(options) if edges else 0
             for edge in edges:
                 domain = domains[edge] & allowed
@@ -160,9 +146,8 @@ class Propagator:
                     changed.append(edge)
         return options != 0
 
-    def _choose(
-        self, node: int, signature: Signature, incoming: Sequence[int], outgoing: Sequence[int]
-    ) -> list[int] | None:
+    def _choose(self, node: int, signature: Signature) -> list[int] | None:
+        incoming, outgoing = self.graph.incoming[node], self.graph.outgoing[node]
         domains, options = self.domains, self.alive[node]
         reading, writing = [domains[e] for e in incoming], [domains[e] for e in outgoing]
         while options:

@@ -95,15 +95,13 @@ def recognize_all(
     if jobs == 1:
         return (Recognition(*_answer(query, engine, timeout), query) for query in map(ask, graphs))
     # Workers send back outcomes only, since a query holds the automaton.
-    answer = partial(_answer_graph, ask, engine, timeout)
+    answer = partial(_answer_for, ask, engine, timeout)
     sent, kept = tee(map(as_graph, graphs))
     answers = ordered_map(answer, sent, jobs)
     return (Recognition(*found, ask(graph)) for found, graph in zip(answers, kept, strict=True))
 
 
-def _answer_graph(
-    ask: partial[Query], engine: Engine, timeout: TimeLimit, graph: Graph
-) -> _Outcome:
+def _answer_for(ask: partial[Query], engine: Engine, timeout: TimeLimit, graph: Graph) -> _Outcome:
     return _answer(ask(graph), engine, timeout)
 
 

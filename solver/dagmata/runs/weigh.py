@@ -3,11 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cmp_to_key, partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
@@ -67,13 +67,6 @@ class Weighing(Result):
     reason: str | None = None
 
 
-class _Request(NamedTuple):
-    exact: bool
-    best: int
-    marginals: bool
-    max_products: int
-
-
 def weigh(
     automaton: Automaton,
     graph: Graph,
@@ -97,13 +90,12 @@ def weigh(
     if best < 0:
         raise InputError(f"best is a number of runs, not {best}")
     query = Query.of(automaton, graph, roots, pins, allow_cycles)
-    request = _Request(exact, best, marginals, max_products)
-    budget = Budget.of(timeout)
+    weigher = _Weigher(query, Budget.of(timeout), exact, best, marginals)
     try:
-        result = _weigh(query, request, budget)
+        result = weigher.run_by_run() if query.order_matters() else weigher.by_circuit(max_products)
         if exact or best:
             weights = (run.weight for run in result.best or ())
-            require_writable([result.runs or 0, result.weight or 0, *weights], budget)
+            require_writable([result.runs or 0, result.weight or 0, *weights], weigher.budget)
         return result
     except TooCostlyError as error:
         return Weighing(query.graph.id, Membership.UNKNOWN, None, reason=str(error))
@@ -113,142 +105,115 @@ def weigh_all(
     automaton: Automaton,
     graphs: Iterable[Graph],
     *,
-    exact: bool = False,
-    best: int = 0,
-    marginals: bool = False,
-    roots: Roots | str | None = None,
-    pins: Pins | None = None,
-    allow_cycles: bool = False,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
-    max_products: int = MAX_PRODUCTS,
     jobs: int = 1,
+    **options: Any,
 ) -> Iterator[Weighing]:
-    """Stream `weigh` over graphs, in their order, on ``jobs`` cores. The limits are per graph."""
-    weigh_one = partial(
-        weigh,
-        automaton,
-        exact=exact,
-        best=best,
-        marginals=marginals,
-        roots=roots,
-        pins=pins,
-        allow_cycles=allow_cycles,
-        timeout=timeout,
-        max_products=max_products,
-    )
-    return ordered_map(weigh_one, graphs, jobs)
+    """Stream `weigh`, with its options, over graphs in their order, on ``jobs`` cores.
+
+    The limits are per graph.
+    """
+    return ordered_map(partial(weigh, automaton, timeout=timeout, **options), graphs, jobs)
 
 
-def _weigh(query: Query, request: _Request, budget: Budget) -> Weighing:
-    if query.order_matters():
-        return _weigh_run_by_run(query, request, budget)
-    propagator = propagated(query, budget)
-    if propagator is None:
-        return _rejected(query, request)
-    try:
-        circuit = Circuit(propagator, request.max_products)
-    except TooCostlyError as error:
-        if not request.best or query.automaton.is_planar or isinstance(error, OutOfTimeError):
-            raise
-        from dagmata.runs.heaviest import heaviest_runs
+class _Weigher(NamedTuple):
+    """A query, its budget, and what is asked for besides the log weight."""
 
-        heaviest = _best(query, heaviest_runs(propagator), request.best, budget)
-        if not heaviest:
-            return _rejected(query, request)
-        return Weighing(query.graph.id, Membership.UNKNOWN, None, best=heaviest, reason=str(error))
-    if not circuit.has_run:
-        return _rejected(query, request)
-    log_weight = circuit.log_weight()
-    runs, weight = (circuit.count(), circuit.weight()) if request.exact else (None, None)
-    best = marginals = None
-    if request.best:
-        most = _most_listed(query)
-        if request.best > most and circuit.log_count() > math.log(most + 0.5):
-            raise _too_many_listed(query)
-        best = _best(query, circuit.runs(), request.best, budget)
-    if request.marginals and log_weight > -math.inf:
-        marginals = _named(query.automaton, *posteriors(circuit), budget)
-    return Weighing(query.graph.id, Membership.ACCEPTED, log_weight, runs, weight, best, marginals)
+    query: Query
+    budget: Budget
+    exact: bool
+    best: int
+    marginals: bool
 
+    def by_circuit(self, max_products: int) -> Weighing:
+        automaton, graph = self.query.automaton, self.query.graph
+        propagator = propagated(self.query, self.budget)
+        if propagator is None:
+            return self._rejected()
+        try:
+            circuit = Circuit(propagator, max_products)
+        except TooCostlyError as error:
+            if not self.best or automaton.is_planar or isinstance(error, OutOfTimeError):
+                raise
+            from dagmata.runs.heaviest import heaviest_runs
 
-def _rejected(query: Query, request: _Request) -> Weighing:
-    runs, weight = (0, Fraction(0)) if request.exact else (None, None)
-    best = () if request.best else None
-    return Weighing(query.graph.id, Membership.REJECTED, -math.inf, runs, weight, best)
+            if found := self._best(heaviest_runs(propagator)):
+                return Weighing(graph.id, Membership.UNKNOWN, None, best=found, reason=str(error))
+            return self._rejected()
+        if not circuit.has_run:
+            return self._rejected()
+        log_weight = circuit.log_weight()
+        runs, weight = (circuit.count(), circuit.weight()) if self.exact else (None, None)
+        best = self._best(circuit.runs(), circuit) if self.best else None
+        marginals = None
+        if self.marginals and log_weight > -math.inf:
+            marginals = self._named(*posteriors(circuit))
+        return Weighing(graph.id, Membership.ACCEPTED, log_weight, runs, weight, best, marginals)
 
+    def run_by_run(self) -> Weighing:
+        graph, budget = self.query.graph, self.budget
+        found = list(islice(search(self.query, Engine.AUTO, budget), MAX_PLANAR_RUNS + 1))
+        if len(found) > MAX_PLANAR_RUNS:
+            raise TooCostlyError(
+                f"a planar automaton has over {MAX_PLANAR_RUNS:,} runs on this graph"
+            )
+        if not found:
+            return self._rejected()
+        weighted = list(map(self._weighted, found))
+        total = Fraction(0)
+        for _, part in weighted:
+            budget.require_bits(length(total) + length(part))
+            total += part
+        runs, weight = (len(found), total) if self.exact else (None, None)
+        best = self._heaviest_first(weighted)[: self.best] if self.best else None
+        marginals = None
+        if self.marginals and total:
+            states: Posteriors = [defaultdict(float) for _ in graph.edges]
+            transitions: Posteriors = [defaultdict(float) for _ in graph.labels]
+            for run, (_, part) in zip(found, weighted, strict=True):
+                budget.require_bits(length(total) + length(part))
+                share = float(part / total)
+                taken = zip(states + transitions, (*run.states, *run.transitions), strict=True)
+                for posterior, value in taken if part else ():
+                    posterior[value] += share
+            marginals = self._named(states, transitions)
+        return Weighing(graph.id, Membership.ACCEPTED, log_of(total), runs, weight, best, marginals)
 
-def _weigh_run_by_run(query: Query, request: _Request, budget: Budget) -> Weighing:
-    found = list(islice(search(query, Engine.AUTO, budget), MAX_PLANAR_RUNS + 1))
-    if len(found) > MAX_PLANAR_RUNS:
-        raise TooCostlyError(f"a planar automaton has over {MAX_PLANAR_RUNS:,} runs on this graph")
-    if not found:
-        return _rejected(query, request)
-    weighted = [_weighted(query, run, budget) for run in found]
-    total = Fraction(0)
-    for _, weight in weighted:
-        budget.require_bits(length(total) + length(weight))
-        total += weight
-    result = Weighing(query.graph.id, Membership.ACCEPTED, log_of(total))
-    if request.exact:
-        result = replace(result, runs=len(found), weight=total)
-    if request.best:
-        result = replace(result, best=_heaviest_first(weighted, budget)[: request.best])
-    if request.marginals and total:
-        states: Posteriors = [defaultdict(float) for _ in query.graph.edges]
-        transitions: Posteriors = [defaultdict(float) for _ in query.graph.labels]
-        for run, (_, weight) in zip(found, weighted, strict=True):
-            budget.require_bits(length(total) + length(weight))
-            share = float(weight / total)
-            taken = zip(states + transitions, (*run.states, *run.transitions), strict=True)
-            for posterior, value in taken if weight else ():
-                posterior[value] += share
-        result = replace(result, marginals=_named(query.automaton, states, transitions, budget))
-    return result
+    def _rejected(self) -> Weighing:
+        runs, weight = (0, Fraction(0)) if self.exact else (None, None)
+        best = () if self.best else None
+        return Weighing(self.query.graph.id, Membership.REJECTED, -math.inf, runs, weight, best)
 
+    def _best(
+        self, found: Iterable[NumberedRun], circuit: Circuit | None = None
+    ) -> tuple[WeightedRun, ...]:
+        most = max(1, MAX_LISTED_STATES // (len(self.query.graph.edges) + 1))
+        # A circuit can tell that it has too many runs before any is listed.
+        if self.best <= most or circuit is None or circuit.log_count() <= math.log(most + 0.5):
+            runs = list(map(self._weighted, islice(found, min(self.best, most + 1))))
+            if len(runs) <= most:
+                return self._heaviest_first(runs)
+        raise TooCostlyError(f"at most {most:,} best runs of this graph can be listed")
 
-def _most_listed(query: Query) -> int:
-    return max(1, MAX_LISTED_STATES // (len(query.graph.edges) + 1))
+    def _heaviest_first(self, runs: list[WeightedRun]) -> tuple[WeightedRun, ...]:
+        by_value = cmp_to_key(partial(compare, self.budget))
+        return tuple(sorted(runs, key=lambda run: by_value(run.weight), reverse=True))
 
+    def _weighted(self, found: NumberedRun) -> WeightedRun:
+        automaton, graph, budget = self.query.automaton, self.query.graph, self.budget
+        budget.spend(1 + len(graph.labels) // 4)
+        run = checked_run(self.query, found)
+        if automaton.is_planar:
+            factors = [automaton.transitions[position].weight for position in found.transitions]
+        else:
+            weights = node_weights(automaton, graph, run)
+            factors = list(weights if automaton.is_plain else budget.each(weights))
+        return WeightedRun(run, fraction_product(factors, budget))
 
-def _too_many_listed(query: Query) -> TooCostlyError:
-    return TooCostlyError(f"at most {_most_listed(query):,} best runs of this graph can be listed")
+    def _named(self, states: Posteriors, transitions: Posteriors) -> Marginals:
+        def name(found: Posteriors, names: tuple[str, ...]) -> tuple[dict[str, float], ...]:
+            each = self.budget.each(found)
+            return tuple({names[n]: min(1.0, float(p[n])) for n in sorted(p)} for p in each)
 
-
-def _best(
-    query: Query, found: Iterable[NumberedRun], count: int, budget: Budget
-) -> tuple[WeightedRun, ...]:
-    most = _most_listed(query)
-    runs = [_weighted(query, run, budget) for run in islice(found, min(count, most + 1))]
-    if len(runs) > most:
-        raise _too_many_listed(query)
-    return _heaviest_first(runs, budget)
-
-
-def _heaviest_first(runs: Iterable[WeightedRun], budget: Budget) -> tuple[WeightedRun, ...]:
-    def lighter(a: WeightedRun, b: WeightedRun) -> int:
-        return compare(budget, b.weight, a.weight)
-
-    return tuple(sorted(runs, key=cmp_to_key(lighter)))
-
-
-def _weighted(query: Query, found: NumberedRun, budget: Budget) -> WeightedRun:
-    budget.spend(1 + len(query.graph.labels) // 4)
-    automaton = query.automaton
-    run = checked_run(query, found)
-    if automaton.is_planar:
-        factors = [automaton.transitions[position].weight for position in found.transitions]
-    else:
-        weights = node_weights(automaton, query.graph, run)
-        factors = list(weights if automaton.is_plain else budget.each(weights))
-    return WeightedRun(run, fraction_product(factors, budget))
-
-
-def _named(
-    automaton: Automaton, states: Posteriors, transitions: Posteriors, budget: Budget
-) -> Marginals:
-    def name(found: Posteriors, names: tuple[str, ...]) -> tuple[dict[str, float], ...]:
-        return tuple(
-            {names[n]: min(1.0, float(p[n])) for n in sorted(p)} for p in budget.each(found)
-        )
-
-    return Marginals(name(states, automaton.states), name(transitions, automaton.names))
+        automaton = self.query.automaton
+        return Marginals(name(states, automaton.states), name(transitions, automaton.names))
