@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from dagmata_encodings.smtlib import any_of, comment, number, product, total
@@ -88,7 +89,7 @@ def _comparison(atom: Atom) -> str:
     # The standard has no power operator, and flat products would make the text quadratic. A let
     # names the powers, since z3 keeps a define-fun in its context after the solver is gone.
     levels: dict[int, list[str]] = {}
-    for variable, exponent in sorted(_with_halves(named)):
+    for variable, exponent in sorted({(v, half) for v, n in named for half in _halvings(n)}):
         halves = _factors(variable, exponent // 2) + _factors(variable, exponent - exponent // 2)
         binding = f"({symbol(variable)}_{exponent} {product(halves)})"
         levels.setdefault((exponent - 1).bit_length(), []).append(binding)
@@ -103,13 +104,9 @@ def _factors(variable: int, exponent: int) -> list[str]:
     return [symbol(variable)] * exponent
 
 
-def _with_halves(powers: Iterable[tuple[int, int]]) -> set[tuple[int, int]]:
-    """Return the powers that need a name when these are built by halving."""
-    needed = set()
-    pending = list(powers)
-    while pending:
-        variable, exponent = power = pending.pop()
-        if exponent > _LONGEST_FLAT and power not in needed:
-            needed.add(power)
-            pending += (variable, exponent // 2), (variable, exponent - exponent // 2)
-    return needed
+@lru_cache(maxsize=4096)
+def _halvings(exponent: int) -> frozenset[int]:
+    """Return the exponents that need a name when a power is built by halving."""
+    if exponent <= _LONGEST_FLAT:
+        return frozenset()
+    return _halvings(exponent // 2) | _halvings(exponent - exponent // 2) | {exponent}

@@ -113,10 +113,10 @@ from .learning.table import Schema as Schema
 from .mass.weights import Weighting as Weighting
 from .proofs.bounded.algebraic import Algebraic as Algebraic
 from .proofs.bounded.prove import BoundedProof as BoundedProof
-from .proofs.bounded.prove import smallest_infeasible_bound as smallest_infeasible_bound
 from .proofs.enumerate import enumerate_graphs as enumerate_graphs
 from .proofs.prove import BothModes as BothModes
 from .proofs.prove import prove as prove
+from .proofs.prove import smallest_infeasible_bound as smallest_infeasible_bound
 from .proofs.total_mass import TotalMass as TotalMass
 from .proofs.total_mass import total_mass as total_mass
 from .proofs.whole.blow_up import BlowUp as BlowUp

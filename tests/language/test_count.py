@@ -71,7 +71,7 @@ def test_starred_automata_agree_with_brute_force(automaton, roots):
 
 @given(automata(), root_modes)
 def test_the_recurrence_is_mass_over_symmetries(automaton, roots):
-    language = BoundedLanguage(automaton, roots, budget=Budget())
+    language = BoundedLanguage(automaton, roots, timeout=Budget())
     weights = language.rules.weights()
     for nodes, mass in enumerate(language.recurrence(weights, 6)):
         listed = language.listed(nodes)

@@ -16,8 +16,8 @@ from dagmata import (
 )
 from dagmata.core import limits as budget
 from dagmata.core.limits import Budget
+from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.canonical import ColouredGraph
-from dagmata.language.enumerate import graphs_by_size
 from dagmata.proofs.enumerate import enumerate_graphs, proved_most_nodes
 from tests.language.cases import EXAMPLE_6, EXPECTED, FEW_REPEATS, case
 from tests.oracles.language import are_isomorphic, brute_language
@@ -162,9 +162,7 @@ def test_no_graph_passes_the_size_that_is_proved(roots):
             most = proved_most_nodes(automaton, Roots(roots), Budget(30))
             if most is not None and most < 12:
                 bounded += 1
-                assert not list(
-                    graphs_by_size(automaton, roots, most + 1, most + 6, None, Budget())
-                )
+                assert not list(BoundedLanguage(automaton, roots).graphs(most + 1, most + 6))
     assert bounded > 3
 
 

@@ -7,8 +7,8 @@ from dagmata.core.limits import Budget
 from dagmata.language.count import count
 from dagmata.language.distribution import Geometric, normalize
 from dagmata.language.size_bound import most_nodes
-from dagmata.proofs.bounded.prove import smallest_infeasible_bound
 from dagmata.proofs.enumerate import enumerate_graphs
+from dagmata.proofs.prove import smallest_infeasible_bound
 from tests.language.cases import case
 from tests.oracles.language import brute_graphs
 from tests.strategies import automata

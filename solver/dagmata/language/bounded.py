@@ -4,13 +4,13 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, count
-from math import ceil
+from math import ceil, inf
 
 from dagmata.core.errors import InputError
-from dagmata.core.limits import Budget, Progress
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.language.frontier import START, frontiers_of
+from dagmata.language.frontier import START, MultisetFrontiers, PlanarFrontiers
 from dagmata.language.limits import MAX_GRAPHS
 from dagmata.language.listing import ListedGraph, too_many_graphs, walk, weighed_graphs
 from dagmata.language.partial_graphs import GraphBuilder, PartialGraph
@@ -44,27 +44,28 @@ class BoundedLanguage:
         self,
         automaton: Automaton,
         roots: Roots | str | None,
-        max_degree: int | None = None,
         max_nodes: int | None = None,
-        *,
-        budget: Budget,
-        max_graphs: int = MAX_GRAPHS,
-        progress: Progress = None,
         size_prover: SizeProver | None = None,
+        *,
+        max_degree: int | None = None,
+        max_graphs: int = MAX_GRAPHS,
+        timeout: TimeLimit = DEFAULT_TIMEOUT,
+        progress: Progress = None,
     ) -> None:
         if max_graphs < 0:
             raise InputError(f"a limit on graphs is 0 or more, not {max_graphs}")
-        self.budget = budget
+        self.budget = Budget.of(timeout)
         self._max_graphs = max_graphs
         self._progress = progress
         self._size_prover = size_prover
-        self.rules = PlainRules(automaton, roots, max_degree, max_nodes, budget)
-        self.frontiers = frontiers_of(self.rules)
+        self.rules = PlainRules(automaton, roots, max_degree, max_nodes, self.budget)
+        kind = PlanarFrontiers if self.rules.is_planar else MultisetFrontiers
+        self.frontiers = kind(self.rules)
         self.builder = GraphBuilder(self.rules)
         self._listed: dict[int, list[ListedGraph]] = {}
         self._totals: dict[int, Polynomial] = {}
         self._forms: dict[int, dict[Hashable, Polynomial]] = {}
-        self._widest_gap = 0
+        self._widest_gap = _FIRST_GAP
 
     @cached_property
     def symmetry(self) -> Symmetry:
@@ -72,13 +73,10 @@ class BoundedLanguage:
         return Symmetry(self.rules)
 
     @cached_property
-    def _most_nodes(self) -> int | None:
+    def _most_nodes(self) -> float:
         """A size that no graph passes. Frontiers cannot show one while roots may still be added."""
-        rules = self.rules
-        return most_nodes(rules.transitions, self.budget) if rules.many_roots else None
-
-    def _is_too_large(self, nodes: int) -> bool:
-        return self._most_nodes is not None and nodes > self._most_nodes
+        most = most_nodes(self.rules.transitions, self.budget) if self.rules.many_roots else None
+        return inf if most is None else most
 
     @property
     def has_recurrence(self) -> bool:
@@ -99,9 +97,9 @@ class BoundedLanguage:
 
     def may_have(self, nodes: int) -> bool:
         """Return False only if there is no graph of the size; with one root, True is sure too."""
-        if self._is_too_large(nodes):
-            return False
-        return any(self.frontiers.onward(START, nodes, 0, self.budget))
+        return nodes <= self._most_nodes and any(
+            self.frontiers.onward(START, nodes, 0, self.budget)
+        )
 
     def walk(self, nodes: int) -> Iterator[PartialGraph]:
         """Lazily yield the graphs of one size, without their weights."""
@@ -110,12 +108,11 @@ class BoundedLanguage:
 
     def graphs(self, min_nodes: int, max_nodes: int | None) -> Iterator[PartialGraph]:
         """Lazily yield the graphs of a range of sizes. Stop early where none can be larger."""
-        last_found, next_gap = 0, _FIRST_GAP
+        last_found = 0
         for nodes in count(min_nodes) if max_nodes is None else range(min_nodes, max_nodes + 1):
-            if (gap := nodes - last_found) > next_gap:
-                self._look_for_end(gap)
-                next_gap = 2 * gap
-            if self._is_too_large(nodes):
+            if nodes - last_found > self._widest_gap:
+                self._look_for_end(nodes - last_found)
+            if nodes > self._most_nodes:
                 return
             for graph in self.walk(nodes):
                 last_found = nodes
@@ -123,17 +120,15 @@ class BoundedLanguage:
 
     def _look_for_end(self, gap: int) -> None:
         """Try to bound the size, with an effort that grows with the sizes that had no graph."""
-        if gap <= self._widest_gap:
-            return
-        self._widest_gap = 2 * gap - 1
+        self._widest_gap = 2 * gap
         moves = min(gap * _MOVES_PER_SIZE, _MOST_MOVES_TRIED)
         most = self.frontiers.most_nodes(moves, self.budget)
         if most is None and self._size_prover:
             with self.budget.attempt(min(gap, 64) * _PROOF_STEPS_PER_SIZE) as part:
                 most = self._size_prover(self.rules.plain, self.rules.roots, part)
                 self._size_prover = None
-        if most is not None and not self._is_too_large(most):
-            self._most_nodes = most
+        if most is not None:
+            self._most_nodes = min(self._most_nodes, most)
 
     def listed(self, nodes: int) -> list[ListedGraph]:
         """Return the graphs of one size with their weights."""
@@ -192,7 +187,7 @@ class BoundedLanguage:
         """Return a lower bound on the mass of each size from 0, without listing graphs."""
         if self.is_recurrence_exact and not self.symmetry.is_rigid:
             return ForestMasses(self.rules, weights, max_nodes, self.budget).masses()
-        nodes = min(max_nodes, self._most_nodes or max_nodes)
+        nodes = int(min(max_nodes, self._most_nodes))
         masses = symmetric_masses(self.frontiers, weights, nodes, self.budget)
         return masses + [Fraction(0)] * (max_nodes - nodes)
 

@@ -45,7 +45,7 @@ class ColouredGraph(NamedTuple):
 
     def symmetries(self) -> int:
         """Count the automorphisms, those that only permute parallel edges included."""
-        parallel = _orderings(self.arcs) if len(set(self.arcs)) < len(self.arcs) else 1
+        parallel = orderings(self.arcs) if len(set(self.arcs)) < len(self.arcs) else 1
         if len(set(self.colours)) == len(self.colours):
             return parallel
         graph, palette = self._for_bliss()
@@ -73,5 +73,6 @@ class ColouredGraph(NamedTuple):
         return GraphBase(len(palette), edges, True), palette
 
 
-def _orderings(items: Iterable[Hashable]) -> int:
+def orderings(items: Iterable[Hashable]) -> int:
+    """Count the permutations that only exchange equal items."""
     return prod(map(factorial, Counter(items).values()))

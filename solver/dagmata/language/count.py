@@ -4,15 +4,15 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil, floor, inf
-from typing import TypeVar
+from typing import TypeVar, Unpack
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import ANYTHING, Interval
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, TimeLimit
 from dagmata.core.results import NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.language.bounded import BoundedLanguage, RuleWeights, horizons
-from dagmata.language.limits import MAX_GRAPHS, require_bound
+from dagmata.language.limits import Limits, require_bound
 from dagmata.language.polynomial import Polynomial, constant_of
 
 _Exact = TypeVar("_Exact", int, Fraction)
@@ -43,15 +43,14 @@ def count(
     roots: Roots | str | None = None,
     max_nodes: int | None = None,
     *,
-    max_degree: int | None = None,
-    max_graphs: int = MAX_GRAPHS,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
-    progress: Progress = None,
+    **limits: Unpack[Limits],
 ) -> list[SizeCount]:
     """Count the graphs, runs and mass of each size from 1 to ``max_nodes``.
 
     Graphs are listed only where the recurrence is not known to be exact, and at most
-    ``max_graphs`` of them. Past that or the time limit, the amounts are `Interval`.
+    ``max_graphs`` of them. Past that or ``timeout`` seconds, the amounts are `Interval`.
+    ``max_degree`` limits the edges at one node, and ``progress`` is told of the graphs listed.
 
     >>> from dagmata import parse_automaton
     >>> pairs = parse_automaton("{} -[a]-> {p, p}\\n{p} -[x]-> {} @ 1/2\\n{p} -[y]-> {}")
@@ -59,15 +58,7 @@ def count(
     SizeCount(nodes=3, graphs=3, runs=3, mass=Fraction(7, 4), reason=None)
     """
     max_nodes = require_bound(max_nodes)
-    language = BoundedLanguage(
-        automaton,
-        roots,
-        max_degree,
-        max_nodes,
-        budget=Budget.of(timeout),
-        max_graphs=max_graphs,
-        progress=progress,
-    )
+    language = BoundedLanguage(automaton, roots, max_nodes, timeout=timeout, **limits)
     rows: dict[int, SizeCount] = {}
     reason = None
     try:
@@ -84,26 +75,16 @@ def mass_by_size(
     roots: Roots | str | None = None,
     max_nodes: int | None = None,
     *,
-    max_degree: int | None = None,
-    max_graphs: int = MAX_GRAPHS,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
-    progress: Progress = None,
+    **limits: Unpack[Limits],
 ) -> dict[int, Polynomial]:
     """Return the exact mass of each size that has a graph, as a polynomial in the weights.
 
     Variable i is the weight of transition i. The weights of repeats follow, transition by
-    transition, inputs first. Past a limit this raises `TooCostlyError`.
+    transition, inputs first. Past a limit, given as for `count`, this raises `TooCostlyError`.
     """
     max_nodes = require_bound(max_nodes)
-    language = BoundedLanguage(
-        automaton,
-        roots,
-        max_degree,
-        max_nodes,
-        budget=Budget.of(timeout),
-        max_graphs=max_graphs,
-        progress=progress,
-    )
+    language = BoundedLanguage(automaton, roots, max_nodes, timeout=timeout, **limits)
     masses = language.masses(language.rules.formulas, max_nodes)
     return {nodes: Polynomial.of(mass) for nodes, mass in enumerate(masses) if mass}
 

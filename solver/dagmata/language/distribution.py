@@ -140,12 +140,12 @@ class Distribution:
         if number < 0:
             raise InputError(f"the number of graphs to draw is 0 or more, not {number}")
         random = Random(seed)
-        sizes, die = list(self._sizes), Die(self._sizes.values())
+        die = Die(self._sizes.items())
 
         def draw(position: int) -> Graph:
             self._language.budget = Budget.of(self._timeout)
             self._language.budget.spend()
-            nodes = sizes[die.roll(random)] if sizes else self._draw_geometric_size(random)
+            nodes = die.roll(random) if self._sizes else self._draw_geometric_size(random)
             return self._language.builder.graph(self._sampler.draw(nodes, random), str(position))
 
         return map(draw, range(1, number + 1))
@@ -234,6 +234,6 @@ def normalize(
     rules = PlainRules(automaton, roots, max_degree, max_nodes, budget)
     positive = Automaton(transition for transition in rules.transitions if transition.weight)
     language = BoundedLanguage(
-        positive, rules.roots, budget=budget, max_graphs=max_graphs, progress=progress
+        positive, rules.roots, timeout=budget, max_graphs=max_graphs, progress=progress
     )
     return Distribution(rules, language, max_nodes, sizes, timeout)

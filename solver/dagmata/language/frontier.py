@@ -254,11 +254,6 @@ class PlanarFrontiers(Frontiers):
                 yield self._move(frontier, number, (after, place) if after else None, place)
 
 
-def frontiers_of(rules: PlainRules) -> Frontiers:
-    """Return an empty table of the frontiers that suit the variant."""
-    return PlanarFrontiers(rules) if rules.is_planar else MultisetFrontiers(rules)
-
-
 def _plus(counts: dict[int, int], more: Iterable[tuple[int, int]], sign: int = 1) -> StateCounts:
     total = counts.copy()
     for state, count in more:

@@ -1,6 +1,9 @@
 """The limits on the size of a question about a bounded language."""
 
+from typing import TypedDict
+
 from dagmata.core.errors import InputError
+from dagmata.core.limits import Progress
 
 MAX_GRAPHS = 200_000
 """The default limit on graphs that one count, proof or distribution lists."""
@@ -10,6 +13,14 @@ MAX_NODES = 100_000
 
 SEARCH_LIMIT = 1000
 """The largest bound that the search for the smallest infeasible one tries by default."""
+
+
+class Limits(TypedDict, total=False):
+    """The keywords that every question about a bounded language takes besides ``timeout``."""
+
+    max_degree: int | None
+    max_graphs: int
+    progress: Progress
 
 
 def require_bound(max_nodes: int | None) -> int:

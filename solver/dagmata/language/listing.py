@@ -1,13 +1,13 @@
 """The graphs of one size: depth first and lazily, or level by level with their weights."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import chain, islice
-from math import factorial, prod
+from math import prod
 from typing import NamedTuple
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
+from dagmata.language.canonical import orderings
 from dagmata.language.frontier import FrontierMove, Frontiers
 from dagmata.language.limits import MAX_GRAPHS
 from dagmata.language.partial_graphs import GraphBuilder, IsomorphismClasses, PartialGraph
@@ -145,9 +145,8 @@ def _from_derivations(
         for monomial, count in derivations.items():
             if monomial not in orders:
                 shapes = [rules.shape_of[rule] for rule in monomial]
-                roots = Counter(shape.outputs for shape in shapes if not shape.inputs)
-                twins = prod(shape.twins for shape in shapes)
-                orders[monomial] = twins * prod(map(factorial, roots.values()))
+                roots = orderings(shape.outputs for shape in shapes if not shape.inputs)
+                orders[monomial] = roots * prod(shape.twins for shape in shapes)
             runs[monomial] = count * symmetries // orders[monomial]
         listed.append(ListedGraph(graph, Polynomial(runs)))
     return listed

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import product
-from math import comb
+from math import comb, prod
 from typing import NamedTuple
 
 from dagmata.dags.graph import Graph
@@ -15,6 +15,9 @@ OpenEdge = tuple[int, int, int]
 """An open edge: its state, and the mark and the number of its source."""
 
 OpenEdges = tuple[OpenEdge, ...]
+
+Choice = tuple[OpenEdges, OpenEdges, OpenEdges, int]
+"""The edges that a move takes, those left active and waiting, and the ways to take them."""
 
 
 class PartialGraph(NamedTuple):
@@ -47,10 +50,8 @@ class GraphBuilder:
         self._label_colours = [self._label_numbers[label] for label in rules.labels]
         self._colours = list(range(len(rules.labels))) if by_run else self._label_colours
 
-    def choices(
-        self, partial: PartialGraph, move: FrontierMove
-    ) -> Iterator[tuple[OpenEdges, OpenEdges, OpenEdges, int]]:
-        """Yield the edges that a move can take, those left active and waiting, and the ways."""
+    def choices(self, partial: PartialGraph, move: FrontierMove) -> Iterator[Choice]:
+        """Yield each choice of the edges that a move takes."""
         shape, place = self._rules.shapes[move.shape], move.place
         active, waiting = partial.active, partial.waiting
         if self._rules.is_planar or not shape.inputs:
@@ -78,15 +79,10 @@ class GraphBuilder:
             yield (last, *taken), active, tuple(others), ways
 
     def grow(
-        self,
-        partial: PartialGraph,
-        move: FrontierMove,
-        rule: int,
-        taken: OpenEdges,
-        active: OpenEdges,
-        waiting: OpenEdges,
+        self, partial: PartialGraph, move: FrontierMove, rule: int, choice: Choice
     ) -> PartialGraph | None:
         """Add a node. Return None if that closes one piece of a graph that has others."""
+        taken, active, waiting, _ = choice
         node = len(partial.rules)
         own = mark(self._colours[rule], [edge[1] for edge in taken])
         parents = tuple([edge[2] for edge in taken])
@@ -118,10 +114,10 @@ class GraphBuilder:
         """Yield each graph with one more node, and the choices of edges that give it."""
         for move in moves:
             rules = self._rules.shapes[move.shape].rules
-            for taken, active, waiting, ways in self.choices(partial, move):
+            for choice in self.choices(partial, move):
                 for rule in rules:
-                    if child := self.grow(partial, move, rule, taken, active, waiting):
-                        yield child, ways
+                    if child := self.grow(partial, move, rule, choice):
+                        yield child, choice[-1]
 
     def coloured(self, partial: PartialGraph) -> ColouredGraph:
         """Return all that decides whether two partial graphs on one frontier are alike."""
@@ -217,12 +213,8 @@ def _subsets(
         yield from per_state[0]
         return
     for picks in product(*per_state):
-        taken: OpenEdges = ()
-        ways = 1
-        for edges, count in picks:
-            taken += edges
-            ways *= count
-        yield taken, ways
+        edges, ways = zip(*picks, strict=True)
+        yield sum(edges, ()), prod(ways)
 
 
 def _from_pool(pool: dict[OpenEdge, int], needed: int) -> Iterator[tuple[OpenEdges, int]]:

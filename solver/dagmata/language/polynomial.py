@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import groupby
-from math import gcd, lcm
+from math import gcd, lcm, prod
 from typing import Union
 
 from dagmata.core.errors import TooCostlyError
@@ -138,10 +138,7 @@ class Polynomial:
         if len(self.terms) == 1:
             [(monomial, coefficient)] = self.terms.items()
             return Polynomial({tuple(sorted(monomial * exponent)): coefficient**exponent})
-        result = Polynomial.of(1)
-        for _ in range(exponent):
-            result *= self
-        return result
+        return prod([self] * exponent, start=Polynomial.of(1))
 
     def __floordiv__(self, divisor: int) -> "Polynomial":
         return Polynomial({m: coefficient // divisor for m, coefficient in self.terms.items()})

@@ -34,11 +34,8 @@ def whole_shape_weights(
         exact.append((total if total.degree else total.constant, is_apart))
     scale = lcm(*(weight.denominator for weight, is_apart in exact if not is_apart))
     first = scale if rules.many_roots else lcm(*(w.denominator for w, apart in exact if apart))
-    return (
-        [weight * (first if is_apart else scale) // 1 for weight, is_apart in exact],
-        first,
-        scale,
-    )
+    whole = [weight * (first if is_apart else scale) // 1 for weight, is_apart in exact]
+    return whole, first, scale
 
 
 def symmetric_masses(

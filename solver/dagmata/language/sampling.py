@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import nullcontext
 from fractions import Fraction
-from functools import cached_property
 from itertools import accumulate
 from math import lcm, prod
 from random import Random
+from typing import Generic, TypeVar
 
 from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.frontier import CLOSED, START, FrontierMove, require_room
@@ -16,20 +16,23 @@ from dagmata.language.polya import ROOT, Decomposition, ForestKind, ForestMasses
 from dagmata.language.polynomial import constant_of
 from dagmata.language.recurrence import whole_shape_weights
 
+_Face = TypeVar("_Face")
 
-class Die:
+
+class Die(Generic[_Face]):
     """A loaded die that uses whole numbers only, so that no chance is rounded to 0."""
 
-    def __init__(self, weights: Iterable[Fraction | int]) -> None:
-        listed = list(weights)
-        scale = lcm(*{weight.denominator for weight in listed})
-        self._totals = list(accumulate(w.numerator * (scale // w.denominator) for w in listed))
+    def __init__(self, weighed: Iterable[tuple[_Face, Fraction | int]]) -> None:
+        pairs = [(face, weight) for face, weight in weighed if weight]
+        scale = lcm(*{weight.denominator for _, weight in pairs})
+        self._faces = [face for face, _ in pairs]
+        self._totals = list(accumulate(w.numerator * (scale // w.denominator) for _, w in pairs))
 
-    def roll(self, random: Random) -> int:
-        """Return a position among the weights."""
-        if len(self._totals) == 1:
-            return 0
-        return bisect_right(self._totals, random.randrange(self._totals[-1]))
+    def roll(self, random: Random) -> _Face:
+        """Return a face, with a chance in proportion to its weight."""
+        if len(self._faces) == 1:
+            return self._faces[0]
+        return self._faces[bisect_right(self._totals, random.randrange(self._totals[-1]))]
 
 
 class ListSampler:
@@ -37,32 +40,25 @@ class ListSampler:
 
     def __init__(self, language: BoundedLanguage) -> None:
         self._language = language
-        self._dice: dict[int, Die] = {}
-        self._is_listed: dict[int, bool] = {}
+        self._by_moves = MoveSampler(language)
+        self._dice: dict[int, Die[PartialGraph] | None] = {}
 
     def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
-        language = self._language
-        if nodes not in self._is_listed:
-            can_derive = language.has_recurrence and not language.rules.many_roots
-            is_listed = False
-            with language.budget.attempt() if can_derive else nullcontext():
-                language.listed(nodes)
-                is_listed = True
-            self._is_listed[nodes] = is_listed
-        if not self._is_listed[nodes]:
-            return self._by_moves.draw(nodes, random)
-        graphs = language.listed(nodes)
         if nodes not in self._dice:
-            weights = language.rules.weights()
-            distinct = {graph.weight for graph in graphs}
-            values = {weight: constant_of(weight.at(weights)) for weight in distinct}
-            self._dice[nodes] = Die(values[graph.weight] for graph in graphs)
-        return graphs[self._dice[nodes].roll(random)].graph
+            self._dice[nodes] = self._die(nodes)
+        die = self._dice[nodes]
+        return die.roll(random) if die else self._by_moves.draw(nodes, random)
 
-    @cached_property
-    def _by_moves(self) -> "MoveSampler":
-        return MoveSampler(self._language)
+    def _die(self, nodes: int) -> Die[PartialGraph] | None:
+        language = self._language
+        can_derive = language.has_recurrence and not language.rules.many_roots
+        with language.budget.attempt() if can_derive else nullcontext():
+            graphs, weights = language.listed(nodes), language.rules.weights()
+            distinct = {weight for _, weight in graphs}
+            values = {weight: constant_of(weight.at(weights)) for weight in distinct}
+            return Die((graph, values[weight]) for graph, weight in graphs)
+        return None
 
 
 class MoveSampler:
@@ -77,22 +73,22 @@ class MoveSampler:
         rules = language.rules
         self._factors, *_ = whole_shape_weights(rules, language.raised(rules.weights()))
         self._bounds = list(map(language.symmetry.most_symmetries, range(len(rules.labels))))
-        self._rule_dice = [Die(rules.transitions[r].weight for r in s.rules) for s in rules.shapes]
+        self._rule_dice = [
+            Die((rule, rules.transitions[rule].weight) for rule in shape.rules)
+            for shape in rules.shapes
+        ]
         self._closing: dict[tuple[int, int], int] = {(CLOSED, 0): 1}
-        self._move_dice: dict[tuple[int, int], tuple[list[FrontierMove], Die]] = {}
+        self._move_dice: dict[tuple[int, int], Die[FrontierMove]] = {}
 
     def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
-        language = self._language
+        budget, builder = self._language.budget, self._language.builder
         self._fill(nodes)
         while True:
-            language.budget.spend(nodes)
+            budget.spend(nodes)
             graph = self._derive(nodes, random)
             bound = prod(map(self._bounds.__getitem__, graph.rules))
-            if (
-                bound == 1
-                or random.randrange(bound) < language.builder.coloured(graph).symmetries()
-            ):
+            if bound == 1 or random.randrange(bound) < builder.coloured(graph).symmetries():
                 return graph
 
     def _derive(self, nodes: int, random: Random) -> PartialGraph:
@@ -101,16 +97,14 @@ class MoveSampler:
         for left in range(nodes, 0, -1):
             task = partial.frontier, left
             if task not in self._move_dice:
-                chances = {move: c for move, c in self._chances(*task).items() if c}
-                self._move_dice[task] = list(chances), Die(chances.values())
-            moves, die = self._move_dice[task]
-            move = moves[die.roll(random)]
-            rule = language.rules.shapes[move.shape].rules[self._rule_dice[move.shape].roll(random)]
+                self._move_dice[task] = Die(self._chances(*task).items())
+            move = self._move_dice[task].roll(random)
+            rule = self._rule_dice[move.shape].roll(random)
             skipped = random.randrange(move.ways) if move.ways > 1 else 0
             for choice in language.builder.choices(partial, move):
                 if (skipped := skipped - choice[-1]) < 0:
                     break
-            grown = language.builder.grow(partial, move, rule, *choice[:3])
+            grown = language.builder.grow(partial, move, rule, choice)
             assert grown is not None
             partial = grown
         return partial
@@ -145,7 +139,7 @@ class TreeSampler:
     def __init__(self, language: BoundedLanguage) -> None:
         self._language = language
         self._forests: ForestMasses | None = None
-        self._dice: dict[ForestKind, tuple[list[Decomposition], Die]] = {}
+        self._dice: dict[ForestKind, Die[Decomposition]] = {}
 
     def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
@@ -158,10 +152,9 @@ class TreeSampler:
         pending: list[tuple[ForestKind, list[tuple[int, ...]]]] = [(ForestKind(ROOT, nodes), [()])]
         for forest, above in pending:
             if forest not in self._dice:
-                ways = list(self._forests.decompositions(forest))
-                self._dice[forest] = ways, Die(constant_of(s.weight) for s in ways)
-            ways, die = self._dice[forest]
-            _, parts, rule = ways[die.roll(random)]
+                ways = self._forests.decompositions(forest)
+                self._dice[forest] = Die((way, constant_of(way.weight)) for way in ways)
+            _, parts, rule = self._dice[forest].roll(random)
             if rule is not None:
                 used += [rule] * len(above)
                 parents += above

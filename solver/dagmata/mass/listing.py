@@ -10,8 +10,8 @@ from itertools import islice
 from dagmata.core.intervals import ZERO, Interval
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton, Roots
+from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.count import count
-from dagmata.language.enumerate import graphs_by_size
 from dagmata.mass.bounds import TOLERANCE, SummableLanguage
 from dagmata.mass.equations import DivergesError, Term, bound_sums
 from dagmata.mass.hanging_trees import DOWN, UP, Arrivals, States, WeightedNode
@@ -30,7 +30,8 @@ def graph_weights(
     if not most_nodes or automaton.has_repeats or automaton.has_classes:
         return None
     with budget.attempt(_WEIGHING_STEPS) as part:
-        listing = graphs_by_size(automaton, roots, 1, None, None, part, lambda *_: most_nodes)
+        language = BoundedLanguage(automaton, roots, None, lambda *_: most_nodes, timeout=part)
+        listing = map(language.builder.graph, language.graphs(1, None))
         graphs = list(islice(listing, _MOST_WEIGHED + 1))
         if len(graphs) > _MOST_WEIGHED:
             return None

@@ -1,11 +1,14 @@
 """Listing a language, with proofs of emptiness and finiteness to tell where the list ends."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
+from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.language.enumerate import graphs_by_size
+from dagmata.language.bounded import BoundedLanguage
+from dagmata.language.limits import require_bound
 
 
 def enumerate_graphs(
@@ -28,11 +31,19 @@ def enumerate_graphs(
     >>> ["".join(graph.labels) for graph in enumerate_graphs(pairs, "single", 10)]
     ['axx', 'axy', 'ayy']
     """
-    budget = Budget.of(timeout)
-    graphs = graphs_by_size(
-        automaton, roots, min_nodes, max_nodes, max_degree, budget, proved_most_nodes
+    require_bound(min_nodes)
+    if max_nodes is not None and min_nodes > require_bound(max_nodes):
+        raise InputError(f"no graph has at least {min_nodes} and at most {max_nodes} nodes")
+    language = BoundedLanguage(
+        automaton, roots, max_nodes, proved_most_nodes, max_degree=max_degree, timeout=timeout
     )
-    return graphs if isinstance(timeout, Budget) else budget.paused_between(graphs)
+    by_size = groupby(language.graphs(min_nodes, max_nodes), lambda graph: len(graph.rules))
+    graphs = (
+        language.builder.graph(graph, f"{nodes}.{number}")
+        for nodes, of_size in by_size
+        for number, graph in enumerate(of_size, 1)
+    )
+    return graphs if isinstance(timeout, Budget) else language.budget.paused_between(graphs)
 
 
 def proved_most_nodes(automaton: Automaton, roots: Roots, budget: Budget) -> int | None:

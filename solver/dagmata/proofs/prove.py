@@ -7,8 +7,9 @@ from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import Feasibility
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.language.limits import MAX_GRAPHS, SEARCH_LIMIT
-from dagmata.proofs.bounded.constraints import Constraints, graph_targets, require_known
+from dagmata.language.limits import MAX_GRAPHS, SEARCH_LIMIT, Limits
+from dagmata.language.rules import required_root_mode
+from dagmata.proofs.bounded.constraints import Constraints, graph_targets
 
 if TYPE_CHECKING:
     from dagmata.proofs.bounded.prove import BoundedProof
@@ -19,6 +20,10 @@ _Answer = TypeVar("_Answer")
 
 _FIRST_TURN = 100_000
 """The steps after which a root mode that is not done lets the other try."""
+
+
+class BoundedOptions(Limits, Constraints):
+    """The keywords of a proof about a bounded language."""
 
 
 class BothModes(NamedTuple, Generic[Proof]):
@@ -92,11 +97,8 @@ def prove(
     max_nodes: int,
     *,
     smallest: bool = False,
-    max_degree: int | None = None,
-    max_graphs: int = MAX_GRAPHS,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
-    progress: Progress = None,
-    **constraints: Unpack[Constraints],
+    **options: Unpack[BoundedOptions],
 ) -> "BoundedProof": ...
 
 
@@ -107,11 +109,8 @@ def prove(
     max_nodes: int | None = None,
     *,
     smallest: bool = False,
-    max_degree: int | None = None,
-    max_graphs: int = MAX_GRAPHS,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
-    progress: Progress = None,
-    **constraints: Unpack[Constraints],
+    **options: Unpack[BoundedOptions],
 ) -> "WholeProof | BoundedProof | BothModes[WholeProof | BoundedProof]": ...
 
 
@@ -141,7 +140,9 @@ def prove(
     >>> [proof.verdict.value for proof in prove(paths)]
     ['feasible', 'feasible']
     """
-    require_known(constraints)
+    # A misspelt keyword would otherwise be a constraint left out in silence.
+    if unknown := constraints.keys() - Constraints.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if smallest and max_nodes is None:
         max_nodes = SEARCH_LIMIT
     if max_nodes is None:
@@ -152,6 +153,7 @@ def prove(
         # These may be iterators, which each root mode has to see in full.
         constraints["ties"] = list(constraints.get("ties") or ())
         constraints["graph_targets"] = graph_targets(constraints)
+    limits = Limits(max_degree=max_degree, max_graphs=max_graphs, progress=progress)
 
     def in_mode(mode: Roots, budget: Budget) -> "WholeProof | BoundedProof":
         if max_nodes is None:
@@ -160,18 +162,26 @@ def prove(
             return prove_whole(automaton, mode, timeout=budget)
         from dagmata.proofs.bounded.prove import prove_bounded
 
-        return prove_bounded(
-            automaton,
-            mode,
-            max_nodes,
-            smallest,
-            max_degree,
-            max_graphs,
-            budget,
-            progress,
-            constraints,
-        )
+        return prove_bounded(automaton, mode, max_nodes, smallest, constraints, limits, budget)
 
     mode = automaton.root_mode(roots)
     proofs = in_each_mode(in_mode, mode, Budget.of(timeout), max_nodes is not None)
     return proofs[0] if mode else BothModes(*proofs)
+
+
+def smallest_infeasible_bound(
+    automaton: Automaton,
+    roots: Roots | str | None = None,
+    max_nodes: int = SEARCH_LIMIT,
+    *,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
+    **options: Unpack[BoundedOptions],
+) -> "BoundedProof":
+    """Return the proof at the first bound, up to ``max_nodes``, that is not shown feasible.
+
+    Its verdict is ``infeasible`` or ``unknown``; if there is none, return the proof at
+    ``max_nodes``. The search starts at the first bound that holds a graph and every target.
+    The options are those of `prove`.
+    """
+    mode = required_root_mode(automaton, roots)
+    return prove(automaton, mode, max_nodes, smallest=True, timeout=timeout, **options)

@@ -15,7 +15,7 @@ from tests.strategies import automata
 
 def is_refuted(automaton, max_nodes, **asked):
     question = BoundedQuestion(
-        BoundedLanguage(automaton, "single", budget=Budget()), max_nodes, partial=False
+        BoundedLanguage(automaton, "single", timeout=Budget()), max_nodes, partial=False
     )
     constraints = read_constraints(asked, question.names)
     system = ReducedSystem.of(question, constraints, WeightRanges.of(question, constraints))

@@ -15,9 +15,8 @@ from dagmata.language.count import count
 from dagmata.language.polynomial import Polynomial
 from dagmata.proofs.bounded.algebraic import Algebraic
 from dagmata.proofs.bounded.conditions import Condition, script_of, solve
-from dagmata.proofs.bounded.prove import smallest_infeasible_bound
 from dagmata.proofs.enumerate import enumerate_graphs
-from dagmata.proofs.prove import prove
+from dagmata.proofs.prove import prove, smallest_infeasible_bound
 from tests.language.cases import EXAMPLE_6, case
 from tests.oracles.language import brute_language
 from tests.strategies import POSITIVE, automata, root_modes

@@ -1,8 +1,8 @@
 """Conditions on polynomials, and how they are put to z3."""
 
-import operator
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from operator import attrgetter, eq, ge, gt, le, lt
 from typing import NamedTuple
 
 from dagmata.core.intervals import Interval
@@ -15,13 +15,7 @@ _FACTORS_PER_STEP = 3
 _FACTORS_IN_A_SECOND = 300_000
 """How fast a script is written and then read by z3."""
 
-_HOLDS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "=": operator.eq,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
+_HOLDS = {"<": lt, "<=": le, "=": eq, ">=": ge, ">": gt}
 
 
 class Condition(NamedTuple):
@@ -43,7 +37,7 @@ class Condition(NamedTuple):
             return False
         low, high = (
             self.at({v: end(x) if isinstance(x, Algebraic) else x for v, x in values.items()})
-            for end in (operator.attrgetter("low"), operator.attrgetter("high"))
+            for end in (attrgetter("low"), attrgetter("high"))
         )
         if self.relation == "=" and low.left.constant < self.bound < high.left.constant:
             roots = (x.polynomial(v) for v, x in values.items() if isinstance(x, Algebraic))
@@ -100,11 +94,11 @@ def solve(script: str, variables: Iterable[int], budget: Budget) -> dict[int, Re
     return dict(zip(wanted, reals, strict=True))
 
 
-def confirmed(refutation: SmtRefutation, budget: Budget) -> SmtRefutation:
+def confirmed(script: str, reason: str, budget: Budget) -> SmtRefutation:
     """Have z3 refute a script that arithmetic has already shown to be unsatisfiable."""
-    if solve(refutation.script, (), budget) is not None:
+    if solve(script, (), budget) is not None:
         raise AssertionError("a bug in dagmata: z3 satisfies what should be a refutation")
-    return refutation
+    return SmtRefutation(script, reason)
 
 
 def defining(variable: int, value: Real, note: str = "") -> list[Condition]:

@@ -84,12 +84,6 @@ class Target:
 Constraint = WeightLimit | Tie | Local | MinProbability | Target
 
 
-def require_known(given: Constraints) -> None:
-    """Refuse a misspelt keyword, which would otherwise be a constraint left out in silence."""
-    for keyword in given.keys() - Constraints.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {keyword!r}")
-
-
 def graph_targets(given: Constraints) -> list[tuple[Graph, Number]]:
     """List the graphs that are given a probability, each with it."""
     targets = given.get("graph_targets") or ()
@@ -99,7 +93,6 @@ def graph_targets(given: Constraints) -> list[tuple[Graph, Number]]:
 
 def read_constraints(given: Constraints, names: Sequence[str]) -> list[Constraint]:
     """Check the constraints, and list them one by one."""
-    require_known(given)
     numbers = {name: number for number, name in enumerate(names)}
 
     def number_of(name: str) -> int:

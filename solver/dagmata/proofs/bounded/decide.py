@@ -56,19 +56,15 @@ def decide(
 
 
 def _refute_by_targets(
-    question: BoundedQuestion,
-    constraints: Sequence[Constraint],
-    box: WeightRanges,
-    budget: Budget,
+    question: BoundedQuestion, constraints: Sequence[Constraint], box: WeightRanges, budget: Budget
 ) -> SmtRefutation | None:
     """Try only the sizes up to the largest target, whose mass is at most 1."""
     nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=0)
     if not nodes or question.max_nodes <= max(nodes, _SMALL) or box.is_empty:
         return None
     with budget.attempt():
-        system = ReducedSystem.of(
-            replace(question, max_nodes=nodes, partial=True), constraints, box
-        )
+        smaller = replace(question, max_nodes=nodes, partial=True)
+        system = ReducedSystem.of(smaller, constraints, box)
         reason = f"z3 refutes the conditions on the graphs up to size {nodes}"
         return _refuted(system.script(), reason, budget, _SHORT_TRY)
     return None
@@ -82,7 +78,7 @@ def _refute_by_ranges(
     if box.is_empty:
         conditions = [part for c in limits for part in weight_conditions(c, question.variables)]
         script = script_of(conditions, question.budget, dict(enumerate(question.names)))
-        return confirmed(SmtRefutation(script, "they leave some weight no value"), question.budget)
+        return confirmed(script, "they leave some weight no value", question.budget)
     found = refute_by_floors(question, box)
     if found is None:
         return refute_by_ceilings(question, box)
@@ -90,7 +86,7 @@ def _refute_by_ranges(
     if max(nodes, len(question.names)) <= _SMALL and question.language.is_recurrence_exact:
         smaller = replace(question, max_nodes=nodes, partial=True)
         script = ReducedSystem.of(smaller, limits, box).linear_script()
-        return confirmed(refutation._replace(script=script), question.budget)
+        return confirmed(script, refutation.reason, question.budget)
     return refutation
 
 

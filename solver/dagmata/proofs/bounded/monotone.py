@@ -93,10 +93,8 @@ def _by_size(
     conditions.append(Condition(total, "<=" if is_floor else ">=", 1, question.total_note))
     legend = {nodes: f"the mass of the graphs of {nodes} nodes" for nodes in sizes}
     heading = f"No weights suit {question.scope}.", "A mass never falls when a weight rises."
-    return confirmed(
-        SmtRefutation(script_of(conditions, question.budget, legend, heading), reason),
-        question.budget,
-    )
+    script = script_of(conditions, question.budget, legend, heading)
+    return confirmed(script, reason, question.budget)
 
 
 def solve_in_box(question: BoundedQuestion, box: WeightRanges) -> list[Real] | None:
@@ -197,19 +195,14 @@ def _solve_for(
     mass = question.total(box.spread(line))
     if mass.degree >= _HIGH_DEGREE:
         [mover] = movers
-        root = rising_root(mass + -1, box.ranges[mover].low, box.ranges[mover].high)
-        moved: dict[int, Real] = {**point, mover: root} if root else {}
-        return box.spread(moved) if moved else None
-    conditions = [Condition(mass, "=", 1)]
-    for leader in movers:
-        conditions += (part.at(line) for part in in_range(leader, box.ranges[leader], True))
-    solution = solve(script_of(conditions, question.budget), [0], question.budget)
-    if solution is None:
-        return None
-    value = solution[0]
-    found: dict[int, Real] = {**point, movers[0]: value}
-    if len(movers) > 1:
-        # Several movers are chosen only where the mass is linear in them.
-        assert isinstance(value, Fraction)
-        found.update((v, constant_of(Polynomial.of(line[v]).at([value]))) for v in movers)
-    return box.spread(found)
+        value = rising_root(mass + -1, box.ranges[mover].low, box.ranges[mover].high)
+    else:
+        conditions = [Condition(mass, "=", 1)]
+        for leader in movers:
+            conditions += (part.at(line) for part in in_range(leader, box.ranges[leader], True))
+        solution = solve(script_of(conditions, question.budget), [0], question.budget)
+        value = solution[0] if solution else None
+    if isinstance(value, Fraction):
+        return list(box.spread({v: constant_of(Polynomial.of(line[v]).at([value])) for v in line}))
+    # An irrational root has one mover: several are chosen only where the mass is linear in them.
+    return box.spread(point | {movers[0]: value}) if value else None

@@ -1,21 +1,19 @@
 """Verdicts on bounded languages, minimal conflicts, and the smallest infeasible bound."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import accumulate, takewhile
-from typing import Unpack
+from itertools import accumulate
 
 from dagmata.core.errors import InputError, TooCostlyError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.parameters import with_parameters
-from dagmata.language.bounded import BoundedLanguage, RuleWeights, horizons
-from dagmata.language.limits import MAX_GRAPHS, SEARCH_LIMIT, require_bound
+from dagmata.language.bounded import BoundedLanguage, horizons
+from dagmata.language.limits import Limits, require_bound
 from dagmata.language.polynomial import constant_of
-from dagmata.language.rules import required_root_mode
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.conditions import SmtRefutation
 from dagmata.proofs.bounded.constraints import Constraint, Constraints, Target, read_constraints
@@ -73,14 +71,12 @@ class BoundedProof(Result):
 
 def prove_bounded(
     automaton: Automaton,
-    roots: Roots | str | None,
+    roots: Roots,
     max_nodes: int,
     smallest: bool,
-    max_degree: int | None,
-    max_graphs: int,
-    budget: Budget,
-    progress: Progress,
     given: Constraints,
+    limits: Limits,
+    budget: Budget,
 ) -> BoundedProof:
     """Decide whether weights that meet the constraints make the bounded language a distribution.
 
@@ -88,50 +84,21 @@ def prove_bounded(
     With ``smallest``, answer as `smallest_infeasible_bound` does.
     """
     require_bound(max_nodes)
-    roots = required_root_mode(automaton, roots)
+    # Local sums run over every repeat up to the degree limit, even if no graph has it.
+    horizon = None if given.get("local") else max_nodes
     try:
         language = BoundedLanguage(
-            automaton,
-            roots,
-            max_degree,
-            # Local sums run over every repeat up to the degree limit, even if no graph has it.
-            None if given.get("local") else max_nodes,
-            budget=budget,
-            max_graphs=max_graphs,
-            progress=progress,
-            size_prover=proved_most_nodes,
+            automaton, roots, horizon, proved_most_nodes, timeout=budget, **limits
         )
     except TooCostlyError as error:
         nodes = 1 if smallest else max_nodes
-        return BoundedProof(Feasibility.UNKNOWN, roots, nodes, max_degree, str(error))
+        return BoundedProof(Feasibility.UNKNOWN, roots, nodes, limits["max_degree"], str(error))
     question = BoundedQuestion(language, max_nodes, bool(given.get("partial")))
     constraints = read_constraints(given, question.names)
     for target in constraints:
         if isinstance(target, Target) and target.nodes > max_nodes:
             raise InputError(f"'{target.text}' needs a bound of at least {target.nodes} nodes")
     return _search_bounds(question, constraints) if smallest else _prove(question, constraints)
-
-
-def smallest_infeasible_bound(
-    automaton: Automaton,
-    roots: Roots | str | None = None,
-    max_nodes: int = SEARCH_LIMIT,
-    *,
-    max_degree: int | None = None,
-    max_graphs: int = MAX_GRAPHS,
-    timeout: TimeLimit = DEFAULT_TIMEOUT,
-    progress: Progress = None,
-    **given: Unpack[Constraints],
-) -> BoundedProof:
-    """Return the proof at the first bound, up to ``max_nodes``, that is not shown feasible.
-
-    Its verdict is ``infeasible`` or ``unknown``; if there is none, return the proof at
-    ``max_nodes``. The search starts at the first bound that holds a graph and every target.
-    """
-    budget = Budget.of(timeout)
-    return prove_bounded(
-        automaton, roots, max_nodes, True, max_degree, max_graphs, budget, progress, given
-    )
 
 
 def _search_bounds(last: BoundedQuestion, constraints: Sequence[Constraint]) -> BoundedProof:
@@ -226,22 +193,16 @@ def _first_doubtful_bound(question: BoundedQuestion, constraints: Sequence[Const
     weights = language.rules.weights(box.floors)
     sure = 0
     with suppress(TooCostlyError):
-        for nodes in _bounds_below_1(language, weights, question.max_nodes):
-            sure = nodes
+        if language.has_recurrence:
+            for horizon in horizons(question.max_nodes):
+                totals = accumulate(language.most_masses(weights, horizon))
+                if (sure := sum(total < 1 for total in totals) - 1) < horizon:
+                    break
+        else:
+            total = Fraction(0)
+            for nodes in range(1, question.max_nodes + 1):
+                total += constant_of(language.listed_mass_at(nodes, weights))
+                if total >= 1:
+                    break
+                sure = nodes
     return min(sure + 1, question.max_nodes)
-
-
-def _bounds_below_1(
-    language: BoundedLanguage, weights: RuleWeights, max_nodes: int
-) -> Iterator[int]:
-    """Yield ever larger bounds up to which the mass is known to be below 1."""
-    if language.has_recurrence:
-        for horizon in horizons(max_nodes):
-            totals = accumulate(language.most_masses(weights, horizon))
-            yield (sure := sum(total < 1 for total in totals) - 1)
-            if sure < horizon:
-                return
-    else:
-        masses = (language.listed_mass_at(nodes, weights) for nodes in range(max_nodes + 1))
-        totals = accumulate(map(constant_of, masses))
-        yield from (nodes for nodes, _ in enumerate(takewhile(lambda total: total < 1, totals)))

@@ -26,7 +26,6 @@ from dagmata.proofs.bounded.constraints import (
     Tie,
     WeightLimit,
 )
-from dagmata_encodings.weights_smt import Relation
 
 _MOST_DEFERRED = 2
 """The most long fractions that a check keeps as variables until the masses are known."""
@@ -67,11 +66,6 @@ class BoundedQuestion:
         return f"the {rules.roots}-rooted graphs of at most {self.max_nodes} nodes{degree}"
 
     @property
-    def total_relation(self) -> Relation:
-        """How the mass must compare with 1."""
-        return "<=" if self.partial else "="
-
-    @property
     def total_note(self) -> str:
         """R2, in words."""
         return f"R2: the mass is {'at most ' if self.partial else ''}1"
@@ -94,7 +88,7 @@ class BoundedQuestion:
     ) -> Iterator[Condition]:
         """Yield R2 and the constraints."""
         masses = self.masses(values)
-        yield Condition(Polynomial.sum(masses), self.total_relation, 1, self.total_note)
+        yield Condition(Polynomial.sum(masses), "<=" if self.partial else "=", 1, self.total_note)
         weights = self.language.rules.weights(values)
         for constraint in constraints:
             text = constraint.text
@@ -106,11 +100,8 @@ class BoundedQuestion:
                 case MinProbability(value=least):
                     for weight in self._distinct_weights(values):
                         yield Condition(weight, ">=", least, text)
-                case Target(graph=None):
-                    mass = masses[constraint.nodes]
-                    yield Condition(Polynomial.of(mass), "=", constraint.value, text)
-                case Target(graph=Graph() as graph):
-                    mass = self.graph_weight(graph).at(weights)
+                case Target(graph=graph, nodes=nodes):
+                    mass = masses[nodes] if graph is None else self.graph_weight(graph).at(weights)
                     yield Condition(Polynomial.of(mass), "=", constraint.value, text)
 
     def formula(self, constraints: Sequence[Constraint], weights: Sequence[Real] = ()) -> str:
@@ -161,15 +152,13 @@ class BoundedQuestion:
         rule_of = {(t.inputs, t.label, t.outputs): n for n, t in enumerate(plain.transitions)}
         runs: Counter[tuple[int, ...]] = Counter()
         limit = None if self.budget.timeout is None else self.budget.seconds_left
-        for run in all_runs(plain, graph, timeout=limit):
-            self.budget.spend()
+        for run in self.budget.each(all_runs(plain, graph, timeout=limit)):
             ins, outs = (
                 [tuple(sorted(run[edge] for edge in edges)) for edges in side]
                 for side in (graph.incoming, graph.outgoing)
             )
-            runs[
-                tuple(sorted(map(rule_of.__getitem__, zip(ins, graph.labels, outs, strict=True))))
-            ] += 1
+            used = (rule_of[sides] for sides in zip(ins, graph.labels, outs, strict=True))
+            runs[tuple(sorted(used))] += 1
         return Polynomial(runs)
 
     @cached_property
@@ -185,11 +174,8 @@ class BoundedQuestion:
 
     def _distinct_weights(self, values: Sequence[Expression]) -> list[Polynomial]:
         weights = self.language.rules.weights(values)
-        distinct: dict[Polynomial, None] = {}
-        for weight in self._weights_in_rules:
-            self.budget.spend()
-            distinct[Polynomial.of(weight.at(weights))] = None
-        return list(distinct)
+        in_rules = self.budget.each(self._weights_in_rules)
+        return list(dict.fromkeys(Polynomial.of(weight.at(weights)) for weight in in_rules))
 
     def _sums(self, values: Sequence[Expression]) -> list[Polynomial]:
         """Return the total weight of each left side, counting rules that no graph uses too."""

@@ -55,7 +55,7 @@ class ReducedSystem:
         if any(len(group) > 1 for group in factors.values()):
             conditions = [c._replace(left=_keeping(c.left, factors)) for c in conditions]
         question.budget.spend()
-        ranges = {v: _product_range([box.ranges[f] for f in group]) for v, group in factors.items()}
+        ranges = {v: _product_range(box.ranges, tuple(group)) for v, group in factors.items()}
         names = {
             v: "*".join(box.name(f, question.names) for f in group) for v, group in factors.items()
         }
@@ -86,7 +86,7 @@ class ReducedSystem:
         names = {v: f"({name})" if "*" in name else name for v, name in self.names.items()}
         for monomial, number in self.budget.each(numbers.items()):
             legend[number] = Polynomial({monomial: 1}).text(names)
-            span = _product_range([_power(self.ranges[v], n) for v, n in powers(monomial)])
+            span = _product_range(self.ranges, monomial)
             conditions += in_range(number, span, self.positive.issuperset(monomial))
         for condition in self.conditions:
             terms = {(numbers[m],) if m else m: c for m, c in condition.left.terms.items()}
@@ -140,9 +140,7 @@ class ReducedSystem:
         parts = {leader: clip(self.box.own[leader], ranges[leader]) for leader in group}
         near = value.low if isinstance(value, Algebraic) else value
         for leader in group:
-            share = 1 / prod(
-                (parts[other] for other in group if other != leader), start=Fraction(1)
-            )
+            share = Fraction(1) / prod(parts[other] for other in group if other != leader)
             parts[leader] = clip(near * share, ranges[leader])
             if parts[leader] == near * share:
                 break
@@ -168,11 +166,8 @@ def _keeping(polynomial: Polynomial, kept: Mapping[int, object]) -> Polynomial:
     return Polynomial({tuple(v for v in monomial if v in kept): c for monomial, c in terms})
 
 
-def _power(span: Interval, exponent: int) -> Interval:
-    return Interval(span.low**exponent, None if span.high is None else span.high**exponent)
-
-
-def _product_range(spans: Sequence[Interval]) -> Interval:
-    highs = [span.high for span in spans if span.high is not None]
+def _product_range(ranges: Mapping[int, Interval], monomial: Monomial) -> Interval:
+    spans = [(ranges[variable], exponent) for variable, exponent in powers(monomial)]
+    highs = [span.high**n for span, n in spans if span.high is not None]
     high = prod(highs, start=Fraction(1)) if len(highs) == len(spans) else None
-    return Interval(prod((span.low for span in spans), start=Fraction(1)), high)
+    return Interval(prod((span.low**n for span, n in spans), start=Fraction(1)), high)
