@@ -1,6 +1,7 @@
 """One language, size by size: the recurrence where it is exact, and listed graphs elsewhere."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, count
@@ -65,6 +66,8 @@ class BoundedLanguage:
         self._listed: dict[int, list[ListedGraph]] = {}
         self._totals: dict[int, Polynomial] = {}
         self._forms: dict[int, dict[Hashable, Polynomial]] = {}
+        self._weights: dict[Graph, Polynomial] = {}
+        self._distinct: list[Iterable[Polynomial]] = []
         self._widest_gap = _FIRST_GAP
 
     @cached_property
@@ -158,8 +161,42 @@ class BoundedLanguage:
         self.budget.spend(len(total.terms))
         return total.at(weights)
 
-    def listed_weight(self, graph: Graph) -> Polynomial:
-        """Return a graph's weight as a polynomial in the rules, from the listed graphs."""
+    def distinct_weights(self, max_nodes: int) -> list[Polynomial]:
+        """Return the weights of the graphs up to a size, as polynomials in the rules."""
+        if len(self._distinct) <= max_nodes:
+            if self.is_count_exact:
+                rules = [Polynomial.variable(rule) for rule in range(len(self.rules.labels))]
+                masses = map(Polynomial.of, self.masses(rules, max_nodes))
+                self._distinct = [[Polynomial({m: 1}) for m in mass.terms] for mass in masses]
+            else:
+                sizes = map(self.listed, range(max_nodes + 1))
+                self._distinct = [dict.fromkeys(g.weight for g in graphs) for graphs in sizes]
+        return [weight for weights in self._distinct[: max_nodes + 1] for weight in weights]
+
+    def weight_of(self, graph: Graph) -> Polynomial:
+        """Return a graph's weight as a polynomial in the rules."""
+        if graph not in self._weights:
+            weigh = self._weight_from_runs if self.is_recurrence_exact else self._listed_weight
+            self._weights[graph] = weigh(graph)
+        return self._weights[graph]
+
+    def _weight_from_runs(self, graph: Graph) -> Polynomial:
+        from dagmata.runs.engines import all_runs
+
+        plain = self.rules.plain
+        rule_of = {(t.inputs, t.label, t.outputs): n for n, t in enumerate(plain.transitions)}
+        runs: Counter[tuple[int, ...]] = Counter()
+        limit = None if self.budget.timeout is None else self.budget.seconds_left
+        for run in self.budget.each(all_runs(plain, graph, timeout=limit)):
+            ins, outs = (
+                [tuple(sorted(run[edge] for edge in edges)) for edges in side]
+                for side in (graph.incoming, graph.outgoing)
+            )
+            used = (rule_of[sides] for sides in zip(ins, graph.labels, outs, strict=True))
+            runs[tuple(sorted(used))] += 1
+        return Polynomial(runs)
+
+    def _listed_weight(self, graph: Graph) -> Polynomial:
         nodes, builder = len(graph.labels), self.builder
         if nodes not in self._forms:
             self._forms[nodes] = {

@@ -17,7 +17,7 @@ from dagmata.language.bounded import BoundedLanguage
 from dagmata.language.limits import MAX_GRAPHS, require_bound
 from dagmata.language.polynomial import constant_of
 from dagmata.language.rules import PlainRules
-from dagmata.language.sampling import Die, Sampler, sampler_of
+from dagmata.language.sampling import Die, ListSampler, MoveSampler, TreeSampler
 
 
 @dataclass(frozen=True)
@@ -168,8 +168,12 @@ class Distribution:
         return Automaton(scaled, self.roots)
 
     @cached_property
-    def _sampler(self) -> Sampler:
-        return sampler_of(self._language)
+    def _sampler(self) -> ListSampler | MoveSampler | TreeSampler:
+        """Graphs are listed only where nothing else is exact."""
+        language = self._language
+        if not language.is_recurrence_exact:
+            return ListSampler(language)
+        return MoveSampler(language) if language.symmetry.is_rigid else TreeSampler(language)
 
     def _checked(self, sizes: Mapping[int, Number]) -> dict[int, Fraction]:
         chances = {nodes: to_fraction(chance) for nodes, chance in sorted(sizes.items())}

@@ -161,13 +161,3 @@ class TreeSampler:
                 above = [(node,) for node in range(len(used) - len(above), len(used))]
             pending += ((p, above * (p.copies // forest.copies)) for p in parts if p.nodes)
         return PartialGraph(CLOSED, tuple(used), parents=tuple(parents))
-
-
-Sampler = ListSampler | MoveSampler | TreeSampler
-
-
-def sampler_of(language: BoundedLanguage) -> Sampler:
-    """Return a sampler that lists graphs only where nothing else is exact."""
-    if not language.is_recurrence_exact:
-        return ListSampler(language)
-    return MoveSampler(language) if language.symmetry.is_rigid else TreeSampler(language)

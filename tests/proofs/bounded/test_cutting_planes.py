@@ -7,18 +7,15 @@ from dagmata.proofs.bounded.constraints import read_constraints
 from dagmata.proofs.bounded.cutting_planes import refute_in_logarithms
 from dagmata.proofs.bounded.question import BoundedQuestion
 from dagmata.proofs.bounded.system import ReducedSystem
-from dagmata.proofs.bounded.weight_ranges import WeightRanges
 from tests.language.cases import case
 from tests.oracles.language import brute_language
 from tests.strategies import automata
 
 
 def is_refuted(automaton, max_nodes, **asked):
-    question = BoundedQuestion(
-        BoundedLanguage(automaton, "single", timeout=Budget()), max_nodes, partial=False
-    )
-    constraints = read_constraints(asked, question.names)
-    system = ReducedSystem.of(question, constraints, WeightRanges.of(question, constraints))
+    language = BoundedLanguage(automaton, "single", timeout=Budget())
+    constraints = read_constraints(asked, automaton.names)
+    system = ReducedSystem.of(BoundedQuestion(language, max_nodes, False, constraints))
     return refute_in_logarithms(system, Budget()) is not None
 
 

@@ -1,18 +1,15 @@
 """Deciding one set of constraints, by the cheapest argument that works."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from dagmata.core.limits import Budget
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.conditions import SmtRefutation, confirmed, script_of, solve
-from dagmata.proofs.bounded.constraints import Constraint, Target, Tie, WeightLimit
 from dagmata.proofs.bounded.cutting_planes import refute_in_logarithms
 from dagmata.proofs.bounded.monotone import refute_by_ceilings, refute_by_floors, solve_in_box
 from dagmata.proofs.bounded.question import BoundedQuestion, weight_conditions
 from dagmata.proofs.bounded.system import ReducedSystem
-from dagmata.proofs.bounded.weight_ranges import WeightRanges, speaks_of_weights
 
 _Solution = dict[int, Real]
 
@@ -31,61 +28,51 @@ _SMALL = 12
 """The nodes, weights or degree up to which z3 takes a polynomial with ease."""
 
 
-def decide(
-    question: BoundedQuestion, constraints: Sequence[Constraint], budget: Budget
-) -> list[Real] | SmtRefutation:
+def decide(question: BoundedQuestion, budget: Budget) -> list[Real] | SmtRefutation:
     """Return checked weights or a refutation, for a language that has a graph.
 
     The searches that may never end spend from ``budget``, and raise `TooCostlyError` past it.
     """
-    box = WeightRanges.of(question, constraints)
-    if refutation := _refute_by_targets(question, constraints, box, budget):
+    if refutation := _refute_by_targets(question, budget) or _refute_by_ranges(question):
         return refutation
-    if refutation := _refute_by_ranges(question, constraints, box):
-        return refutation
-    weights = solve_in_box(question, box) if speaks_of_weights(constraints) else None
+    weights = solve_in_box(question) if question.limits == question.constraints else None
     if weights is None:
-        system = ReducedSystem.of(question, constraints, box)
+        system = ReducedSystem.of(question)
         solution = _solve_system(system, budget)
         if isinstance(solution, SmtRefutation):
             return solution
         weights = system.weights(solution)
-    if not question.holds(constraints, weights):
+    if not question.holds(weights):
         raise AssertionError("a bug in dagmata: the weights found fail the check by substitution")
     return weights
 
 
-def _refute_by_targets(
-    question: BoundedQuestion, constraints: Sequence[Constraint], box: WeightRanges, budget: Budget
-) -> SmtRefutation | None:
+def _refute_by_targets(question: BoundedQuestion, budget: Budget) -> SmtRefutation | None:
     """Try only the sizes up to the largest target, whose mass is at most 1."""
-    nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=0)
-    if not nodes or question.max_nodes <= max(nodes, _SMALL) or box.is_empty:
+    nodes = question.largest_target
+    if not nodes or question.max_nodes <= max(nodes, _SMALL) or question.box.is_empty:
         return None
     with budget.attempt():
-        smaller = replace(question, max_nodes=nodes, partial=True)
-        system = ReducedSystem.of(smaller, constraints, box)
+        system = ReducedSystem.of(replace(question, max_nodes=nodes, partial=True))
         reason = f"z3 refutes the conditions on the graphs up to size {nodes}"
         return _refuted(system.script(), reason, budget, _SHORT_TRY)
     return None
 
 
-def _refute_by_ranges(
-    question: BoundedQuestion, constraints: Sequence[Constraint], box: WeightRanges
-) -> SmtRefutation | None:
+def _refute_by_ranges(question: BoundedQuestion) -> SmtRefutation | None:
     """Refute from the limits and ties alone; a small refutation spells out the polynomial."""
-    limits = [c for c in constraints if isinstance(c, WeightLimit | Tie)]
-    if box.is_empty:
+    limits = question.limits
+    if question.box.is_empty:
         conditions = [part for c in limits for part in weight_conditions(c, question.variables)]
         script = script_of(conditions, question.budget, dict(enumerate(question.names)))
         return confirmed(script, "they leave some weight no value", question.budget)
-    found = refute_by_floors(question, box)
+    found = refute_by_floors(question)
     if found is None:
-        return refute_by_ceilings(question, box)
+        return refute_by_ceilings(question)
     nodes, refutation = found
     if max(nodes, len(question.names)) <= _SMALL and question.language.is_recurrence_exact:
-        smaller = replace(question, max_nodes=nodes, partial=True)
-        script = ReducedSystem.of(smaller, limits, box).linear_script()
+        smaller = replace(question, max_nodes=nodes, partial=True, constraints=limits)
+        script = ReducedSystem.of(smaller).linear_script()
         return confirmed(script, refutation.reason, question.budget)
     return refutation
 

@@ -29,11 +29,9 @@ _HIGH_DEGREE = 32
 """From here on, bisection finds a root much sooner than z3, which factors the polynomial."""
 
 
-def refute_by_floors(
-    question: BoundedQuestion, box: WeightRanges
-) -> tuple[int, SmtRefutation] | None:
+def refute_by_floors(question: BoundedQuestion) -> tuple[int, SmtRefutation] | None:
     """Look for a size at which the mass passes 1 although every weight is at its floor."""
-    for masses in _growing_lower_bounds(question, box.floors):
+    for masses in _growing_lower_bounds(question):
         for nodes, total in enumerate(accumulate(masses)):
             if total > 1:
                 reason = (
@@ -44,9 +42,9 @@ def refute_by_floors(
     return None
 
 
-def refute_by_ceilings(question: BoundedQuestion, box: WeightRanges) -> SmtRefutation | None:
+def refute_by_ceilings(question: BoundedQuestion) -> SmtRefutation | None:
     """See whether the mass stays below 1 although every weight is at its ceiling."""
-    language, ceilings = question.language, box.ceilings
+    language, ceilings = question.language, question.box.ceilings
     if ceilings is None or question.partial:
         return None
     masses = None
@@ -61,12 +59,10 @@ def refute_by_ceilings(question: BoundedQuestion, box: WeightRanges) -> SmtRefut
     return _by_size(question, masses, False, reason)
 
 
-def _growing_lower_bounds(
-    question: BoundedQuestion, floors: Sequence[Fraction]
-) -> Iterator[list[Fraction]]:
-    """Yield lower bounds on the masses of ever more sizes, the cheap ones first."""
+def _growing_lower_bounds(question: BoundedQuestion) -> Iterator[list[Fraction]]:
+    """Yield lower bounds on the masses at the floors of ever more sizes, the cheap ones first."""
     language = question.language
-    weights = language.rules.weights(floors)
+    weights = language.rules.weights(question.box.floors)
     if not any(weights):
         return
     with nullcontext() if language.is_recurrence_exact else question.budget.attempt():
@@ -97,14 +93,14 @@ def _by_size(
     return confirmed(script, reason, question.budget)
 
 
-def solve_in_box(question: BoundedQuestion, box: WeightRanges) -> list[Real] | None:
+def solve_in_box(question: BoundedQuestion) -> list[Real] | None:
     """Find positive weights in the box that meet R2; None leaves the question open.
 
     This is bisection along a path from the floors to the ceilings. It need not find a mass of 1:
     once it is near, a few *movers*, in which the mass is linear if possible, are solved for exactly
     while the other weights stay short fractions.
     """
-    mass = question.total
+    box, mass = question.box, question.total
     own: list[Fraction] = box.spread({})
     if not all(own):
         return None
@@ -130,15 +126,15 @@ def solve_in_box(question: BoundedQuestion, box: WeightRanges) -> list[Real] | N
             return list(box.spread(point))
         below, above = (step, above) if total < 1 else (below, step)
         if not question.partial and (total < 1 or step == Fraction(1, 2)):
-            movers = movers or _movers(question, box, point)
-            if movers and (weights := _solve_for(question, box, point, movers)):
+            movers = movers or _movers(question, point)
+            if movers and (weights := _solve_for(question, point, movers)):
                 return weights
         if step == Fraction(1, 8) and total > 1 and all(box.floors):
             # So near the floors, leaving the others on them keeps the numbers short.
             if question.partial:
                 return list(box.floors)
             point = {v: point[v] if v in movers else box.ranges[v].low for v in box.free}
-            if weights := _solve_for(question, box, point, movers):
+            if weights := _solve_for(question, point, movers):
                 return weights
 
 
@@ -165,9 +161,9 @@ def _line(
     return line
 
 
-def _movers(question: BoundedQuestion, box: WeightRanges, point: dict[int, Fraction]) -> list[int]:
+def _movers(question: BoundedQuestion, point: dict[int, Fraction]) -> list[int]:
     """Choose all roots if the mass is linear in them, else one weight of low degree."""
-    language = question.language
+    language, box = question.language, question.box
     transitions = language.rules.automaton.transitions
 
     def degree(movers: list[int]) -> int:
@@ -189,8 +185,9 @@ def _movers(question: BoundedQuestion, box: WeightRanges, point: dict[int, Fract
 
 
 def _solve_for(
-    question: BoundedQuestion, box: WeightRanges, point: dict[int, Fraction], movers: Sequence[int]
+    question: BoundedQuestion, point: dict[int, Fraction], movers: Sequence[int]
 ) -> list[Real] | None:
+    box = question.box
     line = _line(box, point, movers)
     mass = question.total(box.spread(line))
     if mass.degree >= _HIGH_DEGREE:

@@ -1,6 +1,6 @@
 """Verdicts on bounded languages, minimal conflicts, and the smallest infeasible bound."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -10,7 +10,7 @@ from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.results import Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.lowering.parameters import with_parameters
+from dagmata.dags.lowering.parameters import parameters_of, with_parameters
 from dagmata.language.bounded import BoundedLanguage, horizons
 from dagmata.language.limits import Limits, require_bound
 from dagmata.language.polynomial import constant_of
@@ -19,7 +19,6 @@ from dagmata.proofs.bounded.conditions import SmtRefutation
 from dagmata.proofs.bounded.constraints import Constraint, Constraints, Target, read_constraints
 from dagmata.proofs.bounded.decide import decide
 from dagmata.proofs.bounded.question import BoundedQuestion
-from dagmata.proofs.bounded.weight_ranges import WeightRanges, speaks_of_weights
 from dagmata.proofs.enumerate import proved_most_nodes
 
 _STEPS_PER_SUBSET = 1_000_000
@@ -43,9 +42,7 @@ class BoundedProof(Result):
     conflict: tuple[str, ...] | None = None
     is_minimal: bool | None = None
     smtlib: str | None = field(default=None, repr=False)
-    _question: tuple[BoundedQuestion, Sequence[Constraint]] | None = field(
-        default=None, repr=False, compare=False
-    )
+    _question: BoundedQuestion | None = field(default=None, repr=False, compare=False)
 
     def formula(self, with_weights: bool = False, timeout: TimeLimit = DEFAULT_TIMEOUT) -> str:
         """Return the question as SMT-LIB with nothing reduced, for any solver.
@@ -54,10 +51,9 @@ class BoundedProof(Result):
         """
         if self._question is None:
             raise TooCostlyError(self.reason)
-        question, constraints = self._question
-        question.language.budget = Budget.of(timeout)
+        self._question.language.budget = Budget.of(timeout)
         weights = list(self.weights.values()) if with_weights and self.weights else ()
-        return question.formula(constraints, weights)
+        return self._question.formula(weights)
 
     def weighted_automaton(self) -> Automaton:
         """Return the automaton with the weights found, which must be rational."""
@@ -66,7 +62,7 @@ class BoundedProof(Result):
         rational = [value for value in self.weights.values() if isinstance(value, Fraction)]
         if len(rational) < len(self.weights):
             raise InputError("a weight found is irrational, and an automaton holds only fractions")
-        return with_parameters(self._question[0].language.rules.automaton, rational, self.roots)
+        return with_parameters(self._question.language.rules.automaton, rational, self.roots)
 
 
 def prove_bounded(
@@ -93,32 +89,31 @@ def prove_bounded(
     except TooCostlyError as error:
         nodes = 1 if smallest else max_nodes
         return BoundedProof(Feasibility.UNKNOWN, roots, nodes, limits["max_degree"], str(error))
-    question = BoundedQuestion(language, max_nodes, bool(given.get("partial")))
-    constraints = read_constraints(given, question.names)
+    constraints = read_constraints(given, list(parameters_of(automaton)))
     for target in constraints:
         if isinstance(target, Target) and target.nodes > max_nodes:
             raise InputError(f"'{target.text}' needs a bound of at least {target.nodes} nodes")
-    return _search_bounds(question, constraints) if smallest else _prove(question, constraints)
+    question = BoundedQuestion(language, max_nodes, bool(given.get("partial")), constraints)
+    return _search_bounds(question) if smallest else _prove(question)
 
 
-def _search_bounds(last: BoundedQuestion, constraints: Sequence[Constraint]) -> BoundedProof:
-    max_nodes = last.max_nodes
-    nodes = max((c.nodes for c in constraints if isinstance(c, Target)), default=1)
+def _search_bounds(last: BoundedQuestion) -> BoundedProof:
+    max_nodes, nodes = last.max_nodes, last.largest_target or 1
     while True:
-        proof = _prove(replace(last, max_nodes=nodes), constraints)
+        proof = _prove(replace(last, max_nodes=nodes))
         if proof.verdict in (Feasibility.INFEASIBLE, Feasibility.UNKNOWN) or nodes == max_nodes:
             return proof
-        with_weights = proof.verdict == Feasibility.FEASIBLE and speaks_of_weights(constraints)
+        with_weights = proof.verdict == Feasibility.FEASIBLE and last.limits == last.constraints
         nodes += 1
         # A limit met here is met again, and reported, by the next proof.
         with suppress(TooCostlyError):
             if with_weights:
-                nodes = max(nodes, _first_doubtful_bound(last, constraints))
+                nodes = max(nodes, _first_doubtful_bound(last))
             while nodes < max_nodes and not last.language.may_have(nodes):
                 nodes += 1
 
 
-def _prove(question: BoundedQuestion, constraints: Sequence[Constraint]) -> BoundedProof:
+def _prove(question: BoundedQuestion) -> BoundedProof:
     rules = question.language.rules
     proof = BoundedProof(
         Feasibility.EMPTY,
@@ -126,17 +121,17 @@ def _prove(question: BoundedQuestion, constraints: Sequence[Constraint]) -> Boun
         question.max_nodes,
         rules.max_degree,
         "the automaton accepts no graph within the bound",
-        _question=(question, constraints),
+        _question=question,
     )
     has_graph = False
     try:
         has_graph = next(question.language.graphs(1, question.max_nodes), None) is not None
         if not has_graph:
             return proof
-        outcome = decide(question, constraints, question.budget)
+        outcome = decide(question, question.budget)
     except TooCostlyError as error:
         reason = str(error)
-        if has_graph and not constraints:
+        if has_graph and not question.constraints:
             reason += "; weights exist, as for any finite language, but no exact ones were found"
         return replace(proof, verdict=Feasibility.UNKNOWN, reason=reason)
     if not isinstance(outcome, SmtRefutation):
@@ -144,7 +139,7 @@ def _prove(question: BoundedQuestion, constraints: Sequence[Constraint]) -> Boun
         reason = f"these weights give every graph within the bound some mass, {mass} in all"
         weights = dict(zip(question.names, outcome, strict=True))
         return replace(proof, verdict=Feasibility.FEASIBLE, reason=reason, weights=weights)
-    conflict, refutation, is_minimal = _minimal_conflict(question, constraints, outcome)
+    conflict, refutation, is_minimal = _minimal_conflict(question, outcome)
     return replace(
         proof,
         verdict=Feasibility.INFEASIBLE,
@@ -156,10 +151,10 @@ def _prove(question: BoundedQuestion, constraints: Sequence[Constraint]) -> Boun
 
 
 def _minimal_conflict(
-    question: BoundedQuestion, constraints: Sequence[Constraint], refutation: SmtRefutation
+    question: BoundedQuestion, refutation: SmtRefutation
 ) -> tuple[list[Constraint], SmtRefutation, bool]:
     """Apply the deletion filter: drop blocks, then single constraints, while the rest conflict."""
-    conflict = list(constraints)
+    conflict = question.constraints
     is_minimal = True
     block = len(conflict)
     while block > 1:
@@ -171,8 +166,9 @@ def _minimal_conflict(
             # Without constraints a finite language is feasible: scale all weights by one factor.
             if not rest:
                 continue
+            fewer = replace(question, constraints=rest)
             try:
-                outcome = decide(question, rest, question.budget.part(_STEPS_PER_SUBSET))
+                outcome = decide(fewer, question.budget.part(_STEPS_PER_SUBSET))
             except TooCostlyError:
                 is_minimal = is_minimal and block > 1
                 continue
@@ -181,13 +177,13 @@ def _minimal_conflict(
     return conflict, refutation, is_minimal or len(conflict) == 1
 
 
-def _first_doubtful_bound(question: BoundedQuestion, constraints: Sequence[Constraint]) -> int:
+def _first_doubtful_bound(question: BoundedQuestion) -> int:
     """Return the first bound at which the mass at the floors may reach 1.
 
     Weights that suit one bound give a mass of at least 1 at any larger bound. While the floors
     give less than 1, some point between the two gives exactly 1.
     """
-    language, box = question.language, WeightRanges.of(question, constraints)
+    language, box = question.language, question.box
     if not all(box.spread({})):
         return 1
     weights = language.rules.weights(box.floors)

@@ -4,9 +4,8 @@ Besides the user's constraints there are the paper's two requirements: R1', that
 positive weight, and R2, that the weights of all graphs sum to 1.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
@@ -26,6 +25,7 @@ from dagmata.proofs.bounded.constraints import (
     Tie,
     WeightLimit,
 )
+from dagmata.proofs.bounded.weight_ranges import WeightRanges
 
 _MOST_DEFERRED = 2
 """The most long fractions that a check keeps as variables until the masses are known."""
@@ -41,7 +41,7 @@ class BoundedQuestion:
     language: BoundedLanguage
     max_nodes: int
     partial: bool
-    _graph_weights: dict[Graph, Polynomial] = field(default_factory=dict, repr=False)
+    constraints: list[Constraint]
 
     @property
     def budget(self) -> Budget:
@@ -57,6 +57,21 @@ class BoundedQuestion:
     def variables(self) -> list[Expression]:
         """A variable for each weight."""
         return [Polynomial.variable(number) for number in range(len(self.names))]
+
+    @cached_property
+    def limits(self) -> list[WeightLimit | Tie]:
+        """The constraints that speak of weights alone."""
+        return [c for c in self.constraints if isinstance(c, WeightLimit | Tie)]
+
+    @cached_property
+    def box(self) -> WeightRanges:
+        """What those constraints leave of each weight."""
+        return WeightRanges.of(parameters_of(self.language.rules.automaton).values(), self.limits)
+
+    @property
+    def largest_target(self) -> int:
+        """The most nodes that a target speaks of, or 0."""
+        return max((c.nodes for c in self.constraints if isinstance(c, Target)), default=0)
 
     @property
     def scope(self) -> str:
@@ -100,21 +115,23 @@ class BoundedQuestion:
                 case MinProbability(value=least):
                     for weight in self._distinct_weights(values):
                         yield Condition(weight, ">=", least, text)
-                case Target(graph=graph, nodes=nodes):
-                    mass = masses[nodes] if graph is None else self.graph_weight(graph).at(weights)
-                    yield Condition(Polynomial.of(mass), "=", constraint.value, text)
+                case Target(graph=None, nodes=nodes):
+                    yield Condition(Polynomial.of(masses[nodes]), "=", constraint.value, text)
+                case Target(graph=Graph() as graph):
+                    weight = Polynomial.of(self.language.weight_of(graph).at(weights))
+                    yield Condition(weight, "=", constraint.value, text)
 
-    def formula(self, constraints: Sequence[Constraint], weights: Sequence[Real] = ()) -> str:
+    def formula(self, weights: Sequence[Real] = ()) -> str:
         """Return the unreduced question in SMT-LIB, or the claim that some weights meet it."""
         conditions = [Condition(Polynomial.of(v), ">=", 0, "weights") for v in self.variables]
         conditions += self.support(self.variables)
-        conditions += self.conditions(constraints, self.variables)
+        conditions += self.conditions(self.constraints, self.variables)
         for number, weight in enumerate(weights):
             conditions += defining(number, weight, "the weights found")
         heading = f"Can weights make {self.scope} a distribution?"
         return script_of(conditions, self.budget, dict(enumerate(self.names)), [heading])
 
-    def holds(self, constraints: Sequence[Constraint], weights: Sequence[Real]) -> bool:
+    def holds(self, weights: Sequence[Real]) -> bool:
         """Check weights by substitution, into masses that are worked out afresh."""
         least = min(w.low if isinstance(w, Algebraic) else w for w in weights)
         if least < 0:
@@ -124,7 +141,7 @@ class BoundedQuestion:
         values: list[Expression] = [
             variables[w] if isinstance(w, Algebraic) else variables.get(w, w) for w in weights
         ]
-        conditions = list(self.conditions(constraints, values))
+        conditions = list(self.conditions(self.constraints, values))
         if not least:
             conditions += self.support(values)
         # The long fractions go in now. Irrational weights stay variables, known by intervals.
@@ -137,44 +154,9 @@ class BoundedQuestion:
         definitions = [part for number, root in roots.items() for part in defining(number, root)]
         return solve(script_of(definitions + doubtful, self.budget), (), self.budget) is not None
 
-    def graph_weight(self, graph: Graph) -> Polynomial:
-        """Return a graph's weight as a polynomial in the rules."""
-        if graph not in self._graph_weights:
-            is_listed = not self.language.is_recurrence_exact
-            weigh = self.language.listed_weight if is_listed else self._weight_from_runs
-            self._graph_weights[graph] = weigh(graph)
-        return self._graph_weights[graph]
-
-    def _weight_from_runs(self, graph: Graph) -> Polynomial:
-        from dagmata.runs.engines import all_runs
-
-        plain = self.language.rules.plain
-        rule_of = {(t.inputs, t.label, t.outputs): n for n, t in enumerate(plain.transitions)}
-        runs: Counter[tuple[int, ...]] = Counter()
-        limit = None if self.budget.timeout is None else self.budget.seconds_left
-        for run in self.budget.each(all_runs(plain, graph, timeout=limit)):
-            ins, outs = (
-                [tuple(sorted(run[edge] for edge in edges)) for edges in side]
-                for side in (graph.incoming, graph.outgoing)
-            )
-            used = (rule_of[sides] for sides in zip(ins, graph.labels, outs, strict=True))
-            runs[tuple(sorted(used))] += 1
-        return Polynomial(runs)
-
-    @cached_property
-    def _weights_in_rules(self) -> list[Polynomial]:
-        """The distinct weights of the graphs."""
-        language = self.language
-        if language.is_count_exact:
-            rules = [Polynomial.variable(rule) for rule in range(len(language.rules.labels))]
-            total = Polynomial.sum(language.masses(rules, self.max_nodes))
-            return [Polynomial({monomial: 1}) for monomial in total.terms]
-        sizes = range(1, self.max_nodes + 1)
-        return list(dict.fromkeys(graph.weight for n in sizes for graph in language.listed(n)))
-
     def _distinct_weights(self, values: Sequence[Expression]) -> list[Polynomial]:
         weights = self.language.rules.weights(values)
-        in_rules = self.budget.each(self._weights_in_rules)
+        in_rules = self.budget.each(self.language.distinct_weights(self.max_nodes))
         return list(dict.fromkeys(Polynomial.of(weight.at(weights)) for weight in in_rules))
 
     def _sums(self, values: Sequence[Expression]) -> list[Polynomial]:

@@ -11,7 +11,7 @@ from dagmata.core.limits import Budget
 from dagmata.language.polynomial import Monomial, Polynomial, powers
 from dagmata.proofs.bounded.algebraic import Algebraic, Real
 from dagmata.proofs.bounded.conditions import Condition, in_range, script_of
-from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
+from dagmata.proofs.bounded.constraints import Tie, WeightLimit
 from dagmata.proofs.bounded.question import BoundedQuestion
 from dagmata.proofs.bounded.weight_ranges import WeightRanges, clip
 
@@ -34,17 +34,15 @@ class ReducedSystem:
     budget: Budget
 
     @staticmethod
-    def of(
-        question: BoundedQuestion, constraints: Sequence[Constraint], box: WeightRanges
-    ) -> "ReducedSystem":
+    def of(question: BoundedQuestion) -> "ReducedSystem":
         """Substitute pins and ties, turn most of R1' into signs, and merge products."""
-        values = box.values
+        box, values = question.box, question.box.values
         support = list(question.support(values))
         positive = {leader for leader, span in box.ranges.items() if span.low}
         for graph in support:
             if graph.left:
                 positive |= set.intersection(*map(set, graph.left.terms))
-        others = [c for c in constraints if not isinstance(c, WeightLimit | Tie)]
+        others = [c for c in question.constraints if not isinstance(c, WeightLimit | Tie)]
         conditions = [
             condition
             for condition in question.budget.each(question.conditions(others, values))
@@ -60,7 +58,7 @@ class ReducedSystem:
             v: "*".join(box.name(f, question.names) for f in group) for v, group in factors.items()
         }
         heading = [f"No weights suit {question.scope}."]
-        if limits := [c.text for c in constraints if isinstance(c, WeightLimit | Tie)]:
+        if limits := [limit.text for limit in question.limits]:
             heading.append(f"The variables and their ranges take in that {'; '.join(limits)}.")
         return ReducedSystem(
             conditions, ranges, positive, factors, box, names, heading, question.budget

@@ -1,15 +1,13 @@
 """Floors, ceilings, pins and ties, as a *box*: one range for each group of equal weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeVar
 
 from dagmata.core.intervals import ANYTHING, ZERO, Interval
-from dagmata.dags.lowering.parameters import parameters_of
 from dagmata.language.polynomial import Expression, Polynomial
-from dagmata.proofs.bounded.constraints import Constraint, Tie, WeightLimit
-from dagmata.proofs.bounded.question import BoundedQuestion
+from dagmata.proofs.bounded.constraints import Tie, WeightLimit
 
 _Weight = TypeVar("_Weight")
 
@@ -26,20 +24,17 @@ class WeightRanges:
     own: list[Fraction]
 
     @staticmethod
-    def of(question: BoundedQuestion, constraints: Sequence[Constraint]) -> "WeightRanges":
-        """Gather the constraints that speak of weights alone."""
-        own = [
-            weight or Fraction(1)
-            for weight in parameters_of(question.language.rules.automaton).values()
-        ]
+    def of(weights: Iterable[Fraction], limits: Sequence[WeightLimit | Tie]) -> "WeightRanges":
+        """Gather the limits and ties, given the automaton's own weights."""
+        own = [weight or Fraction(1) for weight in weights]
         leaders = list(range(len(own)))
-        for tie in constraints:
+        for tie in limits:
             if isinstance(tie, Tie):
                 tied = {leaders[number] for number in tie.weights}
                 first = min(tied)
                 leaders = [first if leader in tied else leader for leader in leaders]
         ranges = dict.fromkeys(leaders, ANYTHING)
-        for limit in constraints:
+        for limit in limits:
             if isinstance(limit, WeightLimit):
                 low = ZERO if limit.relation == "<=" else limit.value
                 high = None if limit.relation == ">=" else limit.value
@@ -91,8 +86,3 @@ class WeightRanges:
 def clip(value: Fraction, span: Interval) -> Fraction:
     """Return the nearest value in the interval."""
     return max(span.low, value if span.high is None else min(span.high, value))
-
-
-def speaks_of_weights(constraints: Sequence[Constraint]) -> bool:
-    """Return whether `WeightRanges` says all that the constraints do."""
-    return all(isinstance(constraint, WeightLimit | Tie) for constraint in constraints)
