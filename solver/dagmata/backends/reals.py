@@ -100,7 +100,11 @@ def _number(term: Any) -> Fraction | Root:
     # z3 leaves arithmetic on roots of a degree above 64 undone unless it is told otherwise.
     value = z3.simplify(term, max_degree=1_000_000)
     if z3.is_algebraic_value(value):
-        return _root(value)
+        low, high = (
+            _rational(z3.RatNumRef(end(value.ctx_ref(), value.as_ast(), 20), value.ctx))
+            for end in (z3.Z3_get_algebraic_number_lower, z3.Z3_get_algebraic_number_upper)
+        )
+        return Root(tuple(map(_rational, value.poly())), low, high)
     if not z3.is_rational_value(value):
         raise TooCostlyError("z3 found a solution but did not reduce it to numbers")
     return _rational(value)
@@ -110,11 +114,3 @@ def _rational(value: Any) -> Fraction:
     # Decimal has no cap on digits, unlike int().
     top, _, bottom = value.as_string().partition("/")
     return Fraction(int(Decimal(top)), int(Decimal(bottom or 1)))
-
-
-def _root(value: Any) -> Root:
-    low, high = (
-        _rational(z3.RatNumRef(end(value.ctx_ref(), value.as_ast(), 20), value.ctx))
-        for end in (z3.Z3_get_algebraic_number_lower, z3.Z3_get_algebraic_number_upper)
-    )
-    return Root(tuple(map(_rational, value.poly())), low, high)

@@ -54,11 +54,8 @@ def walk(
             # Ruling out a move can take far longer than finding the first graphs.
             later = _onward(frontiers, partial, nodes, budget)
             moves = list(islice(later, 2))
-            if (
-                may_repeat
-                and not _is_forced(frontiers, moves)
-                and seen.count > seen.number(partial)
-            ):
+            is_compared = may_repeat and not _is_forced(frontiers, moves)
+            if is_compared and seen.count > seen.number(partial):
                 continue
             if moves:
                 stack.append(builder.children(partial, chain(moves, later)))
@@ -85,9 +82,8 @@ def weighed_graphs(
         merged: list[_Entry] = []
         forced: list[_Entry] = []
         for partial, derivations in level:
-            for child, ways in builder.children(
-                partial, _onward(frontiers, partial, nodes, budget)
-            ):
+            moves = _onward(frontiers, partial, nodes, budget)
+            for child, ways in builder.children(partial, moves):
                 budget.spend(_STEPS_PER_GRAPH)
                 onward = list(islice(_onward(frontiers, child, nodes, budget), 2))
                 if left and not onward:

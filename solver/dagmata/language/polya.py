@@ -83,30 +83,19 @@ class ForestMasses:
         """Yield the ways to make a forest, whose weights sum to its mass."""
         states, nodes, copies = forest
         (state, count), rest = states[0], states[1:]
-        if rest:
-            yield from self._pairs(states[:1], 1, rest, forest, 1)
-        elif count > 1:
-            for cycle in range(1, count + 1):
-                others = ((state, count - cycle),) if cycle < count else ()
-                yield from self._pairs(((state, 1),), cycle, others, forest, Fraction(1, count))
-        else:
+        if not rest and count == 1:
             for rule, below in self._readers.get(states, ()):
                 if mass := self._masses.get((below, copies), {}).get(nodes - 1):
                     weight = self._weights[rule] ** copies * mass
                     yield Decomposition(weight, (ForestKind(below, nodes - 1, copies),), rule)
-
-    def _pairs(
-        self,
-        first: StateCounts,
-        cycle: int,
-        second: StateCounts,
-        whole: ForestKind,
-        share: Expression,
-    ) -> Iterator[Decomposition]:
-        copies = whole.copies
-        seconds = self._masses.get((second, copies), {})
-        for nodes, mass in self._masses.get((first, copies * cycle), {}).items():
-            left = whole.nodes - cycle * nodes
-            if left in seconds:
-                parts = ForestKind(first, nodes, copies * cycle), ForestKind(second, left, copies)
-                yield Decomposition(mass * seconds[left] * share, parts)
+            return
+        # Split off the trees of the first state or, if all have one state, a cycle of them.
+        first, share = (states[:1], 1) if rest else (((state, 1),), Fraction(1, count))
+        for cycle in [1] if rest else range(1, count + 1):
+            second = rest or (((state, count - cycle),) if cycle < count else ())
+            seconds = self._masses.get((second, copies), {})
+            for size, mass in self._masses.get((first, copies * cycle), {}).items():
+                if (left := nodes - cycle * size) in seconds:
+                    head = ForestKind(first, size, copies * cycle)
+                    tail = ForestKind(second, left, copies)
+                    yield Decomposition(mass * seconds[left] * share, (head, tail))

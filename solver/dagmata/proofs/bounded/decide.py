@@ -71,7 +71,7 @@ def _refute_by_ranges(question: BoundedQuestion) -> SmtRefutation | None:
         return refute_by_ceilings(question)
     nodes, refutation = found
     if max(nodes, len(question.names)) <= _SMALL and question.language.is_recurrence_exact:
-        smaller = replace(question, max_nodes=nodes, partial=True, constraints=limits)
+        smaller = replace(question, max_nodes=nodes, partial=True, constraints=list(limits))
         script = ReducedSystem.of(smaller).linear_script()
         return confirmed(script, refutation.reason, question.budget)
     return refutation
