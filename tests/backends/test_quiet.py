@@ -7,7 +7,7 @@ import pytest
 SCRIPT = """
 import ctypes
 import scipy.optimize
-from dagmata.backends.cones import cheap_point
+from dagmata.backends.cones import ConeSolver
 from dagmata.core.limits import Budget
 
 solve, printf = scipy.optimize.linprog, ctypes.CDLL(None).printf
@@ -18,7 +18,7 @@ def noisy(*arguments, **options):
 
 calls, scipy.optimize.linprog = [], noisy
 printf(b"before ")
-cheap_point([1.0] * 300, [{0: 1, 1: -50}], [{1: 1}], Budget())
+ConeSolver().cheap_point([1.0] * 300, [{0: 1, 1: -50}], [{1: 1}], Budget())
 printf(b"after %d", len(calls))
 """
 
