@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -44,7 +44,12 @@ def command(
     report: Report,
 ) -> None:
     """Weigh each graph: the sum, over its runs, of the product of their weights."""
-    wanted = {"exact": exact, "best": best, "marginals": marginals, "max_products": max_products}
+    wanted: dict[str, Any] = {
+        "exact": exact,
+        "best": best,
+        "marginals": marginals,
+        "max_products": max_products,
+    }
     ask = partial(weigh, load_automaton(automaton_file), **(question.keywords | wanted))
     answer = partial(_answer, ask, exact, report.as_json, timeout)
     print_all(reading.graphs(graphs, question.pins), answer, jobs, report)
