@@ -41,6 +41,7 @@ from .dags.lowering.expansion import expand as expand
 from .dags.lowering.paths import PlainRule as PlainRule
 from .dags.networks import from_networkx as from_networkx
 from .dags.networks import to_networkx as to_networkx
+from .dags.stats import GraphStats as GraphStats
 from .dags.stats import stats as stats
 from .dags.transition import Repeat as Repeat
 from .dags.transition import Transition as Transition
@@ -74,8 +75,8 @@ from .formats.trees import parse_tree as parse_tree
 from .formats.trees import read_sentences as read_sentences
 from .formats.trees import read_trees as read_trees
 from .formats.trees import write_trees as write_trees
-from .grammars.conversion.automaton import grammar_to_automaton as grammar_to_automaton
-from .grammars.conversion.automaton import tree_to_graph as tree_to_graph
+from .grammars.automata import grammar_to_automaton as grammar_to_automaton
+from .grammars.automata import tree_to_graph as tree_to_graph
 from .grammars.operations.derivations import Derivation as Derivation
 from .grammars.operations.derivations import best_derivations as best_derivations
 from .grammars.operations.derivations import sample_derivations as sample_derivations
@@ -89,6 +90,7 @@ from .grammars.operations.split_merge import split as split
 from .grammars.parsing.parser import Parse as Parse
 from .grammars.parsing.parser import Parser as Parser
 from .grammars.training.lexicon import Lexicon as Lexicon
+from .grammars.training.lexicon import OpenVocabulary as OpenVocabulary
 from .grammars.training.model import Model as Model
 from .grammars.training.model import Substate as Substate
 from .grammars.training.model import Treebank as Treebank

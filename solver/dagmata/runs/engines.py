@@ -12,6 +12,7 @@ from dagmata.dags.definition import is_accepting, is_planar_derivation, matches,
 from dagmata.dags.graph import Graph
 from dagmata.dags.stats import is_planar
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
+from dagmata.runs.dp.ranking import ranked_runs
 from dagmata.runs.encoding import decoded, run_problem, to_cnf, to_smt
 from dagmata.runs.index import Memo, members
 from dagmata.runs.propagation import Propagator, propagated
@@ -154,7 +155,7 @@ def _by_sat(propagator: Propagator, unless_narrow: bool = False) -> Iterator[Num
             solver.quick_verdict() == "unknown" for _ in range(_BRIEF_SEARCHES)
         )
         if is_hard and (circuit := _cheap_circuit(propagator)):
-            yield from circuit.runs()
+            yield from ranked_runs(circuit)
             return
         while solver.solve():
             model = solver.model()
@@ -200,7 +201,7 @@ def _by_dp(propagator: Propagator) -> Iterator[NumberedRun]:
             f"graph {propagator.graph.id}: dp takes a planar automaton only where no edges join; "
             "use auto, sat or smt"
         )
-    return Circuit(propagator, MAX_PRODUCTS).runs()
+    return ranked_runs(Circuit(propagator, MAX_PRODUCTS))
 
 
 def _by_auto(propagator: Propagator) -> Iterator[NumberedRun]:
@@ -210,7 +211,7 @@ def _by_auto(propagator: Propagator) -> Iterator[NumberedRun]:
         propagator.budget.require(edges * _SECONDS_PER_PLANARITY_EDGE, "a test of planarity")
         return solve(propagator) if is_planar(propagator.graph) else iter(())
     circuit = _cheap_circuit(propagator)
-    return circuit.runs() if circuit else _by_sat(propagator)
+    return ranked_runs(circuit) if circuit else _by_sat(propagator)
 
 
 def _cheap_circuit(propagator: Propagator) -> Circuit | None:

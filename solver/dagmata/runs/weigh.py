@@ -19,6 +19,7 @@ from dagmata.dags.definition import node_weights
 from dagmata.dags.graph import Graph
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.dp.posteriors import Posteriors, posteriors
+from dagmata.runs.dp.ranking import ranked_runs
 from dagmata.runs.engines import Engine, checked_run, search
 from dagmata.runs.long_numbers import compare, fraction_product, length, require_writable
 from dagmata.runs.propagation import propagated
@@ -144,7 +145,7 @@ class _Weigher(NamedTuple):
             return self._rejected()
         log_weight = circuit.log_weight()
         runs, weight = (circuit.count(), circuit.weight()) if self.exact else (None, None)
-        best = self._best(circuit.runs(), circuit) if self.best else None
+        best = self._best(ranked_runs(circuit), circuit) if self.best else None
         marginals = None
         if self.marginals and log_weight > -math.inf:
             marginals = self._named(*posteriors(circuit))

@@ -8,9 +8,9 @@ import numpy as np
 from dagmata.core.errors import InputError, OnError, TooCostlyError, pass_on
 from dagmata.core.limits import Progress
 from dagmata.core.names import fresh_names
-from dagmata.grammars.conversion.tables import spell_out, tabulate, tabulate_compactly
 from dagmata.grammars.operations.chains import Closure
 from dagmata.grammars.operations.matching import Matcher
+from dagmata.grammars.tables import spell_out, tabulate, tabulate_compactly
 from dagmata.learning.arrays import Floats
 from dagmata.learning.em import RelativeFrequencies, fit
 from dagmata.learning.likelihood import Likelihood

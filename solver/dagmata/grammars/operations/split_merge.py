@@ -7,8 +7,8 @@ import numpy as np
 
 from dagmata.core.errors import InputError
 from dagmata.core.names import fresh_names
-from dagmata.grammars.conversion.tables import spell_out, tabulate
 from dagmata.grammars.operations.likelihood import derivable_likelihood
+from dagmata.grammars.tables import spell_out, tabulate
 from dagmata.learning.arrays import Floats, sums
 from dagmata.learning.likelihood import Likelihood
 from dagmata.learning.merge_losses import pair_losses

@@ -9,7 +9,7 @@ import numpy as np
 
 from dagmata.core.errors import InputError
 from dagmata.core.names import fresh_names
-from dagmata.grammars.conversion.tables import right_side, spell_out
+from dagmata.grammars.tables import right_side, spell_out
 from dagmata.grammars.training.lexicon import Lexicon, OpenVocabulary
 from dagmata.grammars.training.settings import Settings
 from dagmata.learning.arrays import offsets

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from dagmata.core.errors import InputError
-from dagmata.grammars.conversion.tables import tabulate_compactly
 from dagmata.grammars.operations.derivations import without_idle_chains
 from dagmata.grammars.operations.likelihood import TreeLikelihood, rescued_log_weights
+from dagmata.grammars.tables import tabulate_compactly
 from dagmata.grammars.training.lexicon import OpenVocabulary
 from dagmata.grammars.training.model import Model
 from dagmata.learning.arrays import Floats

@@ -8,8 +8,8 @@ from typing import Any
 
 from dagmata.core.errors import InputError, OnError
 from dagmata.core.limits import Progress
-from dagmata.grammars.conversion.tables import tabulate
 from dagmata.grammars.operations.likelihood import derivable_likelihood
+from dagmata.grammars.tables import tabulate
 from dagmata.grammars.training.lexicon import Lexicon, OpenVocabulary
 from dagmata.grammars.training.model import Model, Treebank
 from dagmata.grammars.training.scoring import ModelScorer, held_out_judge

@@ -10,12 +10,12 @@ from math import log2
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.semirings import EXACT, LOG, Semiring
+from dagmata.runs.dp.interpreted import Kernels
 from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Integers, Topology, sweep_up
-from dagmata.runs.dp.kernels import Kernels, kernels_for
+from dagmata.runs.dp.kernels import kernels_for
 from dagmata.runs.dp.network import Network
 from dagmata.runs.long_numbers import bits_in, quotient, require_holdable, times
 from dagmata.runs.propagation import Propagator
-from dagmata.runs.query import NumberedRun
 
 MAX_PRODUCTS = 30_000_000
 """The default limit on a graph's circuit, which needs up to 1.5 GB."""
@@ -90,13 +90,6 @@ class Circuit:
         for products in self._pieces(self.products, backwards=True):
             self.kernels.outside(values, inside, products, LOG.plus, LOG.times)
         return values
-
-    def runs(self) -> Iterator[NumberedRun]:
-        """Yield every run once, in order of weight as far as floats tell."""
-        if self.has_run:
-            from dagmata.runs.dp.ranking import ranked_runs
-
-            yield from ranked_runs(self)
 
     def log_count(self) -> float:
         """Return the logarithm of the number of runs."""

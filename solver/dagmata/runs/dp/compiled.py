@@ -14,8 +14,8 @@ from dagmata.core import semirings
 from dagmata.core.jit import jit
 from dagmata.core.semirings import BEST, log_add
 from dagmata.runs.dp import joins, planning
+from dagmata.runs.dp.interpreted import Kernels
 from dagmata.runs.dp.joins import join_all, sweep_down, sweep_up
-from dagmata.runs.dp.kernels import Kernels
 from dagmata.runs.dp.planning import plan_joins
 
 _SOURCES = semirings, planning, joins

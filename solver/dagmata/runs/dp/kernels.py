@@ -6,35 +6,16 @@ the same steps, so the choice shows only in the time taken.
 """
 
 import math
-from array import array
-from collections.abc import Callable, MutableSequence
 from contextlib import nullcontext
-from typing import Any, NamedTuple
 
 from dagmata.core.errors import UnsupportedError
 from dagmata.core.limits import Budget
-from dagmata.runs.dp.joins import Integers, Operation, join_all, sweep_down, sweep_up
-from dagmata.runs.dp.planning import plan_joins
+from dagmata.runs.dp.interpreted import INTERPRETED, Kernels
 
 _STEPS_WORTH_LOADING = 50_000
 _SECONDS_PER_COMPILED_STEP = 7e-7
 _LONGEST_LOADING = 1.5
 _LONGEST_COMPILATION = 40.0
-
-
-class Kernels(NamedTuple):
-    """The loops of `planning` and `joins`, and how to make and read the arrays that they take."""
-
-    plan: Callable[..., tuple[Integers, float]]
-    join: Callable[..., tuple[int, Integers, Integers]]
-    inside: Callable[[MutableSequence[float], Integers, Operation, Operation], object]
-    outside: Callable[..., object]
-    integers: Callable[[Integers], Integers]
-    floats: Callable[["array[float]"], MutableSequence[float]]
-    listed: Callable[[Any], Integers]
-
-
-INTERPRETED = Kernels(plan_joins, join_all, sweep_up, sweep_down, list, list, list)
 
 
 def compiled() -> Kernels:

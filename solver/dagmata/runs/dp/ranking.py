@@ -8,8 +8,6 @@ from functools import cache
 from itertools import accumulate, chain
 from operator import itemgetter, sub
 
-import numpy as np
-
 from dagmata.core.k_best import ranked
 from dagmata.core.semirings import BEST
 from dagmata.runs.dp.circuit import Circuit
@@ -23,7 +21,11 @@ _Way = tuple[float, tuple[int, ...], tuple[int, ...]]
 
 
 def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
-    """Yield each run of a circuit that has one."""
+    """Yield every run once, in order of weight as far as floats tell."""
+    if not circuit.has_run:
+        return
+    import numpy as np
+
     logs = array("d", (_WORTHLESS if log == -math.inf else log for log in circuit.logs()))
     best = np.asarray(circuit.inside(BEST, logs)).item
     joins = [np.asarray(join).reshape(-1, 3) for join in circuit.budget.each(circuit.joins())]

@@ -1,1 +1,0 @@
-"""Tree grammars as rule tables and as DAG automata."""
