@@ -32,6 +32,7 @@ from .dags.automaton import Automaton as Automaton
 from .dags.automaton import Roots as Roots
 from .dags.combine import intersect as intersect
 from .dags.combine import union as union
+from .dags.generalize import CrossValidation as CrossValidation
 from .dags.graph import Graph as Graph
 from .dags.induce import induce as induce
 from .dags.labels import LabelClass as LabelClass

@@ -62,6 +62,15 @@ def treebank(shared):
     return list(dagmata.read_graphs(shared / "data/ud/en_ewt-ud-dev.conllu"))
 
 
+@pytest.mark.parametrize("name", ["bank", "treebank"])
+def test_half_a_bank_generalises_to_the_other_half(request, name):
+    graphs = request.getfixturevalue(name)
+    half = len(graphs) // 2
+    automaton = dagmata.induce(graphs[:half], generalize=True, allow_cycles=True)
+    found = dagmata.coverage(automaton, graphs[half:], allow_cycles=True)
+    assert found.accepted >= 0.8 * len(graphs[half:])
+
+
 @pytest.mark.parametrize("generalize", [False, True])
 def test_every_dependency_graph_is_accepted_with_cycles_allowed(treebank, generalize):
     automaton = dagmata.induce(treebank, generalize=generalize, allow_cycles=True)

@@ -199,6 +199,6 @@ def test_a_word_that_starts_with_a_colon_is_never_a_role(word, tmp_path):
     (tmp_path / "bank.conllu").write_text(conllu(("a", 0, "root"), (word, 1, "x"), ("b", 2, "y")))
     [graph] = dagmata.read_graphs(tmp_path / "bank.conllu", label="form")
     automaton = dagmata.induce([graph], generalize=True)
-    assert set(automaton.states) == {"x.in", "x.out", "y.in", "y.out"}
+    assert set(automaton.states) == {"x.in", "x.out", "y.in", "y.out", "rare.in", "rare.out"}
     assert [t.is_exact for t in automaton.transitions if t.label == word] == [False]
     assert role_labels([graph]) == [":x", ":y"]

@@ -1,14 +1,17 @@
 """Transitions for nodes that a bank does not hold, estimated from those that it does.
 
-Each label gets one transition. It allows a state that the label was seen with, or that is likely
-enough once the label's counts are smoothed with those of its class. The constants were chosen by
-cross-validation inside the first 1,200 graphs of the Little Prince bank.
+Each label gets one transition, which allows all that the label was seen to do. Anything else has a
+plausibility, and is allowed if that reaches a threshold. Cross-validation sets the threshold: see
+docs/internals/recognition.md.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache, lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.definition import NodeRule
@@ -20,14 +23,76 @@ CLASSES = (
     LabelClass("number", patterns=(("[0-9]*",), ("-[0-9]*",))),
     LabelClass("frame", patterns=(("*-[0-9][0-9]",),)),
 )
+_NEW_ROLES = LabelClass("role", patterns=((":*",),))
 
-_PRIOR_NODES = 3
-_LEAST_CHANCE = 3e-4
-_LEAST_SHARE_REPEATED = 0.02
-_NODES_TO_REQUIRE = 10
+_BLOCKS = 4
+_SHARE_MISSED = 0.05
+"""Of held-out graphs. It is small so as to leave a margin for banks that drift."""
+_SMALL_BANK = 25
+"""A few graphs show little of what is to come, so with this many the threshold is halved."""
+_SHARE_COMMON = 0.99
+_MOST_COMMON = 100
+"""The roles beyond this share of edges, or this rank, have the states of new roles."""
+_PRIOR_COUNT = 0.5
+_RARITY_POWER = 0.75
+
+Words = tuple[NodeRule, ...]
+"""The nodes of one graph that are not roles."""
 
 _NamedPort = tuple[int, str]
 """A side, 0 for incoming and 1 for outgoing, and a state."""
+
+
+class Bank:
+    """The distinct graphs of a bank, in order, and its distinct role nodes.
+
+    A copy of a graph is dropped, or cross-validation would test on what it has learnt from.
+    """
+
+    def __init__(self) -> None:
+        self.graphs: dict[Words, None] = {}
+        self.roles: set[NodeRule] = set()
+        self._shared: dict[NodeRule, NodeRule] = {}
+
+    def add(self, rules: Iterable[NodeRule], role_nodes: Set[int]) -> None:
+        """Add a graph, given by the rule of each node."""
+        words = []
+        for node, rule in enumerate(rules):
+            if node in role_nodes:
+                self.roles.add(rule)
+            else:
+                words.append(self._shared.setdefault(rule, rule))
+        self.graphs[tuple(words)] = None
+
+
+class CrossValidation(NamedTuple):
+    """The least plausibility that `induce` allowed with ``generalize``, from 0 to 1.
+
+    Of the bank's distinct ``graphs``, ``accepted`` reached it while their block was held out.
+    """
+
+    threshold: float
+    graphs: int
+    accepted: int
+
+
+def cross_validate(bank: Sequence[Words]) -> CrossValidation:
+    """Choose the highest threshold that nearly all graphs reach when their block is held out.
+
+    Blocks are contiguous, since graphs of one document are more alike than later ones will be.
+    """
+    scores: list[float] = []
+    for block in range(_BLOCKS):
+        start, end = len(bank) * block // _BLOCKS, len(bank) * (block + 1) // _BLOCKS
+        plausibility = cache(Profiles([*bank[:start], *bank[end:]]).plausibility)
+        scores += (min(map(plausibility, words), default=1) for words in bank[start:end])
+    # No threshold lets in a graph that scores 0.
+    scores = sorted(filter(None, scores))
+    missed = max(0, int(_SHARE_MISSED * len(scores)) - 1)
+    # Plausibilities fall in proportion to the evidence, and the last model learns from every block.
+    margin = (1 - 1 / _BLOCKS) * len(scores) / (len(scores) + _SMALL_BANK)
+    threshold = scores[missed] * margin if scores else 0.0
+    return CrossValidation(threshold, len(bank), sum(score >= threshold for score in scores))
 
 
 @dataclass
@@ -35,72 +100,179 @@ class _Evidence:
     """How many nodes were seen, how many of them had each port, and how many had it twice."""
 
     nodes: float = 0
-    having: dict[_NamedPort, float] = field(default_factory=lambda: defaultdict(float))
-    repeating: dict[_NamedPort, float] = field(default_factory=lambda: defaultdict(float))
+    having: dict[_NamedPort, float] = field(default_factory=dict)
+    repeating: dict[_NamedPort, float] = field(default_factory=dict)
 
     def add(self, ports: Mapping[_NamedPort, int], weight: float) -> None:
         self.nodes += weight
         for port, count in ports.items():
-            self.having[port] += weight
-            self.repeating[port] += weight * (count > 1)
+            self.having[port] = self.having.get(port, 0) + weight
+            if count > 1:
+                self.repeating[port] = self.repeating.get(port, 0) + weight
 
 
-def generalized(counts: Mapping[NodeRule, int], roles: Set[NodeRule]) -> Automaton:
-    """Build the automaton from how often each kind of node was seen; ``roles`` are kept as seen."""
-    words = sorted(rule for rule in counts if rule not in roles)
-    frequency: Counter[str] = Counter()
-    for rule in words:
-        frequency[rule[1]] += counts[rule]
-    by_label: dict[str, _Evidence] = defaultdict(_Evidence)
-    by_class: dict[str, _Evidence] = defaultdict(_Evidence)
-    overall = _Evidence()
-    for inputs, label, outputs in words:
-        count = counts[inputs, label, outputs]
-        ports = Counter([(0, state) for state in inputs] + [(1, state) for state in outputs])
-        by_label[label].add(ports, count)
-        overall.add(ports, count)
-        # Labels count alike, since a new label behaves like a rare one, not like a typical node.
-        by_class[_class_of(label)].add(ports, count / frequency[label])
+class Profiles:
+    """The ports that each label has in a bank, and the plausibility of any others."""
 
-    def transition(label: str, own: _Evidence, group: str, seen: int) -> Transition:
-        required, repeats = _sides(own, by_class[group], overall)
-        weight = Fraction(seen, frequency.total() + len(by_class))
-        return Transition(
-            required[0], label, required[1], weight, None, *repeats, by_class=not own.nodes
-        )
+    def __init__(self, bank: Iterable[Words]) -> None:
+        counts = Counter(chain.from_iterable(bank))
+        self._frequency: Counter[str] = Counter()
+        states: Counter[str] = Counter()
+        for (inputs, label, outputs), count in counts.items():
+            self._frequency[label] += count
+            for state in inputs + outputs:
+                states[state] += count
+        self._common = _common_states(states)
+        self._by_label: dict[str, _Evidence] = defaultdict(_Evidence)
+        self._by_class = {name: _Evidence() for name in (FALLBACK, *(c.name for c in CLASSES))}
+        self._overall = _Evidence()
+        for rule, count in counts.items():
+            label, ports = rule[1], self._ports_of(rule)
+            self._by_label[label].add(ports, count)
+            self._overall.add(ports, count)
+            # Labels count alike, since a new label behaves like a rare one, not a typical node.
+            self._by_class[_class_of(label)].add(ports, count / self._frequency[label])
+        having = self._overall.having
+        self._shares = {
+            port: _estimate(having.get(port, 0), self._overall.nodes, 1 / 2)
+            for port in sorted({*having, *((side, _as_rare(state)) for side, state in having)})
+        }
 
-    transitions = [Transition(*rule) for rule in sorted(roles)]
-    for label in sorted(by_label):
-        transitions.append(transition(label, by_label[label], _class_of(label), frequency[label]))
-    transitions += (transition(group, _Evidence(), group, 1) for group in sorted(by_class))
-    return Automaton(transitions, classes=[group for group in CLASSES if group.name in by_class])
+    def plausibility(self, word: NodeRule) -> float:
+        """Return the highest threshold, at most 1, at which `automaton` fits a node."""
+        own, group = self._by_label.get(word[1]) or _Evidence(), _class_of(word[1])
+        ports = self._ports_of(word)
+        scores = [1.0]
+        for port, count in ports.items():
+            if port not in self._shares:
+                return 0
+            if port not in own.having:
+                scores.append(self._against_share(self._chance(own, group, port), port))
+            if count > 1 and port not in own.repeating:
+                scores.append(self._against_share(self._chance_again(own, port), port))
+        if any(seen == own.nodes and port not in ports for port, seen in own.having.items()):
+            scores.append(_chance_missing(own))
+        return min(scores)
+
+    def automaton(self, roles: Iterable[NodeRule], threshold: float) -> Automaton:
+        """Build the automaton that allows what is this plausible, and the role nodes ``roles``."""
+        total = self._frequency.total() + len(self._by_class)
+
+        # Labels of one class and frequency agree on the ports that they were not seen with.
+        @cache
+        def guesses(group: str, nodes: float) -> dict[_NamedPort, Repeat]:
+            own = _Evidence(nodes)
+            return {
+                port: self._repeat(own, port, chance, threshold)
+                for port in self._shares
+                if self._against_share(chance := self._chance(own, group, port), port) >= threshold
+            }
+
+        def transition(label: str, own: _Evidence, group: str) -> Transition:
+            sides: tuple[list[str], list[str]] = [], []
+            repeats = dict(guesses(group, own.nodes))
+            for port, seen in own.having.items():
+                is_required = seen == own.nodes and _chance_missing(own) < threshold
+                chance = (
+                    self._chance_again(own, port) if is_required else self._chance(own, group, port)
+                )
+                repeats[port] = self._repeat(own, port, chance, threshold)
+                if is_required:
+                    sides[port[0]].append(port[1])
+                    if repeats[port].limit:
+                        del repeats[port]
+            more = [tuple([r for port, r in repeats.items() if port[0] == side]) for side in (0, 1)]
+            weight = Fraction(int(own.nodes) or 1, total)
+            return Transition(
+                sides[0], label, sides[1], weight, None, more[0], more[1], by_class=not own.nodes
+            )
+
+        transitions = [Transition(*rule) for rule in sorted(set(map(self._pooled, roles)))]
+        has_roles = bool(transitions)
+        for label, own in sorted(self._by_label.items()):
+            transitions.append(transition(label, own, _class_of(label)))
+        transitions += (transition(group, _Evidence(), group) for group in self._by_class)
+        if not has_roles:
+            return Automaton(transitions, classes=CLASSES)
+        # A new label that starts with a colon is a rare role, or else a word such as ":)".
+        transitions.append(Transition(["rare.in"], _NEW_ROLES.name, ["rare.out"], by_class=True))
+        transitions.append(transition(_NEW_ROLES.name, _Evidence(), FALLBACK))
+        return Automaton(transitions, classes=(_NEW_ROLES, *CLASSES))
+
+    def _pooled(self, rule: NodeRule) -> NodeRule:
+        inputs, outputs = (tuple(map(self._pooled_state, side)) for side in (rule[0], rule[2]))
+        return inputs, rule[1], outputs
+
+    def _pooled_state(self, state: str) -> str:
+        return state if state in self._common else _as_rare(state)
+
+    def _ports_of(self, word: NodeRule) -> dict[_NamedPort, int]:
+        ports: dict[_NamedPort, int] = {}
+        for side, states in enumerate((word[0], word[2])):
+            for state in states:
+                port = side, self._pooled_state(state)
+                ports[port] = ports.get(port, 0) + 1
+        return ports
+
+    def _chance(self, own: _Evidence, group: str, port: _NamedPort) -> float:
+        """Estimate how often a label has a port, backing off to its class and then the bank."""
+        peers = self._by_class[group]
+        prior = _estimate(peers.having.get(port, 0), peers.nodes, self._shares[port])
+        return _estimate(own.having.get(port, 0), own.nodes, prior)
+
+    def _chance_again(self, own: _Evidence, port: _NamedPort) -> float:
+        """Estimate how often a label that has a port has it twice, backing off to the bank."""
+        chance = 1 / 2
+        for evidence in self._overall, own:
+            twice, once = evidence.repeating.get(port, 0), evidence.having.get(port, 0)
+            chance = _estimate(twice, once, chance)
+        return chance
+
+    def _against_share(self, chance: float, port: _NamedPort) -> float:
+        """Make a plausibility of a chance. Forbidding a rare port would catch few mistakes."""
+        return float(chance / self._shares[port] ** _RARITY_POWER)
+
+    def _repeat(self, own: _Evidence, port: _NamedPort, chance: float, threshold: float) -> Repeat:
+        again = self._against_share(self._chance_again(own, port), port)
+        is_free = port in own.repeating or again >= threshold
+        return Repeat(port[1], None if is_free else 1, _rounded(chance))
 
 
+def _common_states(counts: Counter[str]) -> set[str]:
+    """Return the states of the roles that are frequent enough to keep their own."""
+    roles: Counter[str] = Counter()
+    for state, count in sorted(counts.items()):
+        roles[state.rpartition(".")[0]] += count
+    common = set()
+    left = _SHARE_COMMON * roles.total()
+    for role, count in roles.most_common(_MOST_COMMON):
+        if left > 0:
+            common.add(role)
+        left -= count
+    return {state for state in counts if state.rpartition(".")[0] in common}
+
+
+def _as_rare(state: str) -> str:
+    return f"rare.{state.rpartition('.')[2]}"
+
+
+@lru_cache(maxsize=100_000)
 def _class_of(label: str) -> str:
     return next((group.name for group in CLASSES if label in group), FALLBACK)
 
 
-def _sides(
-    own: _Evidence, group: _Evidence, overall: _Evidence
-) -> tuple[tuple[list[str], list[str]], tuple[tuple[Repeat, ...], tuple[Repeat, ...]]]:
-    required: tuple[list[str], list[str]] = [], []
-    repeats: tuple[list[Repeat], list[Repeat]] = [], []
-    for port, share in group.having.items():
-        side, state = port
-        seen = own.having.get(port, 0)
-        chance = (seen + _PRIOR_NODES * share / group.nodes) / (own.nodes + _PRIOR_NODES)
-        if not seen and chance < _LEAST_CHANCE:
-            continue
-        again = overall.repeating[port] / overall.having[port]
-        repeatable = own.repeating.get(port, 0) > 0 or again > _LEAST_SHARE_REPEATED
-        if seen == own.nodes >= _NODES_TO_REQUIRE:
-            required[side].append(state)
-            if repeatable:
-                repeats[side].append(Repeat(state, None, _rounded(again)))
-        else:
-            repeats[side].append(Repeat(state, None if repeatable else 1, _rounded(chance)))
-    return required, (tuple(repeats[0]), tuple(repeats[1]))
+def _estimate(seen: float, trials: float, prior: float) -> float:
+    """Return the posterior mean of a chance, under a beta prior with the mean ``prior``."""
+    return (seen + _PRIOR_COUNT) / (trials + _PRIOR_COUNT / prior)
+
+
+def _chance_missing(own: _Evidence) -> float:
+    """Estimate how often a label lacks a port that it has always had."""
+    return 1 / (own.nodes + 1)
 
 
 def _rounded(chance: float) -> Fraction:
-    return Fraction(f"{chance:.1e}")
+    return _as_fraction(f"{chance:.1e}")
+
+
+_as_fraction = cache(Fraction)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from dagmata.core.limits import Progress
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.definition import NodeRule, node_rules
-from dagmata.dags.generalize import generalized
+from dagmata.dags.generalize import Bank, CrossValidation, Profiles, cross_validate
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.dags.transition import Transition, as_name
@@ -27,14 +27,16 @@ def induce(
     generalize: bool = False,
     allow_cycles: bool = False,
     on_cyclic: Callable[[Graph], object] = _warn,
+    on_validated: Callable[[CrossValidation], object] | None = None,
     progress: Progress = None,
 ) -> Automaton:
     """Return an automaton that accepts every graph that it learns from.
 
     It has one transition per distinct node, weighted by its share of the nodes with the same
     incoming states. With ``generalize`` it has one per label, with optional and repeated edges,
-    and label classes for words not seen. Without ``allow_cycles``, a cyclic graph is left out and
-    passed to ``on_cyclic``. ``progress`` counts graphs.
+    and label classes for words and roles not seen. Cross-validation decides how much these allow,
+    and its result is passed to ``on_validated``. Without ``allow_cycles``, a cyclic graph is left
+    out and passed to ``on_cyclic``. ``progress`` counts graphs.
 
     >>> for transition in induce([Graph(["cry", ":ARG0", "gull"], [(0, 1), (1, 2)])]).transitions:
     ...     print(transition)
@@ -43,18 +45,21 @@ def induce(
     {ARG0.out} -[gull]-> {}
     """
     counts: Counter[NodeRule] = Counter()
-    roles: set[NodeRule] = set()
+    bank = Bank()
     for graph in map(as_graph, graphs):
-        if allow_cycles or graph.is_acyclic:
-            seen = list(node_rules(graph, edge_states(graph)))
-            counts.update(seen)
-            roles.update(map(seen.__getitem__, graph.role_nodes) if generalize else ())
-        else:
+        if not (allow_cycles or graph.is_acyclic):
             on_cyclic(graph)
+        elif generalize:
+            bank.add(node_rules(graph, edge_states(graph)), graph.role_nodes)
+        else:
+            counts.update(node_rules(graph, edge_states(graph)))
         if progress:
             progress(1)
-    if generalize:
-        return generalized(counts, roles)
+    if any(bank.graphs) or bank.roles:
+        chosen = cross_validate(list(bank.graphs))
+        if on_validated:
+            on_validated(chosen)
+        return Profiles(bank.graphs).automaton(bank.roles, chosen.threshold)
     totals: Counter[tuple[str, ...]] = Counter()
     for (inputs, _, _), count in counts.items():
         totals[inputs] += count

@@ -11,6 +11,7 @@ import typer
 from dagmata import (
     Automaton,
     Coverage,
+    CrossValidation,
     Graph,
     InputError,
     coverage,
@@ -64,11 +65,13 @@ def command(
     bank = usable(reading.graphs(graphs))
     trial = list(islice(bank, _MOST_TO_TRY)) if generalize and held_out is None else []
     cyclic: list[str] = []
+    validations: list[CrossValidation] = []
     automaton = induce(
         chain(trial, bank),
         generalize=generalize,
         allow_cycles=allow_cycles,
         on_cyclic=lambda graph: cyclic.append(graph.id),
+        on_validated=validations.append,
     )
     if not automaton.transitions:
         cause = f"there is no acyclic graph to learn from{f'; {_ON_CYCLES}' if cyclic else ''}"
@@ -78,11 +81,16 @@ def command(
         unseen = usable(replace(reading, ids=None).graphs(held_out))
         covered = coverage(automaton, unseen, seed=seed, allow_cycles=allow_cycles, timeout=timeout)
     save_automaton(automaton, output)
+    chosen = validations[0] if validations else None
     if as_json:
         sizes = {"states": len(automaton.states), "transitions": len(automaton.transitions)}
-        say_json({**sizes, "cyclic": cyclic, "coverage": covered and covered._asdict()})
+        results = {
+            "coverage": covered and covered._asdict(),
+            "cross_validation": chosen and chosen._asdict(),
+        }
+        say_json({**sizes, "cyclic": cyclic, **results})
     else:
-        _print_report(automaton, cyclic, covered, len(trial))
+        _print_report(automaton, chosen, cyclic, covered, len(trial))
     if covered and covered.unknown:
         note(f"unknown: the coverage leaves out {covered.unknown:,} graphs that reached a limit")
         raise typer.Exit(Status.UNKNOWN)
@@ -96,9 +104,16 @@ def _writable(item: graph_input.Item) -> graph_input.Item:
 
 
 def _print_report(
-    automaton: Automaton, cyclic: list[str], covered: Coverage | None, tried: int
+    automaton: Automaton,
+    chosen: CrossValidation | None,
+    cyclic: list[str],
+    covered: Coverage | None,
+    tried: int,
 ) -> None:
     note(f"{len(automaton.transitions):,} transitions over {len(automaton.states):,} states")
+    if chosen:
+        share = _share(chosen.accepted, chosen.graphs)
+        note(f"cross-validation chose the threshold {chosen.threshold:.2g}, which accepts {share}")
     if cyclic:
         note(f"left out as cyclic ({len(cyclic):,}): {abridged(cyclic, 3)}")
         note(_ON_CYCLES)
