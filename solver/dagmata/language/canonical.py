@@ -29,16 +29,19 @@ class ColouredGraph(NamedTuple):
     colours: Sequence[Any]
     arcs: Sequence[Arc]
 
+    def order(self) -> list[int]:
+        """List the nodes in a canonical order, which is unique up to an automorphism."""
+        nodes = range(len(self.colours))
+        if len(set(self.colours)) == len(nodes):
+            return sorted(nodes, key=self.colours.__getitem__)
+        graph, palette = self._for_bliss()
+        # igraph 1.0 lists the nodes in canonical order, whatever its docstring says.
+        return [node for node in graph.canonical_permutation(color=palette) if node in nodes]
+
     def form(self) -> Hashable:
         """Return a value that two graphs share exactly when they are isomorphic."""
-        colours = self.colours
+        colours, order = self.colours, self.order()
         nodes = range(len(colours))
-        if len(set(colours)) == len(colours):
-            order = sorted(nodes, key=colours.__getitem__)
-        else:
-            graph, palette = self._for_bliss()
-            # igraph 1.0 lists the nodes in canonical order, whatever its docstring says.
-            order = [node for node in graph.canonical_permutation(color=palette) if node in nodes]
         rank = sorted(nodes, key=order.__getitem__)
         arcs = sorted([(rank[source], rank[target], hue) for source, target, hue in self.arcs])
         return tuple([colours[node] for node in order]), tuple(arcs)

@@ -12,6 +12,16 @@ from dagmata.learning.table import RuleTable
 
 UNSPLIT = "-"
 
+_UNSPLIT_SHARE = 1e-6
+
+
+def backed_off(log_weights: Floats, unsplit: Floats) -> Floats:
+    """Mix in a little of the unsplit grammar, so that a pruned rule rules out no example."""
+    mixed: Floats = np.logaddexp(
+        log_weights + np.log1p(-_UNSPLIT_SHARE), unsplit + np.log(_UNSPLIT_SHARE)
+    )
+    return mixed
+
 
 @dataclass(frozen=True, eq=False)
 class SplitGrammar:

@@ -11,19 +11,11 @@ from dagmata.grammars.tables import tabulate_compactly
 from dagmata.grammars.training.lexicon import OpenVocabulary
 from dagmata.grammars.training.model import Model
 from dagmata.learning.arrays import Floats
-from dagmata.learning.hierarchy import SplitGrammar
+from dagmata.learning.hierarchy import SplitGrammar, backed_off
 from dagmata.learning.table import Backbone
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import binarize_all
-
-_UNSPLIT_SHARE = 1e-6
-
-
-def backed_off(log_weights: Floats, unsplit: Floats) -> Floats:
-    """Mix in a little of the unsplit grammar, so that a pruned rule rules out no tree."""
-    parts = log_weights + np.log1p(-_UNSPLIT_SHARE), unsplit + np.log(_UNSPLIT_SHARE)
-    return np.asarray(np.logaddexp(*parts))
 
 
 class ModelScorer:
