@@ -6,6 +6,7 @@ from itertools import combinations, product
 from hypothesis import strategies as st
 
 from dagmata import Automaton, Graph, LabelClass, Repeat, Transition
+from tests.oracles.derivations import linked
 
 KINDS = ("plain", "starred", "classes", "planar")
 VARIANTS = (*KINDS, *(f"cyclic {kind}" for kind in KINDS))
@@ -113,3 +114,21 @@ def queries(draw, variant):
         pins[edge] = draw(st.sampled_from(automaton.states))
     options = {"roots": draw(st.sampled_from([None] * 6 + ["single", "multi"])), "pins": pins}
     return automaton, graph, options | {"allow_cycles": cyclic}
+
+
+@st.composite
+def linked_graphs(draw, rooted=False, most_nodes=7):
+    """Graphs with roles, constants and tops. If ``rooted``, they are whole and have one top."""
+    size = draw(st.integers(1, most_nodes))
+    nodes, roles = st.integers(0, size - 1), st.sampled_from(["r", "r", "r", "s", None])
+    labels, links = draw(several("aaab", size)), []
+    for node in range(1, size):
+        if rooted or not one_in(draw, 5):
+            link = draw(st.integers(0, node - 1)), draw(roles), node
+            links.append(link[::-1] if one_in(draw, 4) else link)
+    links += draw(st.lists(st.tuples(nodes, roles, nodes), max_size=4))
+    for owner in draw(st.lists(nodes, max_size=2)):
+        links.append((owner, "r", len(labels)))
+        labels.append(draw(st.sampled_from(["-", "a", '"a"', "1"])))
+    tops = [0] if rooted else draw(st.lists(nodes, max_size=2, unique=True))
+    return linked(labels, links, tops, range(size, len(labels)))

@@ -101,6 +101,12 @@ from .grammars.training.scoring import score_all as score_all
 from .grammars.training.settings import Settings as Settings
 from .grammars.training.train import train as train
 from .grammars.training.train import train_cycles as train_cycles
+from .graph_models.inspection import GraphSubstate as GraphSubstate
+from .graph_models.model import GraphModel as GraphModel
+from .graph_models.model import GraphScore as GraphScore
+from .graph_models.slips import find_slips as find_slips
+from .graph_models.surprises import Surprise as Surprise
+from .graph_models.training import train_graph_model as train_graph_model
 from .language.count import SizeCount as SizeCount
 from .language.count import count as count
 from .language.count import mass_by_size as mass_by_size

@@ -34,7 +34,7 @@ def test_every_path_is_marked_as_input_or_output(name):
 def test_commands_that_read_graphs_have_the_same_options():
     shared = {"format", "label", "edges", "properties", "ids"}
     having = {name for name in NAMES if shared <= parameters(name).keys()}
-    assert having == {*COMMANDS["Graphs"], "normalize", "draw"}
+    assert having == {*COMMANDS["Graphs"], "normalize", "draw", "train", "score", "slips"}
 
 
 @pytest.mark.parametrize("link", [None, os.symlink, os.link])

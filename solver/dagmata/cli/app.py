@@ -28,7 +28,8 @@ COMMANDS = {
     "Graphs": ("stats", "convert", "induce", "recognize", "weigh", "encode"),
     "Languages": ("enumerate", "count", "normalize", "sample", "union", "intersect", "trim"),
     "Proofs": ("prove", "mass", "verify"),
-    "Tree grammars": ("em", "score", "derive", "train", "inspect", "export", "parse", "evaluate"),
+    "Models of trees or graphs": ("train", "score", "inspect", "slips"),
+    "Tree grammars": ("em", "derive", "export", "parse", "evaluate"),
     "Pictures and examples": ("draw", "plot", "examples"),
 }
 """Each command is the function ``command`` of the module of that name in `dagmata.cli.commands`."""

@@ -59,6 +59,7 @@ def whole_lines(proof: "WholeProof") -> Iterator[str]:
     sys.stdout.flush()
     if blow_up := proof.blow_up:
         yield from _blow_up_lines(proof, blow_up)
+        yield "  For a distribution over such graphs, give a bank of them to `dagmata train`."
         return
     yield from sentence(proof.reason)
     if proof.weights and proof.mass:

@@ -133,11 +133,12 @@ _CHARACTERS_TO_TELL = 10_000
 
 _USES = {
     Kind.AUTOMATON: "it is for `dagmata recognize`, `weigh`, `prove` and the like",
-    Kind.GRAPHS: "`dagmata stats` describes them, and `dagmata induce` makes an automaton of them",
+    Kind.GRAPHS: "`dagmata stats` describes them, `dagmata induce` makes an automaton of them, "
+    "and `dagmata train` a model",
     Kind.TREES: "`dagmata stats` describes them, and `dagmata train` makes a model of them",
     Kind.GRAMMAR: "it is for `dagmata score`, `derive` and `em`, "
     "and `dagmata export -o A.dga` makes an automaton of it",
-    Kind.MODEL: "it is for `dagmata parse`, `score` and `inspect`, "
+    Kind.MODEL: "it is for `dagmata parse`, `score`, `sample` and `inspect`, "
     "and `dagmata export` makes a grammar or an automaton of it",
     Kind.CERTIFICATE: "`dagmata verify A.dga CERTIFICATE` checks it",
     Kind.FORMULA: "give SMT-LIB to an SMT solver, and DIMACS to a SAT solver",

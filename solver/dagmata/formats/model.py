@@ -8,22 +8,30 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dagmata.core.errors import InputError
 from dagmata.formats.files import FilePath, atomic_output, open_bytes, source_name
 from dagmata.formats.kinds import Kind, identify, output_content
+from dagmata.formats.model_parts import (
+    backbone_from,
+    check,
+    grammar_arrays,
+    grammar_from,
+    reports_from,
+)
 from dagmata.formats.tiburon import load_grammar
 from dagmata.grammars.training.lexicon import Lexicon
 from dagmata.grammars.training.model import Model, Treebank
 from dagmata.grammars.training.settings import Settings
-from dagmata.learning.hierarchy import SplitGrammar
-from dagmata.learning.reports import CycleReport
-from dagmata.learning.table import Backbone, RuleTable, Schema
+from dagmata.learning.table import Backbone
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from dagmata.graph_models.model import GraphModel
 
 FORMAT = "dagmata model"
 VERSION = 1
@@ -32,9 +40,20 @@ _FIRST_SETTINGS = ("seed", "grammars", "binarize", "function_tags", "rare")
 _DAMAGE = (ValueError, TypeError, LookupError, OverflowError, EOFError, RuntimeError, SyntaxError)
 
 
-def save_model(model: Model, path: FilePath) -> None:
+def save_model(model: "Model | GraphModel", path: FilePath) -> None:
     """Write a model atomically. Equal models give equal bytes."""
     output_content(path, Kind.MODEL)
+    if isinstance(model, Model):
+        header, arrays = _contents(model)
+    else:
+        from dagmata.formats.graph_model import contents
+
+        header, arrays = contents(model)
+    with atomic_output(path) as stream:
+        np.savez(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     stored = model.grammars + (() if model.cycle == model.cycles_done else model.latest)
     backbone, treebank = stored[0].table.backbone, model.treebank
     header = {
@@ -54,20 +73,14 @@ def save_model(model: Model, path: FilePath) -> None:
             "words": [(*key, count) for key, count in treebank.lexicon.counts.items()],
         },
     }
-    arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    arrays: dict[str, Any] = {}
     for index, grammar in enumerate(stored):
-        table = grammar.table
-        arrays[f"sizes{index}"] = table.sizes
-        arrays[f"shape{index}"] = table.schema.astype(np.int32)
-        arrays[f"substates{index}"] = table.substates.astype(np.min_scalar_type(table.sizes.max()))
-        arrays[f"weights{index}"] = table.weights
-        arrays[f"counts{index}"] = grammar.counts
-    with atomic_output(path) as stream:
-        np.savez(stream, **arrays)
+        arrays |= grammar_arrays(grammar, index)
+    return header, arrays
 
 
-def load_model(path: FilePath) -> Model:
-    """Read a model, and check every index in it."""
+def load_model(path: FilePath) -> "Model | GraphModel":
+    """Read a model of trees or of graphs, and check every index in it."""
     source = source_name(path)
     with open_bytes(identify(path, Kind.MODEL).path) as stream:
         try:
@@ -84,72 +97,75 @@ def load_model(path: FilePath) -> Model:
             raise InputError(f"the model is damaged: {error}", source) from error
 
 
+def load_tree_model(path: FilePath) -> Model:
+    """Read a model, which must be one of trees."""
+    model = load_model(path)
+    if not isinstance(model, Model):
+        use = "`dagmata score` with graphs, `sample` and `inspect`"
+        raise InputError(
+            f"this is a model of graphs, not of trees; it is for {use}", source_name(path)
+        )
+    return model
+
+
+def load_graph_model(path: FilePath) -> "GraphModel":
+    """Read a model, which must be one of graphs."""
+    model = load_model(path)
+    if isinstance(model, Model):
+        use = "`dagmata score` with trees, `parse` and `derive`"
+        raise InputError(
+            f"this is a model of trees, not of graphs; it is for {use}", source_name(path)
+        )
+    return model
+
+
 def load_grammar_or_model(path: FilePath) -> Grammar | Model:
-    """Read a model or an ``.rtg`` file, whichever it is."""
+    """Read a model of trees or an ``.rtg`` file, whichever it is."""
     path, kind, _ = identify(path, Kind.GRAMMAR, Kind.MODEL)
-    return load_model(path) if kind is Kind.MODEL else load_grammar(path)
+    return load_tree_model(path) if kind is Kind.MODEL else load_grammar(path)
 
 
-def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
-    _check(header["format"] == FORMAT, "its header")
-    _check(header["version"] >= 1, "its version")
-    if header["version"] != VERSION:
+def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> "Model | GraphModel":
+    if header["format"] == FORMAT:
+        _require_version(header, VERSION)
+        return _tree_model(header, arrays)
+    from dagmata.formats import graph_model
+
+    check(header["format"] == graph_model.FORMAT, "its header")
+    _require_version(header, graph_model.VERSION)
+    return graph_model.model_from(header, arrays)
+
+
+def _require_version(header: Mapping[str, Any], version: int) -> None:
+    check(header["version"] >= 1, "its version")
+    if header["version"] != version:
         raise InputError(f"the model has format version {header['version']}; upgrade dagmata")
+
+
+def _tree_model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
     settings = Settings(**header["settings"])
-    symbols, schemas = tuple(map(str, header["symbols"])), []
-    for head, labels, ranks, tie in header["shapes"]:
-        schemas.append(schema := Schema(head, tuple(labels), tuple(ranks), tie))
-        Tree(tuple(map(str, labels)), schema.ranks)
-        _check(all(0 <= symbol < len(symbols) for symbol in (head, *schema.tails)), "a symbol")
-    backbone = Backbone(symbols, tuple(schemas))
+    backbone = backbone_from(header)
+    for schema in backbone.schemas:
+        Tree(tuple(map(str, schema.labels)), schema.ranks)
     stored = tuple(
-        _grammar(backbone, tuple(map(str, paths)), arrays, index)
-        for index, paths in enumerate(header["paths"])
+        grammar_from(backbone, paths, arrays, index) for index, paths in enumerate(header["paths"])
     )
-    _check(len(stored) in (settings.grammars, 2 * settings.grammars), "the number of grammars")
-    reports = tuple(CycleReport(**report) for report in header["reports"])
-    _check(all(report.summary() for report in reports), "a report")
+    check(len(stored) in (settings.grammars, 2 * settings.grammars), "the number of grammars")
     treebank = header["treebank"] and _treebank(header["treebank"], backbone, settings)
     best, latest = stored[: settings.grammars], stored[-settings.grammars :]
-    return Model(best, latest, reports, treebank, settings, header["fingerprint"])
+    return Model(best, latest, reports_from(header), treebank, settings, header["fingerprint"])
 
 
 def _treebank(fields: Mapping[str, Any], backbone: Backbone, settings: Settings) -> Treebank:
     counts = {(str(w), str(tag), bool(first)): float(n) for w, tag, first, n in fields["words"]}
-    _check(all(0 < count < math.inf for count in counts.values()), "a word's count")
-    _check(0 < fields["unit"] <= 1, "the unit of counts")
-    _check(isinstance(fields["wrapper"], str | None), "the wrapper")
+    check(all(0 < count < math.inf for count in counts.values()), "a word's count")
+    check(0 < fields["unit"] <= 1, "the unit of counts")
+    check(isinstance(fields["wrapper"], str | None), "the wrapper")
     lexicon = Lexicon(counts, settings.rare, fields["unit"])
     lexical = {schema.labels for schema in backbone.schemas if not schema.tails}
-    _check(bool(lexical) and lexical == lexicon.terminal_counts.keys(), "the lexicon")
+    check(bool(lexical) and lexical == lexicon.terminal_counts.keys(), "the lexicon")
     for schema in backbone.schemas:
         is_flat = schema.ranks == (1, 0) or (schema.ranks == (2, 0, 0) and len(schema.tails) == 2)
-        _check(is_flat and schema.labels[0] == backbone.symbols[schema.head], "a rule")
-    _check(fields["longest_chain"] in range(1, 1_000_000), "the longest chain")
+        check(is_flat and schema.labels[0] == backbone.symbols[schema.head], "a rule")
+    check(fields["longest_chain"] in range(1, 1_000_000), "the longest chain")
     return Treebank(lexicon, fields["wrapper"], int(fields["longest_chain"]))
-
-
-def _grammar(
-    backbone: Backbone, paths: tuple[str, ...], arrays: Mapping[str, Any], index: int
-) -> SplitGrammar:
-    sizes, schema, substates = (
-        arrays[f"{name}{index}"].astype(np.int32) for name in ("sizes", "shape", "substates")
-    )
-    weights, counts = (arrays[f"{name}{index}"].astype(float) for name in ("weights", "counts"))
-    # The kernels do not check bounds.
-    _check(sizes.shape == (len(backbone.symbols),) and sizes[0] == 1 == sizes.min(), "the sizes")
-    _check(counts.shape == (len(paths),) == (sizes.sum(),), "the states")
-    _check(len(set(map(len, paths))) == 1, "the hierarchy")
-    _check(schema.ndim == 1 and weights.shape == schema.shape and schema.min() >= 0, "the rules")
-    limits = np.append(sizes, 1)[backbone.signatures][schema]
-    _check(substates.shape == limits.shape, "the rules")
-    _check(((substates >= 0) & (substates < limits)).all(), "a substate")
-    _check(all(((x >= 0) & (x < np.inf)).all() for x in (weights, counts)), "a weight")
-    table = RuleTable(backbone, sizes.astype(np.int64), schema, substates, weights)
-    _check((np.diff(table.sort_keys()) >= 0).all(), "the order of the rules")
-    return SplitGrammar(table, paths, counts)
-
-
-def _check(holds: bool | np.bool_, part: str) -> None:
-    if not holds:
-        raise ValueError(f"{part} is wrong")

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import dagmata
+from dagmata.cli import graph_models
 from dagmata.cli.options import AsJson
 from dagmata.cli.output import say, say_json
 from dagmata.cli.tree_options import Member, ModelFile
@@ -30,8 +31,14 @@ def command(
     """Show each symbol's split hierarchy, and the likeliest words and rules of its substates."""
     model = dagmata.load_model(model_file)
     if reports:
+        several = any(report.grammar for report in model.reports)
         for report in model.reports:
-            say_json(asdict(report)) if as_json else say(report.summary(len(model.grammars) > 1))
+            say_json(asdict(report)) if as_json else say(report.summary(several))
+        return
+    if not isinstance(model, dagmata.Model):
+        if member:
+            raise dagmata.InputError("--member is for models of trees")
+        graph_models.inspect(model, symbols or (), top, as_json)
         return
     described = dagmata.substates(model, symbols or (), top=top, index=member)
     if as_json:

@@ -50,7 +50,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Parse sentences with a trained model: a sentence a line in, a bracketed tree a line out."""
-    trained = dagmata.load_model(model)
+    from dagmata.formats.model import load_tree_model
+
+    trained = load_tree_model(model)
     parser = dagmata.Parser(
         trained, decoder=decoder, best=best, threshold=threshold, max_length=max_length
     )

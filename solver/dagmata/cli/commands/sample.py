@@ -6,13 +6,20 @@ from typing import Annotated
 import typer
 
 from dagmata import load_automaton, normalize, write_graphs
-from dagmata.cli import language_options, options
+from dagmata.cli import graph_models, language_options, options
+from dagmata.cli.guard import Reads
 from dagmata.cli.output import tracked
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
+from dagmata.formats.kinds import Kind, identify
 
 
 def command(
-    automaton_file: options.AutomatonFile,
+    context: typer.Context,
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="A.dga|MODEL", help="An automaton, or a model of graphs."),
+        Reads(Kind.AUTOMATON, Kind.MODEL),
+    ],
     max_nodes: language_options.MaybeMaxNodes = None,
     sizes: language_options.Sizes = None,
     number: Annotated[
@@ -25,14 +32,22 @@ def command(
     as_json: options.AsJson = False,
     *,
     language: language_options.Language,
+    conditions: graph_models.Conditions,
 ) -> None:
-    """Draw graphs from the distribution that `normalize` gives with the same options.
+    """Draw graphs from a model, or from what `normalize` gives with the same options.
 
     Without --timeout the preparation has 60 s, and so has each draw.
     """
     time_limit = DEFAULT_TIMEOUT if timeout is None else Budget(timeout)
     format = language_options.graphs_format(format, as_json)
-    automaton, law = load_automaton(automaton_file), language_options.parse_sizes(sizes)
+    path, kind, _ = identify(source, Kind.AUTOMATON, Kind.MODEL)
+    if kind is Kind.MODEL:
+        unused = "sizes", *vars(language)
+        graph_models.refuse_options(context, unused, "for automata, and this is a model")
+        graph_models.sample(path, number, seed, conditions, max_nodes, time_limit, output, format)
+        return
+    graph_models.refuse_options(context, vars(conditions), "for models, and this is an automaton")
+    automaton, law = load_automaton(path), language_options.parse_sizes(sizes)
     distribution = normalize(
         automaton, max_nodes=max_nodes, sizes=law, timeout=time_limit, **vars(language)
     )

@@ -1,31 +1,51 @@
 """``dagmata score``."""
 
 import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 import dagmata
 from dagmata import Grammar, InputError, Tree, binarize
+from dagmata.cli import graph_models
+from dagmata.cli.graph_input import GraphsOrTrees
+from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, say, say_json
-from dagmata.cli.tree_options import Binarized, FunctionTags, GrammarFile, TreeNotation, TreesFile
+from dagmata.cli.tree_options import Binarized, FunctionTags, GrammarFile
 from dagmata.core.numbers import weight_text
 from dagmata.core.parallel import batches
+from dagmata.formats.kinds import Kind, identify
 from dagmata.formats.trees import scan_trees
 
 _BATCH = 20_000
 
 
 def command(
+    context: typer.Context,
     grammar: GrammarFile,
-    trees: TreesFile,
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="TREES|GRAPHS", help="What to score; - for stdin."),
+        Reads(Kind.TREES, Kind.GRAPHS),
+    ],
+    reading: GraphsOrTrees,
+    surprises: graph_models.Surprises = 3,
     binarized: Binarized = False,
     function_tags: FunctionTags = False,
-    format: TreeNotation = None,
     jobs: Jobs = 1,
     as_json: AsJson = False,
 ) -> None:
-    """Give each tree's weight, summed over its derivations, and the likelihood of them all."""
-    from dagmata.formats.model import load_grammar_or_model
+    """Give each tree's weight or each graph's probability, and the likelihood of them all."""
+    from dagmata.formats.model import load_grammar_or_model, load_graph_model
 
+    path, kind, _ = identify(file, Kind.TREES, Kind.GRAPHS, format=reading.format)
+    if kind is Kind.GRAPHS:
+        graph_models.refuse_options(context, ("binarized", "function_tags"), "for trees")
+        graph_models.score(load_graph_model(grammar), path, reading, surprises, as_json)
+        return
+    graph_models.refuse_options(context, (*graph_models.READING, "surprises"), "for graphs")
     scorer = load_grammar_or_model(grammar)
     is_grammar = isinstance(scorer, Grammar)
     needs_tags = binarized if isinstance(scorer, Grammar) else scorer.treebank is not None
@@ -42,7 +62,7 @@ def command(
 
     report = Report(as_json)
     log_likelihood, derived, underivable = 0.0, 0, 0
-    for batch in batches(map(prepared, scan_trees(trees, format=format)), _BATCH):
+    for batch in batches(map(prepared, scan_trees(path, format=reading.format)), _BATCH):
         well_formed = [item for item in batch if isinstance(item, Tree)]
         scores = iter(dagmata.score_all(scorer, well_formed, jobs=jobs))
         for tree in report.good_items(batch):

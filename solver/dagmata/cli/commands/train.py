@@ -11,13 +11,14 @@ import typer
 
 import dagmata
 from dagmata import InputError, Settings, load_grammar, read_trees
+from dagmata.cli import graph_models
+from dagmata.cli.graph_input import GraphsOrTrees
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.options import AsJson, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
-from dagmata.cli.tree_options import TreeNotation
 from dagmata.core.numbers import to_fraction
 from dagmata.formats.files import descriptor
-from dagmata.formats.kinds import Kind
+from dagmata.formats.kinds import Kind, identify
 
 _FLAGS = {"exact": ("--exact-losses/--approximate-losses", "--exact/--approximate")}
 
@@ -45,10 +46,11 @@ def _ratio(text: str) -> float:
 
 
 def command(
-    trees: Annotated[
+    context: typer.Context,
+    files: Annotated[
         list[Path],
-        typer.Argument(metavar="TREES...", help="Files of trees; - for stdin."),
-        Reads(Kind.TREES),
+        typer.Argument(metavar="TREES|GRAPHS...", help="Files of either; - for stdin."),
+        Reads(Kind.TREES, Kind.GRAPHS),
     ],
     output: Annotated[
         Path,
@@ -56,7 +58,11 @@ def command(
         Writes(Kind.MODEL),
     ],
     chosen: _SettingOptions,
-    cycles: Annotated[int, typer.Option(min=0, help="Rounds of splitting and merging.")] = 5,
+    reading: GraphsOrTrees,
+    cycles: Annotated[
+        int | None,
+        typer.Option(min=0, help="Rounds of splitting and merging: 5, or for graphs at most 3."),
+    ] = None,
     start: Annotated[
         Path | None,
         typer.Option(metavar="G.rtg", help="Start from this grammar, with the trees as they are."),
@@ -78,30 +84,39 @@ def command(
         float | None,
         typer.Option(min=0, metavar="GIB", help="Refuse a larger split; by default half the RAM."),
     ] = None,
-    format: TreeNotation = None,
     skip_bad: SkipBad = False,
     jobs: Jobs = 1,
     as_json: AsJson = False,
 ) -> None:
-    """Learn a grammar with refined states from trees, by splitting, EM and merging."""
+    """Learn a grammar from trees, or a distribution over graphs, by splitting, EM and merging."""
+    from dagmata.formats.model import load_tree_model
+
+    first, kind, _ = identify(files[0], Kind.TREES, Kind.GRAPHS, format=reading.format)
+    paths = [first, *files[1:]]
+    if kind is Kind.GRAPHS:
+        seed = chosen.seed or 0
+        graph_models.train(context, paths, reading, output, cycles, seed, skip_bad, as_json)
+        return
+    graph_models.refuse_options(context, graph_models.READING, "for graphs, and these are trees")
+    cycles = 5 if cycles is None else cycles
     if descriptor(output) is not None:
         raise InputError(f"a model is saved after every cycle, so it needs a file, not {output}")
     if chosen.mu and chosen.merge_fraction is not None:
         raise InputError("give --mu or --merge-fraction, not both")
     if start and chosen.binarize:
         raise InputError("--start takes the trees as they are, so it does not go with --binarize")
-    earlier = dagmata.load_model(output) if resume and output.exists() else None
+    earlier = load_tree_model(output) if resume and output.exists() else None
     given: dict[str, Any] = asdict(chosen) | {"mu": tuple(map(_ratio, chosen.mu or ()))}
     defaults = Settings.bare() if bare else earlier.settings if earlier else Settings()
     settings = replace(defaults, **{k: v for k, v in given.items() if v not in (None, ())})
 
     on_error = skipping(skip_bad)
-    read = partial(read_trees, format=format, on_error=on_error)
+    read = partial(read_trees, format=reading.format, on_error=on_error)
     updates = settings.updates_per_cycle * (cycles - (earlier.cycles_done if earlier else 0))
     began, shown = time.monotonic(), 0
     with progress("Training", updates) as advance:
         for model in dagmata.train_cycles(
-            (tree for path in trees for tree in read(path)),
+            (tree for path in paths for tree in read(path)),
             cycles,
             settings,
             grammar=load_grammar(start) if start else None,

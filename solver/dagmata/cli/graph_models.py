@@ -1,0 +1,205 @@
+"""What ``train``, ``score``, ``sample``, ``inspect`` and ``slips`` do with models of graphs."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dagmata.cli.graph_input import Graphs, answered
+from dagmata.cli.output import Report, note, progress, say, say_json, skipping
+from dagmata.core.errors import InputError
+from dagmata.core.limits import TimeLimit
+from dagmata.dags.graph import Graph
+from dagmata.formats.files import FilePath, good_items
+from dagmata.formats.graphs import write_graphs
+
+if TYPE_CHECKING:
+    from dagmata.graph_models.model import GraphModel, GraphScore
+    from dagmata.graph_models.surprises import Surprise
+
+Surprises = Annotated[
+    int, typer.Option(min=0, metavar="K", help="Show each graph's K most surprising choices.")
+]
+
+READING = ("label", "edges", "properties", "ids")
+"""The options that say how to read graphs, and mean nothing for trees."""
+
+_MOST_UNWRITABLE = 1000
+
+
+def refuse_options(context: typer.Context, names: Collection[str], reason: str) -> None:
+    """Refuse those of the named options that the user gave, since they would have no effect."""
+    for parameter in context.command.params:
+        source = context.get_parameter_source(parameter.name or "")
+        if parameter.name in names and source is not None and source.name == "COMMANDLINE":
+            raise InputError(f"{parameter.opts[0]} is {reason}")
+
+
+def train(
+    context: typer.Context,
+    files: Sequence[FilePath],
+    reading: Graphs,
+    output: Path,
+    cycles: int | None,
+    seed: int,
+    skip_bad: bool,
+    as_json: bool,
+) -> None:
+    """Learn a model, save it, and report on its cycles."""
+    from dagmata.formats.model import save_model
+    from dagmata.graph_models.training import CYCLES, train_graph_model
+
+    usable = {
+        "files",
+        "output",
+        "format",
+        "cycles",
+        "seed",
+        "skip_bad",
+        "jobs",
+        "as_json",
+        *READING,
+    }
+    refuse_options(context, context.params.keys() - usable, "for trees, and these are graphs")
+    items = (item for path in files for item in reading.graphs(path))
+    graphs = good_items(items, skipping(skip_bad))
+    with progress("Training") as advance:
+        most = CYCLES if cycles is None else cycles
+        model = train_graph_model(graphs, most, seed=seed, progress=advance)
+    save_model(model, output)
+    for report in model.reports:
+        say_json(asdict(report)) if as_json else say(report.summary())
+    if not as_json:
+        say(f"the model has the states of cycle {model.grammar.cycle}, chosen on held-out graphs")
+
+
+def score(
+    model: "GraphModel", path: FilePath, reading: Graphs, surprises: int, as_json: bool
+) -> None:
+    """Report each graph's score in the file's order, and then the total."""
+    report, total = Report(as_json), Total()
+    scores = answered(
+        reading.graphs(path), lambda each: model.score_all(each, surprises=surprises), report
+    )
+    for _, result in scores:
+        total.add(result)
+        show_score(result, as_json)
+    note(str(total))
+    report.finish()
+
+
+class Total:
+    """The bits per node of some graphs."""
+
+    def __init__(self) -> None:
+        self.graphs, self.nodes, self.bits = 0, 0, 0.0
+
+    def add(self, result: "GraphScore") -> None:
+        """Count a graph."""
+        self.graphs += 1
+        self.nodes += result.nodes
+        self.bits += result.bits
+
+    def __str__(self) -> str:
+        text = f"graphs: {self.graphs}, concepts and constants: {self.nodes}, bits: {self.bits:.1f}"
+        if not self.nodes:
+            return text
+        rate = self.bits / self.nodes
+        perplexity = f"{2**rate:.1f}" if rate < 40 else f"2^{rate:.0f}"
+        return f"{text}; {rate:.3f} bits per node, perplexity {perplexity}"
+
+
+def show_score(result: "GraphScore", as_json: bool) -> None:
+    """Print one graph's score, and its surprises."""
+    graph = result.graph
+    if as_json:
+        place = {"id": graph.id, "file": graph.source, "line": graph.line}
+        figures = {
+            "log_probability": result.log_probability,
+            "bits": result.bits,
+            "nodes": result.nodes,
+        }
+        say_json({**place, **figures, "surprises": list(map(vars, result.surprises))})
+    else:
+        figure = f"log-probability {result.log_probability:.3f}, {result.nodes} nodes"
+        say(f"{graph.id}: {figure}", *map(_located, result.surprises))
+
+
+def _located(surprise: "Surprise") -> str:
+    return f"  {surprise.file}:{surprise.line}: {surprise}"
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a model's samples must meet, besides ``--max-nodes``."""
+
+    min_nodes: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="From a model: at least N concepts and constants."),
+    ] = 1
+
+    def predicate(self) -> Callable[[Graph], bool] | None:
+        """Return the test of the rules, if there are any."""
+        return None
+
+
+def sample(
+    path: FilePath,
+    number: int,
+    seed: int,
+    conditions: Conditions,
+    max_nodes: int | None,
+    timeout: TimeLimit,
+    output: Path,
+    format: str | None,
+) -> None:
+    """Write so many graphs. One that the format cannot hold is drawn again."""
+    from dagmata.formats.model import load_graph_model
+
+    graphs = load_graph_model(path).sample(
+        None,
+        seed,
+        min_nodes=conditions.min_nodes,
+        max_nodes=max_nodes,
+        where=conditions.predicate(),
+        timeout=timeout,
+    )
+    refused: list[InputError] = []
+
+    def wanted() -> Iterator[Graph]:
+        written = 0
+        with progress("Graphs drawn", number) as advance:
+            while written < number:
+                before = len(refused)
+                yield next(graphs)
+                if len(refused) == before:
+                    written += 1
+                    advance(1)
+                elif len(refused) > _MOST_UNWRITABLE * (written + 1):
+                    raise refused[-1]
+
+    write_graphs(wanted(), output, format, on_error=refused.append)
+    if refused:
+        note(f"drawn again, since the format cannot hold them: {len(refused)} graphs")
+
+
+def inspect(model: "GraphModel", symbols: Collection[str], top: int, as_json: bool) -> None:
+    """Show what leads to each substate, and what follows it."""
+    if not model.grammar.cycle and not as_json:
+        note("no state is split: on held-out graphs, substates did not help")
+    for state in model.substates(symbols, top=top):
+        if as_json:
+            say_json(vars(state))
+        else:
+            say(
+                f"{state.name} [{state.count:.0f}]",
+                *_listed("after", state.after),
+                *_listed("next", state.next),
+            )
+
+
+def _listed(heading: str, shares: Iterable[tuple[str, float]]) -> list[str]:
+    text = ", ".join(f"{what} {share:.2f}" for what, share in shares)
+    return [f"  {heading}: {text}"] if text else []
