@@ -112,7 +112,6 @@ from .language.count import count as count
 from .language.count import mass_by_size as mass_by_size
 from .language.distribution import Distribution as Distribution
 from .language.distribution import Geometric as Geometric
-from .language.distribution import normalize as normalize
 from .language.polynomial import Polynomial as Polynomial
 from .learning.hierarchy import SplitGrammar as SplitGrammar
 from .learning.reports import CycleReport as CycleReport
@@ -123,6 +122,7 @@ from .mass.weights import Weighting as Weighting
 from .proofs.bounded.algebraic import Algebraic as Algebraic
 from .proofs.bounded.prove import BoundedProof as BoundedProof
 from .proofs.enumerate import enumerate_graphs as enumerate_graphs
+from .proofs.normalize import normalize as normalize
 from .proofs.prove import BothModes as BothModes
 from .proofs.prove import prove as prove
 from .proofs.prove import smallest_infeasible_bound as smallest_infeasible_bound

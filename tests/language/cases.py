@@ -3,6 +3,7 @@
 import json
 
 from dagmata import load_automaton, parse_automaton
+from dagmata.language.canonical import ColouredGraph
 from tests.paths import CASES
 from tests.strategies import automata
 
@@ -24,3 +25,7 @@ FEW_REPEATS = automata("starred", most_states=2, most_nodes=4).filter(
 
 def case(name):
     return load_automaton(CASES / f"{name}.dga")
+
+
+def form(graph):
+    return ColouredGraph(graph.labels, [(*edge, 0) for edge in graph.edges]).form()

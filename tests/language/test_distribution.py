@@ -8,10 +8,11 @@ from hypothesis import assume, given, settings
 from scipy.stats import chisquare
 
 from dagmata import Graph, InputError, UnsupportedError, parse_automaton, recognize, weigh
-from dagmata.language.canonical import ColouredGraph
-from dagmata.language.distribution import Geometric, normalize
+from dagmata.core.limits import Budget
+from dagmata.language.distribution import Geometric
 from dagmata.proofs.enumerate import enumerate_graphs
-from tests.language.cases import EXAMPLE_6, case
+from dagmata.proofs.normalize import normalize
+from tests.language.cases import EXAMPLE_6, case, form
 from tests.oracles.language import brute_language
 from tests.strategies import automata, root_modes
 
@@ -27,10 +28,6 @@ CHOICES = """
     {q} -[x]-> {} @ 1/5
     {r} -[e]-> {}
 """
-
-
-def form(graph):
-    return ColouredGraph(graph.labels, [(*edge, 0) for edge in graph.edges]).form()
 
 
 @pytest.mark.parametrize(
@@ -151,3 +148,13 @@ def test_draws_are_exact_where_symmetric_graphs_are_too_many_to_list(text, nodes
     assert drawn.keys() <= weights.keys()
     expected = [float(2000 * weight / sum(weights.values())) for weight in weights.values()]
     assert chisquare([drawn[key] for key in weights], expected).pvalue > 0.001
+
+
+@pytest.mark.parametrize(
+    ("max_nodes", "sizes"), [(None, Geometric()), (50_000, None), (None, {50_000: 1})]
+)
+def test_an_empty_language_is_refused_at_once(max_nodes, sizes):
+    odd_edges = "{} -[a]-> {p}\n{p} -[b]-> {p, q, q}\n{p} -[c]-> {q}\n{q, q} -[d]-> {}"
+    steps = Budget().part(100_000)
+    with pytest.raises(InputError, match="no graph"):
+        normalize(parse_automaton(odd_edges), "single", max_nodes, sizes=sizes, timeout=steps)

@@ -5,9 +5,10 @@ from hypothesis import assume, given, settings
 from dagmata import parse_automaton
 from dagmata.core.limits import Budget
 from dagmata.language.count import count
-from dagmata.language.distribution import Geometric, normalize
+from dagmata.language.distribution import Geometric
 from dagmata.language.size_bound import most_nodes
 from dagmata.proofs.enumerate import enumerate_graphs
+from dagmata.proofs.normalize import normalize
 from dagmata.proofs.prove import smallest_infeasible_bound
 from tests.language.cases import case
 from tests.oracles.language import brute_graphs

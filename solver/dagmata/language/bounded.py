@@ -6,27 +6,30 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, count
 from math import ceil, inf
+from typing import TypeVar
 
 from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
-from dagmata.language.frontier import START, MultisetFrontiers, PlanarFrontiers
+from dagmata.language.frontier import START, Frontiers, MultisetFrontiers, PlanarFrontiers
 from dagmata.language.limits import MAX_GRAPHS
 from dagmata.language.listing import ListedGraph, too_many_graphs, walk, weighed_graphs
 from dagmata.language.partial_graphs import GraphBuilder, PartialGraph
-from dagmata.language.polya import ForestMasses
 from dagmata.language.polynomial import Expression, Polynomial, bits_of, constant_of
 from dagmata.language.recurrence import symmetric_masses
 from dagmata.language.rules import PlainRules
 from dagmata.language.size_bound import most_nodes
 from dagmata.language.symmetry import Symmetry
+from dagmata.language.trees import TreeLanguage
 
 RuleWeights = Sequence[Expression]
 """A weight for each rule."""
 
 SizeProver = Callable[[Automaton, Roots, Budget], int | None]
 """Returns a size that no graph passes or None if there is none, or raises `TooCostlyError`."""
+
+_Item = TypeVar("_Item")
 
 _FIRST_GAP = 8
 _MOVES_PER_SIZE = 50
@@ -56,12 +59,11 @@ class BoundedLanguage:
         if max_graphs < 0:
             raise InputError(f"a limit on graphs is 0 or more, not {max_graphs}")
         self.budget = Budget.of(timeout)
+        self._max_nodes = max_nodes
         self._max_graphs = max_graphs
         self._progress = progress
         self._size_prover = size_prover
         self.rules = PlainRules(automaton, roots, max_degree, max_nodes, self.budget)
-        kind = PlanarFrontiers if self.rules.is_planar else MultisetFrontiers
-        self.frontiers = kind(self.rules)
         self.builder = GraphBuilder(self.rules)
         self._listed: dict[int, list[ListedGraph]] = {}
         self._totals: dict[int, Polynomial] = {}
@@ -69,6 +71,18 @@ class BoundedLanguage:
         self._weights: dict[Graph, Polynomial] = {}
         self._distinct: list[Iterable[Polynomial]] = []
         self._widest_gap = _FIRST_GAP
+
+    @cached_property
+    def frontiers(self) -> Frontiers:
+        """The moves that derive the graphs."""
+        return (PlanarFrontiers if self.rules.is_planar else MultisetFrontiers)(self.rules)
+
+    @cached_property
+    def trees(self) -> TreeLanguage | None:
+        """The language as one of trees, if no rule is a join."""
+        if self.rules.joined:
+            return None
+        return TreeLanguage(self.rules, self.symmetry, self._max_nodes)
 
     @cached_property
     def symmetry(self) -> Symmetry:
@@ -84,14 +98,18 @@ class BoundedLanguage:
     @property
     def has_recurrence(self) -> bool:
         """Whether the recurrence gives at least bounds."""
-        return not self.rules.is_planar
+        return not (self.rules.is_planar and self.rules.joined)
 
     @cached_property
     def is_recurrence_exact(self) -> bool:
-        """Whether runs and mass are exact without listing graphs."""
-        if not self.has_recurrence:
-            return False
-        return self.symmetry.is_rigid or (not self.rules.joined and self.symmetry.is_unambiguous)
+        """Whether `masses` lists no graphs."""
+        return self.has_recurrence and (not self.rules.joined or self.symmetry.is_rigid)
+
+    def are_bounds_exact(self, max_nodes: int) -> bool:
+        """Return whether `least_masses` and `most_masses` are the masses, up to a size."""
+        if self.trees:
+            return self.trees.exact_grammar(max_nodes, self.budget) is not None
+        return self.is_recurrence_exact
 
     @property
     def is_count_exact(self) -> bool:
@@ -100,26 +118,44 @@ class BoundedLanguage:
 
     def may_have(self, nodes: int) -> bool:
         """Return False only if there is no graph of the size; with one root, True is sure too."""
-        return nodes <= self._most_nodes and any(
-            self.frontiers.onward(START, nodes, 0, self.budget)
-        )
+        if nodes > self._most_nodes:
+            return False
+        if self.trees:
+            with self.budget.attempt():
+                return self.trees.has(nodes, self.budget)
+        return any(self.frontiers.onward(START, nodes, 0, self.budget))
+
+    def has(self, nodes: int) -> bool:
+        """Return whether there is a graph of the size."""
+        return self.may_have(nodes) if self.trees else next(self.walk(nodes), None) is not None
 
     def walk(self, nodes: int) -> Iterator[PartialGraph]:
         """Lazily yield the graphs of one size, without their weights."""
+        if self.trees and not self.may_have(nodes):
+            return iter(())
         may_repeat = not (self.is_count_exact and self.symmetry.is_rigid)
         return walk(self.frontiers, nodes, may_repeat, self.budget)
 
     def graphs(self, min_nodes: int, max_nodes: int | None) -> Iterator[PartialGraph]:
         """Lazily yield the graphs of a range of sizes. Stop early where none can be larger."""
+        return self._by_size(self.walk, min_nodes, max_nodes)
+
+    def sizes(self, min_nodes: int, max_nodes: int | None) -> Iterator[int]:
+        """Lazily yield the sizes in a range that have a graph, and stop as `graphs` does."""
+        return self._by_size(lambda nodes: [nodes] * self.has(nodes), min_nodes, max_nodes)
+
+    def _by_size(
+        self, find: Callable[[int], Iterable[_Item]], min_nodes: int, max_nodes: int | None
+    ) -> Iterator[_Item]:
         last_found = 0
         for nodes in count(min_nodes) if max_nodes is None else range(min_nodes, max_nodes + 1):
             if nodes - last_found > self._widest_gap:
                 self._look_for_end(nodes - last_found)
             if nodes > self._most_nodes:
                 return
-            for graph in self.walk(nodes):
+            for item in find(nodes):
                 last_found = nodes
-                yield graph
+                yield item
 
     def _look_for_end(self, gap: int) -> None:
         """Try to bound the size, with an effort that grows with the sizes that had no graph."""
@@ -176,7 +212,8 @@ class BoundedLanguage:
     def weight_of(self, graph: Graph) -> Polynomial:
         """Return a graph's weight as a polynomial in the rules."""
         if graph not in self._weights:
-            weigh = self._weight_from_runs if self.is_recurrence_exact else self._listed_weight
+            by_runs = self.is_recurrence_exact and not self.rules.is_planar
+            weigh = self._weight_from_runs if by_runs else self._listed_weight
             self._weights[graph] = weigh(graph)
         return self._weights[graph]
 
@@ -207,6 +244,8 @@ class BoundedLanguage:
 
     def masses(self, weights: RuleWeights, max_nodes: int) -> list[Expression]:
         """Return the exact mass of each size from 0 to ``max_nodes``."""
+        if self.trees:
+            return self.trees.masses(weights, max_nodes, self.budget)
         if self.is_recurrence_exact:
             return self.recurrence(weights, max_nodes)
         if self.has_recurrence and max_nodes not in self._listed:
@@ -222,8 +261,10 @@ class BoundedLanguage:
 
     def recurrence(self, weights: RuleWeights, max_nodes: int) -> list[Expression]:
         """Return a lower bound on the mass of each size from 0, without listing graphs."""
-        if self.is_recurrence_exact and not self.symmetry.is_rigid:
-            return ForestMasses(self.rules, weights, max_nodes, self.budget).masses()
+        if self.trees:
+            is_exact = self.are_bounds_exact(max_nodes)
+            sums = self.trees.masses if is_exact else self.trees.symmetric_masses
+            return sums(weights, max_nodes, self.budget)
         nodes = int(min(max_nodes, self._most_nodes))
         masses = symmetric_masses(self.frontiers, weights, nodes, self.budget)
         return masses + [Fraction(0)] * (max_nodes - nodes)
@@ -234,7 +275,7 @@ class BoundedLanguage:
 
     def most_masses(self, weights: RuleWeights, max_nodes: int) -> list[Fraction]:
         """Return an upper bound on the mass of each size from 0, under numbers as weights."""
-        if self.is_recurrence_exact:
+        if self.are_bounds_exact(max_nodes):
             return self.least_masses(weights, max_nodes)
         raised = self.raised(weights)
         masses = self.least_masses(raised, max_nodes)
@@ -250,6 +291,11 @@ class BoundedLanguage:
     def raised(self, weights: RuleWeights) -> list[Expression]:
         """Return each rule's weight times its bound on the symmetries."""
         return [weight * self.symmetry.most_symmetries(rule) for rule, weight in enumerate(weights)]
+
+    def graph_counts(self, max_nodes: int) -> list[int] | None:
+        """Return the graphs of each size from 0 by determinising, where that is possible."""
+        counts = self.trees.counts(max_nodes, self.budget) if self.trees else None
+        return None if counts is None else [int(constant_of(number)) for number in counts]
 
     def fewest_graphs(self, max_nodes: int) -> list[int]:
         """Return a lower bound on the graphs of each size from 0."""

@@ -120,22 +120,24 @@ def _list(rows: dict[int, SizeCount], language: BoundedLanguage, max_nodes: int)
 def _from_recurrence(language: BoundedLanguage, max_nodes: int) -> list[SizeCount]:
     weights = language.rules.weights()
     ones = [1] * len(weights)
+    is_exact = language.are_bounds_exact(max_nodes)
 
     def between(values: RuleWeights) -> list[tuple[Fraction, Fraction]]:
         least = language.least_masses(values, max_nodes)
-        most = least if language.is_recurrence_exact else language.most_masses(values, max_nodes)
+        most = least if is_exact else language.most_masses(values, max_nodes)
         return list(zip(least, most, strict=True))
 
     runs = between(ones)
     masses = runs if weights == ones else between(weights)
-    fewest = [ceil(least) for least, _ in runs]
+    fewest, graphs = [ceil(least) for least, _ in runs], None
     if not language.symmetry.is_unambiguous:
-        fewest = language.fewest_graphs(max_nodes)
+        graphs = language.graph_counts(max_nodes)
+        fewest = graphs or language.fewest_graphs(max_nodes)
     rows = []
     for nodes in range(1, max_nodes + 1):
         least, most = ceil(runs[nodes][0]), floor(runs[nodes][1])
-        amounts = _amount(fewest[nodes], most), _amount(least, most), _amount(*masses[nodes])
-        rows.append(SizeCount(nodes, *amounts))
+        number = graphs[nodes] if graphs else _amount(fewest[nodes], most)
+        rows.append(SizeCount(nodes, number, _amount(least, most), _amount(*masses[nodes])))
     return rows
 
 

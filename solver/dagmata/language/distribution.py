@@ -8,13 +8,13 @@ from itertools import count
 from random import Random
 
 from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
+from dagmata.core.limits import Budget, TimeLimit
 from dagmata.core.numbers import Number, exact_text, to_fraction
-from dagmata.dags.automaton import Automaton, Roots
+from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.language.limits import MAX_GRAPHS, require_bound
+from dagmata.language.limits import require_bound
 from dagmata.language.polynomial import constant_of
 from dagmata.language.rules import PlainRules
 from dagmata.language.sampling import Die, ListSampler, MoveSampler, TreeSampler
@@ -61,19 +61,19 @@ class Distribution:
         self._is_complete = False
         if isinstance(sizes, Mapping):
             self._sizes = self._checked(sizes)
+        elif sizes is None and max_nodes is None:
+            raise InputError(
+                "give a bound to rescale on (--max-nodes) or a distribution over sizes (--sizes)"
+            )
+        elif self._nth_size(0) is None:
+            within = "" if max_nodes is None else f" of at most {max_nodes} nodes"
+            raise InputError(f"no graph{within} has a positive weight, so there is no distribution")
         elif sizes is None and max_nodes is not None:
             masses = language.masses(language.rules.weights(), max_nodes)
             self._masses = dict(enumerate(map(constant_of, masses)))
             total = sum(language.budget.each(self._masses.values()))
             sized = language.budget.each(self._masses.items())
             self._sizes = {n: mass / total for n, mass in sized if mass}
-        elif sizes is None:
-            raise InputError(
-                "give a bound to rescale on (--max-nodes) or a distribution over sizes (--sizes)"
-            )
-        if not self._sizes and self._nth_size(0) is None:
-            within = "" if max_nodes is None else f" of at most {max_nodes} nodes"
-            raise InputError(f"no graph{within} has a positive weight, so there is no distribution")
 
     def sizes(self) -> Iterator[tuple[int, Fraction]]:
         """Yield each size that has a positive probability, with it. There may be no end."""
@@ -113,7 +113,7 @@ class Distribution:
         if nodes not in self._masses:
             weights = language.rules.weights()
             if language.is_recurrence_exact:
-                self._masses.update(enumerate(language.least_masses(weights, nodes)))
+                self._masses.update(enumerate(map(constant_of, language.masses(weights, nodes))))
             else:
                 self._masses[nodes] = constant_of(language.listed_mass_at(nodes, weights))
         return self._masses[nodes]
@@ -171,9 +171,9 @@ class Distribution:
     def _sampler(self) -> ListSampler | MoveSampler | TreeSampler:
         """Graphs are listed only where nothing else is exact."""
         language = self._language
-        if not language.is_recurrence_exact:
-            return ListSampler(language)
-        return MoveSampler(language) if language.symmetry.is_rigid else TreeSampler(language)
+        if language.trees:
+            return TreeSampler(language, language.trees, max(self._sizes, default=0))
+        return MoveSampler(language) if language.is_recurrence_exact else ListSampler(language)
 
     def _checked(self, sizes: Mapping[int, Number]) -> dict[int, Fraction]:
         chances = {nodes: to_fraction(chance) for nodes, chance in sorted(sizes.items())}
@@ -186,7 +186,8 @@ class Distribution:
             require_bound(nodes)
             if self.max_nodes is not None and nodes > self.max_nodes:
                 raise InputError(f"the size {nodes} is past the bound of {self.max_nodes} nodes")
-            if next(self._language.walk(nodes), None) is None:
+            # The search from the smallest size up soon proves an empty language so.
+            if self._nth_size(0) is None or not self._language.has(nodes):
                 raise InputError(f"no graph of {nodes} nodes has a positive weight")
         return chances
 
@@ -194,10 +195,10 @@ class Distribution:
         """Return the size with so many smaller ones that have mass, or None past the largest."""
         found = self._found
         while len(found) <= place and not self._is_complete:
-            larger = self._language.graphs(found[-1] + 1 if found else 1, self.max_nodes)
-            if graph := next(larger, None):
-                found.append(len(graph.rules))
-            self._is_complete = graph is None
+            larger = self._language.sizes(found[-1] + 1 if found else 1, self.max_nodes)
+            if nodes := next(larger, None):
+                found.append(nodes)
+            self._is_complete = nodes is None
         return found[place] if place < len(found) else None
 
     def _draw_geometric_size(self, random: Random) -> int:
@@ -207,37 +208,3 @@ class Distribution:
         while random.randrange(bottom) < top and self._nth_size(place + 1) is not None:
             place += 1
         return self._found[place]
-
-
-def normalize(
-    automaton: Automaton,
-    roots: Roots | str | None = None,
-    max_nodes: int | None = None,
-    *,
-    sizes: Mapping[int, Number] | Geometric | None = None,
-    max_degree: int | None = None,
-    max_graphs: int = MAX_GRAPHS,
-    timeout: TimeLimit = DEFAULT_TIMEOUT,
-    progress: Progress = None,
-) -> Distribution:
-    """Turn the automaton's weights into a distribution.
-
-    Without ``sizes``, divide them by the mass up to ``max_nodes``. With it, first pick a size and
-    then a graph of that size. ``timeout`` holds anew for each probability and each draw.
-
-    >>> from dagmata import parse_automaton
-    >>> paths = parse_automaton("{} -[a]-> {p}\\n{p} -[b]-> {p} @ 2\\n{p} -[e]-> {}")
-    >>> normalize(paths, "single", 4).probability(Graph("ae", [(0, 1)]))
-    Fraction(1, 7)
-    >>> normalize(paths, "single", sizes=Geometric()).size_probability(4)
-    Fraction(1, 8)
-    """
-    if max_nodes is not None:
-        require_bound(max_nodes)
-    budget = Budget.of(timeout)
-    rules = PlainRules(automaton, roots, max_degree, max_nodes, budget)
-    positive = Automaton(transition for transition in rules.transitions if transition.weight)
-    language = BoundedLanguage(
-        positive, rules.roots, timeout=budget, max_graphs=max_graphs, progress=progress
-    )
-    return Distribution(rules, language, max_nodes, sizes, timeout)

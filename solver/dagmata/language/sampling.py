@@ -9,12 +9,15 @@ from math import lcm, prod
 from random import Random
 from typing import Generic, TypeVar
 
+from dagmata.core.limits import Budget
 from dagmata.language.bounded import BoundedLanguage
+from dagmata.language.forest_grammar import TREES, ForestGrammar
+from dagmata.language.forest_masses import rounded_up_masses
 from dagmata.language.frontier import CLOSED, START, FrontierMove, require_room
 from dagmata.language.partial_graphs import PartialGraph
-from dagmata.language.polya import ROOT, Decomposition, ForestKind, ForestMasses
 from dagmata.language.polynomial import constant_of
 from dagmata.language.recurrence import whole_shape_weights
+from dagmata.language.trees import TreeLanguage
 
 _Face = TypeVar("_Face")
 
@@ -72,7 +75,6 @@ class MoveSampler:
         self._language = language
         rules = language.rules
         self._factors, *_ = whole_shape_weights(rules, language.raised(rules.weights()))
-        self._bounds = list(map(language.symmetry.most_symmetries, range(len(rules.labels))))
         self._rule_dice = [
             Die((rule, rules.transitions[rule].weight) for rule in shape.rules)
             for shape in rules.shapes
@@ -82,13 +84,11 @@ class MoveSampler:
 
     def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
-        budget, builder = self._language.budget, self._language.builder
         self._fill(nodes)
         while True:
-            budget.spend(nodes)
+            self._language.budget.spend(nodes)
             graph = self._derive(nodes, random)
-            bound = prod(map(self._bounds.__getitem__, graph.rules))
-            if bound == 1 or random.randrange(bound) < builder.coloured(graph).symmetries():
+            if _is_kept(self._language, graph, random):
                 return graph
 
     def _derive(self, nodes: int, random: Random) -> PartialGraph:
@@ -134,30 +134,92 @@ class MoveSampler:
 
 
 class TreeSampler:
-    """Draws unordered trees without listing them. The rules are unambiguous and have no join."""
+    """Draws unordered trees without listing them. No rule is a join.
 
-    def __init__(self, language: BoundedLanguage) -> None:
-        self._language = language
-        self._forests: ForestMasses | None = None
-        self._dice: dict[ForestKind, Die[Decomposition]] = {}
+    Exact masses have thousands of digits, so the table is rounded up. What rounding adds to an
+    entry is one more face of its die, which starts the draw again. A derivation then comes with a
+    chance of exactly its weight over the table's top entry.
+
+    Where the exact grammar is too large, trees are drawn and kept as `MoveSampler` does it.
+    """
+
+    def __init__(self, language: BoundedLanguage, trees: TreeLanguage, max_nodes: int) -> None:
+        self._language, self._trees, self._max_nodes = language, trees, max_nodes
+        self._tables: dict[ForestGrammar, _TreeDice] = {}
 
     def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
-        if self._forests is None or self._forests.max_nodes < nodes:
-            rules, budget = self._language.rules, self._language.budget
-            self._forests = ForestMasses(rules, rules.weights(), nodes + nodes // 4, budget)
+        language, trees, budget = self._language, self._trees, self._language.budget
+        most = max(nodes, self._max_nodes)
+        exact = trees.exact_grammar(most, budget) or trees.exact_grammar(nodes, budget)
+        grammar = exact or trees.ordered_grammar(most, budget)
+        if grammar not in self._tables:
+            weights = language.rules.weights()
+            weights = weights if exact else trees.per_order(language.raised(weights))
+            self._tables[grammar] = _TreeDice(grammar, list(map(constant_of, weights)), budget)
+        while True:
+            budget.spend(nodes)
+            graph = self._tables[grammar].derive(nodes, random)
+            if graph and (exact or _is_kept(language, graph, random)):
+                return graph
+
+
+_Split = tuple[tuple[int, ...], tuple[tuple[int, int], ...]]
+"""A production's rules, and its parts with their sizes."""
+
+
+class _TreeDice:
+    """A die for each kind and size that a draw has met."""
+
+    def __init__(self, grammar: ForestGrammar, weights: list[Fraction], budget: Budget) -> None:
+        self._kinds, self._weights = grammar.kinds, weights
+        self._masses = rounded_up_masses(grammar, weights, budget)
+        self._dice: dict[tuple[int, int], Die[_Split | None]] = {}
+
+    def derive(self, nodes: int, random: Random) -> PartialGraph | None:
+        """Return a tree, or None if a die falls on what rounding has added."""
         used: list[int] = []
         parents: list[tuple[int, ...]] = []
         # A forest comes with the parents of each of its copies.
-        pending: list[tuple[ForestKind, list[tuple[int, ...]]]] = [(ForestKind(ROOT, nodes), [()])]
-        for forest, above in pending:
-            if forest not in self._dice:
-                ways = self._forests.decompositions(forest)
-                self._dice[forest] = Die((way, constant_of(way.weight)) for way in ways)
-            _, parts, rule = self._dice[forest].roll(random)
-            if rule is not None:
-                used += [rule] * len(above)
+        pending: list[tuple[tuple[int, int], list[tuple[int, ...]]]] = [((TREES, nodes), [()])]
+        for entry, above in pending:
+            if entry not in self._dice:
+                self._dice[entry] = self._die(*entry)
+            if (split := self._dice[entry].roll(random)) is None:
+                return None
+            rules, parts = split
+            if rules:
+                used += rules
                 parents += above
                 above = [(node,) for node in range(len(used) - len(above), len(used))]
-            pending += ((p, above * (p.copies // forest.copies)) for p in parts if p.nodes)
+            for part in parts:
+                pending.append((part, above * (self._kinds[part[0]].copies // len(above))))
         return PartialGraph(CLOSED, tuple(used), parents=tuple(parents))
+
+    def _die(self, kind: int, nodes: int) -> Die[_Split | None]:
+        own, masses = self._kinds[kind], self._masses
+        faces: list[tuple[_Split | None, Fraction]] = []
+        for times, rules, parts in own.productions:
+            below = nodes - len(rules)
+            if len(parts) == 2:
+                splits: list[tuple[int, ...]] = [
+                    (n, below - n) for n in masses[parts[0]] if below - n in masses[parts[1]]
+                ]
+            else:
+                splits = [(below,)] * (below in masses[parts[0]]) if parts else [()] * (not below)
+            for sizes in splits:
+                entries = tuple(zip(parts, sizes, strict=True))
+                factors = [self._weights[rule].as_integer_ratio() for rule in rules]
+                factors += [masses[part][size].as_integer_ratio() for part, size in entries]
+                top, bottom = map(prod, zip((times, own.divisor), *factors, strict=True))
+                faces.append(((rules, entries), Fraction(top, bottom)))
+        added = Fraction(masses[kind][nodes]) - sum(weight for _, weight in faces)
+        return Die([*faces, (None, added)])
+
+
+def _is_kept(language: BoundedLanguage, graph: PartialGraph, random: Random) -> bool:
+    """Return True with the chance of a graph's symmetries over the bound that its rules give."""
+    builder, bound = language.builder, prod(map(language.symmetry.most_symmetries, graph.rules))
+    if bound == 1:
+        return True
+    return random.randrange(bound) < builder.coloured_graph(builder.graph(graph)).symmetries()
