@@ -1,0 +1,1 @@
+"""Declarative checks of whole banks: rules, their violations, and repairs."""

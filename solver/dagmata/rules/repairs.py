@@ -1,0 +1,163 @@
+"""The search for the fewest edits that mend a violation and cause no other."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from dagmata.core.limits import Budget
+from dagmata.rules import wording
+from dagmata.rules.conditions import AllOf, Flaw, HasEdges, inner_tests, reach
+from dagmata.rules.ranking import Ranker
+from dagmata.rules.results import Repair
+from dagmata.rules.rule_set import Breach, RuleSet
+from dagmata.rules.screen import Screen
+from dagmata.rules.sorts import can_be_sorted
+from dagmata.rules.view import ABOVE, Change, View
+
+Changes = tuple[Change, ...]
+
+MOST_EDITS = 4
+_MOST_EDGES = 12
+"""The edges at one violation whose roles are tried."""
+_MOST_FOR_A_MODEL = 60
+_STEPS_TO_SCORE_A_NODE = 2
+
+
+def best_repairs(
+    view: View,
+    ranker: Ranker,
+    candidates: Sequence[Change],
+    left_after: Callable[[Changes], int | None],
+    excess: int,
+    number: int,
+    budget: Budget,
+) -> tuple[Repair, ...]:
+    """Return the likeliest of the shortest repairs, by breadth-first search.
+
+    ``left_after`` tells how much of the violation's ``excess`` some changes leave, or None if they
+    break something else. Only changes that lessen it are extended.
+    """
+    ranked = ranker.ranked(candidates)
+    wanted = max(number, _MOST_FOR_A_MODEL) if ranker.model else number
+    partial: list[tuple[Changes, int]] = [((), excess)]
+    found: list[Changes] = []
+    for _ in range(MOST_EDITS):
+        starts, partial = partial, []
+        for changes, before in _extensions(starts, ranked):
+            budget.spend()
+            left = left_after(changes)
+            if left == 0:
+                found.append(changes)
+                if len(found) == wanted:
+                    break
+            elif left is not None and left < before and len(partial) < number:
+                partial.append((changes, left))
+        if found:
+            break
+    if ranker.model and len(found) > 1:
+        budget.spend(_STEPS_TO_SCORE_A_NODE * len(found) * len(view.labels))
+        found.sort(key=ranker.by_model, reverse=True)
+    return tuple(wording.repair(view, changes) for changes in found[:number])
+
+
+def _extensions(
+    starts: Sequence[tuple[Changes, int]], ranked: Sequence[Change]
+) -> Iterator[tuple[Changes, int]]:
+    seen = set()
+    for change in ranked:
+        for start, left in starts:
+            changes = (*start, change)
+            places = {(place, isinstance(new, str)) for place, new in changes}
+            if len(places) == len(changes) and frozenset(changes) not in seen:
+                seen.add(frozenset(changes))
+                yield changes, left
+
+
+class RuleMender:
+    """Repairs the violations of one graph, each as if the others stayed."""
+
+    def __init__(
+        self,
+        rules: RuleSet,
+        view: View,
+        ranker: Ranker,
+        breaches: Sequence[Breach],
+        violations: Sequence[Sequence[Breach]],
+    ) -> None:
+        self._rules, self._view, self._ranker = rules, view, ranker
+        self._open = [breach for breach in breaches if breach.demand.truth is not False]
+        self._known = {b.key: b.demand.excess for violation in violations for b in violation}
+
+    def repairs(self, violation: Sequence[Breach], number: int, budget: Budget) -> tuple[Repair, ...]:
+        """Return up to ``number`` repairs."""
+        excess = violation[0].demand.excess if violation[0].demand.truth is False else 1
+        return best_repairs(
+            self._view,
+            self._ranker,
+            list(dict.fromkeys(self._candidates(violation))),
+            lambda changes: self._left_after(violation, changes, budget),
+            excess,
+            number,
+            budget,
+        )
+
+    def _candidates(self, violation: Sequence[Breach]) -> Iterator[Change]:
+        view = self._view
+        for breach in violation:
+            rule, node, demand = breach
+            edges = list(demand.edges)
+            if demand.flaw in (Flaw.FEW, Flaw.GAP) and rule.edges:
+                edges += view.around[rule.edges.outward][node]
+            # The roles that make the node one of this kind may be the slip too.
+            kind = AllOf((rule.node, rule.must or AllOf()))
+            for test in inner_tests(kind, far=False):
+                if isinstance(test, HasEdges):
+                    edges += view.around[test.outward][node]
+                elif getattr(test, "field", None) == "deprel":
+                    edges += view.around[0][node] or self._edges_from_above(node)
+            for edge in islice(dict.fromkeys(edges), _MOST_EDGES):
+                yield from self._ranker.edge_changes(edge)
+            for end in wording.involved(view, breach)[:_MOST_EDGES]:
+                yield from self._ranker.label_changes(end, [rule.name])
+
+    def _edges_from_above(self, node: int) -> list[int]:
+        return [n for n, edge in enumerate(self._view.edges) if edge[::2] == (ABOVE, node)]
+
+    def _left_after(self, violation: Sequence[Breach], changes: Changes, budget: Budget) -> int | None:
+        view, own = self._view, {breach.key for breach in violation}
+        touched = [end for change in changes for end in self._ends(change)]
+        with view.changed(changes):
+            rule, node, demand = violation[0]
+            if demand.truth is False:
+                # Most changes are of no help, which one rule at one node shows.
+                budget.spend(len(view.around[0][node]) + len(view.around[1][node]))
+                same = (b.demand for b in rule.unmet(view, node) if b.key in own)
+                if any(d.truth is False and d.excess >= demand.excess for d in same):
+                    return None
+            nearby = self._within_reach(touched)
+            left, open_breaches = 0, [b for b in self._open if b.node not in nearby]
+            for breach in self._rules.derived(Screen).breaches_at(view, nearby, budget):
+                if breach.demand.truth is not False:
+                    open_breaches.append(breach)
+                elif breach.key in own:
+                    left += breach.demand.excess
+                elif breach.demand.excess > self._known.get(breach.key, 0):
+                    return None
+        to_meet = [b for b in open_breaches if b.key in own or b.key not in self._known]
+        return left if can_be_sorted(to_meet, len(self._rules.sorts), budget) else None
+
+    def _ends(self, change: Change) -> list[int]:
+        if isinstance(change.new, str):
+            return [change.place]
+        ends = *self._view.edges[change.place][::2], *change.new[::2]
+        return [end for end in ends if isinstance(end, int) and end != ABOVE]
+
+    def _within_reach(self, nodes: Sequence[int]) -> dict[int, None]:
+        view, nearby = self._view, dict.fromkeys(nodes)
+        for _ in range(self._rules.derived(_reach)):
+            edges = [view.edges[edge] for node in nearby for edge in view.edges_at(node)]
+            nearby |= dict.fromkeys(end for source, _, target in edges for end in (source, target))
+        return nearby
+
+
+def _reach(rules: RuleSet) -> int:
+    return max(reach(AllOf((rule.node, rule.requirement))) for rule in rules.rules)
