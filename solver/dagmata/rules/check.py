@@ -1,6 +1,6 @@
 """Holding graphs against rules."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +13,7 @@ from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.rules import wording
 from dagmata.rules.ranking import Ranker
-from dagmata.rules.repairs import RuleMender
+from dagmata.rules.repairs import Mend, RuleMender
 from dagmata.rules.results import CheckResult, GraphScorer, Repair, Violation
 from dagmata.rules.rule_set import Breach, RuleSet
 from dagmata.rules.screen import Screen
@@ -21,9 +21,6 @@ from dagmata.rules.view import View
 
 DEFAULT_REPAIRS = 3
 _STEPS_TO_REPAIR_ONE, _STEPS_TO_REPAIR_ALL = 100_000, 500_000
-
-Mend = Callable[[int, Budget], tuple[Repair, ...]]
-"""What finds up to so many repairs of one violation."""
 
 
 def check(
@@ -64,7 +61,7 @@ def check(
             with budget.attempt(_STEPS_TO_REPAIR_ALL) as for_all:
                 for number, mend in enumerate(menders):
                     with for_all.attempt(_STEPS_TO_REPAIR_ONE) as part:
-                        found = mend(repairs, part)
+                        found = mend(repairs, part) if mend else ()
                         violations[number] = replace(violations[number], repairs=found)
     except TooCostlyError as error:
         reason = str(error)
@@ -113,7 +110,7 @@ def require_framework(rules: RuleSet, graph: Graph) -> None:
 
 def _broken(
     rules: RuleSet, graph: Graph, model: GraphScorer | None, budget: Budget
-) -> Iterator[tuple[Violation, Mend]]:
+) -> Iterator[tuple[Violation, Mend | None]]:
     view = View(graph, rules.frames, rules.basic)
     breaches: list[Breach] = []
     violations: list[list[Breach]] = []

@@ -14,9 +14,11 @@ from dagmata.rules.sorts import can_be_sorted
 from dagmata.rules.view import ABOVE, Change, View
 
 Changes = tuple[Change, ...]
+Mend = Callable[[int, Budget], tuple[Repair, ...]]
+"""What finds up to so many repairs of one violation."""
 
 MOST_EDITS = 4
-_MOST_EDGES = 12
+MOST_EDGES = 12
 """The edges at one violation whose roles are tried."""
 _MOST_FOR_A_MODEL = 60
 _STEPS_TO_SCORE_A_NODE = 2
@@ -114,9 +116,9 @@ class RuleMender:
                     edges += view.around[test.outward][node]
                 elif getattr(test, "field", None) == "deprel":
                     edges += view.around[0][node] or self._edges_from_above(node)
-            for edge in islice(dict.fromkeys(edges), _MOST_EDGES):
+            for edge in islice(dict.fromkeys(edges), MOST_EDGES):
                 yield from self._ranker.edge_changes(edge)
-            for end in wording.involved(view, breach)[:_MOST_EDGES]:
+            for end in wording.involved(view, breach)[:MOST_EDGES]:
                 yield from self._ranker.label_changes(end, [rule.name])
 
     def _edges_from_above(self, node: int) -> list[int]:

@@ -11,7 +11,7 @@ from dagmata.core.limits import Budget
 from dagmata.rules.rule_set import Breach
 from dagmata.rules.truths import Between, SortIn, Term, Truth
 from dagmata.runs.encoding import clause_limit
-from dagmata_encodings.run_problem import Node, Option, RunProblem
+from dagmata_encodings.run_problem import NodeConstraint, Option, RunProblem
 from dagmata_encodings.runs_cnf import RunFormula
 
 _NO, _YES = (((state, 1, 1),) for state in (0, 1))
@@ -80,7 +80,7 @@ class _Gates:
     def __init__(self, sorts: int, budget: Budget) -> None:
         self._sorts, self._budget = sorts, budget
         self.domains: list[range] = []
-        self.nodes: list[Node] = []
+        self.nodes: list[NodeConstraint] = []
         self._sort_edges: dict[int, int] = {}
         self._outputs: dict[Term, int] = {}
 
@@ -118,5 +118,5 @@ class _Gates:
         return len(self.domains) - 1
 
     def _node(self, inputs: list[int], outputs: list[int], options: list[Option]) -> int:
-        self.nodes.append(Node(len(self.nodes), inputs, outputs, options))
+        self.nodes.append(NodeConstraint(len(self.nodes), inputs, outputs, options))
         return len(self.nodes) - 1
