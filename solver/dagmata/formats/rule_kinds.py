@@ -34,7 +34,11 @@ class KindReader:
     """Reads the conditions of one file, given its named kinds and those that it inherits."""
 
     def __init__(
-        self, declared: Table, inherited: dict[str, NodeTest], sorts: tuple[str, ...], subtypes: bool
+        self,
+        declared: Table,
+        inherited: dict[str, NodeTest],
+        sorts: tuple[str, ...],
+        subtypes: bool,
     ) -> None:
         self._declared, self._sorts, self._subtypes = declared, sorts, subtypes
         self.named = {name: kind for name, kind in inherited.items() if name not in declared}
@@ -96,7 +100,9 @@ class KindReader:
                 parts += (HasValue(key, Wildcards(features.texts(f)), f) for f in features.entries)
             else:
                 texts = table.texts(key)
-                parts.append(HasValue(key, Wildcards(self._widened(texts) if key == "deprel" else texts)))
+                parts.append(
+                    HasValue(key, Wildcards(self._widened(texts) if key == "deprel" else texts))
+                )
         others = table.inner("attributes")
         parts += (HasValue(key, Wildcards(others.texts(key))) for key in others.entries)
         for key in (key for key in (*MARKS, "in-frames") if key in table):

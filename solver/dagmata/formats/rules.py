@@ -105,8 +105,10 @@ def _top_table(path: FilePath) -> Table:
     except ValueError as error:
         place = _PLACE.fullmatch(str(error))
         cause, line = (place[1], int(place[2])) if place else (str(error), len(lines))
-        advice = "; a text needs straight quotes, as in \":ARG0\"" * (cause == "Invalid value")
-        raise InputError(f"this is not TOML: {cause[:1].lower()}{cause[1:]}{advice}", source, line) from None
+        advice = '; a text needs straight quotes, as in ":ARG0"' * (cause == "Invalid value")
+        raise InputError(
+            f"this is not TOML: {cause[:1].lower()}{cause[1:]}{advice}", source, line
+        ) from None
 
 
 def _rule(name: str, table: Table, reader: KindReader) -> NodeRule:

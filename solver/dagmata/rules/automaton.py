@@ -13,7 +13,7 @@ from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.text import abridged
 from dagmata.dags.automaton import Automaton
-from dagmata.dags.labels import FALLBACK, LabelClass
+from dagmata.dags.labels import FALLBACK, LabelClass, composed
 from dagmata.dags.transition import Range, Repeat, Transition
 from dagmata.rules.conditions import (
     AllOf,
@@ -54,12 +54,17 @@ Split = tuple[_End, int]
 
 
 def rule_automaton(
-    rules: RuleSet, name: str | None = None, *, timeout: float | None = DEFAULT_TIMEOUT
+    rules: RuleSet,
+    name: str | None = None,
+    *,
+    labels: Sequence[str] | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Automaton:
     """Return the automaton that accepts the graphs in which one rule holds.
 
     It takes every label that starts with a colon for a role. A rule that needs more than labels,
-    roles and sorts raises `UnsupportedError`.
+    roles and sorts raises `UnsupportedError`. With ``labels``, graphs have only those, so they can
+    be listed and counted; if some are roles, every edge has a role.
     """
     names = [rule.name for rule in rules.rules]
     if name is None and len(names) != 1:
@@ -69,7 +74,7 @@ def rule_automaton(
     rule = rules.rules[0 if name is None else names.index(name)]
     for need in filter(None, map(_beyond_labels, rule.tests())):
         raise UnsupportedError(f"the rule {rule.name} has no automaton: {need}")
-    return _Builder(rule, len(rules.sorts), Budget(timeout)).automaton()
+    return _Builder(rule, len(rules.sorts), Budget(timeout)).automaton(labels)
 
 
 def _beyond_labels(test: NodeTest) -> str | None:
@@ -85,7 +90,9 @@ def _beyond_labels(test: NodeTest) -> str | None:
     if test.distinct or test.each == "pair":
         return f"it asks whether two edges meet again, {seen}"
     if test.consecutive or (test.each and None in map(spelled_out, test.roles.included)):
-        return "it tells endlessly many roles apart; list them, as in :op[1-9], without `consecutive`"
+        return (
+            "it tells endlessly many roles apart; list them, as in :op[1-9], without `consecutive`"
+        )
     return None
 
 
@@ -99,15 +106,21 @@ class _Builder:
         far = (kind for test in self._counts for kind in (test.to, test.only) if kind is not None)
         self._asked = list(dict.fromkeys(far))
         if len(self._asked) > _MOST_KINDS_AT_FAR_ENDS:
-            raise TooCostlyError(f"the rule asks for over {_MOST_KINDS_AT_FAR_ENDS} kinds of far end")
+            raise TooCostlyError(
+                f"the rule asks for over {_MOST_KINDS_AT_FAR_ENDS} kinds of far end"
+            )
         self._states: dict[object, str] = {}
         self._classes: list[LabelClass] = []
 
-    def automaton(self) -> Automaton:
-        labels = [test.values for test in self._tests if isinstance(test, HasValue)]
-        each_role = [Wildcards(test.roles.listed) for test in self._counts if test.each]
-        roles = self._partition([test.roles for test in self._counts] + each_role, True)
-        concepts = self._partition(labels, False)
+    def automaton(self, labels: Sequence[str] | None) -> Automaton:
+        if labels is None:
+            values = [test.values for test in self._tests if isinstance(test, HasValue)]
+            roles = self._partition([test.roles for test in self._counts], of_roles=True)
+            concepts = self._partition(values, of_roles=False)
+        else:
+            named = [(text, False, text) for text in dict.fromkeys(map(composed, labels))]
+            roles = [part for part in named if part[0].startswith(":")]
+            concepts = [part for part in named if not part[0].startswith(":")]
         knowns = list(product((False, True), repeat=len(self._asked)))
         transitions: dict[object, Transition] = {}
 
@@ -122,19 +135,24 @@ class _Builder:
                 upper = _End(True, self._tallies(True, role, below), above)
                 lower = _End(False, self._tallies(False, role, above), below)
                 ends |= dict.fromkeys((upper, lower))
-                add(Transition([self._state(upper)], label, [self._state(lower)], by_class=by_class))
-            ends[_End(True, self._tallies(True, "", below), above, below)] = None
-            ends[_End(False, self._tallies(False, "", above), below, above)] = None
+                add(
+                    Transition([self._state(upper)], label, [self._state(lower)], by_class=by_class)
+                )
+            if labels is None or not roles:
+                ends[_End(True, self._tallies(True, "", below), above, below)] = None
+                ends[_End(False, self._tallies(False, "", above), below, above)] = None
         for (label, by_class, sample), sort, known in product(concepts, self._sorts, knowns):
             claims = [k if is_so else Not(k) for k, is_so in zip(self._asked, known, strict=True)]
             free: Ranges = {end: (0, None) for end in ends if end.known == known}
             for ranges in self._boxes(AllOf((*claims, self._holds)), sample, sort, free):
-                (inputs, more_in), (outputs, more_out) = (self._side(ranges, o) for o in (False, True))
+                (inputs, more_in), (outputs, more_out) = (
+                    self._side(ranges, o) for o in (False, True)
+                )
                 add(Transition(inputs, label, outputs, 1, None, more_in, more_out, False, by_class))
         # A label that is named but has no transition must not fall to a wildcard's class.
         served = {t.label for t in transitions.values() if not t.by_class}
         barred = {x for x, by_class, _ in concepts if not by_class} - served
-        first = [LabelClass("barred", frozenset(barred))] if barred else []
+        first = [LabelClass("barred", frozenset(barred))] if barred and labels is None else []
         return Automaton(transitions.values(), classes=first + self._classes)
 
     def _partition(self, sets: Sequence[Wildcards], of_roles: bool) -> list[tuple[str, bool, str]]:

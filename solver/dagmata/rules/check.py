@@ -40,15 +40,13 @@ def check(
     rules are for raises `InputError`.
     """
     rules, graph, budget = RuleSet.of(rules), as_graph(graph), Budget(timeout)
-    require_framework(rules, graph)
+    require_fitting(rules, graph, roots)
     if repairs < 0:
         raise InputError(f"repairs is a number from 0 up, not {repairs}")
     if rules.automaton is not None:
         from dagmata.rules.blame import blamed
 
         search = blamed(rules, graph, roots, allow_cycles, model, budget)
-    elif roots is not None:
-        raise InputError("--roots is for an automaton; in rules, say `node = { top = false }`")
     else:
         search = _broken(rules, graph, model, budget)
     violations: list[Violation] = []
@@ -99,10 +97,14 @@ def check_all(
         yield result
 
 
-def require_framework(rules: RuleSet, graph: Graph) -> None:
-    """Refuse a graph that says it is of another framework than the rules are for."""
-    if rules.framework and graph.framework and graph.framework.lower() != rules.framework:
-        held = graph.framework.lower()
+def require_fitting(
+    rules: RuleSet, graph: Graph | None = None, roots: Roots | str | None = None
+) -> None:
+    """Refuse a graph of another framework than the rules are for, and a root mode for rules."""
+    if roots is not None and rules.automaton is None:
+        raise InputError("--roots is for an automaton, not for rules")
+    held = graph and graph.framework and graph.framework.lower()
+    if graph and held and rules.framework and held != rules.framework:
         advice = f"; try `dagmata check {held}`" if held in ("amr", "ud") else ""
         cause = f"the rules of {rules.source} are for {rules.framework.upper()}, "
         raise InputError(f"{cause}but this is {held.upper()}{advice}", graph.source, graph.line)

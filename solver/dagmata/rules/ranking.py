@@ -43,7 +43,11 @@ class Vocabulary:
                     roles += (f":{relation}" for relation in test.values.listed)
                 elif isinstance(test, HasValue) and test.field in ("label", "upos"):
                     labels += test.values.literals
-        named = [t.label for t in rules.automaton.transitions if not t.by_class] if rules.automaton else []
+        named = (
+            [t.label for t in rules.automaton.transitions if not t.by_class]
+            if rules.automaton
+            else []
+        )
         for group in rules.automaton.classes if rules.automaton else ():
             named += sorted(group.labels)
         roles += (label for label, _ in Counter(named).most_common() if label.startswith(":"))
@@ -106,7 +110,9 @@ class Ranker:
                 if is_inverse(f"{role[1:]}-of") and not role.endswith("-of"):
                     yield Change(edge, (target, role, source))
         elif view.labels[target][:1].isalpha():
-            variables = [n for n in view.nodes[:200] if n != source and n not in view.graph.constants]
+            variables = [
+                n for n in view.nodes[:200] if n != source and n not in view.graph.constants
+            ]
             yield from (Change(edge, (source, old, node)) for node in variables)
 
     def label_changes(self, node: int, rules: Iterable[str]) -> Iterator[Change]:
@@ -160,7 +166,10 @@ class Ranker:
             alike = max(_likeness(written, name), _likeness(written, view.labels[new[2]]))
             return _MISSPELLING * alike + 3 * (written[0] == name[:1])
         score = _TURNING if new[0] != source else 0.0
-        if role not in self._known.roles and role.partition(":")[2].partition(":")[0] not in self._stems:
+        if (
+            role not in self._known.roles
+            and role.partition(":")[2].partition(":")[0] not in self._stems
+        ):
             score += _MISSPELLING * _likeness(role, new[1] + "-of" * (new[0] != source))
         return score + _OUT_OF_ORDER * self._is_out_of_order(place, new)
 

@@ -89,7 +89,9 @@ class RuleMender:
         self._open = [breach for breach in breaches if breach.demand.truth is not False]
         self._known = {b.key: b.demand.excess for violation in violations for b in violation}
 
-    def repairs(self, violation: Sequence[Breach], number: int, budget: Budget) -> tuple[Repair, ...]:
+    def repairs(
+        self, violation: Sequence[Breach], number: int, budget: Budget
+    ) -> tuple[Repair, ...]:
         """Return up to ``number`` repairs."""
         excess = violation[0].demand.excess if violation[0].demand.truth is False else 1
         return best_repairs(
@@ -124,7 +126,9 @@ class RuleMender:
     def _edges_from_above(self, node: int) -> list[int]:
         return [n for n, edge in enumerate(self._view.edges) if edge[::2] == (ABOVE, node)]
 
-    def _left_after(self, violation: Sequence[Breach], changes: Changes, budget: Budget) -> int | None:
+    def _left_after(
+        self, violation: Sequence[Breach], changes: Changes, budget: Budget
+    ) -> int | None:
         view, own = self._view, {breach.key for breach in violation}
         touched = [end for change in changes for end in self._ends(change)]
         with view.changed(changes):

@@ -1,12 +1,13 @@
 """What a check finds."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from dagmata.core.results import Membership, Result
 from dagmata.dags.graph import Graph
 
 
+@runtime_checkable
 class GraphScorer(Protocol):
     """What can rank repairs, as a model of graphs does."""
 

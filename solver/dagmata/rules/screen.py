@@ -117,7 +117,9 @@ class Screen:
 def _by_count(test: HasEdges, has_one: bool, has_several: bool) -> bool | None:
     """Decide a condition on edges from how many have its roles, if that is enough."""
     if not has_one:
-        return not test.least or bool(test.each and (test.each == "pair" or not test.roles.literals))
+        return not test.least or bool(
+            test.each and (test.each == "pair" or not test.roles.literals)
+        )
     all_count = test.to is None and test.side is None and test.defined is None
     if test.most == 0:
         return False if all_count else None

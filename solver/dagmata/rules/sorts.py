@@ -11,7 +11,7 @@ from dagmata.core.limits import Budget
 from dagmata.rules.rule_set import Breach
 from dagmata.rules.truths import Between, SortIn, Term, Truth
 from dagmata.runs.encoding import clause_limit
-from dagmata_encodings.run_problem import NodeConstraint, Option, RunProblem
+from dagmata_encodings.run_problem import NodeConstraint, NodeOption, RunProblem
 from dagmata_encodings.runs_cnf import RunFormula
 
 _NO, _YES = (((state, 1, 1),) for state in (0, 1))
@@ -87,7 +87,7 @@ class _Gates:
     def require(self, truth: Truth) -> int:
         """Add a node that fits only if the term holds, and return its number."""
         assert not isinstance(truth, bool)
-        return self._node([self._output(truth)], [], [Option(_YES, ())])
+        return self._node([self._output(truth)], [], [NodeOption(_YES, ())])
 
     def _output(self, term: Term) -> int:
         if term not in self._outputs:
@@ -97,7 +97,7 @@ class _Gates:
                     self._sort_edges[term.node] = self._edge(self._sorts)
                 inputs = [self._sort_edges[term.node]]
                 options = [
-                    Option(((sort, 1, 1),), _YES if sort in term.sorts else _NO)
+                    NodeOption(((sort, 1, 1),), _YES if sort in term.sorts else _NO)
                     for sort in range(self._sorts)
                 ]
             else:
@@ -105,7 +105,7 @@ class _Gates:
                 size = len(inputs)
                 spans = (0, term.least - 1, _NO), (*term[:2], _YES), (term.most + 1, size, _NO)
                 options = [
-                    Option(((0, 0, size), (1, least, most)), output, exact=False)
+                    NodeOption(((0, 0, size), (1, least, most)), output, exact=False)
                     for least, most, output in spans
                     if least <= most
                 ]
@@ -117,6 +117,6 @@ class _Gates:
         self.domains.append(range(states))
         return len(self.domains) - 1
 
-    def _node(self, inputs: list[int], outputs: list[int], options: list[Option]) -> int:
+    def _node(self, inputs: list[int], outputs: list[int], options: list[NodeOption]) -> int:
         self.nodes.append(NodeConstraint(len(self.nodes), inputs, outputs, options))
         return len(self.nodes) - 1

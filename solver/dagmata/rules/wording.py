@@ -70,7 +70,10 @@ def _node(view: View, node: int) -> str:
 
 
 def _edge(view: View, edge: int, outward: bool) -> str:
-    role, far = clipped(view.edges[edge][1]) or "an edge to", _node(view, view.far_end(edge, outward))
+    role, far = (
+        clipped(view.edges[edge][1]) or "an edge to",
+        _node(view, view.far_end(edge, outward)),
+    )
     return f"{role} {far}" if outward else f"{role.removesuffix(' to')} from {far}"
 
 
@@ -81,7 +84,11 @@ def _fault(view: View, breach: Breach, sorts: Sequence[str]) -> str:
         assert rule.must is not None
         facts = " and ".join(dict.fromkeys(_facts(view, node, AllOf((rule.node, rule.must)))))
         wanted = "" if rule.message else f", but must have {_wanted(rule.must, sorts)}"
-        return f"{who} has {facts}{wanted}" if facts else f"{who} must have {_wanted(rule.must, sorts)}"
+        return (
+            f"{who} has {facts}{wanted}"
+            if facts
+            else f"{who} must have {_wanted(rule.must, sorts)}"
+        )
     listed = abridged((_edge(view, edge, test.outward) for edge in edges), _MOST_NAMED)
     roles = clipped(group if isinstance(group, str) else str(test.roles))
     match flaw:
@@ -114,7 +121,11 @@ def _facts(view: View, node: int, kind: NodeTest) -> Iterator[str]:
             if test.feature and value:
                 value = feature_value(value, test.feature)
             if value and value != view.labels[node]:
-                yield f"{test.feature}={clipped(value)}" if test.feature else f"{test.field} {clipped(value)}"
+                yield (
+                    f"{test.feature}={clipped(value)}"
+                    if test.feature
+                    else f"{test.field} {clipped(value)}"
+                )
 
 
 def _need(view: View, breach: Breach, sorts: Sequence[str]) -> str:
@@ -186,7 +197,9 @@ def _edit(view: View, change: Change) -> tuple[Edit, str]:
         edit = Edit("target", names[1], view.name(new[2]), names, view.line(place))
         return edit, f"change {where} to point to {_node(view, new[2])}"
     meaning = view.frames.get(view.labels[new[0]], {}).get(new[1]) if new[0] != ABOVE else None
-    text = f"change {where} to {clipped(new_role)}" + (f" ({clipped(meaning, 40)})" if meaning else "")
+    text = f"change {where} to {clipped(new_role)}" + (
+        f" ({clipped(meaning, 40)})" if meaning else ""
+    )
     return Edit("role", old_role, new_role, names, view.line(place)), text
 
 

@@ -1,0 +1,116 @@
+"""Printing what `dagmata check` finds: as text, as JSON Lines, or as annotations for GitHub."""
+
+from collections import Counter
+from dataclasses import asdict
+
+import typer
+
+from dagmata.cli.output import Report, Status, note, say, say_json
+from dagmata.core.errors import InputError
+from dagmata.core.results import Membership
+from dagmata.core.text import one_line
+from dagmata.rules.results import CheckResult, Violation
+
+
+class CheckReport(Report):
+    """The course of a check, with the counts for its last lines."""
+
+    def __init__(self, as_json: bool, for_github: bool) -> None:
+        if as_json and for_github:
+            raise InputError("give --json or --github, not both")
+        super().__init__(as_json)
+        self._for_github = for_github
+        self._verdicts: Counter[str] = Counter()
+        self._by_rule: Counter[str] = Counter()
+        self.accepted = 0
+        """The violations that a baseline has hidden."""
+
+    def bad_item(self, error: InputError) -> None:
+        """Report a malformed item in its place."""
+        if self._for_github:
+            say(_annotation(error.source, error.line, "malformed", [error.cause]))
+        super().bad_item(error)
+
+    def add(self, result: CheckResult) -> None:
+        """Print one graph's result."""
+        self._verdicts[result.verdict] += 1
+        if self.as_json:
+            say_json(_record(result))
+        for violation in result.violations:
+            self._by_rule[violation.rule] += 1
+            if not self.as_json:
+                self._print(result, violation)
+        if result.reason is not None:
+            doubt = "may have more violations or repairs" if result.violations else "is undecided"
+            text = f"graph {result.id} {doubt}: {result.reason}"
+            if self._for_github:
+                say(_annotation(result.file, result.line, "unknown", [text], "warning"))
+            self.unknown(f"{result.file}:{result.line}: {text}")
+
+    def _print(self, result: CheckResult, violation: Violation) -> None:
+        message = violation.message + ("" if result.id.isdecimal() else f" [{result.id}]")
+        repairs = [f"repair: {repair}" for repair in violation.repairs]
+        if self._for_github:
+            say(_annotation(result.file, violation.line, violation.rule, [message, *repairs]))
+        else:
+            first = f"{result.file}:{violation.line}: {violation.rule}: {message}"
+            say(first, *(f"    {repair}" for repair in repairs))
+
+    def summarize(self) -> None:
+        """Print the counts by rule, and the totals."""
+        if self.as_json:
+            return
+        counts = sorted(self._by_rule.items(), key=lambda pair: (-pair[1], pair[0]))
+        if counts:
+            say("", *(f"{count:>7,}  {rule}" for rule, count in counts))
+        total, graphs = self._by_rule.total(), counted(self._verdicts.total(), "graph")
+        among = f"{self._verdicts[Membership.REJECTED]:,} of " if total else ""
+        asides = {
+            "accepted before": self.accepted,
+            "undecided": self._verdicts[Membership.UNKNOWN],
+            "not read": self.bad_items,
+        }
+        found = counted(total, "new violation" if self.accepted else "violation")
+        more = "".join(f"; {count:,} {what}" for what, count in asides.items() if count)
+        say(f"{found} in {among}{graphs}{more}")
+
+    def finish(self) -> None:
+        """Exit. Bad input outranks a violation, and that outranks ``unknown``."""
+        if self._by_rule and not self.bad_items:
+            raise typer.Exit(Status.DOES_NOT_HOLD)
+        super().finish()
+
+
+def counted(count: int, noun: str) -> str:
+    """Put a number before a regular noun."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def note_skipped(names: tuple[str, ...]) -> None:
+    """Say which rules wait for the frames."""
+    if names:
+        note(f"note: without --frames, not checked: {', '.join(names)}")
+
+
+def _record(result: CheckResult) -> dict[str, object]:
+    fields = "id", "file", "line", "verdict"
+    record = {field: getattr(result, field) for field in fields}
+    record["violations"] = [asdict(violation) for violation in result.violations]
+    return record if result.reason is None else record | {"reason": result.reason}
+
+
+def _annotation(
+    file: str | None, line: int | None, title: str, lines: list[str], level: str = "error"
+) -> str:
+    """Write a workflow command of GitHub Actions.
+
+    >>> print(_annotation("a,b.amr", 3, "rule", ["100%", "more"]))
+    ::error file=a%2Cb.amr,line=3,title=rule::100%25%0Amore
+    """
+
+    def escaped(text: object, reserved: str) -> str:
+        return one_line(str(text)).translate({ord(c): f"%{ord(c):X}" for c in reserved})
+
+    places = {"file": file, "line": line, "title": title}
+    properties = ",".join(f"{k}={escaped(v, '%:,')}" for k, v in places.items() if v is not None)
+    return f"::{level} {properties}::{'%0A'.join(escaped(text, '%') for text in lines)}"
