@@ -35,6 +35,11 @@ def load_rules(
     Both take wildcards.
     """
     found = _automaton(rules) or _rule_file(rules)[0]
+    # What is usual in AMR or UD ranks the repairs of any rules on such graphs.
+    for name in () if str(rules) in SHIPPED else SHIPPED:
+        if found.framework in (None, name):
+            usual = (habit._replace(framework=name) for habit in _rule_file(name)[0].habits)
+            found = replace(found, habits=(*found.habits, *usual))
     if frames is not None:
         from dagmata.formats.propbank import read_frames
 
@@ -80,13 +85,12 @@ def _rule_file(path: FilePath) -> tuple[RuleSet, dict[str, NodeTest]]:
     rules |= {name: _rule(name, table, reader) for name, table in top.inner("rules").tables()}
     if not rules:
         top.fail(None, "there is no rule here; start one with a line such as [rules.my-rule]")
-    habits = [_habit(top.inner("usual", item), reader) for item in top.items("usual")]
     found = RuleSet(
         top.source,
         tuple(rules),
         rules=tuple(rules.values()),
         sorts=sorts,
-        habits=(*habits, *base.habits),
+        habits=tuple(_habit(top.inner("usual", item), reader) for item in top.items("usual")),
         framework=(top.get("framework", str) or "").lower() or base.framework,
         basic=bool(top.word("edges", ["basic"])) or base.basic,
     )

@@ -14,7 +14,7 @@ from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.text import abridged
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.labels import FALLBACK, LabelClass, composed
-from dagmata.dags.transition import Range, Repeat, Transition
+from dagmata.dags.transition import CountRange, Repeat, Transition
 from dagmata.rules.conditions import (
     AllOf,
     AnyOf,
@@ -48,7 +48,7 @@ class _End(NamedTuple):
     """For an edge without a role, which has one state for both ends, what the other end says."""
 
 
-Ranges = Mapping[_End, Range]
+Ranges = Mapping[_End, CountRange]
 Split = tuple[_End, int]
 """An undecided condition: it depends on whether so many edges are of this sort."""
 

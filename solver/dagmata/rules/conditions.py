@@ -139,7 +139,7 @@ class HasEdges:
 
     def selected(self, view: View, node: int) -> dict[int, Truth]:
         """Return the edges that count, or may count under some sorts."""
-        found = {}
+        found: dict[int, Truth] = {}
         for edge in view.around[self.outward][node]:
             source, role, target = view.edges[edge]
             if role not in self.roles:

@@ -1,75 +1,35 @@
 """The edits worth trying at a violation, and how likely each is to be what was meant.
 
-An edit scores the log odds of the graph after it against the graph before. A model gives those.
-Without one they come from the rule set's usual roles. A near spelling adds to either.
+An edit scores the log odds of the graph after it against the graph before, from a model or else
+from the usual roles, plus the log odds of the slip that it undoes.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher, get_close_matches
+from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import islice
 
 from dagmata.dags.roles import is_inverse
-from dagmata.rules.conditions import NUMBERED_ROLE, HasEdges, HasValue
+from dagmata.rules.conditions import NUMBERED_ROLE
 from dagmata.rules.results import GraphScorer
 from dagmata.rules.rule_set import RuleSet
 from dagmata.rules.view import ABOVE, Change, RoleEdge, View
+from dagmata.rules.vocabulary import Vocabulary, without_sense
 from dagmata.runs.index import Memo
 
 _UNUSUAL = 1e-4
 """The probability of a role that no habit names."""
-_LEFT_TO_LATER_HABITS = 0.15
-_MISSPELLING = 12.0
-"""The log odds for the nearest spelling of a word that nothing knows."""
 _NEAR = 0.6
-_RELABELLING, _TURNING, _OUT_OF_ORDER = -3.0, -2.5, -1.5
-_MOST_ALIKE = 12
+"""The share of letters in common below which two spellings are not alike."""
+_MOST_LOOKED_AT = 100
 
-
-class Vocabulary:
-    """The roles and labels that a rule set knows of."""
-
-    def __init__(self, rules: RuleSet) -> None:
-        roles = [role for habit in rules.habits for role in habit.roles]
-        self.labels_of: dict[str, list[str]] = {}
-        """The labels that each rule names."""
-        for rule in rules.rules:
-            labels = self.labels_of[rule.name] = []
-            for test in rule.tests():
-                if isinstance(test, HasEdges):
-                    roles += (*test.roles.listed, *test.roles.exceptions)
-                elif isinstance(test, HasValue) and test.field == "deprel":
-                    roles += (f":{relation}" for relation in test.values.listed)
-                elif isinstance(test, HasValue) and test.field in ("label", "upos"):
-                    labels += test.values.literals
-        named = (
-            [t.label for t in rules.automaton.transitions if not t.by_class]
-            if rules.automaton
-            else []
-        )
-        for group in rules.automaton.classes if rules.automaton else ():
-            named += sorted(group.labels)
-        roles += (label for label, _ in Counter(named).most_common() if label.startswith(":"))
-        self.roles = dict.fromkeys(filter(None, roles))
-        self.labels = dict.fromkeys(label for label in named if not label.startswith(":"))
-        self.labels |= dict.fromkeys(rules.frames or ())
-        self.alike: Memo[str, list[str]] = Memo(self._alike, 1000)
-        """For a label, the frames of the same word, and if it is unknown the nearest spellings."""
-        self._by_start: dict[str, list[str]] = {}
-        for label in self.labels:
-            self._by_start.setdefault(label[:2], []).append(label)
-
-    def _alike(self, label: str) -> list[str]:
-        others = self._by_start.get(label[:2], [])
-        found = sorted(other for other in others if _word(other) == _word(label))
-        if not found:
-            found = get_close_matches(label[:100], others, n=3, cutoff=0.8)
-        return [other for other in found if other != label][:_MOST_ALIKE]
-
-
-def _word(label: str) -> str:
-    return label.rstrip("0123456789").removesuffix("-")
+# The log odds of slips, against choosing just any wrong role.
+_MISSPELLED = 12.0
+_MISNUMBERED = 1.0
+_OUT_OF_ORDER = -1.5
+_TURNED = -2.5
+_MISLABELLED = -3.0
 
 
 @lru_cache(maxsize=4096)
@@ -79,48 +39,51 @@ def _likeness(written: str, meant: str) -> float:
     return max(0.0, (ratio - _NEAR) / (1 - _NEAR))
 
 
+@lru_cache(maxsize=4096)
+def _numbered(role: str) -> tuple[str, int] | None:
+    match = NUMBERED_ROLE.fullmatch(role)
+    return (match[1], int(match[2])) if match else None
+
+
 class Ranker:
     """Proposes and scores the edits of one graph."""
 
     def __init__(self, rules: RuleSet, view: View, model: GraphScorer | None) -> None:
-        self._rules, self._view, self.model = rules, view, model
+        self._view, self.model = view, model
         self._known = rules.derived(Vocabulary)
-        self._mixtures = rules.derived(_mixtures)
+        habits = self._known.habits_for(view)
+        self._usual = Memo[tuple[int, int], dict[str, float]](lambda e: habits.between(view, *e))
+        self._roles = habits.roles | self._known.roles
 
     def edge_changes(self, edge: int) -> Iterator[Change]:
         """Yield other roles for an edge; in an AMR also its reverse, and variables for a word."""
         view = self._view
         source, old, target = view.edges[edge]
-        roles = dict(self._known.roles)
-        if not self._rules.habits:
-            roles |= dict.fromkeys(role for _, role, _ in view.edges[:200] if role)
+        if not old:
+            return
+        roles = self._roles | dict.fromkeys(role for _, role, _ in view.edges[:_MOST_LOOKED_AT])
         if source != ABOVE:
             roles |= dict.fromkeys(view.frames.get(view.labels[source], ()))
-            for sibling in view.around[1][source][:50]:
-                if match := NUMBERED_ROLE.fullmatch(view.edges[sibling][1]):
-                    numbers = max(0, int(match[2]) - 1), int(match[2]) + 1
-                    roles |= dict.fromkeys(f"{match[1]}{number}" for number in numbers)
-        if old:
-            yield from (Change(edge, (source, role, target)) for role in roles if role != old)
-        if view.graph.framework != "amr" or not old or source == target:
+            for _, stem, number in self._numbered_siblings(source):
+                roles |= dict.fromkeys([f"{stem}{max(1, number - 1)}", f"{stem}{number + 1}"])
+        yield from (Change(edge, (source, role, target)) for role in roles if role not in (old, ""))
+        if view.graph.framework != "amr" or source == target:
             return
         if target not in view.graph.constants:
-            misspelt = () if old in self._known.roles else roles
-            for role in dict.fromkeys([old, *(r for r in misspelt if _likeness(old, f"{r}-of"))]):
+            misspelled = () if self._is_known(old) else roles
+            for role in [old, *(r for r in misspelled if _likeness(old, f"{r}-of"))]:
                 if is_inverse(f"{role[1:]}-of") and not role.endswith("-of"):
                     yield Change(edge, (target, role, source))
         elif view.labels[target][:1].isalpha():
-            variables = [
-                n for n in view.nodes[:200] if n != source and n not in view.graph.constants
-            ]
-            yield from (Change(edge, (source, old, node)) for node in variables)
+            variables = (n for n in view.nodes if n != source and n not in view.graph.constants)
+            yield from (Change(edge, (source, old, n)) for n in islice(variables, _MOST_LOOKED_AT))
 
     def label_changes(self, node: int, rules: Iterable[str]) -> Iterator[Change]:
         """Yield the labels that the rules name, those like the node's, and a word in quotes."""
         old = self._view.labels[node]
-        labels = [label for rule in rules for label in self._known.labels_of.get(rule, ())]
+        labels = [label for rule in rules for label in self._known.labels_of[rule]]
         if node in self._view.graph.constants:
-            labels = [label for label in labels if _likeness(old, label) or not label.isalpha()]
+            labels = [label for label in labels if label in "-+" or _likeness(old, label)]
             labels.append(old[1:-1] if old.startswith('"') else f'"{old}"')
         else:
             labels = [label for label in labels if label[:1].isalpha()] + self._known.alike[old]
@@ -128,21 +91,7 @@ class Ranker:
 
     def ranked(self, changes: Iterable[Change]) -> list[Change]:
         """Sort changes, the likeliest first, without a model."""
-        usual: Memo[tuple[int, int], dict[str, float]] = Memo(lambda ends: self._usual(*ends))
-
-        def odds(edge: RoleEdge) -> float:
-            return math.log(usual[edge[0], edge[2]].get(edge[1], 0) + _UNUSUAL)
-
-        def score(change: Change) -> float:
-            place, new = change
-            if isinstance(new, str):
-                return self._slip(change)
-            old = self._view.edges[place]
-            # A word that names no variable says nothing of the node that was meant.
-            is_retargeted = new[0] == old[0] and new[2] != old[2]
-            return self._slip(change) + odds(new) - (0 if is_retargeted else odds(old))
-
-        return sorted(changes, key=score, reverse=True)
+        return sorted(changes, key=lambda c: self._gain(c) + self._slip(c), reverse=True)
 
     def by_model(self, changes: Sequence[Change]) -> float:
         """Score changes with the model."""
@@ -151,72 +100,59 @@ class Ranker:
             graph = self._view.to_graph()
         return self.model.log_probability(graph) + sum(map(self._slip, changes))
 
+    def _gain(self, change: Change) -> float:
+        if isinstance(change.new, str):
+            return 0.0
+        old, new = self._view.edges[change.place], change.new
+        odds = self._usual[new[0], new[2]].get(new[1], 0) + _UNUSUAL
+        # A word that is no variable makes any role look wrong, which is no point for a new target.
+        if not _is_retargeting(old, new):
+            odds /= self._usual[old[0], old[2]].get(old[1], 0) + _UNUSUAL
+        return math.log(odds)
+
     def _slip(self, change: Change) -> float:
         """Return the log odds that someone who meant the new form wrote the old."""
         view, (place, new) = self._view, change
         if isinstance(new, str):
             label = view.labels[place]
-            is_known = label in self._known.labels or _word(label) == _word(new)
-            is_quoting = label.strip('"') == new.strip('"')
-            spelling = 0 if is_known or is_quoting else _MISSPELLING * _likeness(label, new)
-            return _RELABELLING + spelling / 2
-        source, role, target = view.edges[place]
-        if new[0] == source and new[2] != target:
-            written, name = view.labels[target], view.name(new[2])
-            alike = max(_likeness(written, name), _likeness(written, view.labels[new[2]]))
-            return _MISSPELLING * alike + 3 * (written[0] == name[:1])
-        score = _TURNING if new[0] != source else 0.0
-        if (
-            role not in self._known.roles
-            and role.partition(":")[2].partition(":")[0] not in self._stems
-        ):
-            score += _MISSPELLING * _likeness(role, new[1] + "-of" * (new[0] != source))
-        return score + _OUT_OF_ORDER * self._is_out_of_order(place, new)
+            is_word = label in self._known.labels or without_sense(label) == without_sense(new)
+            is_spelling = not is_word and new != f'"{label}"'
+            return _MISLABELLED + (_MISSPELLED * _likeness(label, new) if is_spelling else 0)
+        old = source, role, target = view.edges[place]
+        if _is_retargeting(old, new):
+            written, names = view.labels[target], (view.name(new[2]), view.labels[new[2]])
+            alike = max(_likeness(written, name) for name in names)
+            return _MISSPELLED * (alike + (written[0] == names[0][:1]) / 3)
+        is_turned = new[0] != source
+        score = _TURNED * is_turned
+        if not self._is_known(role):
+            score += _MISSPELLED * _likeness(role, new[1] + "-of" * is_turned)
+        if not is_turned and (meant := _numbered(new[1])):
+            score += _MISNUMBERED * role.startswith(meant[0])
+            score += _OUT_OF_ORDER * self._is_out_of_order(place, *meant)
+        return score
 
-    @property
-    def _stems(self) -> frozenset[str]:
-        return self._rules.derived(_stems)
+    def _is_known(self, role: str) -> bool:
+        """A subtype, or a number, is not a matter of spelling."""
+        stem = _numbered(role)
+        return (f"{stem[0]}1" if stem else ":".join(role.split(":")[:2])) in self._roles
 
-    def _is_out_of_order(self, edge: int, new: RoleEdge) -> bool:
+    def _numbered_siblings(self, source: int) -> Iterator[tuple[int, str, int]]:
+        for edge in self._view.around[1][source][:_MOST_LOOKED_AT]:
+            if numbered := _numbered(self._view.edges[edge][1]):
+                yield edge, *numbered
+
+    def _is_out_of_order(self, edge: int, stem: str, number: int) -> bool:
         """Numbered roles are mostly written in rising order."""
-        view, own = self._view, NUMBERED_ROLE.fullmatch(new[1])
-        if own is None or view.is_inverted(edge) or new[0] != view.edges[edge][0]:
-            return False
-        for sibling in view.around[1][new[0]][:50]:
-            other = NUMBERED_ROLE.fullmatch(view.edges[sibling][1])
-            if other and other[1] == own[1] and sibling != edge and not view.is_inverted(sibling):
-                if (int(other[2]) < int(own[2])) != (sibling < edge):
-                    return True
-        return False
-
-    def _usual(self, source: int, target: int) -> dict[str, float]:
-        if source == ABOVE:
-            return {":root": 1.0}
-        view, side = self._view, "before" if target < source else "after"
-        fitting = tuple(
-            number
-            for number, habit in enumerate(self._rules.habits)
-            if habit.side in (None, side)
-            and habit.target.holds(view, target) is True
-            and habit.source.holds(view, source) is True
+        view = self._view
+        return any(
+            other_stem == stem
+            and other != edge
+            and (other_number < number) != (other < edge)
+            and not (view.is_inverted(other) or view.is_inverted(edge))
+            for other, other_stem, other_number in self._numbered_siblings(view.edges[edge][0])
         )
-        return self._mixtures[fitting]
 
 
-def _stems(rules: RuleSet) -> frozenset[str]:
-    return frozenset(role[1:] for role in rules.derived(Vocabulary).roles)
-
-
-def _mixtures(rules: RuleSet) -> Memo[tuple[int, ...], dict[str, float]]:
-    """Map the habits that fit an edge to a probability for each role, by Zipf's law in each."""
-
-    def mixed(fitting: tuple[int, ...]) -> dict[str, float]:
-        usual: dict[str, float] = {}
-        for position, number in enumerate(fitting):
-            roles = rules.habits[number].roles
-            share = _LEFT_TO_LATER_HABITS**position / sum(1 / n for n in range(1, len(roles) + 1))
-            for rank, role in enumerate(roles, 1):
-                usual[role] = usual.get(role, 0) + share / rank
-        return usual
-
-    return Memo(mixed, 1000)
+def _is_retargeting(old: RoleEdge, new: RoleEdge) -> bool:
+    return new[0] == old[0] and new[2] != old[2]

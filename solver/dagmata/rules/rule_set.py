@@ -90,6 +90,7 @@ class Habit(NamedTuple):
     target: NodeTest
     side: str | None
     roles: tuple[str, ...]
+    framework: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ class Screen:
         tests = dict.fromkeys(t for ts in own.values() for t in ts)
         values = [test for test in tests if isinstance(test, HasValue)]
         edges = [test for test in tests if isinstance(test, HasEdges)]
-        self._bits: dict[NodeTest, int] = {t: 1 << n for n, t in enumerate([*edges, *values])}
+        self._bits = {test: 1 << n for n, test in enumerate([*edges, *values])}
         self._several = len(self._bits)
         """How far the bit for several edges lies above the bit for one."""
         self._by_value = {

@@ -90,7 +90,7 @@ class View:
 
     def far_end(self, edge: int, outward: bool) -> int:
         """Return an edge's target, or its source."""
-        return self.edges[edge][2 if outward else 0]
+        return self.edges[edge][2] if outward else self.edges[edge][0]
 
     def value(self, node: int, field: str) -> str | None:
         """Return a node's label or an attribute, or ``yes`` for a mark that it has."""

@@ -78,7 +78,7 @@ def _edge(view: View, edge: int, outward: bool) -> str:
 
 
 def _fault(view: View, breach: Breach, sorts: Sequence[str]) -> str:
-    rule, node, (_, flaw, group, edges, excess) = breach
+    rule, node, (_, flaw, group, edges, _) = breach
     who, test = _node(view, node), rule.edges
     if flaw is Flaw.NODE or test is None:
         assert rule.must is not None
@@ -106,7 +106,7 @@ def _fault(view: View, breach: Breach, sorts: Sequence[str]) -> str:
         case Flaw.GAP:
             return f"{who} has {listed}, but no {roles}"
         case Flaw.MANY:
-            return f"{who} has {listed}: {excess:,} too many"
+            return f"{who} has {listed}, but may have only {test.most:,}"
     wanted = _selection(test, roles, sorts)
     if edges:
         return f"{who} has only {listed}, but needs {test.least:,} of {wanted}"
