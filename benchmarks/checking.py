@@ -31,6 +31,7 @@ UDVALIDATE = "udvalidate", "--lang", "ud", "--level", "3", "--max-err", "0"
 def output_of(*command):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     assert done.returncode in (0, 1), done.stderr
+    assert "Traceback" not in done.stderr, done.stderr[-2000:]
     return done.stdout + done.stderr
 
 
@@ -50,7 +51,7 @@ def agreement(arguments, folder):
         share = 1 - len(ours ^ theirs) / (len(results) * len(rules.names))
         counts = map(len, (results, ours & theirs, ours - theirs, theirs - ours))
         print_row(treebank.name, *counts, f"{share:.3%}")
-        for pair in sorted(ours ^ theirs):
+        for pair in sorted(ours ^ theirs)[:20]:
             print(*pair, "only ours" if pair in ours else "only theirs", file=sys.stderr)
 
 

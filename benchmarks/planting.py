@@ -58,6 +58,8 @@ def with_errors(treebank: str, chance: random.Random, share: float = 1.0) -> str
             word[column] = chance.choice(everyone)[column]
         else:
             word[column] = chance.choice(relations if column == _DEPREL else TAGS)
+        if word[_HEAD] == "0" and word[_DEPREL].startswith(("orphan", "flat:foreign")):
+            word[_DEPREL] = "dep"  # udtools 0.2.9 ends in a KeyError on such a root.
     return "".join("\n".join(map("\t".join, rows)) + "\n\n" for rows in sentences)
 
 

@@ -18,8 +18,8 @@ from dagmata.rules.view import ABOVE, Change, RoleEdge, View
 from dagmata.rules.vocabulary import Vocabulary, without_sense
 from dagmata.runs.index import Memo
 
-_UNUSUAL = 1e-4
-"""The probability of a role that no habit names."""
+_UNUSUAL, _DEFINED = 1e-4, 0.05
+"""The least probability of any role, and of one that the node's frame defines."""
 _NEAR = 0.6
 """The share of letters in common below which two spellings are not alike."""
 _MOST_LOOKED_AT = 100
@@ -28,6 +28,8 @@ _MOST_LOOKED_AT = 100
 _MISSPELLED = 12.0
 _MISNUMBERED = 1.0
 _OUT_OF_ORDER = -1.5
+_INVERTED = -1.5
+"""Writing a role that is no argument backwards, as in ``:time-of``."""
 _TURNED = -2.5
 _MISLABELLED = -3.0
 
@@ -104,11 +106,13 @@ class Ranker:
         if isinstance(change.new, str):
             return 0.0
         old, new = self._view.edges[change.place], change.new
-        odds = self._usual[new[0], new[2]].get(new[1], 0) + _UNUSUAL
         # A word that is no variable makes any role look wrong, which is no point for a new target.
-        if not _is_retargeting(old, new):
-            odds /= self._usual[old[0], old[2]].get(old[1], 0) + _UNUSUAL
-        return math.log(odds)
+        return math.log(self._chance(new) / (1 if _is_retargeting(old, new) else self._chance(old)))
+
+    def _chance(self, edge: RoleEdge) -> float:
+        source, role, target = edge
+        is_defined = source != ABOVE and role in self._view.frames.get(self._view.labels[source], ())
+        return self._usual[source, target].get(role, 0) + (_DEFINED if is_defined else _UNUSUAL)
 
     def _slip(self, change: Change) -> float:
         """Return the log odds that someone who meant the new form wrote the old."""
@@ -127,6 +131,8 @@ class Ranker:
         score = _TURNED * is_turned
         if not self._is_known(role):
             score += _MISSPELLED * _likeness(role, new[1] + "-of" * is_turned)
+        if view.is_inverted(place) != is_turned and not _numbered(new[1]):
+            score += _INVERTED
         if not is_turned and (meant := _numbered(new[1])):
             score += _MISNUMBERED * role.startswith(meant[0])
             score += _OUT_OF_ORDER * self._is_out_of_order(place, *meant)

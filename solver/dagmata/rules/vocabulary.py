@@ -8,7 +8,7 @@ from dagmata.rules.rule_set import Habit, RuleSet
 from dagmata.rules.view import ABOVE, View
 from dagmata.runs.index import Memo
 
-_LEFT_TO_LATER_HABITS = 0.15
+_LEFT_TO_LATER_HABITS = 0.25
 _MOST_ALIKE = 12
 
 
