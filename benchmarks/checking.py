@@ -73,7 +73,10 @@ def repairs(arguments, _):
             wrong, node, gold = planting.with_wrong_role(graph, way, chance)
             planted += wrong != graph
             if violations := dagmata.check(rules, wrong, model=model).violations:
-                ends = {wrong.labels[n] if n in wrong.constants else wrong.names[n] for n in wrong.role_ends(node)}
+                ends = {
+                    wrong.labels[n] if n in wrong.constants else wrong.names[n]
+                    for n in wrong.role_ends(node)
+                }
                 right = gold + "-of" * bool(graph.attributes[node].get("inverted"))
                 edits = [repair.edits[0] for repair in violations[0].repairs]
                 ranks.append([e.new == right and set(e.nodes) == ends for e in edits])
@@ -106,7 +109,10 @@ def speed(arguments, folder):
 
     graphs = list(dagmata.read_graphs(bank))
     longest = sorted(graphs, key=lambda graph: -len(graph.labels))[:200]
-    for title, some in ("the bank", graphs), ("1,000 long graphs", list(islice(cycle(longest), 1000))):
+    for title, some in (
+        ("the bank", graphs),
+        ("1,000 long graphs", list(islice(cycle(longest), 1000))),
+    ):
         amr, toml, data, shacl = (folder / n for n in ("b.amr", "r.toml", "b.nt", "s.ttl"))
         dagmata.write_graphs(some, amr)
         toml.write_text(shapes.as_toml())
@@ -116,7 +122,9 @@ def speed(arguments, folder):
         lines = output_of(*check, toml, amr, "--json").splitlines()
         count = sum(len(json.loads(line)["violations"]) for line in lines)
         assert count == output_of(*pyshacl).count("Constraint Violation in"), "they disagree"
-        side_by_side(f"15 rules on {title}, {count} violations; pySHACL", (*check, toml, amr), pyshacl)
+        side_by_side(
+            f"15 rules on {title}, {count} violations; pySHACL", (*check, toml, amr), pyshacl
+        )
 
     dagmata.write_graphs(graphs[:1000], amr)
     with_frames = *check, "amr", amr, "--frames", arguments.frames

@@ -38,13 +38,17 @@ def with_wrong_role(graph, way, chance):
         attributes[target]["deprel"] = labels[node][1:]
     details = ("tops", "constants", "role_nodes", "framework", "metadata", "lines")
     kept = {name: getattr(graph, name) for name in details}
-    planted = dagmata.Graph(labels, graph.edges, graph.id, graph.names, attributes=attributes, **kept)
+    planted = dagmata.Graph(
+        labels, graph.edges, graph.id, graph.names, attributes=attributes, **kept
+    )
     return planted, node, graph.labels[node]
 
 
 def with_errors(treebank: str, chance: random.Random, share: float = 1.0) -> str:
     """Give sentences of CoNLL-U one wrong relation, tag, head or set of features each."""
-    sentences = [[line.split("\t") for line in s.split("\n")] for s in treebank.strip().split("\n\n")]
+    sentences = [
+        [line.split("\t") for line in s.split("\n")] for s in treebank.strip().split("\n\n")
+    ]
     words_of = [[row for row in rows if row[0].isdecimal()] for rows in sentences]
     everyone = [row[:] for words in words_of for row in words]
     relations = sorted({row[_DEPREL] for row in everyone})

@@ -29,7 +29,9 @@ def as_shacl():
     shapes = ["@prefix sh: <http://www.w3.org/ns/shacl#> ."]
     for number, (concept, role, _, asked) in enumerate(CONSTRAINTS):
         path = f"<urn:role:{role}>"
-        target = f"sh:targetClass <urn:concept:{concept}>" if concept else f"sh:targetSubjectsOf {path}"
+        target = (
+            f"sh:targetClass <urn:concept:{concept}>" if concept else f"sh:targetSubjectsOf {path}"
+        )
         shapes.append(f"<urn:r{number}> a sh:PropertyShape; {target}; sh:path {path}; {asked} .")
     return "\n".join(shapes)
 

@@ -17,7 +17,9 @@ class Reading:
 
     def __init__(self, graph, sorts):
         self.graph, self.sorts = graph, sorts
-        self.arcs = [(a.source, f":{a.role}" if a.role else "", a.target) for a in arcs_of(graph)[1]]
+        self.arcs = [
+            (a.source, f":{a.role}" if a.role else "", a.target) for a in arcs_of(graph)[1]
+        ]
 
     def is_of(self, node, kind):
         graph = self.graph

@@ -55,7 +55,7 @@ def role_graphs(draw, bare=True):
         LinkedGraph(draw(several(LABELS, size)), [f"n{node}" for node in range(size)], links),
         tops=[0],
         constants=[node for node in range(size) if not shape.outgoing[node] and one_in(draw, 3)],
-        attributes=lemmas + [{}] * sum(role is not None for _, role, _ in links),
+        attributes=dict(enumerate(lemmas)),
     )
 
 
@@ -68,7 +68,11 @@ def rule_documents(draw, sorts=True, labels_only=False, most_rules=3):
         return draw(st.sampled_from(choices))
 
     def kind(depth):
-        simple = ["label", *["sort"] * len(declared), *["constant", "top", "lemma"] * (not labels_only)]
+        simple = [
+            "label",
+            *["sort"] * len(declared),
+            *["constant", "top", "lemma"] * (not labels_only),
+        ]
         key = pick(*simple, *["not", "any", "all", "edges", "edges"] * (depth > 0))
         if key == "edges":
             return edges(depth - 1, pick(True, False))

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from dagmata.core.errors import InputError
@@ -38,8 +39,7 @@ def load_rules(
     # What is usual in AMR or UD ranks the repairs of any rules on such graphs.
     for name in () if str(rules) in SHIPPED else SHIPPED:
         if found.framework in (None, name):
-            usual = (habit._replace(framework=name) for habit in _rule_file(name)[0].habits)
-            found = replace(found, habits=(*found.habits, *usual))
+            found = replace(found, habits=(*found.habits, *_shipped_habits(name)))
     if frames is not None:
         from dagmata.formats.propbank import read_frames
 
@@ -52,6 +52,11 @@ def load_rules(
 def names_rules(path: FilePath) -> bool:
     """Tell whether a name is that of a rule set that ships, or of a file of rules."""
     return str(path) in SHIPPED or format_suffix(path) == ".toml"
+
+
+@cache
+def _shipped_habits(name: str) -> list[Habit]:
+    return [habit._replace(framework=name) for habit in _rule_file(name)[0].habits]
 
 
 def _automaton(path: FilePath) -> RuleSet | None:

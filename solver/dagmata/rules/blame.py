@@ -17,7 +17,7 @@ from dagmata.rules.repairs import MOST_EDGES, Changes, Mend, best_repairs
 from dagmata.rules.results import GraphScorer, Repair, Violation
 from dagmata.rules.rule_set import RuleSet
 from dagmata.rules.view import Change, View
-from dagmata.runs.conflicts import _relaxable
+from dagmata.runs.conflicts import relaxable
 from dagmata.runs.encoding import clause_limit, to_cnf
 from dagmata.runs.engines import Engine, first_run
 from dagmata.runs.explain import Cause, Explanation
@@ -56,6 +56,7 @@ def blamed(
     mender = _NodeMender(query, propagator, Ranker(rules, view, model), view, culprits, is_ordered)
     for node in culprits:
         violation = _violation(view, propagator, node)
+        budget.spend(0)  # Out of time, the violation would lack its transition's name.
         if violation.rule in in_force:
             yield violation, partial(mender.repairs, node)
 
@@ -74,16 +75,17 @@ def _faults_of_shape(query: Query) -> Iterator[Explanation]:
         yield Explanation(graph, Cause.DISCONNECTED)
 
 
-def _guarded(query: Query, nodes: Collection[int], is_ordered: bool, budget: Budget) -> RunFormula:
-    problem = _relaxable(query, Propagator(query, budget), nodes, budget)
+def _guarded(query: Query, is_ordered: bool, budget: Budget) -> RunFormula:
+    propagator = Propagator(query, budget)
+    problem = relaxable(propagator, range(len(query.graph.labels)))
     if is_ordered:
-        return to_cnf(query, problem, budget, guarded=True)
+        return to_cnf(propagator, problem, guarded=True)
     return RunFormula(problem, guarded=True, tick=clause_limit(budget))
 
 
 def _has_run(query: Query, required: Collection[int], is_ordered: bool, budget: Budget) -> bool:
     """Tell whether some states suit the required nodes."""
-    encoding = _guarded(query, range(len(query.graph.labels)), is_ordered, budget)
+    encoding = _guarded(query, is_ordered, budget)
     budget.spend(len(encoding.formula.clauses) // 4)
     with SatSolver(encoding.formula, budget) as solver:
         return solver.solve([encoding.guards[node] for node in required])
@@ -95,7 +97,7 @@ def _fewest_culprits(query: Query, is_ordered: bool, budget: Budget) -> list[int
     graph = query.graph
     if not graph.labels:
         return []
-    encoding = _guarded(query, range(len(graph.labels)), is_ordered, budget)
+    encoding = _guarded(query, is_ordered, budget)
     # Among the smallest sets, take one with few role nodes: the node above a role tells more.
     unit = len(graph.labels) + 1
     costs = {guard: unit + (node in graph.role_nodes) for node, guard in encoding.guards.items()}

@@ -97,16 +97,21 @@ def check_all(
         yield result
 
 
+def is_for(rules: RuleSet, graph: Graph) -> bool:
+    """Tell whether the rules suit a graph's framework, as they do if either names none."""
+    return not (rules.framework and graph.framework) or graph.framework.lower() == rules.framework
+
+
 def require_fitting(
     rules: RuleSet, graph: Graph | None = None, roots: Roots | str | None = None
 ) -> None:
     """Refuse a graph of another framework than the rules are for, and a root mode for rules."""
     if roots is not None and rules.automaton is None:
         raise InputError("--roots is for an automaton, not for rules")
-    held = graph and graph.framework and graph.framework.lower()
-    if graph and held and rules.framework and held != rules.framework:
+    if graph is not None and not is_for(rules, graph):
+        held, own = str(graph.framework).lower(), str(rules.framework)
         advice = f"; try `dagmata check {held}`" if held in ("amr", "ud") else ""
-        cause = f"the rules of {rules.source} are for {rules.framework.upper()}, "
+        cause = f"the rules of {rules.source} are for {own.upper()}, "
         raise InputError(f"{cause}but this is {held.upper()}{advice}", graph.source, graph.line)
 
 

@@ -27,6 +27,7 @@ _MOST_LOOKED_AT = 100
 # The log odds of slips, against choosing just any wrong role.
 _MISSPELLED = 12.0
 _MISNUMBERED = 1.0
+_WRONG_SENSE = -0.7
 _OUT_OF_ORDER = -1.5
 _INVERTED = -1.5
 """Writing a role that is no argument backwards, as in ``:time-of``."""
@@ -111,7 +112,9 @@ class Ranker:
 
     def _chance(self, edge: RoleEdge) -> float:
         source, role, target = edge
-        is_defined = source != ABOVE and role in self._view.frames.get(self._view.labels[source], ())
+        is_defined = source != ABOVE and role in self._view.frames.get(
+            self._view.labels[source], ()
+        )
         return self._usual[source, target].get(role, 0) + (_DEFINED if is_defined else _UNUSUAL)
 
     def _slip(self, change: Change) -> float:
@@ -119,9 +122,13 @@ class Ranker:
         view, (place, new) = self._view, change
         if isinstance(new, str):
             label = view.labels[place]
-            is_word = label in self._known.labels or without_sense(label) == without_sense(new)
-            is_spelling = not is_word and new != f'"{label}"'
-            return _MISLABELLED + (_MISSPELLED * _likeness(label, new) if is_spelling else 0)
+            if without_sense(label) == without_sense(new):
+                return _WRONG_SENSE
+            # A bare word in small letters is likelier a variable than a text that lost its quotes.
+            is_word = label in self._known.labels or (new == f'"{label}"' and label.islower())
+            return _MISLABELLED + (
+                0 if is_word else _MISSPELLED * _likeness(label.strip('"'), new.strip('"'))
+            )
         old = source, role, target = view.edges[place]
         if _is_retargeting(old, new):
             written, names = view.labels[target], (view.name(new[2]), view.labels[new[2]])

@@ -14,13 +14,17 @@ from dagmata.rules.sorts import can_be_sorted
 from dagmata.rules.view import ABOVE, Change, View
 
 Changes = tuple[Change, ...]
+Try = tuple[Changes, int]
+"""Changes, and how much of the violation was left before the last of them."""
 Mend = Callable[[int, Budget], tuple[Repair, ...]]
 """What finds up to so many repairs of one violation."""
 
 MOST_EDITS = 4
 MOST_EDGES = 12
 """The edges at one violation whose roles are tried."""
-_MOST_FOR_A_MODEL = 60
+_MOST_FOR_A_MODEL = 200
+_NODES_FOR_A_MODEL = 20_000
+"""A model scores that many repairs, or fewer of a large graph."""
 _STEPS_TO_SCORE_A_NODE = 2
 
 
@@ -39,12 +43,14 @@ def best_repairs(
     break something else. Only changes that lessen it are extended.
     """
     ranked = ranker.ranked(candidates)
-    wanted = max(number, _MOST_FOR_A_MODEL) if ranker.model else number
-    partial: list[tuple[Changes, int]] = [((), excess)]
+    affordable = min(_MOST_FOR_A_MODEL, _NODES_FOR_A_MODEL // len(view.labels))
+    wanted = number if ranker.model is None else max(number, affordable)
+    partial: list[Try] = [((), excess)]
     found: list[Changes] = []
     for _ in range(MOST_EDITS):
         starts, partial = partial, []
-        for changes, before in _extensions(starts, ranked):
+        tries = _extensions(starts, ranked)
+        for changes, before in _varied(tries, found) if ranker.model is None else tries:
             budget.spend()
             left = left_after(changes)
             if left == 0:
@@ -55,15 +61,28 @@ def best_repairs(
                 partial.append((changes, left))
         if found:
             break
-    if ranker.model and len(found) > 1:
+    if ranker.model is not None and len(found) > 1:
         budget.spend(_STEPS_TO_SCORE_A_NODE * len(found) * len(view.labels))
         found.sort(key=ranker.by_model, reverse=True)
     return tuple(wording.repair(view, changes) for changes in found[:number])
 
 
+def _varied(tries: Iterator[Try], found: Sequence[Changes]) -> Iterator[Try]:
+    """Put off further labels for a node that has one: they would crowd out the roles."""
+    later = []
+    for changes, left in tries:
+        place, new = changes[-1]
+        relabelled = (c.place for repair in found for c in repair if isinstance(c.new, str))
+        if isinstance(new, str) and place in relabelled:
+            later.append((changes, left))
+        else:
+            yield changes, left
+    yield from later
+
+
 def _extensions(
-    starts: Sequence[tuple[Changes, int]], ranked: Sequence[Change]
-) -> Iterator[tuple[Changes, int]]:
+    starts: Sequence[Try], ranked: Sequence[Change]
+) -> Iterator[Try]:
     seen = set()
     for change in ranked:
         for start, left in starts:
@@ -130,16 +149,16 @@ class RuleMender:
         self, violation: Sequence[Breach], changes: Changes, budget: Budget
     ) -> int | None:
         view, own = self._view, {breach.key for breach in violation}
-        touched = [end for change in changes for end in self._ends(change)]
+        rule, node, demand = violation[0]
+        if demand.truth is False:
+            # Most changes are of no help, which one rule at one node shows.
+            budget.spend(len(view.edges_at(node)))
+            with view.changed(changes):
+                same = [b.demand for b in rule.unmet(view, node) if b.key in own]
+            if any(d.truth is False and d.excess >= demand.excess for d in same):
+                return None
+        nearby = dict.fromkeys(node for change in changes for node in self._affected(change))
         with view.changed(changes):
-            rule, node, demand = violation[0]
-            if demand.truth is False:
-                # Most changes are of no help, which one rule at one node shows.
-                budget.spend(len(view.around[0][node]) + len(view.around[1][node]))
-                same = (b.demand for b in rule.unmet(view, node) if b.key in own)
-                if any(d.truth is False and d.excess >= demand.excess for d in same):
-                    return None
-            nearby = self._within_reach(touched)
             left, open_breaches = 0, [b for b in self._open if b.node not in nearby]
             for breach in self._rules.derived(Screen).breaches_at(view, nearby, budget):
                 if breach.demand.truth is not False:
@@ -151,15 +170,22 @@ class RuleMender:
         to_meet = [b for b in open_breaches if b.key in own or b.key not in self._known]
         return left if can_be_sorted(to_meet, len(self._rules.sorts), budget) else None
 
-    def _ends(self, change: Change) -> list[int]:
-        if isinstance(change.new, str):
-            return [change.place]
-        ends = *self._view.edges[change.place][::2], *change.new[::2]
-        return [end for end in ends if isinstance(end, int) and end != ABOVE]
+    def _affected(self, change: Change) -> Iterator[int]:
+        """Yield the nodes from which a rule can see a change that is about to be made."""
+        view, (place, new) = self._view, change
+        farthest = self._rules.derived(_reach)
+        if isinstance(new, str):
+            yield from self._within(farthest, [place])
+            return
+        source, _, target = view.edges[place]
+        ends = [end for end in (source, target, new[0], new[2]) if end != ABOVE]
+        yield from self._within(farthest - 1, ends)
+        if "deprel" in view.attributes[target]:
+            yield from self._within(farthest, [target])
 
-    def _within_reach(self, nodes: Sequence[int]) -> dict[int, None]:
+    def _within(self, distance: int, nodes: Sequence[int]) -> dict[int, None]:
         view, nearby = self._view, dict.fromkeys(nodes)
-        for _ in range(self._rules.derived(_reach)):
+        for _ in range(distance):
             edges = [view.edges[edge] for node in nearby for edge in view.edges_at(node)]
             nearby |= dict.fromkeys(end for source, _, target in edges for end in (source, target))
         return nearby

@@ -33,7 +33,8 @@ class Vocabulary:
             named.update(t.label for t in rules.automaton.transitions if not t.by_class)
             named.update(x for group in rules.automaton.classes for x in sorted(group.labels))
         roles += (label for label, _ in named.most_common() if label.startswith(":"))
-        self.roles = dict.fromkeys(filter(None, roles))
+        # High numbers are proposed only next to their neighbours.
+        self.roles = dict.fromkeys(role for role in roles if role and not role[-2:].isdecimal())
         self.labels = dict.fromkeys(label for label in named if not label.startswith(":"))
         self.labels |= dict.fromkeys(rules.frames or ())
         self.alike: Memo[str, list[str]] = Memo(self._alike, 1000)

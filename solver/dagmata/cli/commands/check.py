@@ -22,7 +22,7 @@ from dagmata.formats.files import require_writable
 from dagmata.formats.graphs.options import Edges
 from dagmata.formats.kinds import GraphFormat, Kind, identify
 from dagmata.formats.rules import load_rules
-from dagmata.rules.check import DEFAULT_REPAIRS, check, require_fitting
+from dagmata.rules.check import DEFAULT_REPAIRS, check, is_for, require_fitting
 from dagmata.rules.results import CheckResult, GraphScorer
 from dagmata.rules.rule_set import RuleSet
 
@@ -124,23 +124,24 @@ def _checked(rules: RuleSet, graph: Graph, **options: Any) -> CheckResult | Inpu
 def _graphs(
     rules: RuleSet, files: list[Path], reading: graph_input.Graphs
 ) -> Iterator[Graph | InputError]:
-    """Read the files in turn. One that cannot be read, or is of the wrong kind, is one error."""
-    wanted = dict.fromkeys(reading.ids or (), False)
+    """Read the files in turn. Only a file's first graph of a wrong framework is passed on."""
+    wanted, unseen = set(reading.ids or ()), dict.fromkeys(reading.ids or ())
     for file in dict.fromkeys(files):
         try:
             path, _, format = identify(file, Kind.GRAPHS, format=reading.format)
             edges = Edges.BASIC if rules.basic and format == GraphFormat.CONLLU else reading.edges
+            refused = set()
             for item in replace(reading, format=format, edges=edges, ids=None).graphs(path):
-                if isinstance(item, Graph):
-                    if wanted and item.id not in wanted:
-                        continue
-                    if wanted:
-                        wanted[item.id] = True
-                    require_fitting(rules, item)
-                yield item
+                if isinstance(item, InputError):
+                    yield item
+                elif item.framework not in refused and (item.id in wanted or not wanted):
+                    unseen.pop(item.id, None)
+                    if not is_for(rules, item):
+                        refused.add(item.framework)
+                    yield item
         except InputError as error:
             yield error
-    yield from (InputError(f"no graph has the id {name}") for name in wanted if not wanted[name])
+    yield from (InputError(f"no graph has the id {name}") for name in unseen)
 
 
 def _require_replaceable(path: Path, baseline: Path | None) -> None:
