@@ -80,9 +80,7 @@ def _varied(tries: Iterator[Try], found: Sequence[Changes]) -> Iterator[Try]:
     yield from later
 
 
-def _extensions(
-    starts: Sequence[Try], ranked: Sequence[Change]
-) -> Iterator[Try]:
+def _extensions(starts: Sequence[Try], ranked: Sequence[Change]) -> Iterator[Try]:
     seen = set()
     for change in ranked:
         for start, left in starts:

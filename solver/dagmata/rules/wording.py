@@ -121,11 +121,7 @@ def _facts(view: View, node: int, kind: NodeTest) -> Iterator[str]:
             if test.feature and value:
                 value = feature_value(value, test.feature)
             if value and value != view.labels[node]:
-                yield (
-                    f"{test.feature}={clipped(value)}"
-                    if test.feature
-                    else f"{test.field} {clipped(value)}"
-                )
+                yield (f"{test.feature}=" if test.feature else f"{test.field} ") + clipped(value)
 
 
 def _need(view: View, breach: Breach, sorts: Sequence[str]) -> str:
@@ -137,7 +133,9 @@ def _need(view: View, breach: Breach, sorts: Sequence[str]) -> str:
         assert rule.must is not None
         return f"{who} to have {_wanted(rule.must, sorts)}"
     if flaw is Flaw.FAR_END and test.only is not None:
-        return f"the {_edge(view, edges[0], test.outward)} of {who} to have {_wanted(test.only, sorts)}"
+        far, role = view.far_end(edges[0], test.outward), clipped(view.edges[edges[0]][1])
+        place = f"as {role} of {who}" if test.outward else f"with {role} {who}"
+        return f"{_node(view, far)}, {place}, to have {_wanted(test.only, sorts)}"
     roles = clipped(group if isinstance(group, str) else str(test.roles))
     amount = {Flaw.FEW: f"at least {test.least}", Flaw.MANY: f"at most {test.most}", Flaw.GAP: "a"}
     return f"{who} to have {amount.get(flaw, 'no')} {_selection(test, roles, sorts)}"
