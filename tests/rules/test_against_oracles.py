@@ -53,7 +53,7 @@ def test_conflicts_are_minimal_and_account_for_every_failure(document, graph):
     rules = rules_from(document)
     breaches = Screen(rules).breaches(View(graph), Budget())
     undecided = [breach for breach in breaches if breach.demand.truth is not False]
-    conflicts = sort_conflicts(undecided, len(rules.sorts), Budget())
+    conflicts = list(sort_conflicts(undecided, len(rules.sorts), Budget()))
     for conflict in conflicts:
         assert not can_be_sorted(conflict, len(rules.sorts), Budget())
         for fewer in combinations(conflict, len(conflict) - 1):

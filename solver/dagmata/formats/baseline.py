@@ -14,20 +14,20 @@ from dagmata.core.errors import InputError
 from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
 from dagmata.formats.files import FilePath, read_lines, source_name, write_text
-from dagmata.rules.results import CheckResult, Violation
+from dagmata.rules.results import CheckResult
 
 BaselineEntry = tuple[str, str, str]
 _FIELDS = ("graph", "rule", "subject")
 
 
-def baseline_entry(graph: Graph, violation: Violation) -> BaselineEntry:
-    """Identify a violation. A graph goes by its own id, else by its sentence or its labels."""
+def baseline_entries(graph: Graph, result: CheckResult) -> list[BaselineEntry]:
+    """Identify each violation. A graph goes by its own id, else by its sentence or its labels."""
     name = graph.id
     # A graph without an id has its position for one.
-    if name.isdecimal() and not graph.metadata.keys() & {"id", "sent_id"}:
+    if result.violations and name.isdecimal() and not graph.metadata.keys() & {"id", "sent_id"}:
         labels = "\n".join(sorted(graph.labels)).encode(errors="replace")
         name = graph.sentence or sha256(labels).hexdigest()[:16]
-    return name, violation.rule, violation.subject
+    return [(name, violation.rule, violation.subject) for violation in result.violations]
 
 
 def read_baseline(path: FilePath) -> Counter[BaselineEntry]:
@@ -55,8 +55,7 @@ def without_accepted(
 ) -> CheckResult:
     """Drop the violations that are accepted, and use up their entries."""
     new = []
-    for violation in result.violations:
-        entry = baseline_entry(graph, violation)
+    for violation, entry in zip(result.violations, baseline_entries(graph, result), strict=True):
         if accepted[entry]:
             accepted[entry] -= 1
         else:

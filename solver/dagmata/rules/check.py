@@ -20,7 +20,7 @@ from dagmata.rules.screen import Screen
 from dagmata.rules.view import View
 
 DEFAULT_REPAIRS = 3
-_STEPS_TO_REPAIR_ONE, _STEPS_TO_REPAIR_ALL = 100_000, 500_000
+_STEPS_TO_REPAIR_ONE, _STEPS_TO_REPAIR_ALL = 100_000, 300_000
 
 
 def check(

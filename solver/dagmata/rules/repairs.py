@@ -42,6 +42,7 @@ def best_repairs(
     ``left_after`` tells how much of the violation's ``excess`` some changes leave, or None if they
     break something else. Only changes that lessen it are extended.
     """
+    budget.spend(2 * len(candidates))
     ranked = ranker.ranked(candidates)
     affordable = min(_MOST_FOR_A_MODEL, _NODES_FOR_A_MODEL // len(view.labels))
     wanted = number if ranker.model is None else max(number, affordable)
@@ -156,6 +157,7 @@ class RuleMender:
             if any(d.truth is False and d.excess >= demand.excess for d in same):
                 return None
         nearby = dict.fromkeys(node for change in changes for node in self._affected(change))
+        budget.spend(len(nearby) + len(self._open) // 10)
         with view.changed(changes):
             left, open_breaches = 0, [b for b in self._open if b.node not in nearby]
             for breach in self._rules.derived(Screen).breaches_at(view, nearby, budget):

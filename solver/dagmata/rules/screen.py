@@ -79,8 +79,9 @@ class Screen:
                 for edge in edges[node]:
                     bits = matched[view.edges[edge][1]]
                     summary |= bits | (summary & bits) << self._several
-            budget.spend(1 + len(view.around[0][node]) + len(view.around[1][node]))
+            degree = 1 + len(view.around[0][node]) + len(view.around[1][node])
             for rule in self._suspects[summary]:
+                budget.spend(degree)
                 yield from rule.unmet(view, node)
 
     def _passed(self, tests: Sequence[HasValue], value: str) -> int:

@@ -5,7 +5,7 @@ in which a gate's transitions count the true ones among its inputs. So the rules
 multiplied together, and the encoding of runs and its solver serve as they are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from dagmata.core.limits import Budget
 from dagmata.rules.rule_set import Breach
@@ -19,46 +19,69 @@ _NO, _YES = (((state, 1, 1),) for state in (0, 1))
 
 def can_be_sorted(breaches: Sequence[Breach], sorts: int, budget: Budget) -> bool:
     """Tell whether some choice among so many sorts meets all the demands."""
-    return not sort_conflicts(breaches, sorts, budget, explain=False)
+    return next(sort_conflicts(breaches, sorts, budget, minimal=False), None) is None
 
 
 def sort_conflicts(
-    breaches: Sequence[Breach], sorts: int, budget: Budget, explain: bool = True
-) -> list[list[Breach]]:
-    """Return disjoint minimal sets of demands that no sorts meet, without which some sorts do.
+    breaches: Sequence[Breach], sorts: int, budget: Budget, minimal: bool = True
+) -> Iterator[list[Breach]]:
+    """Yield disjoint, ``minimal`` sets of demands that no sorts meet, without which some do."""
+    budget.spend(len(breaches))
+    if not _first_choice_serves(breaches, sorts):
+        for group in _independent_groups(breaches):
+            if not _first_choice_serves(group, sorts):
+                yield from _cores(group, sorts, budget, minimal)
 
-    Without ``explain``, the first set is returned as the solver finds it.
-    """
-    truths = [breach.demand.truth for breach in breaches]
-    budget.spend(len(truths))
-    if _first_choice_serves(truths, sorts):
-        return []
+
+def _independent_groups(breaches: Sequence[Breach]) -> Iterator[list[Breach]]:
+    """Split demands into groups that share no node's sort."""
+    mentioned = [list(_nodes_in(breach.demand.truth)) for breach in breaches]
+    mentioning: dict[int, list[int]] = {}
+    for number, nodes in enumerate(mentioned):
+        for node in nodes:
+            mentioning.setdefault(node, []).append(number)
+    for nodes in mentioned:
+        pending, group = list(nodes), set()
+        for node in pending:
+            for number in set(mentioning.pop(node, ())) - group:
+                group.add(number)
+                pending += mentioned[number]
+        if group:
+            yield [breaches[number] for number in sorted(group)]
+
+
+def _nodes_in(truth: Truth) -> Iterator[int]:
+    if isinstance(truth, SortIn):
+        yield truth.node
+    for term in truth.terms if isinstance(truth, Between) else ():
+        yield from _nodes_in(term)
+
+
+def _cores(
+    breaches: Sequence[Breach], sorts: int, budget: Budget, minimal: bool
+) -> Iterator[list[Breach]]:
     from dagmata.backends.sat import SatSolver
 
     circuit = _Gates(sorts, budget)
-    demands = [circuit.require(truth) for truth in truths]
+    demands = [circuit.require(breach.demand.truth) for breach in breaches]
     problem = RunProblem(circuit.domains, circuit.nodes)
     encoding = RunFormula(problem, guarded=True, tick=clause_limit(budget))
     guarded = {encoding.guards.pop(n): b for n, b in zip(demands, breaches, strict=True)}
     encoding.formula.clauses += [(guard,) for guard in encoding.guards.values()]
-    conflicts = []
     with SatSolver(encoding.formula, budget) as solver:
         while not solver.solve(list(guarded)):
             core = sorted(solver.core())
-            for guard in list(core) if explain else ():
+            for guard in list(core) if minimal else ():
                 rest = [other for other in core if other != guard]
                 budget.spend(len(core))
                 if len(rest) < len(core) and not solver.solve(rest):
                     core = sorted(solver.core())
-            conflicts.append([guarded.pop(guard) for guard in core])
-            if not explain:
-                break
-    return conflicts
+            yield [guarded.pop(guard) for guard in core]
 
 
-def _first_choice_serves(truths: Sequence[Truth], sorts: int) -> bool:
+def _first_choice_serves(breaches: Sequence[Breach], sorts: int) -> bool:
     """Try for each node the first sort that the demands on it alone allow, which is usual."""
-    every = frozenset(range(sorts))
+    every, truths = frozenset(range(sorts)), [breach.demand.truth for breach in breaches]
     allowed: dict[int, frozenset[int]] = {}
     for truth in truths:
         if isinstance(truth, SortIn):

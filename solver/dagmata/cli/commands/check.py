@@ -91,16 +91,16 @@ def command(
         allow_cycles=allow_cycles,
         timeout=timeout,
     )
-    entries = []
+    entries: list[baselines.BaselineEntry] = []
     answer_all = partial(ordered_map, answer, jobs=jobs)
     for graph, result in graph_input.answered(_graphs(rules, files, reading), answer_all, report):
         if isinstance(result, InputError):
             report.bad_item(result)
             continue
         if accept is not None:
-            entries += [baselines.baseline_entry(graph, found) for found in result.violations]
-            accepted.update(entries[len(entries) - len(result.violations) :])
-        new = baselines.without_accepted(graph, result, accepted)
+            entries += (found := baselines.baseline_entries(graph, result))
+            accepted.update(found)
+        new = baselines.without_accepted(graph, result, accepted) if accepted else result
         report.accepted += len(result.violations) - len(new.violations)
         report.add(new)
     if accept is None:
