@@ -41,7 +41,7 @@ def _independent_groups(breaches: Sequence[Breach]) -> Iterator[list[Breach]]:
         for node in nodes:
             mentioning.setdefault(node, []).append(number)
     for nodes in mentioned:
-        pending, group = list(nodes), set()
+        pending, group = list(nodes), set[int]()
         for node in pending:
             for number in set(mentioning.pop(node, ())) - group:
                 group.add(number)
