@@ -43,7 +43,7 @@ def agreement(arguments, folder):
         planted = folder / "planted.conllu"
         text = planting.with_errors(treebank.read_text("utf-8"), random.Random(arguments.seed))
         planted.write_text(text, "utf-8")
-        found = re.findall(r"Sent (\S+?)\]: \[L3 \w+ (\S+?)\]", output_of(*UDVALIDATE, planted))
+        found = re.findall(r"Sent (\S+?)\]: \[L[23] \w+ (\S+?)\]", output_of(*UDVALIDATE, planted))
         theirs = {pair for pair in found if pair[1] in rules.names}
         graphs = dagmata.read_graphs(planted, edges="basic")
         results = list(dagmata.check_all(rules, graphs, repairs=0))

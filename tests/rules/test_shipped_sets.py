@@ -35,6 +35,8 @@ AMR = {
 VERB = "v VERB 0 root"
 SPLIT = "w NOUN 1 obj Typo=Yes"
 UD = {
+    "unknown-upos": ["v VREB 0 root"],
+    "unknown-udeprel": [VERB, "w NOUN 1 nsbj"],
     "0-is-not-root": ["v VERB 0 dep"],
     "root-is-not-0": [VERB, "w VERB 1 root"],
     **{f"rel-upos-{r}": [VERB, f"w PROPN 1 {r}:x"] for r in ("det", "nummod", "advmod", "expl")},

@@ -84,11 +84,9 @@ def _fault(view: View, breach: Breach, sorts: Sequence[str]) -> str:
         assert rule.must is not None
         facts = " and ".join(dict.fromkeys(_facts(view, node, AllOf((rule.node, rule.must)))))
         wanted = "" if rule.message else f", but must have {_wanted(rule.must, sorts)}"
-        return (
-            f"{who} has {facts}{wanted}"
-            if facts
-            else f"{who} must have {_wanted(rule.must, sorts)}"
-        )
+        if facts:
+            return f"{who} has {facts}{wanted}"
+        return f"{who} is not allowed" if rule.message else who + wanted.removeprefix(", but")
     listed = abridged((_edge(view, edge, test.outward) for edge in edges), _MOST_NAMED)
     roles = clipped(group if isinstance(group, str) else str(test.roles))
     match flaw:
