@@ -17,7 +17,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 
 import dagmata
@@ -109,22 +109,19 @@ def speed(arguments, folder):
 
     graphs = list(dagmata.read_graphs(bank))
     longest = sorted(graphs, key=lambda graph: -len(graph.labels))[:200]
-    for title, some in (
-        ("the bank", graphs),
-        ("1,000 long graphs", list(islice(cycle(longest), 1000))),
-    ):
-        amr, toml, data, shacl = (folder / n for n in ("b.amr", "r.toml", "b.nt", "s.ttl"))
+    amr, toml, data, shacl = (folder / name for name in ("b.amr", "r.toml", "b.nt", "s.ttl"))
+    toml.write_text(shapes.as_toml())
+    for size, by_class in product((1000, 5000), (True, False)):
+        some = list(islice(cycle(longest), size))
         dagmata.write_graphs(some, amr)
-        toml.write_text(shapes.as_toml())
-        shacl.write_text(shapes.as_shacl())
-        data.write_text(shapes.as_triples(some), "utf-8")
+        shacl.write_text(shapes.as_shacl(by_class))
+        data.write_text(shapes.as_triples(some, by_class), "utf-8")
         pyshacl = "pyshacl", "-s", shacl, "-df", "nt", data
         lines = output_of(*check, toml, amr, "--json").splitlines()
         count = sum(len(json.loads(line)["violations"]) for line in lines)
         assert count == output_of(*pyshacl).count("Constraint Violation in"), "they disagree"
-        side_by_side(
-            f"15 rules on {title}, {count} violations; pySHACL", (*check, toml, amr), pyshacl
-        )
+        title = f"15 rules, {size:,} graphs; pySHACL, by {'class' if by_class else 'role'}"
+        side_by_side(title, (*check, toml, amr), pyshacl)
 
     dagmata.write_graphs(graphs[:1000], amr)
     with_frames = *check, "amr", amr, "--frames", arguments.frames

@@ -25,18 +25,18 @@ def as_toml():
     )
 
 
-def as_shacl():
+def as_shacl(by_class):
+    """A rule on any node targets the class of all nodes or, faster, only those with the role."""
     shapes = ["@prefix sh: <http://www.w3.org/ns/shacl#> ."]
     for number, (concept, role, _, asked) in enumerate(CONSTRAINTS):
         path = f"<urn:role:{role}>"
-        target = (
-            f"sh:targetClass <urn:concept:{concept}>" if concept else f"sh:targetSubjectsOf {path}"
-        )
+        target = "sh:targetClass <urn:Node>" if by_class else f"sh:targetSubjectsOf {path}"
+        target = f"sh:targetClass <urn:concept:{concept}>" if concept else target
         shapes.append(f"<urn:r{number}> a sh:PropertyShape; {target}; sh:path {path}; {asked} .")
     return "\n".join(shapes)
 
 
-def as_triples(graphs):
+def as_triples(graphs, by_class):
     lines = []
     is_a = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
     for number, graph in enumerate(graphs):
@@ -47,5 +47,6 @@ def as_triples(graphs):
                 terms[node] = json.dumps(graph.labels[node], ensure_ascii=False)
             else:
                 lines.append(f"{terms[node]} {is_a} <urn:concept:{graph.labels[node]}> .\n")
+                lines += [f"{terms[node]} {is_a} <urn:Node> .\n"] * by_class
         lines += (f"{terms[a.source]} <urn:role:{a.role}> {terms[a.target]} .\n" for a in arcs)
     return "".join(lines)

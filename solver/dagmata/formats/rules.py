@@ -36,10 +36,8 @@ def load_rules(
     Both take wildcards.
     """
     found = _automaton(rules) or _rule_file(rules)[0]
-    # What is usual in AMR or UD ranks the repairs of any rules on such graphs.
-    for name in () if str(rules) in SHIPPED else SHIPPED:
-        if found.framework in (None, name):
-            found = replace(found, habits=(*found.habits, *_shipped_habits(name)))
+    if str(rules) not in SHIPPED:
+        found = replace(found, habits_of=_shipped_habits)
     if frames is not None:
         from dagmata.formats.propbank import read_frames
 
@@ -55,8 +53,9 @@ def names_rules(path: FilePath) -> bool:
 
 
 @cache
-def _shipped_habits(name: str) -> list[Habit]:
-    return [habit._replace(framework=name) for habit in _rule_file(name)[0].habits]
+def _shipped_habits(framework: str) -> tuple[Habit, ...]:
+    """What is usual in AMR or UD ranks the repairs of any rules on such graphs."""
+    return _rule_file(framework)[0].habits if framework in SHIPPED else ()
 
 
 def _automaton(path: FilePath) -> RuleSet | None:

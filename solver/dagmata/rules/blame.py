@@ -178,7 +178,7 @@ class _NodeMender:
                 return False
         return True
 
-    def _left_after(self, culprit: int, budget: Budget, changes: Changes) -> int | None:
+    def _left_after(self, culprit: int, budget: Budget, changes: Changes, _: int) -> int | None:
         labels = list(self._query.graph.labels)
         for node, label in map(self._relabelling, changes):
             labels[node] = label

@@ -1,6 +1,7 @@
 """The search for the fewest edits that mend a violation and cause no other."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from dagmata.core.limits import Budget
@@ -32,34 +33,35 @@ def best_repairs(
     view: View,
     ranker: Ranker,
     candidates: Sequence[Change],
-    left_after: Callable[[Changes], int | None],
+    left_after: Callable[[Changes, int], int | None],
     excess: int,
     number: int,
     budget: Budget,
 ) -> tuple[Repair, ...]:
     """Return the likeliest of the shortest repairs, by breadth-first search.
 
-    ``left_after`` tells how much of the violation's ``excess`` some changes leave, or None if they
-    break something else. Only changes that lessen it are extended.
+    ``left_after`` tells how much of the violation's ``excess`` some changes leave. It returns None
+    if they break something else, and may if they leave as much as its second argument. Only changes
+    that lessen the excess are extended.
     """
     budget.spend(2 * len(candidates))
     ranked = ranker.ranked(candidates)
     affordable = min(_MOST_FOR_A_MODEL, _NODES_FOR_A_MODEL // len(view.labels))
     wanted = number if ranker.model is None else max(number, affordable)
-    partial: list[Try] = [((), excess)]
+    promising: list[Try] = [((), excess)]
     found: list[Changes] = []
     for _ in range(MOST_EDITS):
-        starts, partial = partial, []
+        starts, promising = promising, []
         tries = _extensions(starts, ranked)
         for changes, before in _varied(tries, found) if ranker.model is None else tries:
             budget.spend()
-            left = left_after(changes)
+            left = left_after(changes, before if len(promising) < number else 1)
             if left == 0:
                 found.append(changes)
                 if len(found) == wanted:
                     break
-            elif left is not None and left < before and len(partial) < number:
-                partial.append((changes, left))
+            elif left is not None and left < before and len(promising) < number:
+                promising.append((changes, left))
         if found:
             break
     if ranker.model is not None and len(found) > 1:
@@ -116,7 +118,7 @@ class RuleMender:
             self._view,
             self._ranker,
             list(dict.fromkeys(self._candidates(violation))),
-            lambda changes: self._left_after(violation, changes, budget),
+            partial(self._left_after, violation, budget),
             excess,
             number,
             budget,
@@ -145,7 +147,7 @@ class RuleMender:
         return [n for n, edge in enumerate(self._view.edges) if edge[::2] == (ABOVE, node)]
 
     def _left_after(
-        self, violation: Sequence[Breach], changes: Changes, budget: Budget
+        self, violation: Sequence[Breach], budget: Budget, changes: Changes, too_much: int
     ) -> int | None:
         view, own = self._view, {breach.key for breach in violation}
         rule, node, demand = violation[0]
@@ -154,7 +156,7 @@ class RuleMender:
             budget.spend(len(view.edges_at(node)))
             with view.changed(changes):
                 same = [b.demand for b in rule.unmet(view, node) if b.key in own]
-            if any(d.truth is False and d.excess >= demand.excess for d in same):
+            if any(d.truth is False and d.excess >= too_much for d in same):
                 return None
         nearby = dict.fromkeys(node for change in changes for node in self._affected(change))
         budget.spend(len(nearby) + len(self._open) // 10)

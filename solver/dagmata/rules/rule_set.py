@@ -90,7 +90,6 @@ class Habit(NamedTuple):
     target: NodeTest
     side: str | None
     roles: tuple[str, ...]
-    framework: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +105,7 @@ class RuleSet:
     rules: tuple[NodeRule, ...] = field(default=(), repr=False)
     sorts: tuple[str, ...] = field(default=(), repr=False)
     habits: tuple[Habit, ...] = field(default=(), repr=False)
+    habits_of: Callable[[str], Sequence[Habit]] | None = field(default=None, repr=False)
     framework: str | None = field(default=None, repr=False)
     basic: bool = field(default=False, repr=False)
     frames: Frames | None = field(default=None, repr=False)

@@ -1,8 +1,8 @@
 """Finding the few rules that a node may break, so that most nodes cost a few look-ups.
 
 A node is summed up in bits: the tests of labels and attributes that it passes, and the sets of
-roles of which it has one edge, or several. Kleene's three-valued logic on those bits clears most
-rules, and its answers are remembered. A rule that is not cleared is then evaluated in full.
+roles of which it has one edge that can matter, or several. Kleene's three-valued logic on those
+bits clears most rules, and its answers are remembered. Any other rule is evaluated in full.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from dagmata.core.limits import Budget
 from dagmata.dags.labels import composed
 from dagmata.rules.conditions import AllOf, AnyOf, HasEdges, HasValue, NodeTest, Not
 from dagmata.rules.rule_set import Breach, NodeRule, RuleSet
-from dagmata.rules.view import MARKS, View
+from dagmata.rules.view import ABOVE, MARKS, View
 from dagmata.runs.index import Memo
 
 _REMEMBERED = 4096
@@ -24,7 +24,8 @@ class Screen:
     def __init__(self, rules: RuleSet) -> None:
         own = {rule: list(rule.tests(far=False)) for rule in rules.rules}
         tests = dict.fromkeys(t for ts in own.values() for t in ts)
-        values = [test for test in tests if isinstance(test, HasValue)]
+        anywhere = dict.fromkeys(test for rule in rules.rules for test in rule.tests())
+        values = [test for test in anywhere if isinstance(test, HasValue)]
         edges = [test for test in tests if isinstance(test, HasEdges)]
         self._bits = {test: 1 << n for n, test in enumerate([*edges, *values])}
         self._several = len(self._bits)
@@ -38,6 +39,9 @@ class Screen:
             Memo(partial(self._matched, [t for t in edges if t.outward == outward]), _REMEMBERED)
             for outward in (False, True)
         ]
+        self._per_role = sum(self._bits[t] for t in edges if t.each and not t.consecutive)
+        """The tests for which only edges with one role are several."""
+        self._mattering = Memo(partial(self._far_end_matters, edges), _REMEMBERED)
         self._rules = []
         for rule, its_tests in own.items():
             mask = sum({self._bits.get(test, 0) for test in its_tests})
@@ -56,13 +60,18 @@ class Screen:
         for mark in MARKS:
             for node in view.marked(mark) if mark in self._by_value else ():
                 summaries[node] |= self._by_value[mark]["yes"]
-        several = self._several
+        several, per_role, own = self._several, self._per_role, summaries[:]
+        mattering, seen = self._mattering, set()
         for source, role, target in view.edges:
-            if source >= 0:
-                if bits := out_of[role]:
-                    summaries[source] |= bits | (summaries[source] & bits) << several
-                if bits := into[role]:
-                    summaries[target] |= bits | (summaries[target] & bits) << several
+            if source == ABOVE:
+                continue
+            for node, far, bits in (source, target, out_of[role]), (target, source, into[role]):
+                if bits and (bits := bits & mattering[own[far]]):
+                    again = summaries[node] & bits
+                    if bits & per_role:
+                        again &= -1 if (node, role) in seen else ~per_role
+                        seen.add((node, role))
+                    summaries[node] |= bits | again << several
         for node in view.nodes:
             for rule in self._suspects[summaries[node]]:
                 budget.spend()
@@ -91,6 +100,17 @@ class Screen:
     def _matched(self, tests: Sequence[HasEdges], role: str) -> int:
         return sum(self._bits[test] for test in tests if role in test.roles)
 
+    def _far_end_matters(self, tests: Sequence[HasEdges], summary: int) -> int:
+        """Return the tests to which an edge can matter, given the values at its far end."""
+
+        def is_harmless(test: HasEdges) -> bool:
+            if test.to is not None and self._outlook(test.to, summary, False) is False:
+                return True
+            counts = test.least or test.most is not None or test.consecutive
+            return not counts and bool(test.only and self._outlook(test.only, summary, False))
+
+        return sum(self._bits[test] for test in tests if not is_harmless(test))
+
     def _rules_for(self, summary: int) -> list[NodeRule]:
         return [rule for rule, mask, may_break in self._rules if may_break[summary & mask]]
 
@@ -98,18 +118,18 @@ class Screen:
         applies, holds = (self._outlook(test, summary) for test in (rule.node, rule.requirement))
         return applies is not False and holds is not True
 
-    def _outlook(self, test: NodeTest, summary: int) -> bool | None:
+    def _outlook(self, test: NodeTest, summary: int, with_edges: bool = True) -> bool | None:
         match test:
             case HasValue():
                 return bool(summary & self._bits[test])
             case Not():
-                inner = self._outlook(test.part, summary)
+                inner = self._outlook(test.part, summary, with_edges)
                 return None if inner is None else not inner
             case AllOf() | AnyOf():
                 decisive = isinstance(test, AnyOf)
-                parts = [self._outlook(part, summary) for part in test.parts]
+                parts = [self._outlook(part, summary, with_edges) for part in test.parts]
                 return decisive if decisive in parts else None if None in parts else not decisive
-            case HasEdges():
+            case HasEdges() if with_edges:
                 bit = self._bits[test]
                 return _by_count(test, bool(summary & bit), bool(summary >> self._several & bit))
         return None

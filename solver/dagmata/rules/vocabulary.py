@@ -42,17 +42,19 @@ class Vocabulary:
         self._by_start: dict[str, list[str]] = {}
         for label in self.labels:
             self._by_start.setdefault(label[:2], []).append(label)
-        self._habits = {
-            framework: Habits([h for h in rules.habits if h.framework in (None, framework)])
-            for framework in dict.fromkeys([None, *(habit.framework for habit in rules.habits)])
-        }
-        self._framework = rules.framework
+        self._rules = rules
+        self._habits: Memo[str | None, Habits] = Memo(self._habits_in, 100)
 
     def habits_for(self, view: View) -> "Habits":
         """Return the habits of the graph's framework, unless its roles are of its own invention."""
-        habits = self._habits.get(self._framework or view.graph.framework, self._habits[None])
-        is_usual = self._framework or any(role in habits.roles for _, role, _ in view.edges)
+        declared = self._rules.framework
+        habits = self._habits[declared or view.graph.framework]
+        is_usual = declared or any(role in habits.roles for _, role, _ in view.edges)
         return habits if is_usual else self._habits[None]
+
+    def _habits_in(self, framework: str | None) -> "Habits":
+        lend = self._rules.habits_of
+        return Habits([*self._rules.habits, *(lend(framework) if lend and framework else ())])
 
     def _alike(self, label: str) -> list[str]:
         others = self._by_start.get(label[:2], [])
