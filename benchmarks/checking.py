@@ -131,7 +131,7 @@ def speed(arguments, folder):
     for name, file in ("amr", bank), ("ud", treebank):
         larger = folder / f"larger{file.suffix}"
         larger.write_text((file.read_text("utf-8") + "\n") * 10, "utf-8")
-        accept = "--accept", folder / "accepted.jsonl"
+        accept = "--accept", folder / "bank.baseline"
         peaks = (process_cost(*check[1:], name, f, *accept)[1] for f in (file, larger))
         print_row(file.name, *peaks)
 

@@ -67,6 +67,7 @@ from .formats.nltk_trees import from_nltk as from_nltk
 from .formats.nltk_trees import to_nltk as to_nltk
 from .formats.pictures import save_picture as save_picture
 from .formats.pictures import save_plot as save_plot
+from .formats.rules import load_rules as load_rules
 from .formats.tiburon import format_grammar as format_grammar
 from .formats.tiburon import load_grammar as load_grammar
 from .formats.tiburon import parse_grammar as parse_grammar
@@ -136,6 +137,15 @@ from .proofs.whole.feasibility import WholeProof as WholeProof
 from .proofs.whole.trimming import Trimmed as Trimmed
 from .proofs.whole.trimming import trim as trim
 from .proofs.whole.witness_graphs import ExampleGraph as ExampleGraph
+from .rules.automaton import rule_automaton as rule_automaton
+from .rules.check import check as check
+from .rules.check import check_all as check_all
+from .rules.results import CheckResult as CheckResult
+from .rules.results import Edit as Edit
+from .rules.results import GraphScorer as GraphScorer
+from .rules.results import Repair as Repair
+from .rules.results import Violation as Violation
+from .rules.rule_set import RuleSet as RuleSet
 from .runs.coverage import Coverage as Coverage
 from .runs.coverage import coverage as coverage
 from .runs.coverage import trial_coverage as trial_coverage

@@ -79,7 +79,7 @@ def test_a_bad_file_or_graph_hides_nothing(cli):
         (("amrr", "slips.amr"), "did you mean 'amr'"),
         (("slips.amr", "harbour.amr"), "first name the rules"),
         (("amr", "slips.amr", "--id", "x"), "no graph has the id x"),
-        (("amr", "slips.amr", "--accept", "harbour.amr"), "holds something other"),
+        (("amr", "slips.amr", "--accept", "harbour.amr"), "the ending .amr is for graphs"),
         (("amr", "slips.amr", "--baseline", "harbour.amr"), "harbour.amr:1: this is no accepted"),
         (("amr", "slips.amr", "--roots", "single"), "is for an automaton"),
     ],
@@ -99,21 +99,30 @@ def test_running_out_of_time_is_neither_pass_nor_fail(cli):
 
 @pytest.mark.parametrize("header", ["", "# ::id a\n", "# ::snt Hello.\n"])
 def test_accepted_violations_may_move_but_not_multiply(cli, header):
-    assert cli("check", "amr", write("b.amr", header + TWICE), "--accept", "ok.jsonl").status == 0
+    assert (
+        cli("check", "amr", write("b.amr", header + TWICE), "--accept", "ok.baseline").status == 0
+    )
     moved = SOUND + header + TWICE.replace("(b /", "\n(x /")
-    outcome = cli("check", "amr", write("c.amr", moved), "--baseline", "ok.jsonl")
+    outcome = cli("check", "amr", write("c.amr", moved), "--baseline", "ok.baseline")
     assert (outcome.status, outcome.out) == (0, "0 new violations in 2 graphs; 1 accepted before\n")
     for more in header + TWICE, TWICE.replace("girl", "cat"):
         outcome = cli(
-            "check", "amr", write("c.amr", moved + more), "--baseline", "ok.jsonl", "--json"
+            "check", "amr", write("c.amr", moved + more), "--baseline", "ok.baseline", "--json"
         )
         assert [r["verdict"] for r in outcome.records] == ["accepted", "accepted", "rejected"]
         assert outcome.status == 1
 
 
+def test_accepting_replaces_only_accepted_violations(cli):
+    arguments = "check", "amr", "slips.amr", "--accept"
+    assert cli(*arguments, write("notes.txt", "Mine.")).status == 2
+    assert Path("notes.txt").read_text() == "Mine."
+    assert cli(*arguments, "ok.baseline").status == cli(*arguments, "ok.baseline").status == 0
+
+
 def test_nothing_is_accepted_from_a_bank_that_was_not_read_whole(cli):
-    assert cli("check", "amr", "slips.amr", "none.amr", "--accept", "ok.jsonl").status == 2
-    assert not Path("ok.jsonl").exists()
+    assert cli("check", "amr", "slips.amr", "none.amr", "--accept", "ok.baseline").status == 2
+    assert not Path("ok.baseline").exists()
 
 
 def test_an_automaton_shows_every_fault_even_in_a_cycle(cli):
@@ -126,3 +135,16 @@ def test_an_automaton_shows_every_fault_even_in_a_cycle(cli):
     assert record["violations"][1]["repairs"][0]["edits"][0]["new"] == ":ARG1"
     assert len(cli(*arguments, "--allow-cycles").records[0]["violations"]) == 2
     assert cli(*arguments, "--ignore", "once", "--ignore", "cycle").status == 0
+
+
+def test_an_exported_rule_can_be_counted_and_checked_with(cli):
+    export = "export", "house-rules.toml", "-o", "a.dga"
+    assert "name one rule with --rule" in cli(*export).err
+    assert cli(*export, "--rule", "core-once").status == 0
+    records = cli("check", "a.dga", "slips.amr", "--json").records
+    assert [record["id"] for record in records if record["violations"]] == ["slips.1"]
+    assert cli(*export, "--rule", "core-once", "--labels", "see-01 :ARG0").status == 0
+    # With one :ARG0 at each node, a graph with one root is a chain.
+    sizes = "--roots", "single", "--max-nodes", 5, "--max-degree", 3, "--json"
+    counts = {r["nodes"]: int(r["graphs"]) for r in cli("count", "a.dga", *sizes).records}
+    assert {nodes: count for nodes, count in counts.items() if count} == {1: 1, 3: 1, 5: 1}

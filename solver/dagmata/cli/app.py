@@ -25,7 +25,7 @@ from dagmata.core.errors import DagmataError, TooCostlyError
 from dagmata.core.text import one_line
 
 COMMANDS = {
-    "Graphs": ("stats", "convert", "induce", "recognize", "weigh", "encode"),
+    "Graphs": ("check", "stats", "convert", "induce", "recognize", "weigh", "encode"),
     "Languages": ("enumerate", "count", "normalize", "sample", "union", "intersect", "trim"),
     "Proofs": ("prove", "mass", "verify"),
     "Models of trees or graphs": ("train", "score", "inspect", "slips"),

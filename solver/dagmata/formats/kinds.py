@@ -24,6 +24,9 @@ class Kind(StrEnum):
     """The things that a file can hold, as messages call them."""
 
     AUTOMATON = "a DAG automaton"
+    RULES = "rules"
+    FRAMES = "frames"
+    BASELINE = "accepted violations"
     GRAPHS = "graphs"
     TREES = "trees"
     GRAMMAR = "a tree grammar"
@@ -80,6 +83,8 @@ _FILE_TYPES = (
         start=r"roots\s*:\s*\w+\s*(?:#|$)|class\s+\S+\s*:\s*[\[<]"
         r"|(?:[^\s:]++\s*:\s*)?(?:\{(?:[^{}]++|\{[^{}]*+\})*+\}|\([^()]*+\))\s*-[\[<]",
     ),
+    FileType(Kind.RULES, endings=".toml"),
+    FileType(Kind.BASELINE, None, ".baseline", r'\{"graph": ".*", "rule": "'),
     FileType(Kind.CERTIFICATE, start=r'\{\s*"(?:format"\s*:\s*"dagmata-cert|claims"\s*:\s*\[)'),
     FileType(Kind.FORMULA, "dimacs", ".cnf .dimacs .drat", r"p cnf \d|c [^(\n]*+\nc .*+\n[cp] "),
     FileType(Kind.FORMULA, "smtlib", ".smt2 .smt", r"\((?:set-(?:logic|info|option)|declare-\w+) "),
@@ -133,6 +138,8 @@ _CHARACTERS_TO_TELL = 10_000
 
 _USES = {
     Kind.AUTOMATON: "it is for `dagmata recognize`, `weigh`, `prove` and the like",
+    Kind.BASELINE: "they are for `dagmata check --baseline`",
+    Kind.RULES: "they are for `dagmata check`, and `dagmata export` makes an automaton of one",
     Kind.GRAPHS: "`dagmata stats` describes them, `dagmata induce` makes an automaton of them, "
     "and `dagmata train` a model",
     Kind.TREES: "`dagmata stats` describes them, and `dagmata train` makes a model of them",

@@ -164,7 +164,7 @@ class _NodeMender:
         """Check that the culprit and the changed node each fit their own neighbours."""
         graph, propagator = self._query.graph, self._propagator
         changed, label = self._relabelling(change)
-        new = propagator.index._by_label[label, *propagator.signatures[changed].degrees]
+        new = propagator.index.by_label[label, *propagator.signatures[changed].degrees]
         for node in culprit, changed:
             own = new if node == changed else propagator.signatures[node]
             options = own.every

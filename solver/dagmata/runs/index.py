@@ -108,13 +108,13 @@ class Index:
         self.options: Memo[int, NodeOption] = Memo(self._ranges.option, len(self.transitions))
         """Each transition in the one form that formulas, tables and explanations use."""
         self.sides: Memo[tuple[int, ...], tuple[SideIndex, SideIndex, bool]] = Memo(self._sides)
-        self._by_label = Memo(self._signature_of_label)
+        self.by_label = Memo(self._signature_of_label)
         self._by_class = Memo(self._signature)
 
     def signatures(self, graph: Graph) -> list[Signature]:
         """Return each node's signature."""
         keys = zip(graph.labels, map(len, graph.incoming), map(len, graph.outgoing), strict=True)
-        return list(map(self._by_label.__getitem__, keys))
+        return list(map(self.by_label.__getitem__, keys))
 
     def positions_of(self, signature: Signature, alive: int) -> Sequence[int]:
         """Return the transitions in a set of a signature's options."""

@@ -11,14 +11,13 @@ import typer
 
 from dagmata.cli import graph_input, options
 from dagmata.cli.check_report import CheckReport, counted, note_skipped
-from dagmata.cli.guard import Reads
+from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import note
 from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.core.parallel import ordered_map
 from dagmata.dags.graph import Graph
 from dagmata.formats import baseline as baselines
-from dagmata.formats.files import require_writable
 from dagmata.formats.graphs.options import Edges
 from dagmata.formats.kinds import GraphFormat, Kind, identify
 from dagmata.formats.rules import load_rules
@@ -40,7 +39,9 @@ def command(
         typer.Argument(metavar="FILE...", help="Files of graphs, or - for standard input."),
         Reads(Kind.GRAPHS),
     ],
-    frames: Annotated[Path | None, _option("FOLDER", "A copy of PropBank's frames.")] = None,
+    frames: Annotated[
+        Path | None, _option("FOLDER", "A copy of PropBank's frames."), Reads(Kind.FRAMES)
+    ] = None,
     select: Annotated[
         list[str] | None,
         _option("RULE", "Check only this rule, or those that a wildcard matches. Repeatable."),
@@ -55,10 +56,14 @@ def command(
         int, typer.Option(min=0, max=1000, metavar="N", help="Suggest up to N repairs of each.")
     ] = DEFAULT_REPAIRS,
     accept: Annotated[
-        Path | None, _option("FILE", "Write today's violations to this file, and do not fail.")
+        Path | None,
+        _option("FILE", "Write today's violations to this file, and do not fail."),
+        Writes(Kind.BASELINE),
     ] = None,
     baseline: Annotated[
-        Path | None, _option("FILE", "Report only what is not in this file from --accept.")
+        Path | None,
+        _option("FILE", "Report only what is not in this file from --accept."),
+        Reads(Kind.BASELINE),
     ] = None,
     github: Annotated[bool, typer.Option("--github", help="Print GitHub annotations.")] = False,
     roots: options.RootMode = None,
@@ -147,7 +152,6 @@ def _graphs(
 def _require_replaceable(path: Path, baseline: Path | None) -> None:
     if baseline is not None:
         raise InputError("give --accept to write the file, or --baseline to read it, not both")
-    require_writable(path)
     try:
         if path.is_file():
             baselines.read_baseline(path)
