@@ -71,6 +71,19 @@ def test_a_bad_file_or_graph_hides_nothing(cli):
     assert "are for AMR, but this is UD; try `dagmata check ud`" in outcome.err
 
 
+def test_every_graph_of_another_framework_is_counted(cli):
+    outcome = cli("check", "ud", write("b.amr", SOUND * 3))
+    assert outcome.out == "0 violations in 0 graphs; 3 not read\n"
+    assert outcome.err.count("this is AMR") == 1
+
+
+def test_a_rule_that_misses_by_capitals_alone_is_named(cli):
+    rules = write("r.toml", '[rules.a]\nout = ":arg[0-2]"\nmax = 1')
+    outcome = cli("check", rules, write("b.amr", TWICE))
+    assert "the rule a names :arg0, but these graphs write :ARG0" in outcome.err
+    assert not cli("check", rules, write("c.amr", TWICE + "(a / b :arg1 (c / d))")).err
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -52,6 +52,8 @@ DOUBLING = "".join(f'k{n + 1} = {{ any = ["k{n}", "k{n}"] }}\n' for n in range(3
         ("[rules.one]\nout = :a", 2, "this is not TOML"),
         ('extends = "AMR"', 1, "did you mean 'amr'"),
         ("", None, "there is no rule here"),
+        ('[rules.a]\nout = ":ARG0-of"\nmax = 0', 2, 'write in = ":ARG0"'),
+        ('[rules.a]\nmust = { in = ["mod", "ARG*-of"] }', 2, 'write out = ":ARG*"'),
     ],
 )
 def test_a_mistake_is_named(text, line, cause):

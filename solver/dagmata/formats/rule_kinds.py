@@ -1,5 +1,6 @@
 """Kinds of node and conditions on edges, as a rule file writes them."""
 
+from dagmata.dags.roles import is_inverse
 from dagmata.formats.rule_tables import Table
 from dagmata.rules.conditions import (
     AllOf,
@@ -136,6 +137,11 @@ class KindReader:
             for key in (key for key in EDGE_KEYS if key in table):
                 table.fail(key, "this needs `out` or `in`, to say which edges are meant")
             return None
+        for role in self.roles(table, direction):
+            if is_inverse(role.removeprefix(":")):
+                other = "in" if direction == "out" else "out"
+                advice = f'write {other} = "{role.removesuffix("-of")}"'
+                table.fail(direction, f"an edge written {role} counts the other way; {advice}")
         least, most = table.count("min", MAX_COUNT), table.count("max", MAX_COUNT)
         consecutive = bool(table.get("consecutive", bool))
         if least is None and most is None and not consecutive and "only" not in table:

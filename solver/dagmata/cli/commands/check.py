@@ -20,7 +20,8 @@ from dagmata.dags.graph import Graph
 from dagmata.formats import baseline as baselines
 from dagmata.formats.graphs.options import Edges
 from dagmata.formats.kinds import GraphFormat, Kind, identify
-from dagmata.formats.rules import load_rules
+from dagmata.formats.rules import SHIPPED, load_rules
+from dagmata.rules.capitals import Capitals
 from dagmata.rules.check import DEFAULT_REPAIRS, check, is_for, require_fitting
 from dagmata.rules.results import CheckResult, GraphScorer
 from dagmata.rules.rule_set import RuleSet
@@ -97,11 +98,15 @@ def command(
         timeout=timeout,
     )
     entries: list[baselines.BaselineEntry] = []
+    capitals = None if rules_file in SHIPPED else Capitals(rules)
     answer_all = partial(ordered_map, answer, jobs=jobs)
-    for graph, result in graph_input.answered(_graphs(rules, files, reading), answer_all, report):
+    graphs = _graphs(rules, files, reading, report)
+    for graph, result in graph_input.answered(graphs, answer_all, report):
         if isinstance(result, InputError):
             report.bad_item(result)
             continue
+        if capitals:
+            capitals.add(graph)
         if accept is not None:
             entries += (found := baselines.baseline_entries(graph, result))
             accepted.update(found)
@@ -116,6 +121,8 @@ def command(
         baselines.write_baseline(entries, accept)
         note(f"accepted {counted(len(entries), 'violation')}; now check with --baseline {accept}")
     note_skipped(rules.skipped)
+    for rule, named, written in dict.fromkeys(capitals.near_misses() if capitals else ()):
+        note(f"note: the rule {rule} names {named}, but these graphs write {written}")
     report.finish()
 
 
@@ -127,9 +134,9 @@ def _checked(rules: RuleSet, graph: Graph, **options: Any) -> CheckResult | Inpu
 
 
 def _graphs(
-    rules: RuleSet, files: list[Path], reading: graph_input.Graphs
+    rules: RuleSet, files: list[Path], reading: graph_input.Graphs, report: CheckReport
 ) -> Iterator[Graph | InputError]:
-    """Read the files in turn. Only a file's first graph of a wrong framework is passed on."""
+    """Read the files in turn. After a file's first graph of a wrong framework, count the rest."""
     wanted, unseen = set(reading.ids or ()), dict.fromkeys(reading.ids or ())
     for file in dict.fromkeys(files):
         try:
@@ -139,8 +146,11 @@ def _graphs(
             for item in replace(reading, format=format, edges=edges, ids=None).graphs(path):
                 if isinstance(item, InputError):
                     yield item
-                elif item.framework not in refused and (item.id in wanted or not wanted):
+                elif item.id in wanted or not wanted:
                     unseen.pop(item.id, None)
+                    if item.framework in refused:
+                        report.bad_items += 1
+                        continue
                     if not is_for(rules, item):
                         refused.add(item.framework)
                     yield item
