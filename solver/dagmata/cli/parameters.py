@@ -33,8 +33,9 @@ def for_typer(command: Callable[..., None]) -> Callable[..., None]:
         for name, fields in groups.items():
             values[name] = declared[name].annotation(**{key: values.pop(key) for key in fields})
         command(**values)
-        if isinstance(report := values.get("report"), Report):
-            report.finish()
+        for value in values.values():
+            if isinstance(value, Report):
+                value.finish()
 
     guarded.__signature__ = Signature(spread)  # type: ignore[attr-defined]
     guarded.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}

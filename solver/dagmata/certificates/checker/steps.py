@@ -8,7 +8,7 @@ that is still open, or in one that a `Bound` or a `Rank` has closed. The reasons
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TypeVar, assert_never
 
 from dagmata.certificates.checker.faults import Fault, change, require, rule_text
 from dagmata.certificates.data import (
@@ -142,6 +142,8 @@ def _apply(step: Step, case: Case, finite: bool) -> list[Case]:
             for rule in {case.rules[move.rule] for move in case.moves}:
                 excess = scale * (len(rule.inputs + rule.outputs) - 2) + change(rule, states)
                 require(excess < 0 if finite else excess <= 0, f"{rule_text(rule)} adds edges")
+        case _:
+            assert_never(step)
     return []
 
 
