@@ -161,3 +161,15 @@ def test_an_exported_rule_can_be_counted_and_checked_with(cli):
     sizes = "--roots", "single", "--max-nodes", 5, "--max-degree", 3, "--json"
     counts = {r["nodes"]: int(r["graphs"]) for r in cli("count", "a.dga", *sizes).records}
     assert {nodes: count for nodes, count in counts.items() if count} == {1: 1, 3: 1, 5: 1}
+
+
+def test_a_model_of_the_bank_ranks_the_repairs(cli):
+    write("bank.amr", "(s / see-01 :ARG0 (b / boy) :beneficiary (g / girl))\n\n" * 8)
+    assert cli("train", "bank.amr", "-o", "m.model").status == 0
+
+    def first_repair(*options):
+        [record] = cli("check", "amr", write("b.amr", TWICE), "--json", *options).records
+        return record["violations"][0]["repairs"][0]["text"]
+
+    assert first_repair() == "change (s :ARG0 g) to :ARG1"
+    assert first_repair("--model", "m.model") == "change (s :ARG0 g) to :beneficiary"

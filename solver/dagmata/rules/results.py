@@ -1,13 +1,12 @@
 """What a check finds."""
 
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from dagmata.core.results import Membership, Result
 from dagmata.dags.graph import Graph
 
 
-@runtime_checkable
 class GraphScorer(Protocol):
     """What can rank repairs, as a model of graphs does."""
 

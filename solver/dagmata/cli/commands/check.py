@@ -171,9 +171,6 @@ def _require_replaceable(path: Path, baseline: Path | None) -> None:
 
 
 def _graph_model(path: Path) -> GraphScorer:
-    from dagmata.formats.model import load_model
+    from dagmata.formats.model import load_graph_model
 
-    model: object = load_model(path)
-    if not isinstance(model, GraphScorer) or hasattr(model, "to_grammar"):
-        raise InputError("this is a model of trees; `dagmata train` one on graphs", str(path))
-    return model
+    return load_graph_model(path)
