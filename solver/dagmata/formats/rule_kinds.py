@@ -1,7 +1,7 @@
 """Kinds of node and conditions on edges, as a rule file writes them."""
 
 from dagmata.dags.roles import is_inverse
-from dagmata.formats.rule_tables import Table
+from dagmata.formats.rule_tables import TomlTable
 from dagmata.rules.conditions import (
     AllOf,
     AnyOf,
@@ -36,7 +36,7 @@ class KindReader:
 
     def __init__(
         self,
-        declared: Table,
+        declared: TomlTable,
         inherited: dict[str, NodeTest],
         sorts: tuple[str, ...],
         subtypes: bool,
@@ -49,7 +49,7 @@ class KindReader:
         for name in declared.entries:
             self._by_name(declared, name, name)
 
-    def kind(self, table: Table, key: str, value: object = None) -> NodeTest:
+    def kind(self, table: TomlTable, key: str, value: object = None) -> NodeTest:
         """Read the kind under a key: a table of conditions, or the name of one."""
         value = table.entries[key] if value is None else value
         if not self._opened:
@@ -65,17 +65,17 @@ class KindReader:
         self._opened.pop()
         return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
 
-    def optional_kind(self, table: Table, key: str) -> NodeTest | None:
+    def optional_kind(self, table: TomlTable, key: str) -> NodeTest | None:
         """Read the kind under a key, if the key is there."""
         return self.kind(table, key) if key in table else None
 
-    def _grow(self, table: Table, key: str, size: int) -> None:
+    def _grow(self, table: TomlTable, key: str, size: int) -> None:
         self._size += size
         if self._size > MAX_CONDITIONS or len(self._opened) > MAX_NESTING:
             limits = f"{MAX_CONDITIONS:,} conditions, nested {MAX_NESTING} deep"
             table.fail(key, f"a kind may have up to {limits}")
 
-    def _by_name(self, table: Table, key: str, name: str) -> NodeTest:
+    def _by_name(self, table: TomlTable, key: str, name: str) -> NodeTest:
         if name in self.named:
             self._grow(table, key, self._sizes.get(name, 1) if self._opened else 0)
         elif name not in self._declared:
@@ -92,7 +92,7 @@ class KindReader:
             self._sizes[name] = self._size - before
         return self.named[name]
 
-    def _conditions(self, table: Table) -> list[NodeTest]:
+    def _conditions(self, table: TomlTable) -> list[NodeTest]:
         table.allow((*NODE_KEYS, *EDGE_KEYS))
         parts: list[NodeTest] = []
         for key in (key for key in _COLUMNS if key in table):
@@ -121,14 +121,14 @@ class KindReader:
             parts.append(edges)
         return parts
 
-    def roles(self, table: Table, key: str) -> tuple[str, ...]:
+    def roles(self, table: TomlTable, key: str) -> tuple[str, ...]:
         """Read roles, whose colon may be left out."""
         return tuple(r if r[:1] in (":", "*", "") else f":{r}" for r in table.texts(key))
 
     def _widened(self, relations: tuple[str, ...]) -> tuple[str, ...]:
         return (*relations, *(f"{r}:*" for r in relations)) if self._subtypes else relations
 
-    def edges(self, table: Table, in_kind: bool = False) -> HasEdges | None:
+    def edges(self, table: TomlTable, in_kind: bool = False) -> HasEdges | None:
         """Read a table's condition on edges. In a kind, one without limits asks for an edge."""
         if "out" in table and "in" in table:
             table.fail("in", "give `out` or `in`, not both; a kind can hold the other")

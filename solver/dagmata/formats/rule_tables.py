@@ -15,7 +15,7 @@ _TYPES = {bool: "true or false", int: "a whole number", str: "a text in quotes",
 
 
 @dataclass(frozen=True)
-class Table:
+class TomlTable:
     """A TOML table, and the keys that lead to it in a file of these lines."""
 
     entries: dict[str, Any]
@@ -83,14 +83,14 @@ class Table:
             self.fail(key, f"expected a text in quotes, or a list of them, not {_shown(item)}")
         return tuple(map(composed, self.items(key)))
 
-    def inner(self, key: str, value: object = None) -> "Table":
+    def inner(self, key: str, value: object = None) -> "TomlTable":
         """Return the table under a key, or a value that was found there."""
         entries = self.entries.get(key, {}) if value is None else value
         if not isinstance(entries, dict):
             self.fail(key, f"expected a table, not {_shown(entries)}")
         return replace(self, entries=entries, path=(*self.path, key))
 
-    def tables(self) -> Iterator[tuple[str, "Table"]]:
+    def tables(self) -> Iterator[tuple[str, "TomlTable"]]:
         """Yield each key with the table under it."""
         return ((key, self.inner(key)) for key in self.entries)
 

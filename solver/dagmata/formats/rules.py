@@ -10,7 +10,7 @@ from dagmata.core.errors import InputError
 from dagmata.formats.files import FilePath, format_suffix, read_lines, source_name
 from dagmata.formats.kinds import Kind, evident_kind, identify
 from dagmata.formats.rule_kinds import EDGE_KEYS, NODE_KEYS, SIDES, KindReader
-from dagmata.formats.rule_tables import Table
+from dagmata.formats.rule_tables import TomlTable
 from dagmata.rules import rule_set
 from dagmata.rules.conditions import AllOf, NodeTest
 from dagmata.rules.rule_set import Habit, NodeRule, RuleSet, unknown
@@ -101,13 +101,13 @@ def _rule_file(path: FilePath) -> tuple[RuleSet, dict[str, NodeTest]]:
     return found, reader.named
 
 
-def _top_table(path: FilePath) -> Table:
+def _top_table(path: FilePath) -> TomlTable:
     source = source_name(path)
     if source in SHIPPED:
         path = Path(rule_set.__file__).with_name("sets") / f"{source}.toml"
     lines = [line for _, line in read_lines(path)]
     try:
-        return Table(tomllib.loads("\n".join([*lines, ""])), source, lines)
+        return TomlTable(tomllib.loads("\n".join([*lines, ""])), source, lines)
     except RecursionError:
         raise InputError("the tables nest too deeply", source) from None
     except ValueError as error:
@@ -119,7 +119,7 @@ def _top_table(path: FilePath) -> Table:
         ) from None
 
 
-def _rule(name: str, table: Table, reader: KindReader) -> NodeRule:
+def _rule(name: str, table: TomlTable, reader: KindReader) -> NodeRule:
     for key in (key for key in NODE_KEYS if key in table):
         table.fail(key, f"this belongs in a kind, as in node = {{ {key} = ... }} or must = ...")
     table.allow(_RULE_KEYS)
@@ -136,7 +136,7 @@ def _rule(name: str, table: Table, reader: KindReader) -> NodeRule:
     )
 
 
-def _habit(table: Table, reader: KindReader) -> Habit:
+def _habit(table: TomlTable, reader: KindReader) -> Habit:
     table.allow(("node", "to", "side", "roles"))
     if "roles" not in table:
         table.fail(None, "the list of `roles` is missing")
