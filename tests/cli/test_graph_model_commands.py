@@ -62,6 +62,26 @@ def test_samples_are_written_in_full_and_read_back(cli, files, name):
     assert {len(arcs_of(graph)[0]) for graph in graphs} == {2, 3, 4, 5, 6}
 
 
+def test_samples_can_be_made_to_pass_rules(cli, files):
+    Path("r.toml").write_text('[rules.sure]\nmessage = "No."\nout = ":polarity"\nmax = 0\n')
+    free, ruled = (
+        cli("sample", STORED, "-n", 300, "--to", "mrp", *rules)
+        for rules in ([], ["--rules", "r.toml"])
+    )
+    assert len(ruled.records) == 300
+    assert "polarity" in free.out
+    assert "polarity" not in ruled.out
+
+
+def test_a_model_ranks_repairs_on_any_number_of_cores(cli, files):
+    Path("twice.amr").write_text("(m / mend-01 :ARG0 (s / sailor) :ARG0 (n / net))\n" * 3)
+    one, two = (
+        cli("check", "amr", "twice.amr", "--model", STORED, "--json", "-j", j) for j in (1, 2)
+    )
+    assert one.records == two.records
+    assert one.records[0]["violations"][0]["repairs"]
+
+
 def test_a_bank_that_penman_cannot_hold_is_not_sampled_for_ever(cli, files):
     cli("train", "x.mrp", "-o", "g.model")
     result = cli("sample", "g.model", "--min-nodes", 9, "-n", 50, "-o", "s.amr")

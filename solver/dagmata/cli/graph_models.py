@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import dagmata
 from dagmata.cli.graph_input import Graphs, answered
+from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, note, progress, say, say_json, skipping
-from dagmata.core.errors import InputError
+from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import TimeLimit
 from dagmata.dags.graph import Graph
 from dagmata.formats.files import FilePath, good_items
 from dagmata.formats.graphs import write_graphs
+from dagmata.formats.kinds import Kind
 
 if TYPE_CHECKING:
     from dagmata.graph_models.model import GraphModel, GraphScore
@@ -139,10 +142,34 @@ class Conditions:
         int,
         typer.Option(min=0, metavar="N", help="From a model: at least N concepts and constants."),
     ] = 1
+    rules: Annotated[
+        str | None,
+        typer.Option("--rules", metavar="RULES", help="From a model: only what `check` accepts."),
+    ] = None
+    frames: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="A copy of PropBank's frames, for the rules."),
+        Reads(Kind.FRAMES),
+    ] = None
 
     def predicate(self) -> Callable[[Graph], bool] | None:
         """Return the test of the rules, if there are any."""
-        return None
+        if self.rules is None:
+            if self.frames is not None:
+                raise InputError("--frames needs --rules")
+            return None
+        from dagmata.cli.check_report import note_skipped
+
+        rules = dagmata.load_rules(self.rules, frames=self.frames)
+        note_skipped(rules.skipped)
+
+        def passes(graph: Graph) -> bool:
+            result = dagmata.check(rules, graph, repairs=0)
+            if result.verdict == "unknown":
+                raise TooCostlyError(f"a drawn graph could not be checked: {result.reason}")
+            return bool(result)
+
+        return passes
 
 
 def sample(
