@@ -102,7 +102,7 @@ def test_unknown_tokens_are_drawn_as_they_are_scored():
     drawn = Counter(speller.draw(t.WORD, ["gnew"], chance) for _ in range(DRAWS))
     assert "ga" not in drawn
     for token, count in drawn.most_common(8):
-        probability = math.exp(speller.log_probability(t.WORD, token, Counter(["gnew"])))
+        probability = math.exp(speller.log_probability(t.WORD, token, 1, token == "gnew"))
         assert abs(count - DRAWS * probability) < 4.5 * math.sqrt(count)
 
 

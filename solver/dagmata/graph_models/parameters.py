@@ -51,10 +51,13 @@ class Parameters:
         logs[pointers.places] += np.log(choices.probabilities)
 
         unknown = np.flatnonzero(questions.is_escape[trace.outcomes])
-        spelled: dict[tuple[int, str], Counter[str]] = {}
-        for place, owner in zip(unknown, np.searchsorted(starts, unknown, "right"), strict=True):
+        owners = np.searchsorted(starts, unknown, "right").tolist()
+        escapes: Counter[tuple[int, str]] = Counter()
+        repeats: Counter[tuple[int, str]] = Counter()
+        for place, owner in zip(unknown.tolist(), owners, strict=True):
             escape, token = alphabet.tokens[trace.outcomes[place]], tokens[place]
-            earlier = spelled.setdefault((owner, escape), Counter())
-            logs[place] += self.speller.log_probability(escape, token, earlier)
-            earlier[token] += 1
+            earlier = escapes[owner, escape], repeats[owner, token]
+            logs[place] += self.speller.log_probability(escape, token, *earlier)
+            escapes[owner, escape] += 1
+            repeats[owner, token] += 1
         return Scored(starts, trace, pointers, choices, np.add.reduceat(logs, starts[:-1]))

@@ -85,7 +85,7 @@ def _entrances(nodes: list[int], tops: list[int], branches: list[list[Branch]]) 
     """List the nodes at which the pieces without a top could be entered."""
     seen: set[int] = set()
     entrances = []
-    for start in (*tops, *nodes):
+    for position, start in enumerate((*tops, *nodes)):
         if len(seen) == len(nodes):
             break
         if start in seen:
@@ -97,7 +97,7 @@ def _entrances(nodes: list[int], tops: list[int], branches: list[list[Branch]]) 
                 if other not in seen:
                     seen.add(other)
                     piece.append(other)
-        if start not in tops:
+        if position >= len(tops):
             sources = [n for n in piece if all(b[0][-1] != t.PARENT for b in branches[n])]
             entrances += sources or piece
     return entrances

@@ -35,16 +35,13 @@ class Speller:
         self._logs: dict[tuple[str, str], float] = {}
         self._taken: dict[str, tuple[frozenset[str], float]] = {}
 
-    def log_probability(self, escape: str, token: str, earlier: Counter[str]) -> float:
-        """Return the log-probability of an unknown token, given its escape."""
-        fresh = self._log_spelling(escape[0], t.text_of(token)) - math.log1p(
-            -self._rivals(escape)[1]
-        )
-        if earlier[token]:
-            return math.log(
-                (earlier[token] + _NOVELTY * math.exp(fresh)) / (earlier.total() + _NOVELTY)
-            )
-        return fresh + math.log(_NOVELTY / (earlier.total() + _NOVELTY))
+    def log_probability(self, escape: str, token: str, earlier: int, repeats: int) -> float:
+        """Return an unknown token's log-probability, if it is ``repeats`` of the ``earlier``."""
+        _, taken = self._rivals(escape)
+        weight = self._log_spelling(escape[0], t.text_of(token)) + math.log(_NOVELTY / (1 - taken))
+        if repeats:
+            weight = math.log(repeats + math.exp(weight))
+        return weight - math.log(earlier + _NOVELTY)
 
     def draw(self, escape: str, earlier: Sequence[str], random: Random) -> str:
         """Draw an unknown token, given its escape."""
