@@ -8,7 +8,7 @@ from typing import Any
 
 import z3
 
-from dagmata.core.errors import TooCostlyError
+from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import to_fraction
 
@@ -43,8 +43,12 @@ class SmtSolver:
         self.add(script)
 
     def add(self, script: str) -> None:
-        """Add declarations and assertions."""
-        self._solver.from_string(script)
+        """Add declarations and assertions. Malformed ones raise `InputError`."""
+        try:
+            self._solver.from_string(script)
+        except z3.Z3Exception as error:
+            cause = error.value.decode() if isinstance(error.value, bytes) else str(error.value)
+            raise InputError(f"z3 cannot read the formula: {cause.splitlines()[0]}") from None
 
     @contextmanager
     def scope(self) -> Iterator[None]:
