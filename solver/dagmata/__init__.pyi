@@ -1,5 +1,5 @@
+from .certificates.bounded import BoundedCertificate as BoundedCertificate
 from .certificates.checker.claims import Verification as Verification
-from .certificates.checker.claims import verify as verify
 from .certificates.data import Bound as Bound
 from .certificates.data import Branch as Branch
 from .certificates.data import Ceiling as Ceiling
@@ -178,3 +178,4 @@ from .trees.sentence import Sentence as Sentence
 from .trees.tree import Tree as Tree
 from .trees.treebank import binarize as binarize
 from .trees.treebank import unbinarize as unbinarize
+from .verification.findings import verify as verify

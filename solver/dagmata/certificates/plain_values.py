@@ -57,7 +57,9 @@ def rebuilt(value: Any, hint: Any, place: str, stored: bool = False) -> Any:
         return hint(value)
     given = vars(value) if type(value) is hint else _exactly(value, place, dict)
     if given.keys() != parts.keys():
-        raise InputError(f"{place} must have exactly the fields {', '.join(parts)}")
+        odd = [f"{str(key)[:40]!r} is unknown" for key in given if key not in parts]
+        odd += (f"{name!r} is missing" for name in parts if name not in given)
+        raise InputError(f"{place} must have exactly the fields {', '.join(parts)}; {odd[0]}")
     return hint(*(rebuilt(given[name], parts[name], f"{place}.{name}", stored) for name in parts))
 
 

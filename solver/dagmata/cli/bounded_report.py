@@ -1,7 +1,7 @@
 """A bounded proof, as lines of text and as a JSON record."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from dagmata.core.numbers import exact_text, short_text
@@ -29,15 +29,11 @@ def bounded_record(proof: BoundedProof) -> dict[str, object]:
 
 def bounded_lines(proof: BoundedProof, partial: bool, is_search: bool) -> Iterator[str]:
     """Yield the answer for people. Its first line holds the bound."""
-    degree = "" if proof.max_degree is None else f" and degree at most {proof.max_degree}"
-    nodes = "1 node" if proof.max_nodes == 1 else f"{proof.max_nodes} nodes"
-    yield f"{proof.roots}: {proof.verdict} on graphs of at most {nodes}{degree}"
+    yield f"{proof.roots}: {proof.verdict} {bound_text(proof.max_nodes, proof.max_degree)}"
     yield f"  {proof.reason}"
     if proof.conflict:
-        total = "at most 1" if partial else "exactly 1"
-        minimal = "" if proof.is_minimal else " (perhaps not all are needed)"
-        yield f"  in conflict with full support and a mass of {total}{minimal}:"
-        yield from (f"    {constraint}" for constraint in proof.conflict)
+        remark = "" if proof.is_minimal else " (perhaps not all are needed)"
+        yield from conflict_lines(proof.conflict, partial, remark)
     weights = list((proof.weights or {}).items())
     for name, weight in weights[:_WEIGHTS_SHOWN]:
         yield f"    {name} = {short_text(weight) if isinstance(weight, Fraction) else weight}"
@@ -45,6 +41,20 @@ def bounded_lines(proof: BoundedProof, partial: bool, is_search: bool) -> Iterat
         yield f"    and {len(weights) - _WEIGHTS_SHOWN:,} more, which --json gives"
     if is_search and proof.verdict != Feasibility.EMPTY:
         yield "  no smaller bound is infeasible"
+
+
+def bound_text(max_nodes: int, max_degree: int | None) -> str:
+    """Say which graphs a verdict is about."""
+    degree = "" if max_degree is None else f" and degree at most {max_degree}"
+    nodes = "1 node" if max_nodes == 1 else f"{max_nodes} nodes"
+    return f"on graphs of at most {nodes}{degree}"
+
+
+def conflict_lines(conflict: Iterable[str], partial: bool, remark: str = "") -> list[str]:
+    """List the constraints that no weights meet."""
+    total = "at most 1" if partial else "exactly 1"
+    heading = f"  in conflict with full support and a mass of {total}{remark}:"
+    return [heading, *(f"    {constraint}" for constraint in conflict)]
 
 
 def _exact(weight: Real) -> object:

@@ -2,16 +2,20 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from hashlib import sha256
+from typing import Any, NamedTuple
 
+from dagmata.certificates.bounded import AnyCertificate, BoundedCertificate
 from dagmata.certificates.data import KINDS, Certificate
 from dagmata.certificates.plain_values import rebuilt
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import MAX_DIGITS, exact_text
+from dagmata.core.text import abridged
 from dagmata.formats.files import FilePath, read_lines, source_name, write_text
-from dagmata.formats.kinds import Kind, identify, output_content
+from dagmata.formats.kinds import CLAIMS_COMMENT, Kind, identify, output_content
 
 FORMAT = "dagmata-certificate"
 VERSION = 1
@@ -19,31 +23,69 @@ VERSION = 1
 _LARGEST_PLAIN = 2**53
 
 
-def format_certificates(certificates: Iterable[Certificate]) -> str:
+class CertificateFile(NamedTuple):
+    """A file's claims, and words for whatever else it holds."""
+
+    claims: list[AnyCertificate]
+    unread: list[str]
+
+
+def format_certificates(certificates: Iterable[AnyCertificate]) -> str:
     """Return JSON text with one claim to a line."""
     claims = ",\n".join(json.dumps(_encode(certificate)) for certificate in certificates)
     return f'{{"format": "{FORMAT}", "version": {VERSION}, "claims": [\n{claims}\n]}}\n'
 
 
-def save_certificates(certificates: Iterable[Certificate], path: FilePath) -> None:
+def save_certificates(certificates: Iterable[AnyCertificate], path: FilePath) -> None:
     """Write a certificate file, atomically."""
     output_content(path, Kind.CERTIFICATE)
     write_text(path, format_certificates(certificates))
 
 
-def load_certificates(path: FilePath) -> list[Certificate]:
-    """Read a certificate file. A malformed one raises `InputError`; nothing is verified here."""
+def with_claims(script: str, certificates: Sequence[BoundedCertificate]) -> str:
+    """Return SMT-LIB under a comment that holds the claims of its refutations, if it has any."""
+    if not certificates:
+        return script
+    document = {"format": FORMAT, "version": VERSION, "claims": list(map(_encode, certificates))}
+    return f"{CLAIMS_COMMENT}{json.dumps(document | {'script': _digest(script)})}\n{script}"
+
+
+def load_certificates(path: FilePath) -> list[AnyCertificate]:
+    """Read a certificate file. A malformed one raises `InputError`; nothing is verified here.
+
+    Keys beside the claims, which nothing checks, get a warning.
+    """
+    claims, unread = read_certificate_file(path)
+    for part in unread:
+        warnings.warn(f"{source_name(path)}: not checked: {part}", stacklevel=2)
+    return claims
+
+
+def read_certificate_file(path: FilePath) -> CertificateFile:
+    """Read a JSON file, or the claims in the first comment of an SMT-LIB file."""
     text = "\n".join(line for _, line in read_lines(identify(path, Kind.CERTIFICATE).path))
+    first, _, script = text.lstrip().partition("\n")
     try:
-        return parse_certificates(text)
+        if not first.startswith(CLAIMS_COMMENT):
+            return _from_json(text)
+        claims, unread = _from_json(first.removeprefix(CLAIMS_COMMENT), _digest(script))
+        return CertificateFile(claims, [*unread, "the file's SMT-LIB, which is for other solvers"])
     except InputError as error:
         raise InputError(error.cause, source_name(path), error.line) from None
 
 
-def parse_certificates(text: str) -> list[Certificate]:
+def parse_certificates(text: str) -> list[AnyCertificate]:
     """Read certificates from JSON text."""
+    return _from_json(text).claims
+
+
+def _digest(script: str) -> str:
+    return sha256(" ".join(script.split()).encode()).hexdigest()
+
+
+def _from_json(text: str, digest: str | None = None) -> CertificateFile:
     if text.lstrip().startswith(("(", ";")):
-        raise InputError("this is SMT-LIB, as a bounded proof is; give it to an SMT solver")
+        raise InputError("this is SMT-LIB without a claim for `verify`; give it to an SMT solver")
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer)
     except json.JSONDecodeError as error:
@@ -54,10 +96,16 @@ def parse_certificates(text: str) -> list[Certificate]:
         raise InputError(f'this is not a certificate: "format" must be "{FORMAT}"')
     if type(document.get("version")) is not int or document["version"] != VERSION:
         raise InputError(f"this release reads certificates of version {VERSION} only")
-    claims = rebuilt(document.get("claims"), tuple[Certificate, ...], "claims", stored=True)
-    if not claims:
-        raise InputError("the certificate makes no claim")
-    return list(claims)
+    if digest and document.pop("script", None) != digest:
+        raise InputError("the SMT-LIB has been changed or cut short since it was written")
+    claims = document.get("claims")
+    if type(claims) is not list or not claims:
+        raise InputError('the certificate makes no claim: "claims" must be an array of them')
+    for number, claim in enumerate(claims):
+        kind = BoundedCertificate if type(claim) is dict and "max_nodes" in claim else Certificate
+        claims[number] = rebuilt(claim, kind, f"claims[{number}]", stored=True)
+    others = [repr(key[:40]) for key in document if key not in ("format", "version", "claims")]
+    return CertificateFile(claims, [f"the unknown keys {abridged(others)}"] if others else [])
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

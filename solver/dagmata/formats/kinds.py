@@ -76,6 +76,9 @@ class Identified(NamedTuple):
     format: str | None
 
 
+CLAIMS_COMMENT = "; for dagmata verify: "
+"""What starts an SMT-LIB file that is a certificate too."""
+
 _FILE_TYPES = (
     FileType(
         Kind.AUTOMATON,
@@ -85,7 +88,11 @@ _FILE_TYPES = (
     ),
     FileType(Kind.RULES, endings=".toml"),
     FileType(Kind.BASELINE, None, ".baseline", r'\{"graph": ".*", "rule": "'),
-    FileType(Kind.CERTIFICATE, start=r'\{\s*"(?:format"\s*:\s*"dagmata-cert|claims"\s*:\s*\[)'),
+    FileType(
+        Kind.CERTIFICATE,
+        start=r'\{\s*"(?:format"\s*:\s*"dagmata-cert|claims"\s*:\s*\[)',
+        header=CLAIMS_COMMENT,
+    ),
     FileType(Kind.FORMULA, "dimacs", ".cnf .dimacs .drat", r"p cnf \d|c [^(\n]*+\nc .*+\n[cp] "),
     FileType(Kind.FORMULA, "smtlib", ".smt2 .smt", r"\((?:set-(?:logic|info|option)|declare-\w+) "),
     FileType(Kind.PICTURE, "dot", ".dot .gv", r"digraph\s[^{\n]*+\{"),

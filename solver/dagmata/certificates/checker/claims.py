@@ -16,33 +16,30 @@ from dagmata.dags.lowering.labels import may_be_endless
 
 @dataclass(frozen=True)
 class Verification:
-    """Whether a certificate proves its claim, and if not, the first thing wrong with it."""
+    """Whether a certificate proves its claim, and if not, the first thing wrong with it.
+
+    ``unchecked`` names what a reader might take to be covered, and is not.
+    """
 
     holds: bool
     fault: str | None = None
+    unchecked: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.holds
 
 
-def verify(automaton: Automaton, certificate: Certificate) -> Verification:
-    """Check a certificate against the transitions of an automaton.
-
-    One that does not hold says nothing about the claim, which may still be true.
-    """
-    return verify_by(automaton, certificate, Budget())
-
-
 def verify_by(automaton: Automaton, certificate: Certificate, budget: Budget) -> Verification:
-    """Do as `verify` does, or raise `OutOfTimeError`."""
+    """Check one claim against the transitions of an automaton, or raise `OutOfTimeError`."""
     try:
-        _check_claim(automaton, rebuilt(certificate, Certificate, "certificate"), budget)
+        check_claim(automaton, rebuilt(certificate, Certificate, "certificate"), budget)
     except (Fault, InputError) as fault:
         return Verification(False, str(fault))
     return Verification(True)
 
 
-def _check_claim(automaton: Automaton, certificate: Certificate, budget: Budget) -> None:
+def check_claim(automaton: Automaton, certificate: Certificate, budget: Budget) -> None:
+    """Raise `Fault` unless a certificate, which `rebuilt` has returned, proves its claim."""
     claim, roots = certificate.claim, certificate.roots
     if claim in (Claim.EMPTY, Claim.FINITE):
         require(certificate.witness is None, f"the claim {claim} takes no witness")

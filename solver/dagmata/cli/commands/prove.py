@@ -83,7 +83,7 @@ def command(
     ] = False,
     certificate: Annotated[
         Path | None,
-        _file("--certificate", help="The evidence: JSON for `verify` or, with a bound, SMT-LIB."),
+        _file("--certificate", help="The evidence for `verify`: JSON or, with a bound, SMT-LIB."),
         Writes(Kind.CERTIFICATE, Kind.FORMULA),
     ] = None,
     formula: Annotated[
@@ -243,13 +243,16 @@ def _write_bounded(
     output: Path | None,
     budget: Budget,
 ) -> None:
+    from dagmata.formats.certificates import with_claims
+
     if output and _has_weights(proofs[0], output):
         save_automaton(proofs[0].weighted_automaton(), output)
     if certificate:
         decided = [proof for proof in proofs if proof.smtlib or proof.weights]
         if decided:
             scripts = (proof.smtlib or proof.formula(True, budget) for proof in decided)
-            write_text(certificate, "(reset)\n".join(scripts))
+            claims = [proof.certificate for proof in proofs if proof.certificate]
+            write_text(certificate, with_claims("(reset)\n".join(scripts), claims))
         else:
             note(f"there is no certificate, so {certificate} was not written")
     if formula:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fractions import Fraction
-from typing import TypedDict
+from typing import Any, TypedDict, cast
 
+from dagmata.certificates.bounded import BoundedCertificate
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import Number, exact_text, to_fraction
 from dagmata.dags.graph import Graph
@@ -13,6 +14,7 @@ from dagmata.dags.networks import as_graph
 from dagmata_encodings.weights_smt import Relation
 
 _WORDS = {">=": "at least ", "<=": "at most ", "=": ""}
+_FIELDS = {">=": "floors", "<=": "ceilings", "=": "pins"}
 
 
 class Constraints(TypedDict, total=False):
@@ -138,6 +140,36 @@ def read_constraints(given: Constraints, names: Sequence[str]) -> list[Constrain
         text = f"the graphs of {nodes} nodes have probability {exact_text(value)}"
         found.append(Target(text, nodes, value))
     return found
+
+
+def certified_constraints(
+    certificate: BoundedCertificate, names: Sequence[str]
+) -> list[Constraint]:
+    """List the constraints of a certificate."""
+    graphs = [(Graph(labels, edges), chance) for labels, edges, chance in certificate.graph_targets]
+    return read_constraints(cast(Constraints, vars(certificate) | {"graph_targets": graphs}), names)
+
+
+def certificate_fields(constraints: Iterable[Constraint], names: Sequence[str]) -> dict[str, Any]:
+    """Return the fields in which a certificate holds these constraints."""
+    fields: dict[str, Any] = {"ties": (), "graph_targets": ()}
+    for constraint in constraints:
+        match constraint:
+            case WeightLimit(weights=range(), relation=relation, value=value):
+                fields["min_weight" if relation == ">=" else "max_weight"] = exact_text(value)
+            case WeightLimit(weights=[number], relation=relation, value=value):
+                fields.setdefault(_FIELDS[relation], {})[names[number]] = exact_text(value)
+            case Tie(weights=numbers):
+                fields["ties"] += (tuple(names[number] for number in numbers),)
+            case Local():
+                fields["local"] = True
+            case MinProbability(value=value):
+                fields["min_probability"] = exact_text(value)
+            case Target(graph=None, nodes=nodes, value=value):
+                fields.setdefault("size_targets", {})[nodes] = exact_text(value)
+            case Target(graph=Graph() as graph, value=value):
+                fields["graph_targets"] += ((graph.labels, graph.edges, exact_text(value)),)
+    return fields
 
 
 def _non_negative(number: Number, what: str) -> Fraction:

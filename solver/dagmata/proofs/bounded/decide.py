@@ -38,7 +38,7 @@ def decide(question: BoundedQuestion, budget: Budget) -> list[Real] | SmtRefutat
     weights = solve_in_box(question) if question.limits == question.constraints else None
     if weights is None:
         system = ReducedSystem.of(question)
-        solution = _solve_system(system, budget)
+        solution = solve_system(system, budget)
         if isinstance(solution, SmtRefutation):
             return solution
         weights = system.weights(solution)
@@ -77,7 +77,7 @@ def _refute_by_ranges(question: BoundedQuestion) -> SmtRefutation | None:
     return refutation
 
 
-def _solve_system(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation:
+def solve_system(system: ReducedSystem, budget: Budget) -> _Solution | SmtRefutation:
     """Try each incomplete method in turn, and then z3, which is complete but may take for ever."""
     methods = (
         _by_relaxation,
@@ -108,7 +108,7 @@ def _without_idle(system: ReducedSystem, budget: Budget) -> _Solution | None:
     """Solve with the idle variables at their floors, if they are many. Failing proves nothing."""
     if len(idle := system.idle()) <= _SMALL:
         return None
-    rest = _solve_system(system.fixing(idle), budget)
+    rest = solve_system(system.fixing(idle), budget)
     return None if isinstance(rest, SmtRefutation) else idle | rest
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import accumulate
 
+from dagmata.certificates.bounded import BoundedCertificate
 from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
-from dagmata.core.results import Feasibility, Result
+from dagmata.core.results import Claim, Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.parameters import parameters_of, with_parameters
 from dagmata.language.bounded import BoundedLanguage, horizons
@@ -16,7 +17,13 @@ from dagmata.language.limits import Limits, require_bound
 from dagmata.language.polynomial import constant_of
 from dagmata.proofs.bounded.algebraic import Real
 from dagmata.proofs.bounded.conditions import SmtRefutation
-from dagmata.proofs.bounded.constraints import Constraint, Constraints, Target, read_constraints
+from dagmata.proofs.bounded.constraints import (
+    Constraint,
+    Constraints,
+    Target,
+    certificate_fields,
+    read_constraints,
+)
 from dagmata.proofs.bounded.decide import decide
 from dagmata.proofs.bounded.question import BoundedQuestion
 from dagmata.proofs.enumerate import proved_most_nodes
@@ -29,8 +36,8 @@ class BoundedProof(Result):
     """A verdict on the graphs of at most ``max_nodes`` nodes. It says nothing of larger ones.
 
     ``feasible`` comes with ``weights`` by name. ``infeasible`` comes with the constraints in
-    ``conflict``, and ``smtlib``, a script that z3 refuted. The conflict ``is_minimal`` unless a
-    limit stopped the check that each of its constraints is needed.
+    ``conflict``, a ``certificate`` for `verify`, and ``smtlib``, a script that z3 refuted. The
+    conflict ``is_minimal`` unless a limit stopped the check that each of its constraints is needed.
     """
 
     verdict: Feasibility
@@ -42,6 +49,7 @@ class BoundedProof(Result):
     conflict: tuple[str, ...] | None = None
     is_minimal: bool | None = None
     smtlib: str | None = field(default=None, repr=False)
+    certificate: BoundedCertificate | None = field(default=None, repr=False, hash=False)
     _question: BoundedQuestion | None = field(default=None, repr=False, compare=False)
 
     def formula(self, with_weights: bool = False, timeout: TimeLimit = DEFAULT_TIMEOUT) -> str:
@@ -140,6 +148,7 @@ def _prove(question: BoundedQuestion) -> BoundedProof:
         weights = dict(zip(question.names, outcome, strict=True))
         return replace(proof, verdict=Feasibility.FEASIBLE, reason=reason, weights=weights)
     conflict, refutation, is_minimal = _minimal_conflict(question, outcome)
+    scope = rules.roots, Claim.INFEASIBLE, question.max_nodes, rules.max_degree, question.partial
     return replace(
         proof,
         verdict=Feasibility.INFEASIBLE,
@@ -147,6 +156,7 @@ def _prove(question: BoundedQuestion) -> BoundedProof:
         conflict=tuple(constraint.text for constraint in conflict),
         is_minimal=is_minimal,
         smtlib=refutation.script,
+        certificate=BoundedCertificate(*scope, **certificate_fields(conflict, question.names)),
     )
 
 

@@ -95,7 +95,7 @@ class BoundedQuestion:
 
     def support(self, values: Sequence[Expression]) -> Iterator[Condition]:
         """Yield R1': each graph has a positive weight. With R2 it is then at most 1."""
-        for weight in self._distinct_weights(values):
+        for weight in self.distinct_weights(values):
             yield Condition(weight, ">", 0, "R1': every graph has a positive weight")
 
     def conditions(
@@ -104,7 +104,6 @@ class BoundedQuestion:
         """Yield R2 and the constraints."""
         masses = self.masses(values)
         yield Condition(Polynomial.sum(masses), "<=" if self.partial else "=", 1, self.total_note)
-        weights = self.language.rules.weights(values)
         for constraint in constraints:
             text = constraint.text
             match constraint:
@@ -113,13 +112,12 @@ class BoundedQuestion:
                 case Local():
                     yield from (Condition(side, "=", 1, text) for side in self._sums(values))
                 case MinProbability(value=least):
-                    for weight in self._distinct_weights(values):
+                    for weight in self.distinct_weights(values):
                         yield Condition(weight, ">=", least, text)
                 case Target(graph=None, nodes=nodes):
                     yield Condition(Polynomial.of(masses[nodes]), "=", constraint.value, text)
                 case Target(graph=Graph() as graph):
-                    weight = Polynomial.of(self.language.weight_of(graph).at(weights))
-                    yield Condition(weight, "=", constraint.value, text)
+                    yield Condition(self.weight_of(graph, values), "=", constraint.value, text)
 
     def formula(self, weights: Sequence[Real] = ()) -> str:
         """Return the unreduced question in SMT-LIB, or the claim that some weights meet it."""
@@ -154,7 +152,12 @@ class BoundedQuestion:
         definitions = [part for number, root in roots.items() for part in defining(number, root)]
         return solve(script_of(definitions + doubtful, self.budget), (), self.budget) is not None
 
-    def _distinct_weights(self, values: Sequence[Expression]) -> list[Polynomial]:
+    def weight_of(self, graph: Graph, values: Sequence[Expression]) -> Polynomial:
+        """Return the weight of one graph."""
+        return Polynomial.of(self.language.weight_of(graph).at(self.language.rules.weights(values)))
+
+    def distinct_weights(self, values: Sequence[Expression]) -> list[Polynomial]:
+        """Return each weight that a graph has, once."""
         weights = self.language.rules.weights(values)
         in_rules = self.budget.each(self.language.distinct_weights(self.max_nodes))
         return list(dict.fromkeys(Polynomial.of(weight.at(weights)) for weight in in_rules))

@@ -1,0 +1,1 @@
+"""What `verify` does around the checker: root modes, expected verdicts and bounded claims."""
