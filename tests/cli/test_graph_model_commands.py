@@ -32,11 +32,12 @@ def test_train_then_score(cli, files):
 def test_the_options_for_reading_graphs_apply(cli, files):
     Path("w.conllu").write_text(WORDS * 30)
     assert cli("train", "w.conllu", "--label", "lemma", "-o", "g.model").status == 0
-    by_lemma, by_tag = (
+    as_trained, by_lemma, by_tag = (
         cli("score", "g.model", "w.conllu", "--json", *label).records[0]["log_probability"]
-        for label in (["--label", "lemma"], [])
+        for label in ([], ["--label", "lemma"], ["--label", "upos"])
     )
-    assert by_lemma > -1 > -10 > by_tag
+    assert as_trained == by_lemma > -1 > -10 > by_tag
+    assert cli("score", "g.model", BANK).status == 0
 
 
 def test_a_bad_graph_is_reported_and_the_others_are_used(cli, files):

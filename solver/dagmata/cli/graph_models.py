@@ -1,9 +1,9 @@
 """What ``train``, ``score``, ``sample``, ``inspect`` and ``slips`` do with models of graphs."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,7 +16,7 @@ from dagmata.core.limits import TimeLimit
 from dagmata.dags.graph import Graph
 from dagmata.formats.files import FilePath, good_items
 from dagmata.formats.graphs import write_graphs
-from dagmata.formats.kinds import Kind
+from dagmata.formats.kinds import GraphFormat, Kind
 
 if TYPE_CHECKING:
     from dagmata.graph_models.model import GraphModel, GraphScore
@@ -29,15 +29,37 @@ Surprises = Annotated[
 READING = ("label", "edges", "properties", "ids")
 """The options that say how to read graphs, and mean nothing for trees."""
 
+_REMEMBERED: dict[str, tuple[str, ...]] = {
+    GraphFormat.CONLLU: ("label", "edges"),
+    GraphFormat.SDP: ("label",),
+    GraphFormat.MRP: ("properties",),
+}
 _MOST_UNWRITABLE = 1000
 
 
 def refuse_options(context: typer.Context, names: Collection[str], reason: str) -> None:
     """Refuse those of the named options that the user gave, since they would have no effect."""
     for parameter in context.command.params:
-        source = context.get_parameter_source(parameter.name or "")
-        if parameter.name in names and source is not None and source.name == "COMMANDLINE":
+        if parameter.name in names and _is_given(context, parameter.name or ""):
             raise InputError(f"{parameter.opts[0]} is {reason}")
+
+
+def _is_given(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def as_trained(
+    context: typer.Context, reading: Graphs, model: "GraphModel", format: str | None
+) -> Graphs:
+    """Read a file as the model's bank was read, where the user is silent and the format allows."""
+    names = _REMEMBERED.get(format or "", ())
+    stored: dict[str, Any] = {
+        name: value
+        for name, value in model.reading.items()
+        if name in names and not _is_given(context, name)
+    }
+    return replace(reading, **stored)
 
 
 def train(
@@ -71,7 +93,12 @@ def train(
     with progress("Training") as advance:
         most = CYCLES if cycles is None else cycles
         model = train_graph_model(graphs, most, seed=seed, progress=advance)
-    save_model(model, output)
+    chosen = {
+        name: value
+        for name in ("label", "edges", "properties")
+        if (value := getattr(reading, name)) != getattr(Graphs, name)
+    }
+    save_model(replace(model, reading=chosen), output)
     for report in model.reports:
         say_json(asdict(report)) if as_json else say(report.summary())
     if not as_json:

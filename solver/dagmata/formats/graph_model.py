@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from dagmata.formats.graphs.options import Edges, LabelColumn
 from dagmata.formats.model_parts import (
     backbone_from,
     check,
@@ -30,6 +31,11 @@ FORMAT = "dagmata graph model"
 VERSION = 1
 
 _LARGEST = 10**12
+_READING: dict[str, list[object]] = {
+    "label": [*LabelColumn],
+    "edges": [*Edges],
+    "properties": [False],
+}
 
 
 def contents(model: GraphModel) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -40,6 +46,7 @@ def contents(model: GraphModel) -> tuple[dict[str, Any], dict[str, Any]]:
         "format": FORMAT,
         "version": VERSION,
         "framework": model.framework,
+        "reading": dict(model.reading),
         "reports": [asdict(report) for report in model.reports],
         "symbols": backbone.symbols,
         "shapes": backbone.schemas,
@@ -87,6 +94,8 @@ def model_from(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> GraphMod
     check(all((abs(x) < _LARGEST).all() for x in (mixers, weights)), "a weight")
     check(type(header["horizon"]) is int and 0 < header["horizon"] < _LARGEST, "the horizon")
     check(isinstance(header["framework"], str | None), "the framework")
+    reading = dict(header.get("reading", ()))
+    check(all(value in _READING[key] for key, value in reading.items()), "the options of reading")
     alphabet = Alphabet(known, frequencies.tolist())
     check(classes.shape == (len(alphabet.tokens),), "the classes")
     pointer_weights = np.zeros(pointers.WEIGHTS)
@@ -100,4 +109,4 @@ def model_from(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> GraphMod
         header["horizon"],
     )
     parameters = Parameters(alphabet, predictor, pointer_weights)
-    return GraphModel(parameters, grammar, reports_from(header), header["framework"])
+    return GraphModel(parameters, grammar, reports_from(header), header["framework"], reading)

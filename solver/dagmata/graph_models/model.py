@@ -1,8 +1,8 @@
 """A trained distribution over graphs, and what can be asked of it."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import count
 
 from dagmata.core.errors import InputError
@@ -41,12 +41,14 @@ class GraphModel:
     """A probability distribution over all graphs, from `train_graph_model` or `load_model`.
 
     ``grammar`` is its tree automaton, and ``reports`` tell of that automaton's cycles.
+    ``reading`` has the options of `read_graphs` that ``dagmata train`` was given.
     """
 
     parameters: Parameters
     grammar: SplitGrammar
     reports: tuple[CycleReport, ...]
     framework: str | None
+    reading: Mapping[str, str | bool] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         states = self.grammar.table.state_count

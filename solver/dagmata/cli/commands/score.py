@@ -40,10 +40,12 @@ def command(
     """Give each tree's weight or each graph's probability, and the likelihood of them all."""
     from dagmata.formats.model import load_grammar_or_model, load_graph_model
 
-    path, kind, _ = identify(file, Kind.TREES, Kind.GRAPHS, format=reading.format)
+    path, kind, format = identify(file, Kind.TREES, Kind.GRAPHS, format=reading.format)
     if kind is Kind.GRAPHS:
         graph_models.refuse_options(context, ("binarized", "function_tags"), "for trees")
-        graph_models.score(load_graph_model(grammar), path, reading, surprises, as_json)
+        model = load_graph_model(grammar)
+        as_trained = graph_models.as_trained(context, reading, model, format)
+        graph_models.score(model, path, as_trained, surprises, as_json)
         return
     graph_models.refuse_options(context, (*graph_models.READING, "surprises"), "for graphs")
     scorer = load_grammar_or_model(grammar)
