@@ -133,6 +133,18 @@ def test_states_are_split_only_where_that_helps():
     assert dagmata.train_graph_model(agreeing(300, False)).grammar.cycle == 0
 
 
+def test_a_bank_given_twice_still_expects_new_graphs():
+    chance, links = random.Random(0), [(0, "r", 1), (0, "s", 2), (2, "r", 3)]
+    graphs = [
+        linked([f"w{int(chance.paretovariate(0.5))}" for _ in "abcd"], links) for _ in range(201)
+    ]
+    once, twice = (
+        sum(score.bits for score in dagmata.train_graph_model(bank).score_all(graphs[101:]))
+        for bank in (graphs[:101], graphs[:101] * 2)
+    )
+    assert twice < 1.25 * once
+
+
 def test_training_refuses_what_it_cannot_do(bank):
     with pytest.raises(InputError, match="no graphs"):
         dagmata.train_graph_model([])

@@ -7,7 +7,7 @@ from dagmata.core.errors import InputError
 from dagmata.core.limits import Progress
 from dagmata.dags.graph import Graph
 from dagmata.graph_models.model import GraphScore
-from dagmata.graph_models.spanning import derivation_of
+from dagmata.graph_models.spanning import derivation_of, first_copies
 from dagmata.graph_models.training import CYCLES, fit_model
 
 
@@ -28,9 +28,8 @@ def find_slips(
         raise InputError(f"cross-validation needs at least 2 folds, not {folds}")
     bank = list(graphs)
     derivations = list(map(derivation_of, bank))
-    distinct: dict[object, int] = {}
-    keys = ((*each.tokens, *each.targets) for each in derivations)
-    fold_of = [distinct.setdefault(key, len(distinct)) % folds for key in keys]
+    distinct: dict[int, int] = {}
+    fold_of = [distinct.setdefault(i, len(distinct)) % folds for i in first_copies(derivations)]
     if len(distinct) < 2:
         raise InputError("finding slips needs at least 2 different graphs")
     scores: dict[int, GraphScore] = {}

@@ -81,6 +81,12 @@ def derivation_of(graph: Graph) -> Derivation:
     return Derivation(result, [number[node] for node in pointed], places)
 
 
+def first_copies(bank: Sequence[Derivation]) -> list[int]:
+    """Return, for each graph of a bank, the position of the first that is the same graph."""
+    firsts: dict[tuple[str | int, ...], int] = {}
+    return [firsts.setdefault((*d.tokens, *d.targets), index) for index, d in enumerate(bank)]
+
+
 def _entrances(nodes: list[int], tops: list[int], branches: list[list[Branch]]) -> list[int]:
     """List the nodes at which the pieces without a top could be entered."""
     seen: set[int] = set()

@@ -20,7 +20,7 @@ from dagmata.graph_models.model import GraphModel
 from dagmata.graph_models.parameters import Parameters
 from dagmata.graph_models.pointers import Pointers, choose
 from dagmata.graph_models.prediction import Desk
-from dagmata.graph_models.spanning import Derivation, derivation_of
+from dagmata.graph_models.spanning import Derivation, derivation_of, first_copies
 from dagmata.graph_models.substates import SubstateLearner, transitions_of
 from dagmata.graph_models.walk import SCORE, SKIP, Predictor, walk
 from dagmata.learning.arrays import Floats, Ints
@@ -66,17 +66,18 @@ def fit_model(
 ) -> GraphModel:
     """Train on the derivations of one or more graphs."""
     learner = SubstateLearner([each.tokens for each in bank])
-    held_out = range(0, len(bank) if len(bank) > 1 else 0, _FOLDS)
-    seen = [index for index in range(len(bank)) if index not in held_out]
+    folds = _folds(bank)
+    held_out = [index for index, fold in enumerate(folds) if fold == 0 and len(bank) > 1]
+    seen = [index for index, fold in enumerate(folds) if fold or not held_out]
     trainings = learner.split(seen, held_out, cycles, seed, progress)
 
     def validated(grammar: SplitGrammar) -> _Mixers:
         desk = Desk.of(_QUESTIONS)
         for fold in range(min(_FOLDS, len(bank)) if held_out else 0):
             # States that remembered the fold would seem wiser than they are.
-            unaware = learner.refitted(grammar, [index for index in seen if index % _FOLDS != fold])
-            others = [each for index, each in enumerate(bank) if index % _FOLDS != fold]
-            _ask(*_counted(others, unaware), bank[fold::_FOLDS], desk)
+            unaware = learner.refitted(grammar, [index for index in seen if folds[index] != fold])
+            unseen, others = _parted(bank, folds, fold)
+            _ask(*_counted(others, unaware), unseen, desk)
             if progress:
                 progress(1)
             if desk.is_full:
@@ -101,6 +102,26 @@ def fit_model(
     weights = _pointer_weights(alphabet, predictor, [each for each in bank if each.targets])
     parameters = Parameters(alphabet, predictor, weights)
     return GraphModel(parameters, best.grammar, trainings[-1].reports, framework)
+
+
+def _folds(bank: Sequence[Derivation]) -> list[int]:
+    """Deal the graphs out in turn, but let the copies of one in four follow their first.
+
+    A bank may repeat a graph because its language does, or because its files overlap. If copies
+    always vouched for each other, a bank given twice would teach that nothing is ever new.
+    """
+    firsts = enumerate(first_copies(bank))
+    return [(first if first // _FOLDS % 4 == 1 else own) % _FOLDS for own, first in firsts]
+
+
+def _parted(
+    bank: Sequence[Derivation], folds: Sequence[int], fold: int
+) -> tuple[list[Derivation], list[Derivation]]:
+    """Return a fold's graphs, and the others."""
+    parts: tuple[list[Derivation], list[Derivation]] = [], []
+    for each, own in zip(bank, folds, strict=True):
+        parts[own != fold].append(each)
+    return parts
 
 
 class _Mixers(NamedTuple):
@@ -181,8 +202,7 @@ def _pointer_weights(alphabet: Alphabet, predictor: Predictor, bank: list[Deriva
             result.append((Pointers.of(alphabet.questions, trace), targets))
         return result
 
-    held_out = prepared(bank[::_FOLDS])
-    others = prepared([each for index, each in enumerate(bank) if index % _FOLDS])
+    held_out, others = map(prepared, _parted(bank, _folds(bank), 0))
     weights, squares = np.zeros((2, pointers.WEIGHTS))
     logs = []
     for _ in range(_POINTER_EPOCHS):
