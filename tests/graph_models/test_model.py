@@ -76,6 +76,16 @@ def test_the_first_surprise_is_the_slip(model, tmp_path, last_line, kind, found,
     assert (surprise.file, surprise.line) == (str(tmp_path / "g.amr"), 3)
 
 
+def test_a_surprise_says_what_differs_from_the_expected(model, tmp_path):
+    text = "(s / see-01 :ARG0 s2 :ARG1 (b / boat)) (s / see-01 :ARG0 (c / cook) :ARG1 (b / bote))"
+    constant, typo = (score.surprises[0] for score in model.score_all(parsed(tmp_path, text)))
+    assert (constant.found, constant.expected) == (":ARG0 to a constant", ":ARG0 to a concept")
+    assert str(typo).startswith("(b / bote): bote is new, which has probability")
+
+    roles = dagmata.train_graph_model(linked("ab", [(0, f"r{n}", 1)]) for n in range(50))
+    assert next(roles.score_all([linked("a", [])])).surprises[0].expected == "a new role"
+
+
 def test_a_wrong_target_and_a_missing_edge_are_surprises(model, tmp_path):
     graphs = parsed(tmp_path, "(w / want-01 :ARG0 (s / sailor))")
     stop = next(model.score_all(graphs)).surprises[0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from dagmata.dags.graph import Graph
 from dagmata.graph_models import tokens as t
-from dagmata.graph_models.alphabet import CONCEPTS
+from dagmata.graph_models.alphabet import CONCEPTS, Alphabet
 from dagmata.graph_models.parameters import Parameters, Scored
 from dagmata.graph_models.spanning import Derivation
 from dagmata.graph_models.walk import EXPECT, SKIP, walk
@@ -15,6 +15,7 @@ from dagmata.learning.arrays import Floats, segments
 
 _LEAST_BITS = 1.0
 _CONCEPT = t.MENUS[CONCEPTS]
+_LEADS_TO = {t.CHILD: " to a concept", t.CONSTANT: " to a constant"}
 _KINDS = {t.TOP: "edge", t.PIECE: "edge", t.ROLE: "edge", t.STOP: "stop", t.LAST_PIECE: "stop"}
 
 
@@ -24,6 +25,7 @@ class Surprise:
 
     ``node`` is the graph's node, for an edge its role node, and ``text`` names it as the file does.
     ``bits`` ranks surprises. ``expected`` is the likeliest choice that the model found there.
+    If ``found`` ``is_new`` to the model, ``probability`` is that of a new one, however spelled.
     """
 
     kind: str
@@ -36,9 +38,11 @@ class Surprise:
     probability: float
     expected: str
     expected_probability: float
+    is_new: bool
 
     def __str__(self) -> str:
-        choice = f"{self.found} has probability {self.probability:.2g}"
+        what = f"{self.found} is new, which" if self.is_new else self.found
+        choice = f"{what} has probability {self.probability:.2g}"
         if self.expected_probability > self.probability:
             choice += f"; expected {self.expected} ({self.expected_probability:.2g})"
         return f"{self.text}: {choice}"
@@ -69,11 +73,12 @@ def find_surprises(
     ):
         graph, (tokens, _, places) = graphs[index], derivations[index]
         kind = _KINDS.get(tokens[at][0], "label")
-        found, expected = t.shown(tokens[at]), t.shown(parameters.alphabet.tokens[outcome])
+        found, expected = _contrasted(parameters.alphabet, tokens[at], outcome)
+        is_new = tokens[at] not in parameters.alphabet.numbers
         pointer = pointer_at.get(place)
         if pointer is not None and choices.probabilities[pointer] < chance:
             concepts = [n for n, token in zip(places, tokens, strict=True) if token[0] in _CONCEPT]
-            kind, chance = "target", float(choices.probabilities[pointer])
+            kind, chance, is_new = "target", float(choices.probabilities[pointer]), False
             found = graph.describe(concepts[choices.targets[pointer] - 1])
             expected = graph.describe(concepts[choices.expected[pointer] - 1])
             best_chance = float(choices.expected_probabilities[pointer])
@@ -82,12 +87,21 @@ def find_surprises(
         node = places[at] if places[at] >= 0 else None
         text = "the graph" if node is None else graph.describe(node)
         line = graph.line if node is None else graph.lines[node]
-        result[index].append(
-            Surprise(
-                kind, node, text, graph.source, line, score, found, chance, expected, best_chance
-            )
-        )
+        choice = found, chance, expected, best_chance, is_new
+        result[index].append(Surprise(kind, node, text, graph.source, line, score, *choice))
     return result
+
+
+def _contrasted(alphabet: Alphabet, token: str, outcome: int) -> tuple[str, str]:
+    """Write a token and an outcome in its place, so that they read alike only if they are."""
+    other = alphabet.tokens[outcome]
+    found, expected = t.shown(token), t.shown(other)
+    if other[0] == t.ROLE:
+        if alphabet.questions.is_escape[outcome]:
+            return found, "a new role"
+        if found == expected and {token[-1], other[-1]} == _LEADS_TO.keys():
+            return found + _LEADS_TO[token[-1]], expected + _LEADS_TO[other[-1]]
+    return found, expected
 
 
 def _bits(parameters: Parameters, scored: Scored) -> Floats:
