@@ -108,6 +108,11 @@ def test_a_repeated_slip_does_not_vouch_for_itself(bank):
     assert found.log_probability < dagmata.train_graph_model(graphs, 0).log_probability(slip) - 3
 
 
+def test_slips_are_found_in_networkx_graphs():
+    scores = dagmata.find_slips(dagmata.to_networkx(Graph(label)) for label in "ab")
+    assert sorted(score.graph.labels for score in scores) == [("a",), ("b",)]
+
+
 def test_samples_are_like_the_bank(model, bank):
     samples = list(model.sample(2000))
     for measure in size, lambda graph: len(graph.role_nodes) >= size(graph):

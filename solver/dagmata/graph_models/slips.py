@@ -6,6 +6,7 @@ from dataclasses import replace
 from dagmata.core.errors import InputError
 from dagmata.core.limits import Progress
 from dagmata.dags.graph import Graph
+from dagmata.dags.networks import as_graph
 from dagmata.graph_models.model import GraphScore
 from dagmata.graph_models.spanning import derivation_of, first_copies
 from dagmata.graph_models.training import CYCLES, fit_model
@@ -26,7 +27,7 @@ def find_slips(
     """
     if folds < 2:
         raise InputError(f"cross-validation needs at least 2 folds, not {folds}")
-    bank = list(graphs)
+    bank = list(map(as_graph, graphs))
     derivations = list(map(derivation_of, bank))
     distinct: dict[int, int] = {}
     fold_of = [distinct.setdefault(i, len(distinct)) % folds for i in first_copies(derivations)]
