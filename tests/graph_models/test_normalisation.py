@@ -42,6 +42,19 @@ def test_all_small_graphs_sum_to_at_most_one(tiny):
     assert 0.5 < sum(math.exp(score.log_probability) for score in scores) <= 1
 
 
+def respelled(derivations, known):
+    """An unknown label can be spelled after the escape of any group in its menu."""
+
+    def spellings(token):
+        if token in known or token < t.FRAME:
+            return [token]
+        return [group + token[1:] for menu in t.MENUS if token[0] in menu for group in menu]
+
+    for each in derivations:
+        for tokens in product(*map(spellings, each.tokens)):
+            yield each._replace(tokens=list(tokens))
+
+
 def test_samples_occur_as_often_as_all_their_derivations_say(tiny):
     graphs, seen = {}, Counter()
     for graph in tiny.sample(DRAWS, seed=1, min_nodes=0):
@@ -53,7 +66,7 @@ def test_samples_occur_as_often_as_all_their_derivations_say(tiny):
         if count < 15 or len(graph.tops) != 1 or not graph.is_connected:
             continue
         scored = math.exp(tiny.log_probability(graph))
-        derivations = distinct(all_derivations(graph))
+        derivations = distinct(respelled(all_derivations(graph), tiny.parameters.alphabet.known))
         true = np.exp(tiny.parameters.score(derivations).log_probabilities).sum()
         assert abs(count - DRAWS * true) < 4.5 * math.sqrt(count)
         if len(derivations) == 1:
