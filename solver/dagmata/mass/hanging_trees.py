@@ -61,7 +61,8 @@ class Arrivals:
         alike = UnionFind()
         for state, shapes in self.by_state.items():
             alike.union(state, *shapes)
-        self.kind = {state: alike[state] for state in self.by_state}
+        numbers: dict[object, int] = {}
+        self.kind = {q: numbers.setdefault(alike[q], len(numbers)) for q in self.by_state}
 
     def shared(self, states: Iterable[str]) -> list[Appearance]:
         """Return the shapes that all these states can arrive at."""
@@ -112,7 +113,7 @@ class HangingTrees:
     def forest(self, direction: int, bundles: Iterable[States]) -> list[Sum] | None:
         """Return the factors for one forest that serves all the bundles; None if none does."""
         kind = self.arrivals[direction].kind
-        by_kind: dict[object, list[States]] = defaultdict(list)
+        by_kind: dict[int, list[States]] = defaultdict(list)
         number = 0
         for bundle in bundles:
             if not self.can_close(direction, bundle):
@@ -129,30 +130,53 @@ class HangingTrees:
 
     def closed(self, choices: Sequence[Sequence[WeightedNode]]) -> Iterator[Term]:
         """Yield the ways to pick a node from each list and hang the same trees on them all."""
-        picked: dict[tuple[Bundles, Bundles], Fraction] = {((), ()): Fraction(1)}
-        for options in choices:
-            longer: dict[tuple[Bundles, Bundles], Fraction] = defaultdict(Fraction)
-            for (above, below), weight in picked.items():
-                for _, (inputs, outputs), factor in options:
-                    if self.can_close(UP, inputs) and self.can_close(DOWN, outputs):
+        distinct = {id(options): options for options in choices}
+        grouped = {name: self._by_kinds(options) for name, options in distinct.items()}
+        for kinds in grouped[id(choices[0])]:
+            picked: dict[tuple[Bundles, Bundles], Fraction | int] = {((), ()): 1}
+            for options in choices:
+                longer: dict[tuple[Bundles, Bundles], Fraction | int] = {}
+                for (above, below), weight in picked.items():
+                    for _, (inputs, outputs), factor in grouped[id(options)].get(kinds, ()):
                         key = tuple(sorted((*above, inputs))), tuple(sorted((*below, outputs)))
-                        longer[key] += weight * factor
-            picked = longer
-            self.budget.spend(len(picked))
-        for (above, below), weight in picked.items():
-            upper, lower = self.forest(UP, above), self.forest(DOWN, below)
-            if upper is not None and lower is not None:
-                yield weight, upper + lower
+                        term = factor * weight
+                        longer[key] = longer[key] + term if key in longer else term
+                    self.budget.spend(len(grouped[id(options)].get(kinds, ())))
+                picked = longer
+            for (above, below), weight in picked.items():
+                upper, lower = self.forest(UP, above), self.forest(DOWN, below)
+                if upper is not None and lower is not None:
+                    yield weight, upper + lower
 
-    def trees(self, direction: int, states: States) -> Iterator[Term]:
-        """Sum, over trees, the product of the tree's weights in each of the states."""
-        arrivals = self.arrivals[direction]
-        if len(states) > self.order:
+    def _by_kinds(self, nodes: Sequence[WeightedNode]) -> dict[object, list[WeightedNode]]:
+        """Group the nodes that trees can close; no trees suit two nodes of different groups."""
+        groups = defaultdict(list)
+        for node in nodes:
+            if not self._unclosable(node):
+                sides = zip(self.arrivals, node.sides, strict=True)
+                kinds = tuple(tuple(sorted(a.kind[q] for q in side)) for a, side in sides)
+                groups[kinds].append(node)
+        return groups
+
+    def trees(self, direction: int, states: States, skip_paths: bool = False) -> Iterator[Term]:
+        """Sum, over trees, the product of the tree's weights in each of the states.
+
+        Past the order, trees are still followed along a path on which one state has no choice.
+        That is cheap, and there lie the likely trees, whose high powers matter.
+        """
+        arrivals, is_past = self.arrivals[direction], len(states) > self.order
+        is_one_state = len(set(states)) == 1
+        if is_past:
             halves = states[: len(states) // 2], states[len(states) // 2 :]
-            yield 1, [UNSURE, *((self.trees, direction, half) for half in halves)]
-            return
+            mark = (True,) if is_one_state else ()
+            yield 1, [UNSURE, *((self.trees, direction, half, *mark) for half in halves)]
+            if skip_paths or not is_one_state:
+                return
         for shape in arrivals.shared(states):
-            yield from self.closed([arrivals.by_state[state][shape] for state in states])
+            choices = [arrivals.by_state[state][shape] for state in states]
+            is_path = len(choices[0]) == 1 and shape[1] + shape[2] <= 2
+            if is_path if is_past else not (is_path and skip_paths):
+                yield from self.closed(choices)
 
     def _forests(self, direction: int, bundles: Bundles) -> Iterator[Term]:
         # Newton's identity: b h_b is the sum over c of p_c h_(b-c).

@@ -175,13 +175,16 @@ class Cycles:
                 yield there
 
     def _levels(self) -> list[dict[Heading, int]]:
-        """Number the headings of 1, 2, ... edges that can lie on a cycle together."""
+        """Number the headings of 1, 2, ... edges that can lie on a cycle together.
+
+        A rotation maps each of these edges to the next, so they are all in one ring.
+        """
         singles = list(self.ring)
         pairs = [
             (d, a + b)
             for d, a in singles
             for e, b in singles
-            if d == e and self.arrivals[d].shared(a + b)
+            if d == e and self.ring[d, a] == self.ring[d, b] and self.arrivals[d].shared(a + b)
         ]
         together = self._rings(pairs)
         levels = [singles]
