@@ -49,7 +49,7 @@ def test_the_weights_that_prove_writes_have_the_mass_that_it_says(cli, tmp_path)
 
 def test_mass_is_printed_with_outward_rounding(cli):
     out = cli("mass", EXAMPLES / "binary-trees.dga").out
-    assert out.startswith("single: the mass is between 0.6834654184")
+    assert out.startswith("single: the mass is between 0.683465418546 and 0.683465418547")
     assert cli("mass", EXAMPLES / "binary-trees.dga", "--timeout", 0).status == 3
 
 

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import accumulate, count, takewhile
 
 import pytest
 
@@ -17,8 +18,8 @@ def language_of(sample, roots):
 @pytest.mark.parametrize("weight", [Fraction(1, 1000), Fraction(1, 10), Fraction(9, 10)])
 def test_the_tail_covers_the_graphs_that_are_not_listed(weight):
     paths = automaton("{} -[a]-> {p}; {p} -[b]-> {p}; {p} -[e]-> {}")
-    mass, size = listing_bounds(language_of(paths, "single"), [weight] * 3, 10**5, Budget())
-    assert mass.low == sum(weight**nodes for nodes in range(2, size + 1))
+    mass = listing_bounds(language_of(paths, "single"), [weight] * 3, 10**5, Budget())
+    assert mass.low in takewhile(mass.low.__ge__, accumulate(weight**n for n in count(2)))
     assert mass.low < weight**2 / (1 - weight) <= mass.high
 
 

@@ -121,8 +121,8 @@ def test_bounds_hold_the_mass_of_the_cases(roots):
 @pytest.mark.parametrize("variant", ["plain", "planar"])
 def test_bounds_hold_the_mass_of_random_automata(roots, variant, monkeypatch):
     # A deep planar stack takes all the steps that it is given.
-    monkeypatch.setattr("dagmata.proofs.total_mass._STEPS_PER_ORDER", 3000)
-    monkeypatch.setattr("dagmata.proofs.total_mass._LISTING_STEPS", 3000)
+    monkeypatch.setattr("dagmata.mass.summation._STEPS_PER_ORDER", 3000)
+    monkeypatch.setattr("dagmata.mass.summation.LISTING_STEPS", 3000)
     # With many roots a planar automaton has only the overcount, which needs lower weights.
     weights = [w / 100 for w in LOW] if (variant, roots) == ("planar", "multi") else LOW
     positive = []

@@ -8,19 +8,12 @@ import pytest
 from dagmata import count, prove, total_mass
 from dagmata.core import limits
 from dagmata.core.errors import OutOfTimeError
-from dagmata.mass import weights
+from dagmata.mass import bounds
 from tests.oracles.language import brute_language
 from tests.paths import CASES
 from tests.proofs.whole.samples import EXPECTED, MODES, automaton, case, proof_of
 
 FEASIBLE = [(n, r) for n in EXPECTED for r in MODES if EXPECTED[n][r]["verdict"] == "feasible"]
-
-# These have no tree, and cycles with several runs, whose long rotations are only bounded.
-REACH = {
-    ("example3", "multi"): 6e-4,
-    ("two_chains", "multi"): 2e-4,
-    ("unicyclic_shared_rules", "multi"): 2.1e-3,
-}
 
 PLANAR_ZIGZAGS = "() -[a]-> (p) @ 1/2; (p) -[b]-> (p) @ 1/100; (p, p) -[e]-> () @ 1/100"
 
@@ -30,7 +23,7 @@ def test_weights_are_positive_with_mass_one(name, roots):
     proof = proof_of(name, roots)
     assert list(proof.weights) == list(case(name).names)
     assert min(proof.weights.values()) > 0
-    reach = REACH.get((name, roots), 1e-9)
+    reach = 1e-9
     assert 1 - reach <= proof.mass.low <= 1 <= proof.mass.high <= 1 + reach
     weighted = case(name).with_weights(list(proof.weights.values()))
     masses = [row.mass for row in count(weighted, roots, 8)]
@@ -62,7 +55,7 @@ def test_a_tree_language_without_symmetries_gets_mass_exactly_one():
         (
             "{} -[a]-> {p, p, q, r}; {q} -[a]-> {}; {p} -[a]-> {}; {q, r, r} -[a]-> {p}",
             "multi",
-            0.004,
+            0.001,
         ),
     ],
 )
@@ -85,8 +78,8 @@ def test_the_rings_of_a_double_edge_form_a_geometric_series():
 
 
 @pytest.mark.parametrize("name", ["binary_trees", "diamond_chain"])
-def test_a_search_without_steps_falls_back_on_low_weights(name, monkeypatch):
-    monkeypatch.setattr(weights, "_STEPS_PER_ORDER", 0)
+def test_a_search_without_equations_falls_back_on_low_weights(name, monkeypatch):
+    monkeypatch.setattr(bounds, "_at_order", lambda *_: bounds.Mass())
     proof = prove(case(name), "single")
     weighted = case(name).with_weights(list(proof.weights.values()))
     assert min(proof.weights.values()) < Fraction(1, 100)

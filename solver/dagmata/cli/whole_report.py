@@ -67,7 +67,12 @@ def whole_lines(proof: "WholeProof") -> Iterator[str]:
         weights = proof.weights.items()
         yield from _capped([f"    {name} = {ratio_or_decimal_text(w)}" for name, w in weights])
     elif proof.verdict in ("feasible", "summable"):
-        yield "  No weights are computed for an automaton with repeats or label classes."
+        from dagmata.proofs.whole.summable import is_exact
+
+        if is_exact(proof.automaton):
+            yield "  No weights were found whose mass can be shown to be 1."
+        else:
+            yield "  No weights are computed for an automaton with repeats or label classes."
 
 
 def _abridged(line: str) -> str:

@@ -3,21 +3,18 @@
 import math
 from collections import defaultdict
 from fractions import Fraction
-from typing import Any
 
 from dagmata.core.intervals import ANYTHING, ZERO, Interval
 from dagmata.core.limits import Budget
-from dagmata.core.numbers import rounded
 from dagmata.dags.transition import ONE
-from dagmata.mass.hanging_trees import DOWN, UP, States
+from dagmata.mass.hanging_trees import States
 
 _MOST_STEPS = 4000
 
 Heading = tuple[int, States]
 """A direction of travel, and the states of edges that a symmetry maps to each other."""
 
-StepWeights = dict[tuple[Any, ...], Interval]
-"""The weight of a step, by its two headings and perhaps by how its node looks."""
+StepWeights = dict[tuple[Heading, Heading], Interval]
 
 
 def contraction(
@@ -37,29 +34,7 @@ def contraction(
     images: dict[Heading, Fraction] = defaultdict(Fraction)
     for (here, there), weight in weights.items():
         images[here] += (weight.high or 0) * scale[there] / scale[here]
-    return scale, Fraction(math.ceil(max(images.values()) * 2**30), 2**30)
-
-
-def longer_rotations(weights: StepWeights, rate: Fraction, first: int) -> Fraction:
-    """Bound, for each heading, what the rotations of order ``first`` and up add to the mass.
-
-    A rotation of order d repeats each node d times, so a step weighs at most the d-th power of
-    ``rate``, or the sum of the d-th powers of the row norms for each kind of node.
-    """
-    rows: dict[tuple[Any, ...], Fraction] = defaultdict(Fraction)
-    for (here, there, shape), weight in weights.items():
-        rows[here, (there[0], shape)] += weight.high or 0
-    by_direction: dict[int, dict[object, Fraction]] = {UP: {}, DOWN: {}}
-    for ((direction, _), kind), row in rows.items():
-        norms = by_direction[direction]
-        norms[kind] = max(norms.get(kind, ZERO), rounded(row, True))
-    tails = []
-    for sides in ([list(norms.values()) for norms in by_direction.values()], [[rate]]):
-        step = max(sum((norm**first for norm in side), ZERO) for side in sides)
-        if step < 1:
-            # These are geometric series, in the length from 2 and in the order from ``first``.
-            tails.append(step**2 / (4 * (1 - step) * (1 - max(map(max, sides)) ** 2)))
-    return rounded(min(tails), True)
+    return scale, Fraction(max(math.ceil(max(images.values()) * 2**30), 1), 2**30)
 
 
 def closed_walks(
@@ -68,12 +43,15 @@ def closed_walks(
     scale: dict[Heading, Fraction],
     rate: Fraction,
     budget: Budget,
-) -> Interval:
+) -> tuple[Interval, Fraction | None]:
     """Bound the weight of the cycles that a rotation of order d maps to themselves.
 
     Such a cycle is d copies of a path. So the path is followed with all d runs at once, and must
     end with them shifted by one place. It must turn, and one of n steps is met at n starts. The
     series is cut off with the help of ``scale`` and ``rate``, from `contraction`.
+
+    Second comes a bound on that weight for all higher orders together. Their first d runs also
+    end shifted, but for the last, and each further run weighs at most ``rate`` for each step.
     """
     import numpy
 
@@ -86,20 +64,32 @@ def closed_walks(
         ]
         floats = list(map(float, ends))
         (straight if here[0] == there[0] else turning)[:, level[here], level[there]] = floats
-    rotated = [level[direction, states[1:] + states[:1]] for direction, states in level]
-    rate = max(Fraction(math.ceil(rate * 2**30), 2**30), Fraction(1, 2**30))
-    steps = min(math.ceil(32 / -math.log(rate)), _MOST_STEPS, 10**9 // (1 + len(level) ** 3) + 2)
+    turns = ((i, level.get((way, states[1:] + states[:1]))) for (way, states), i in level.items())
+    closing, rotated = numpy.array([(i, j) for i, j in turns if j is not None]).T
+    by_prefix = defaultdict(list)
+    for (direction, states), index in level.items():
+        by_prefix[direction, states[:-1]].append(index)
+    starts, shifted = numpy.array(
+        [(i, j) for (way, states), i in level.items() for j in by_prefix[way, states[1:]]]
+    ).T
+    _, some_states = next(iter(level))
+    joint = Fraction(math.ceil(rate ** len(some_states) * 2**30), 2**30)
+    steps = min(math.ceil(32 / -math.log(joint)), _MOST_STEPS, 10**9 // (1 + len(level) ** 3) + 2)
     budget.spend(steps * (2 + len(level) ** 3 // 50_000))
-    unturned, turned, sums = straight, turning, numpy.zeros(2)
+    unturned, turned, sums = straight, turning, numpy.zeros(3)
     with numpy.errstate(all="ignore"):
         for length in range(2, steps + 1):
             turned = turned @ (straight + turning) + unturned @ turning
             unturned = unturned @ straight
-            sums += turned[:, range(len(level)), rotated].sum(axis=1) / length
+            sums[:2] += turned[:, closing, rotated].sum(axis=1) / length
+            further = float(rate) ** length
+            sums[2] += turned[1, starts, shifted].sum() * further / (1 - further) / length
     if not numpy.isfinite(sums).all():
-        return ANYTHING
+        return ANYTHING, None
     # No subtraction took place, so the relative error is at most one rounding per operation.
     error = Fraction((steps + 2) * (len(level) + 5), 2**52)
-    tail = len(scale) * rate ** (steps + 1) / (1 - rate) + Fraction(1, 2**200)
-    low, high = map(Fraction, sums)
-    return Interval(max(ZERO, low * (1 - error) - Fraction(1, 2**200)), high * (1 + error) + tail)
+    tail = len(scale) * joint ** (steps + 1) / (1 - joint) + Fraction(1, 2**200)
+    low, high, higher = map(Fraction, sums)
+    own = Interval(max(ZERO, low * (1 - error) - Fraction(1, 2**200)), high * (1 + error) + tail)
+    # The one subtraction, from 1, leaves at least 2^-30, and so loses far less than a hundredth.
+    return own, higher * Fraction(101, 100) + tail / (1 - rate)

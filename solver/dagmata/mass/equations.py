@@ -119,7 +119,7 @@ def _substituted(
     places: dict[int, int],
     values: dict[int, Fraction | None],
     budget: Budget,
-) -> RightSide[Fraction]:
+) -> RightSide:
     """Put in the values from outside a component. If one is infinite, return no terms."""
     budget.spend(1 + len(terms))
     merged: dict[tuple[int, ...], Fraction] = defaultdict(Fraction)

@@ -150,7 +150,7 @@ class HangingTrees:
 
     def _by_kinds(self, nodes: Sequence[WeightedNode]) -> dict[object, list[WeightedNode]]:
         """Group the nodes that trees can close; no trees suit two nodes of different groups."""
-        groups = defaultdict(list)
+        groups: dict[object, list[WeightedNode]] = defaultdict(list)
         for node in nodes:
             if not self._unclosable(node):
                 sides = zip(self.arrivals, node.sides, strict=True)

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, takewhile
+from typing import cast
 
-from dagmata.core.intervals import ZERO, Interval
+from dagmata.core.intervals import ANYTHING, ZERO, Interval
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.language.bounded import BoundedLanguage
@@ -19,8 +20,10 @@ from dagmata.runs.weigh import weigh
 
 _MOST_WEIGHED = 1000
 _MOST_LISTED = 3000
+_MOST_NODES = 5000
 _WEIGHING_STEPS = 200_000
-_RAISES = (Fraction(256), Fraction(16), Fraction(4), Fraction(2), Fraction(5, 4), Fraction(1))
+_FIRST_STEPS = 10_000
+_RAISES = (Fraction(1), Fraction(5, 4), *(Fraction(2 ** (2**n)) for n in range(12)))
 
 
 def graph_weights(
@@ -37,7 +40,7 @@ def graph_weights(
             return None
         weights = []
         for graph in graphs:
-            weighed = weigh(automaton, graph, exact=True, roots=roots, timeout=part.seconds_left)
+            weighed = weigh(automaton, graph, exact=True, roots=roots, timeout=part)
             part.spend(10 * len(graph.labels))
             if weighed.weight is None:
                 return None
@@ -46,41 +49,43 @@ def graph_weights(
     return None
 
 
-def masses_by_size(
-    language: SummableLanguage, weights: Sequence[Fraction], nodes: int, steps: int, budget: Budget
-) -> list[Fraction]:
-    """Return the exact mass of each size from 1, up to ``nodes`` or as far as the steps reach."""
-    automaton, masses = language.automaton.with_weights(weights), []
-    with budget.attempt(steps) as part:
-        for row in count(automaton, language.roots, nodes, max_graphs=_MOST_LISTED, timeout=part):
-            if isinstance(row.mass, Interval):
-                break
-            masses.append(row.mass)
-    # `count` answers with intervals when the time is up, but that must end the job.
-    budget.spend(0)
-    return masses
-
-
 def listing_bounds(
     language: SummableLanguage, weights: Sequence[Fraction], steps: int, budget: Budget
-) -> tuple[Interval, int]:
-    """Return bounds whose lower end is the mass up to some size, and that size.
+) -> Interval:
+    """Return the mass up to some size plus a tail, if the weights are low enough to bound one.
 
     If weights r times as high have a mass of at most M, the graphs of more than n nodes weigh at
     most M / r^(n + 1).
     """
-    raised = ((r, overcount(language, [r * w for w in weights], budget)) for r in _RAISES)
-    factor, most = next(((r, most) for r, most in raised if most is not None), (1, None))
-    mass, size, start = Interval(ZERO, most), 0, budget.spent
-    for nodes in (8, 12, 16, 24, 48):
-        masses = masses_by_size(language, weights, nodes, start + steps - budget.spent, budget)
-        if len(masses) > size:
-            low, size = sum(masses, ZERO), len(masses)
-            tail = None if most is None else most / factor ** (size + 1)
-            mass = Interval.exactly(low) + Interval(ZERO, tail)
-        if size < nodes or mass.is_within(TOLERANCE):
+    raised = {}
+    for factor in _RAISES:
+        if (most := overcount(language, [factor * weight for weight in weights], budget)) is None:
             break
-    return mass, size
+        raised[factor] = most
+    mass = ANYTHING
+    for size, low in sums_by_size(language, weights, steps, budget) if raised else ():
+        tail = min(most / factor ** (size + 1) for factor, most in raised.items())
+        mass &= Interval(low, low + tail)
+        if mass.is_within(TOLERANCE):
+            break
+    return mass
+
+
+def sums_by_size(
+    language: SummableLanguage, weights: Sequence[Fraction], steps: int, budget: Budget
+) -> Iterator[tuple[int, Fraction]]:
+    """Yield ever larger sizes, each with the exact mass up to it, for as long as the steps last."""
+    automaton = language.automaton.with_weights(weights)
+    nodes, share, end = 4, _FIRST_STEPS, budget.spent + steps
+    while (left := end - budget.spent) > 0 and nodes <= _MOST_NODES and share < 4 * steps:
+        part = budget.part(min(share, left))
+        rows = count(automaton, language.roots, nodes, max_graphs=_MOST_LISTED, timeout=part)
+        # `count` answers with intervals when the time is up, but that must end the job.
+        budget.spend(0)
+        masses = [row.mass for row in rows]
+        exact = list(takewhile(lambda mass: not isinstance(mass, Interval), masses))
+        yield len(exact), sum(cast("list[Fraction]", exact), ZERO)
+        nodes, share = (nodes + nodes // 2, share) if len(exact) == nodes else (nodes, 4 * share)
 
 
 def overcount(

@@ -13,12 +13,18 @@ from itertools import chain, product
 
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.core.limits import Budget
-from dagmata.mass.closed_walks import Heading, closed_walks, contraction, longer_rotations
+from dagmata.mass.closed_walks import Heading, closed_walks, contraction
 from dagmata.mass.equations import DivergesError, Term, bound_sums
-from dagmata.mass.hanging_trees import DOWN, UP, Appearance, Arrivals, HangingTrees, WeightedNode
+from dagmata.mass.hanging_trees import DOWN, UP, Arrivals, HangingTrees, WeightedNode
 
 _MOST_HEADINGS = 100
+_MOST_CANDIDATES = 2500
 _SLIGHTLY_LESS = 1 - Fraction(1, 2**20)
+
+
+def has_tree(nodes: Sequence[WeightedNode]) -> bool:
+    hanging = HangingTrees(nodes, [UP, DOWN], 1, Budget())
+    return any(all(hanging.can_close(side, n.sides[side]) for side in (UP, DOWN)) for n in nodes)
 
 
 def tree_mass(nodes: Sequence[WeightedNode], order: int, steps: int, budget: Budget) -> Interval:
@@ -64,13 +70,11 @@ class Cycles:
             if all(self.hanging.can_close(side, rest.sides[side]) for side in (UP, DOWN)):
                 yield state, rest
 
-    def _steps(self, heading: Heading, only: Appearance | None) -> dict[Heading, list[Term]]:
-        """Return the weight of passing through a node, of any shape or one, by the next heading."""
+    def _steps(self, heading: Heading) -> dict[Heading, list[Term]]:
+        """Return the weight of passing through a node, by the next heading."""
         arrivals = self.arrivals[heading[0]]
         steps: dict[Heading, list[Term]] = defaultdict(list)
-        for shape, direction in product(
-            [only] if only else arrivals.shared(heading[1]), (UP, DOWN)
-        ):
+        for shape, direction in product(arrivals.shared(heading[1]), (UP, DOWN)):
             exits: list[dict[str, list[WeightedNode]]] = [defaultdict(list) for _ in heading[1]]
             for state, by_exit in zip(heading[1], exits, strict=True):
                 for node in arrivals.by_state[state][shape]:
@@ -82,18 +86,14 @@ class Cycles:
                 steps[direction, states] += self.hanging.closed(choices)
         return {following: terms for following, terms in steps.items() if terms}
 
-    def _step(
-        self, here: Heading, there: Heading, shape: Appearance | None = None
-    ) -> Iterator[Term]:
-        return iter(self.steps(here, shape)[there])
+    def _step(self, here: Heading, there: Heading) -> Iterator[Term]:
+        return iter(self.steps(here)[there])
 
     def _rings(self, headings: list[Heading]) -> dict[Heading, int]:
         """Number the components that hold a cycle which turns, as every cycle in a DAG does."""
         import networkx
 
-        graph = networkx.DiGraph(
-            (here, there) for here in headings for there in self.steps(here, None)
-        )
+        graph = networkx.DiGraph((here, there) for here in headings for there in self.steps(here))
         parts = networkx.strongly_connected_components(graph)
         turning = (part for part in parts if len({direction for direction, _ in part}) == 2)
         return {heading: number for number, part in enumerate(turning) for heading in sorted(part)}
@@ -113,14 +113,14 @@ class Cycles:
     def _walks(self, heading: Heading) -> Iterator[Term]:
         """Sum the walks within a ring, which diverge just when its cycles do."""
         yield 1, []
-        for there in self.steps(heading, None):
+        for there in self.steps(heading):
             if self.ring.get(there) == self.ring[heading]:
                 yield 1, [(self._step, heading, there), (self._walks, there)]
 
     def _reflected(self) -> Iterator[Term]:
         """Sum the cycles with a mirror axis, which passes through two nodes where they turn."""
         for direction, (one,) in self.ring:
-            for (turned, (other,)), terms in self.steps((direction, (one,)), None).items():
+            for (turned, (other,)), terms in self.steps((direction, (one,))).items():
                 if turned != direction:
                     half = self._half, (turned, (one, other))
                     yield from ((Fraction(weight, 4), [*trees, half]) for weight, trees in terms)
@@ -128,8 +128,8 @@ class Cycles:
     def _half(self, pair: Heading) -> Iterator[Term]:
         """Sum the paths that both edges of a pair follow until they meet in one node."""
         direction, (one, other) = pair
-        yield from self.steps((direction, (one,)), None).get((1 - direction, (other,)), ())
-        for there in self.steps(pair, None):
+        yield from self.steps((direction, (one,))).get((1 - direction, (other,)), ())
+        for there in self.steps(pair):
             yield 1, [(self._step, pair, there), (self._half, there)]
 
     def mass(self, budget: Budget) -> Interval:
@@ -141,60 +141,52 @@ class Cycles:
             [(here, there) for here in level for there in self._onward(here, level)]
             for level in levels
         ]
-        by_shape = [
-            (here, there, shape)
-            for here in self.ring
-            for shape in self.arrivals[here[0]].shared(here[1])
-            for there in self._onward(here, levels[0], shape)
-        ]
-        steps = [(self._step, *link) for link in chain(*links, by_shape)]
+        steps = [(self._step, *link) for link in chain(*links)]
         walks = [(self._walks, heading) for heading in self.ring]
         reflected, *values = bound_sums([(self._reflected,), *steps, *walks], self.writing, budget)
         if any(value.high is None for value in values):
             return Interval(reflected.low, None)
-        weights = {step[1:]: value for step, value in zip(steps, values, strict=False)}
+        weights = dict(zip(chain(*links), values, strict=False))
         matrices = [{link: weights[link] for link in linked} for linked in links]
         scale, rate = contraction(levels[0], matrices[0])
         if rate >= 1:
             return Interval(reflected.low, None)
-        tail = longer_rotations({link: weights[link] for link in by_shape}, rate, len(levels) + 1)
-        total = reflected + Interval(ZERO, len(self.ring) * tail)
+        total = reflected
         for turns, (level, matrix) in enumerate(zip(levels, matrices, strict=True), 1):
             totient = sum(math.gcd(turns, i) == 1 for i in range(turns))
-            rotated = closed_walks(level, matrix, scale, rate**turns, budget)
+            rotated, higher = closed_walks(level, matrix, scale, rate, budget)
             total += rotated.times(Fraction(totient, 2 * turns))
-        return total
+        return total + Interval(ZERO, higher).times(Fraction(1, 2))
 
-    def _onward(
-        self, here: Heading, level: dict[Heading, int], shape: Appearance | None = None
-    ) -> Iterator[Heading]:
+    def _onward(self, here: Heading, level: dict[Heading, int]) -> Iterator[Heading]:
         """Yield the headings of the level that can follow, without leaving the ring."""
         ring = self.ring[here[0], here[1][:1]]
-        for there in self.steps(here, shape):
+        for there in self.steps(here):
             if there in level and self.ring[there[0], there[1][:1]] == ring:
                 yield there
 
     def _levels(self) -> list[dict[Heading, int]]:
-        """Number the headings of 1, 2, ... edges that can lie on a cycle together.
+        """Number the headings of 1, 2, ... edges that a rotation can map each to the next.
 
-        A rotation maps each of these edges to the next, so they are all in one ring.
+        Such a heading lies on a cycle with another that is shifted by one edge. Less its first or
+        its last edge it is such a heading too.
         """
-        singles = list(self.ring)
-        pairs = [
-            (d, a + b)
-            for d, a in singles
-            for e, b in singles
-            if d == e and self.ring[d, a] == self.ring[d, b] and self.arrivals[d].shared(a + b)
-        ]
-        together = self._rings(pairs)
-        levels = [singles]
-        while len(levels) < self.order:
+        levels, end = [list(self.ring)], self.writing.spent + self.writing.steps_left / 16
+        while len(levels) < self.order and self.writing.spent < end:
+            by_prefix = defaultdict(list)
+            for direction, states in levels[-1]:
+                by_prefix[direction, states[:-1], self.ring[direction, states[:1]]].append(states)
             longer = [
-                (direction, (*states, state))
+                (direction, (states[0], *rest))
                 for direction, states in levels[-1]
-                for other, (state,) in singles
-                if other == direction and all((other, (q, state)) in together for q in set(states))
+                for rest in by_prefix[direction, states[1:], self.ring[direction, states[:1]]]
+                if self.arrivals[direction].shared((states[0], *rest))
             ]
+            if len(longer) > _MOST_CANDIDATES:
+                break
+            part = self._rings(longer)
+            shifted = {(number, way, states[:-1]) for (way, states), number in part.items()}
+            longer = [h for h, number in part.items() if (number, h[0], h[1][1:]) in shifted]
             if len(longer) > _MOST_HEADINGS:
                 break
             levels.append(longer)

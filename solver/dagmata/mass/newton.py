@@ -1,28 +1,29 @@
 """Newton's method for the least solution of x = F(x), where F has positive coefficients.
 
-Each unknown depends on all the others, and has a term in earlier ones alone. Floating point only
-proposes bounds; they are all confirmed in exact arithmetic. The reasons are in the theorems, under
-"Bounds on the mass".
+Each unknown depends on all the others, and has a term in earlier ones alone. Bounds are confirmed
+exactly, or with a bound on the rounding error. The reasons are in the theorems, under "Bounds on
+the mass".
 """
 
-from collections.abc import Sequence
+import math
+from contextlib import suppress
 from fractions import Fraction
-from math import prod
-from typing import Any, TypeVar
+from itertools import accumulate, pairwise
+from typing import Any
 
 from dagmata.core.elimination import eliminate
 from dagmata.core.intervals import ZERO
 from dagmata.core.limits import Budget
-from dagmata.core.numbers import rounded
+from dagmata.core.numbers import log_of, rounded
 
-Coefficient = TypeVar("Coefficient", Fraction, float)
-RightSide = tuple[tuple[Coefficient, tuple[int, ...]], ...]
-Equations = tuple[RightSide[Fraction], ...]
+RightSide = tuple[tuple[Fraction, tuple[int, ...]], ...]
+Equations = tuple[RightSide, ...]
 Point = list[Fraction]
 
 _MOST_EXACT = 80
 _MOST_DENSE = 500
 _SERIES_TERMS = 2000
+_TINY = 1e-250
 _CONSTANT = -1
 
 
@@ -36,13 +37,13 @@ def newton_bounds(equations: Equations, budget: Budget) -> tuple[Point | None, P
     if small and all(len(unknowns) < 2 for terms in equations for _, unknowns in terms):
         _, solution = _solve_exactly(_jacobian(equations, low), _apply(equations, low), budget)
         return solution, solution
-    for index, terms in enumerate(equations):
-        low[index] = rounded(_value(terms, low), False)
     high = None
-    if bracket := _float_newton(equations, low, budget):
+    if bracket := _float_newton(equations, budget):
         low, high = bracket
-    elif small:
-        climbed = _exact_newton(equations, low, budget)
+    else:
+        for index, terms in enumerate(equations):
+            low[index] = rounded(_value(terms, low), False)
+        climbed = _exact_newton(equations, low, budget) if small else low
         if climbed is None:
             return None, None
         low = climbed
@@ -55,27 +56,22 @@ def newton_bounds(equations: Equations, budget: Budget) -> tuple[Point | None, P
     return low, high
 
 
-def _value(terms: RightSide[Coefficient], point: Sequence[Coefficient]) -> Coefficient:
-    products = [prod((point[i] for i in unknowns), start=factor) for factor, unknowns in terms]
-    return sum(products[1:], products[0])
+def _value(terms: RightSide, point: Point) -> Fraction:
+    return sum((math.prod((point[i] for i in unknowns), start=c) for c, unknowns in terms), ZERO)
 
 
-def _apply(
-    equations: Sequence[RightSide[Coefficient]], point: Sequence[Coefficient]
-) -> list[Coefficient]:
+def _apply(equations: Equations, point: Point) -> Point:
     return [_value(terms, point) for terms in equations]
 
 
-def _jacobian(
-    equations: Sequence[RightSide[Coefficient]], point: Sequence[Coefficient]
-) -> list[dict[int, Coefficient]]:
-    rows: list[dict[int, Coefficient]] = []
+def _jacobian(equations: Equations, point: Point) -> list[dict[int, Fraction]]:
+    rows: list[dict[int, Fraction]] = []
     for terms in equations:
         rows.append({})
         for factor, unknowns in terms:
             for place, unknown in enumerate(unknowns):
                 others = unknowns[:place] + unknowns[place + 1 :]
-                slope = prod((point[i] for i in others), start=factor)
+                slope = math.prod((point[i] for i in others), start=factor)
                 rows[-1][unknown] = rows[-1].get(unknown, 0) + slope
     return rows
 
@@ -104,62 +100,96 @@ def _exact_newton(equations: Equations, low: Point, budget: Budget) -> Point | N
     return low
 
 
-def _solve_roughly(rows: list[dict[int, float]], constants: Any) -> Any:
+def _solve_roughly(entries: Any, lines: Any, columns: Any, constants: Any) -> Any:
     """Return roughly the x with x = Mx + c; for a large M, from the first terms of its series."""
     import numpy
 
-    size = len(rows)
+    size = len(constants)
     if size <= _MOST_DENSE:
         matrix = numpy.identity(size)
-        for index, row in enumerate(rows):
-            matrix[index, list(row)] -= list(row.values())
+        numpy.subtract.at(matrix, (lines, columns), entries)
         return numpy.linalg.solve(matrix, constants)
     from scipy.sparse import coo_array
 
-    lines, columns, entries = zip(
-        *((i, j, entry) for i, row in enumerate(rows) for j, entry in row.items()), strict=True
-    )
     sparse = coo_array((entries, (lines, columns)), shape=(size, size)).tocsr()
     total = term = constants
-    for _ in range(_SERIES_TERMS):
+    enough = 1e-4 * abs(constants / constants[:, 1:]).max(axis=0) * constants[:, 1:]
+    for number in range(_SERIES_TERMS):
         term = sparse @ term
         total = total + term
-        if not 1e-17 < abs(term).max() < 1e100:
+        if number % 8 == 0 and ((abs(term) <= enough).all() or not abs(term).max() < 1e100):
             break
     return total
 
 
-def _float_newton(equations: Equations, unit: Point, budget: Budget) -> tuple[Point, Point] | None:
+class _FloatEquations:
+    """The equations in floats, with each unknown measured in a power of 2 below its value.
+
+    So unknowns far outside the range of floats come out near 1, and none lies below it.
+    """
+
+    def __init__(self, equations: Equations) -> None:
+        import numpy
+
+        logs = [-math.inf] * len(equations)
+        for index, terms in enumerate(equations):
+            parts = [log_of(c) + sum(logs[i] for i in unknowns) for c, unknowns in terms]
+            logs[index] = numpy.logaddexp.reduce(parts)
+        self.shifts = shifts = [math.floor(log / math.log(2) - 1e-6) for log in logs]
+        factors, degree = [], max(len(unknowns) for terms in equations for _, unknowns in terms)
+        places = []
+        for terms, own in zip(equations, shifts, strict=True):
+            for c, unknowns in terms:
+                shift = sum(shifts[i] for i in unknowns) - own
+                factors.append((c.numerator << max(shift, 0)) / (c.denominator << max(-shift, 0)))
+                places.append(unknowns + (_CONSTANT,) * (degree - len(unknowns)))
+        self.factors, self.places = numpy.array(factors), numpy.array(places, dtype=int)
+        self.spans = list(pairwise(accumulate(map(len, equations), initial=0)))
+        owners = numpy.repeat(range(len(equations)), list(map(len, equations)))
+        self.terms, slots = numpy.nonzero(self.places != _CONSTANT)
+        self.lines, self.columns = owners[self.terms], self.places[self.terms, slots]
+        # Each product and each `fsum` is rounded once, and so are the factors and the comparison.
+        self.error = (degree + 6) * 2.0**-53
+
+    def apply(self, point: Any, factors: Any) -> tuple[Any, Any]:
+        """Return the value of each term, and of each right side."""
+        import numpy
+
+        values = numpy.append(point, 1.0)[self.places].prod(axis=1) * factors
+        listed = values.tolist()
+        return values, numpy.array([math.fsum(listed[start:end]) for start, end in self.spans])
+
+    def brackets(self, low: Any, high: Any) -> bool:
+        """Return whether l <= F(l), F(u) < u and l <= u, in spite of rounding and underflow."""
+        least = self.apply(low, self.factors * (self.factors > _TINY))[1] * (1 - self.error)
+        most = self.apply(high, self.factors.clip(min=_TINY))[1] * (1 + self.error)
+        return bool(((low > 0.999) & (low <= least) & (least < 1e300) & (most < high)).all())
+
+    def exact(self, point: Any) -> Point:
+        return [Fraction(x) * Fraction(2) ** n for x, n in zip(point, self.shifts, strict=True)]
+
+
+def _float_newton(equations: Equations, budget: Budget) -> tuple[Point, Point] | None:
     """Find l <= F(l) and F(u) < u with l <= u, between which the least solution must lie."""
     import numpy
 
     size = sum(map(len, equations))
-    budget.spend(2 * size)
-    try:
-        # Measured in a lower bound, unknowns far outside the range of floats come out near 1.
-        scaled = [
-            tuple((float(_value(((c, unknowns),), unit) / own), unknowns) for c, unknowns in terms)
-            for terms, own in zip(equations, unit, strict=True)
-        ]
-        point = numpy.ones(len(equations))
+    budget.spend(size)
+    with suppress(OverflowError, ValueError), numpy.errstate(all="ignore"):
+        floats, point = _FloatEquations(equations), numpy.ones(len(equations))
         for _ in range(60):
-            budget.spend(5 + size // 2)
-            sides = numpy.array([_apply(scaled, point.tolist()) - point, point])
-            step, direction = _solve_roughly(_jacobian(scaled, point.tolist()), sides.T).T
+            budget.spend(5 + size // 10)
+            values, image = floats.apply(point, floats.factors)
+            slopes = values[floats.terms] / point[floats.columns]
+            sides = numpy.array([image - point, point]).T
+            step, direction = _solve_roughly(slopes, floats.lines, floats.columns, sides).T
             if not ((direction > 0) & (direction < 1e100) & (abs(step) < 1e100)).all():
                 return None
             point = point + step
             if (abs(step) <= 1e-15 * direction).all():
                 break
-    except (OverflowError, numpy.linalg.LinAlgError):
-        return None
-    for margin in (4e-15, 1e-13, 1e-11, 1e-9):
-        budget.spend(3 * size)
-        low, high = (
-            [Fraction(x) * own for x, own in zip(point + shift * direction, unit, strict=True)]
-            for shift in (-margin, margin)
-        )
-        sides_of = zip(low, _apply(equations, low), _apply(equations, high), high, strict=True)
-        if all(0 <= x <= min(at_x, y) and at_y < y for x, at_x, at_y, y in sides_of):
-            return low, high
+        for margin in (4e-15, 2e-14, 1e-13, 1e-11, 1e-9):
+            low, high = point - margin * direction, point + margin * direction
+            if floats.brackets(low, high):
+                return floats.exact(low), floats.exact(high)
     return None

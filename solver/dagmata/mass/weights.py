@@ -1,111 +1,169 @@
-"""Positive weights whose mass is 1, or as near to 1 as can be shown."""
+"""Positive weights whose mass is proved to be 1, to within the reach of the language."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from itertools import count, product
+from itertools import chain, count
 
-from dagmata.core.intervals import NOTHING, ZERO, Interval
+from dagmata.core.intervals import Interval
 from dagmata.core.limits import Budget
-from dagmata.core.numbers import nearest_decimal
-from dagmata.mass.bounds import TOLERANCE, MassParts, SummableLanguage, narrowing_bounds
+from dagmata.core.numbers import nearest_decimal, nearest_ratio
+from dagmata.dags.transition import ONE
+from dagmata.mass.bounds import Mass, SummableLanguage, rough_bounds
 from dagmata.mass.equations import DivergesError, bound_sums
 from dagmata.mass.hanging_trees import DOWN, HangingTrees
-from dagmata.mass.listing import graph_weights, listing_bounds, masses_by_size, overcount
-from dagmata.mass.many_roots import Cycles
+from dagmata.mass.listing import overcount
+from dagmata.mass.many_roots import Cycles, has_tree
+from dagmata.mass.summation import ROUNDING, allowing_for_rounding, mass_bounds
 
-_STEPS = 600_000
-"""What each stage of the search may take."""
-_STEPS_PER_ORDER = 60_000
-_ROUGH = Fraction(1, 10)
+Weights = list[Fraction]
+
+_STEPS = 1_000_000
+"""After so many steps, a stage of the search starts no further try."""
 _HEADROOM = Fraction(9, 8)
 """Weights stay this far below the highest that are bounded, where sums are slow to converge."""
 _LEVELS = [Fraction(top, 4 << halvings) for halvings in range(11) for top in (4, 3)]
+_LOW_LEVELS = [Fraction(1, 10**digits) for digits in (6, 24, 96, 384)]
+_NEGLIGIBLE = Fraction(1, 10**27)
+_MOST_SCALINGS = 8
 
 
 @dataclass(frozen=True)
 class Weighting:
-    """A weight for each transition, in order, and an interval that holds their mass."""
+    """A weight for each transition, in order, and an interval that holds both their mass and 1."""
 
     weights: tuple[Fraction, ...]
     mass: Interval
 
 
-def find_weights(language: SummableLanguage, most_nodes: int | None, budget: Budget) -> Weighting:
-    """Give all transitions one weight, nearly as high as a finite mass allows, and normalise.
+def find_weights(language: SummableLanguage, is_feasible: bool, budget: Budget) -> Weighting | None:
+    """Normalise the automaton's own weights or, failing that, ever lower ones; None if none do.
 
-    A high weight is what spreads the mass over many sizes. Where that takes too many steps, low
-    ones are taken instead. With ``most_nodes``, a bound on size, listing is tried first.
+    High weights spread the mass over many sizes, and low ones make any tail small. A planar
+    language with many roots is only shown to be feasible by a tree.
     """
-    ones = _uniform(language, Fraction(1))
-    automaton = language.automaton.with_weights(ones)
-    if listed := graph_weights(automaton, language.roots, most_nodes, budget):
-        mass = Interval.exactly(sum(listed, ZERO))
-        return _normalised(language, ones, MassParts(mass, NOTHING))
-    if (highest := _highest_level(language, budget)) is None:
-        return _low_weights(language, budget)
-    level, above = highest
-    if above.scalable.high == 0:
-        return _tuned_cycles(language, level, budget) or _low_weights(language, budget)
-    weights = _uniform(language, level)
-    parts = _bounds(language, weights, TOLERANCE, budget)
-    parts &= MassParts(*(Interval(ZERO, part.high) for part in above))
-    if language.has_one_root and not (parts.total.is_exact or language.is_planar):
-        local = _locally_normalised(language, weights, budget)
-        if local and (exact := _bounds(language, local, _ROUGH**3, budget)).total.is_exact:
-            weights, parts = local, exact
-    return _normalised(language, weights, parts)
-
-
-def _uniform(language: SummableLanguage, level: Fraction) -> list[Fraction]:
-    return [level] * len(language.automaton.transitions)
+    own = [transition.weight for transition in language.automaton.transitions]
+    least = min(filter(None, own), default=ONE) / 1000
+    own = [weight or least for weight in own]
+    if language.has_one_root or (
+        is_feasible if language.is_planar else has_tree(language.nodes(own))
+    ):
+        tries = _scaled_tries(language, own, budget)
+    else:
+        tries = _tuned_tries(language, own, budget)
+    return next(filter(None, tries), None)
 
 
 def _bounds(
     language: SummableLanguage,
-    weights: list[Fraction],
-    tolerance: Fraction,
+    weights: Weights,
     budget: Budget,
     is_enough: Callable[[Interval], bool] = lambda _: False,
-) -> MassParts:
-    parts = MassParts()
-    with suppress(DivergesError), budget.attempt(_STEPS) as share:
-        for parts in narrowing_bounds(language, weights, _STEPS_PER_ORDER, share):
-            if parts.total.is_within(tolerance) or is_enough(parts.total):
+) -> Mass:
+    with suppress(DivergesError):
+        for mass in mass_bounds(language, weights, budget):
+            if is_enough(mass.total):
                 break
-    return parts
+        return mass
+    return Mass()
 
 
-def _highest_level(language: SummableLanguage, budget: Budget) -> tuple[Fraction, MassParts] | None:
-    """Return the highest common weight that can be normalised, and bounds from a little above."""
-    with budget.attempt(_STEPS) as part:
+def _if_one(language: SummableLanguage, weights: Weights, mass: Interval) -> Weighting | None:
+    is_one = 1 in mass and mass.width <= language.reach
+    return Weighting(tuple(weights), mass.shortened()) if is_one else None
 
-        def above(level: Fraction) -> MassParts:
-            return _bounds(language, _uniform(language, level * _HEADROOM), _ROUGH, part)
 
-        # Planar sums have no upper bound at any level with many roots, or with a deep stack.
-        if language.is_planar and not (language.has_one_root and above(_LEVELS[-1]).total.high):
-            return None
-        for level in _LEVELS:
-            scalable, cycles = parts = above(level)
-            leaves_room = scalable.low > 0 and cycles.middle <= Fraction(1, 2)
-            if parts.total.high is not None and (leaves_room or scalable.high == 0):
-                return level, parts
+def _lowered(language: SummableLanguage, start: Weights, budget: Budget) -> Iterator[Weights]:
+    """Yield ever lower multiples of the weights, each safely below where the equations diverge."""
+    end = budget.spent + _STEPS
+
+    def above(level: Fraction) -> Mass:
+        return rough_bounds(language, [_HEADROOM * level * weight for weight in start], budget)
+
+    # Planar sums have no upper bound at any level with many roots, or with a deep stack.
+    if language.is_planar and not (language.has_one_root and above(_LEVELS[-1]).total.high):
+        return
+    for level in _LEVELS:
+        if budget.spent < end and above(level).total.high:
+            yield [level * weight for weight in start]
+
+
+def _scaled_tries(
+    language: SummableLanguage, own: Weights, budget: Budget
+) -> Iterator[Weighting | None]:
+    """Scale the own weights, then lower ones, then some that leave little to all larger graphs."""
+    ones = [ONE] * len(own)
+    mass = Mass()
+    # A deep stack would take long to show that it gives no upper bound.
+    is_worth_summing = not language.is_planar or (
+        language.most_nodes()
+        or overcount(language, own, budget)
+        or (language.has_one_root and rough_bounds(language, own, budget).total.high)
+    )
+    if is_worth_summing:
+        mass = _bounds(language, own, budget)
+        yield _scaled_to_one(language, own, mass, budget)
+    is_finite = mass.total.high is not None
+    for weights in _lowered(language, own if is_finite else ones, budget):
+        mass = _bounds(language, weights, budget)
+        if language.has_one_root and not (is_finite or language.is_planar or mass.total.is_exact):
+            local = _locally_normalised(language, weights, budget)
+            if local and rough_bounds(language, local, budget).total.is_exact:
+                weights, mass = local, _bounds(language, local, budget)
+        if mass.cycles <= Fraction(1, 2):
+            yield _scaled_to_one(language, weights, mass, budget)
+    levels = (Fraction(1, 10**digits) for digits in count())
+    safe = next(x for x in levels if overcount(language, [x] * len(own), budget) is not None)
+    for level in _LOW_LEVELS:
+        weights = [safe * level] * len(own)
+        mass = _bounds(language, weights, budget)
+        if not mass.total.low:
+            return
+        yield _scaled_to_one(language, weights, mass, budget)
+
+
+def _scaled_to_one(
+    language: SummableLanguage, weights: Weights, mass: Mass, budget: Budget
+) -> Weighting | None:
+    """Scale each graph by a factor or, with many roots, by its power of nodes less edges."""
+    inputs = [len(transition.inputs) for transition in language.automaton.transitions]
+    powers = [int(not n) if language.has_one_root else 1 - n for n in inputs]
+    for _ in range(_MOST_SCALINGS):
+        total, cycles = mass
+        if found := _if_one(language, weights, total):
+            return found
+        if not total.is_within(language.reach) or cycles >= min(total.middle, ONE):
+            break
+        factor = (1 - cycles) / (total.middle - cycles)
+        if not total.is_exact or (language.is_planar and not language.has_one_root):
+            factor = _shortened(factor, max(Fraction(total.width) / total.middle / 8, ROUNDING / 8))
+        weights = [weight * factor**power for weight, power in zip(weights, powers, strict=True)]
+        if language.has_one_root:
+            mass = allowing_for_rounding(language, Mass(total.times(factor)))
+        else:
+            mass = _bounds(language, weights, budget)
     return None
 
 
+def _shortened(number: Fraction, share: Fraction) -> Fraction:
+    """Return a short number that differs from this one by at most a share of it."""
+    decimals = (nearest_decimal(number, digits) for digits in count(1))
+    shorter = chain([nearest_ratio(number, 2)], decimals)
+    return next(short for short in shorter if abs(short - number) <= share * number)
+
+
 def _locally_normalised(
-    language: SummableLanguage, weights: list[Fraction], budget: Budget
-) -> list[Fraction] | None:
+    language: SummableLanguage, weights: Weights, budget: Budget
+) -> Weights | None:
     """Return nearly the same distribution, with weights that sum to 1 at each state of a tree.
 
     Without symmetries the trees then weigh exactly 1, and the whole mass is rational.
     """
-    writing = budget.part(_STEPS_PER_ORDER)
+    writing = budget.part(_STEPS)
     hanging = HangingTrees(language.nodes(weights), [DOWN], 1, writing)
     states = sorted(state for _, state in hanging.closable)
     sums = bound_sums([(hanging.trees, DOWN, (state,)) for state in states], writing, budget)
@@ -126,97 +184,112 @@ def _locally_normalised(
     return local
 
 
-def _normalised(language: SummableLanguage, weights: list[Fraction], parts: MassParts) -> Weighting:
-    """Scale the scalable part of the mass so that the whole is 1."""
-    scalable, cycles = parts
-    factor = (1 - cycles.middle) / scalable.middle
-    if not parts.total.is_exact:
-        # Rounding must not move the interval off 1.
-        shorter = (nearest_decimal(factor, digits) for digits in range(6, 19, 3))
-        factor = next((x for x in shorter if 1 in scalable.times(x) + cycles), factor)
-    mass = scalable.times(factor) + cycles
-    return Weighting(_scaled(language, weights, factor), mass.shortened())
+def _tuned_tries(
+    language: SummableLanguage, own: Weights, budget: Budget
+) -> Iterator[Weighting | None]:
+    """Without trees no factor normalises, so vary the weights on some cycles (Theorem 6).
 
-
-def _scaled(
-    language: SummableLanguage, weights: list[Fraction], factor: Fraction
-) -> tuple[Fraction, ...]:
-    """Scale each graph by the factor or, with many roots, by its power of nodes less edges."""
-    inputs = (len(transition.inputs) for transition in language.automaton.transitions)
-    powers = (int(not n) if language.has_one_root else 1 - n for n in inputs)
-    return tuple(weight * factor**power for weight, power in zip(weights, powers, strict=True))
-
-
-def _miss(weighting: Weighting) -> Fraction | float:
-    """Return how far from 1 the mass may be."""
-    return abs(weighting.mass.middle - 1) + weighting.mass.width / 2
-
-
-def _tuned_cycles(language: SummableLanguage, level: Fraction, budget: Budget) -> Weighting | None:
-    """Without trees no factor normalises, so raise the weights on some cycles (Theorem 6)."""
-    tried: list[Weighting] = []
-    with budget.attempt(_STEPS) as part:
-        rings = Cycles(language.nodes(_uniform(language, level)), 1, part).nodes_by_ring()
-        # The weight of the other transitions must keep the hanging trees finite.
-        for rest, ring in product((level, level / 4, level / 16), rings):
-            _seek_mass_one(language, {language.useful[i] for i in ring}, rest, tried, part)
-            if any(1 in each.mass and _miss(each) < _ROUGH for each in tried):
+    Cycles with many runs are hard to sum. Then a few transitions are given nearly all the mass.
+    """
+    if language.is_planar:
+        if language.most_nodes() and (found := _tuned(language, own, set(language.useful), budget)):
+            yield _if_one(language, list(found.weights), found.mass)
+        return
+    end = budget.spent + 3 * _STEPS
+    for part in chain([language], _least_parts(language, budget)):
+        is_finite = rough_bounds(part, own, budget).total.high is not None
+        start = own if is_finite else next(_lowered(part, [ONE] * len(own), budget), None)
+        for raised, rest in _families(part, start, budget) if start else ():
+            if budget.spent > end:
+                return
+            if (found := _tuned(part, rest, raised, budget)) is None:
+                continue
+            if found.mass.width > language.reach:
                 break
-    return min(tried, key=_miss, default=None)
+            heavy = set(part.useful)
+            light = _NEGLIGIBLE * min(ONE, *(found.weights[i] for i in heavy))
+            weights = [w if i in heavy else light for i, w in enumerate(found.weights)]
+            if part is language:
+                yield _if_one(language, list(found.weights), found.mass)
+            else:
+                yield _if_one(language, weights, _bounds(language, weights, budget).total)
 
 
-def _seek_mass_one(
-    language: SummableLanguage,
-    raised: set[int],
-    rest: Fraction,
-    tried: list[Weighting],
-    budget: Budget,
-) -> None:
-    """Vary the weight of the raised transitions by Brent's method, and record each try."""
+def _families(
+    language: SummableLanguage, start: Weights, budget: Budget
+) -> Iterator[tuple[set[int], Weights]]:
+    """Yield the transitions to vary, and weights that keep the hanging trees finite meanwhile."""
+    rings = Cycles(language.nodes(start), 1, budget).nodes_by_ring()
+    transitions = language.automaton.transitions
+    positions = list(dict.fromkeys(frozenset(language.useful[i] for i in ring) for ring in rings))
+    for ring in positions:
+        if roots := {i for i in ring if not transitions[i].inputs}:
+            yield roots, start
+    for divisor in (1, 16):
+        for ring in positions:
+            yield set(ring), [weight / divisor for weight in start]
+
+
+def _least_parts(language: SummableLanguage, budget: Budget) -> Iterator[SummableLanguage]:
+    """Yield sets of transitions that accept a graph with a cycle, but none without one of them."""
+    ones = [ONE] * len(language.automaton.transitions)
+
+    def has_cycle(positions: list[int]) -> bool:
+        budget.spend(10 * len(positions))
+        return bool(Cycles(language.only(positions).nodes(ones), 1, budget).ring)
+
+    # Each set that is found sends the search on to the transitions less one of its own.
+    pools, seen, end = [language.useful], [language.useful], budget.spent + 3 * _STEPS
+    for pool in pools:
+        if budget.spent < end and has_cycle(pool):
+            kept = pool
+            for size in (len(pool) >> shift for shift in range(1, len(pool).bit_length())):
+                for start in reversed(range(0, len(kept), size)):
+                    fewer = kept[:start] + kept[start + size :]
+                    kept = fewer if has_cycle(fewer) else kept
+            smaller = [[i for i in pool if i != dropped] for dropped in kept]
+            pools += [each for each in smaller if each not in pools]
+            if kept not in seen:
+                seen.append(kept)
+                yield language.only(kept)
+
+
+def _tuned(
+    language: SummableLanguage, start: Weights, raised: set[int], budget: Budget
+) -> Weighting | None:
+    """Multiply the weights of the raised transitions by one factor, found by Brent's method.
+
+    Return the last try that came as near to 1 as its bounds can tell, however wide they are.
+    """
     from scipy.optimize import brentq
 
+    hits: dict[Fraction, Weighting] = {}
+
     def is_far(mass: Interval) -> bool:
-        return mass.width < abs(mass.middle - 1) / 10 or mass.low > 2
+        return mass.width < abs(mass.middle - 1) / 3 or mass.low > 1.5
 
     @cache
-    def excess(value: float) -> float:
+    def excess(value: Fraction | float) -> float:
         """Map a mass of 0 to -1, a mass as near to 1 as can be told to 0, and no bound to 1."""
         if not value:
             return -1
-        weight = nearest_decimal(Fraction(value), 14)
-        weights = [weight if i in raised else w for i, w in enumerate(_uniform(language, rest))]
-        mass = _bounds(language, weights, TOLERANCE, budget, is_far).total
+        factor = _shortened(Fraction(value), ROUNDING / 1000)
+        weights = [w * factor if i in raised else w for i, w in enumerate(start)]
+        mass = _bounds(language, weights, budget, is_far).total
         if mass.high is None:
             return 1
-        tried.append(Weighting(tuple(weights), mass.shortened()))
-        gap = mass.middle - 1
-        is_near = abs(gap) <= max(mass.width / 8, TOLERANCE / 10)
-        return 0 if is_near else float(gap / (mass.middle + 1))
+        if 1 in mass or (mass.width > 3 * language.reach and not is_far(mass)):
+            hits[factor] = Weighting(tuple(weights), mass)
+            return 0
+        return float((mass.middle - 1) / (mass.middle + 1))
 
-    low, high = 0.0, float(rest)
-    while excess(high) < 0:
-        low, high = high, 2 * high
-    brentq(excess, low, high, xtol=1e-14 * high, maxiter=25, disp=False)
-
-
-def _low_weights(language: SummableLanguage, budget: Budget) -> Weighting:
-    """Lower the weights until the smallest graphs are sure to hold nearly all the mass."""
-    levels = (Fraction(1, 2 ** (step * (step + 1) // 2)) for step in count())
-    level = next(x for x in levels if overcount(language, _uniform(language, x), budget))
-    weights = _uniform(language, level / 256)
-    mass, size = listing_bounds(language, weights, _STEPS // 3, budget)
-    if language.has_one_root:
-        return _normalised(language, weights, MassParts(mass, NOTHING))
-    # The graphs with cycles weigh next to nothing, so scaling normalises if the rest are trees.
-    best, factor = Weighting(tuple(weights), mass.shortened()), Fraction(1)
-    tail = Interval(ZERO, Fraction(mass.width))
-    for _ in range(2 if mass.is_within(_ROUGH) else 0):
-        factor = nearest_decimal(factor / mass.middle, 14)
-        scaled = _scaled(language, weights, factor)
-        masses = masses_by_size(language, scaled, size, _STEPS // 3, budget)
-        # A factor below 1 would raise planar graphs that have several cycles, without a limit.
-        if len(masses) < size or (factor < 1 and language.is_planar):
-            break
-        mass = Interval.exactly(sum(masses, ZERO)) + tail.times(max(factor, Fraction(1)))
-        best = min(best, Weighting(scaled, mass.shortened()), key=_miss)
-    return best
+    low, high = 0.0, 1.0
+    while excess(high) < 0 and high < 1e150:
+        low, high = high, max(2 * high, high**1.25)
+    if excess(high) > 0:
+        brentq(excess, low, high, xtol=1e-300, maxiter=40, disp=False)
+    # The factor may be a simple fraction, for which the mass is exactly 1.
+    for factor in list(hits):
+        if abs(nearest_ratio(factor, 2) / factor - 1) < 100 * ROUNDING:
+            excess(nearest_ratio(factor, 2))
+    return next(reversed(hits.values()), None)

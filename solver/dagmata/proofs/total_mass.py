@@ -6,33 +6,33 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from dagmata.certificates.data import Certificate
-from dagmata.core.errors import OutOfTimeError, TooCostlyError, UnsupportedError
-from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
-from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
+from dagmata.core.errors import OutOfTimeError, TooCostlyError
+from dagmata.core.intervals import ANYTHING, NOTHING, Interval
+from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress, TimeLimit
 from dagmata.core.results import Answer, Claim, Convergence, NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.dags.lowering.expansion import expand
-from dagmata.dags.lowering.labels import may_be_endless
 from dagmata.dags.lowering.lowered import Lowering
 from dagmata.dags.lowering.paths import covering_rules
 from dagmata.dags.lowering.restrictions import positive_part
 from dagmata.language.rules import required_root_mode
-from dagmata.mass.bounds import TOLERANCE, SummableLanguage, narrowing_bounds
+from dagmata.mass.bounds import SummableLanguage
 from dagmata.mass.equations import DivergesError
-from dagmata.mass.listing import graph_weights, listing_bounds
+from dagmata.mass.listing import graph_weights, sums_by_size
+from dagmata.mass.summation import LISTING_STEPS, mass_bounds
 from dagmata.proofs.whole.certify import certify, size_bound
 from dagmata.proofs.whole.control_graph import PetriNet, all_derivations
 from dagmata.proofs.whole.decide import Question, witness_using
 from dagmata.proofs.whole.potentials import simplify
-from dagmata.proofs.whole.trimming import possibly_useful
+from dagmata.proofs.whole.summable import (
+    can_weigh_nothing,
+    is_exact,
+    spelled_out,
+    summable_language,
+)
 from dagmata.proofs.whole.witness_graphs import connected_graphs, labelled
 from dagmata.runs.weigh import weigh
 
-_LOWER_DEGREE = 8
-_MOST_SPELLED = 256
 _GROWTH_STEPS = 2_000_000
-_STEPS_PER_ORDER = 400_000
-_LISTING_STEPS = 500_000
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,15 @@ class TotalMass(NoTruthValue):
 
 
 def total_mass(
-    automaton: Automaton, roots: Roots | str | None = None, *, timeout: TimeLimit = DEFAULT_TIMEOUT
+    automaton: Automaton,
+    roots: Roots | str | None = None,
+    *,
+    timeout: TimeLimit = DEFAULT_TIMEOUT,
+    progress: Progress = None,
 ) -> TotalMass:
     """Bound the sum of the weights of all accepted graphs, or prove it infinite.
+
+    ``progress`` is told of each round of narrowing.
 
     >>> from dagmata import parse_automaton
     >>> paths = parse_automaton("{} -[a]-> {p}\\n{p} -[b]-> {p} @ 1/3\\n{p} -[e]-> {} @ 2/3")
@@ -82,8 +88,8 @@ def total_mass(
     roots, budget = required_root_mode(automaton, roots), Budget.of(timeout)
     try:
         positive = positive_part(automaton, budget)
-        is_plain = not (positive.has_repeats or positive.has_classes)
-        total = (_plain_total if is_plain else _expanded_total)(positive, roots, budget)
+        summed = _plain_total if is_exact(positive) else _expanded_total
+        total = summed(positive, roots, budget, progress)
     except TooCostlyError as error:
         is_late = isinstance(error, OutOfTimeError)
         total = TotalMass(roots, Convergence.UNKNOWN, ANYTHING, str(error), cut_short=is_late)
@@ -92,26 +98,17 @@ def total_mass(
     return total
 
 
-def _expanded_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMass:
+def _expanded_total(
+    automaton: Automaton, roots: Roots, budget: Budget, progress: Progress
+) -> TotalMass:
     """Spell out the repeats; if they have no low limit, that gives only a lower bound."""
     with budget.attempt(_GROWTH_STEPS) as part:
         settled = _by_growth(certify(automaton, roots, Question.GROWTH, part).certificate)
         if settled is not None:
             return settled
-    positions = possibly_useful(automaton, roots, budget, search_steps=0)
-    useful = [automaton.transitions[position] for position in positions]
-    for transition in useful:
-        if transition.by_class:
-            kind = "infinitely many" if may_be_endless(automaton, transition) else "wildcard"
-            raise UnsupportedError(
-                f"the mass cannot be summed over the {kind} labels of {transition.rule}"
-            )
-    limits = [repeat.limit for transition in useful for repeat in transition.repeats]
-    spelled = [limit for limit in limits if limit is not None and limit <= _MOST_SPELLED]
-    degree = max((transition.degree for transition in useful), default=0)
-    degree = degree + sum(spelled) if spelled == limits else max(degree, _LOWER_DEGREE)
-    total = _plain_total(expand(Automaton(useful), degree, timeout=budget).automaton, roots, budget)
-    if spelled == limits or total.mass is None:
+    exact, degree = spelled_out(automaton, roots, budget)
+    total = _plain_total(exact, roots, budget, progress)
+    if degree is None or total.mass is None:
         return total
     reason = f"with so many repeated edges, only the graphs of degree up to {degree} are summed"
     return TotalMass(roots, Convergence.UNKNOWN, Interval(total.mass.low, None), reason)
@@ -127,15 +124,17 @@ def _by_growth(certificate: Certificate) -> TotalMass | None:
     return None
 
 
-def _plain_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMass:
+def _plain_total(
+    automaton: Automaton, roots: Roots, budget: Budget, progress: Progress = None
+) -> TotalMass:
     certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, budget)
     if (settled := _by_growth(certificate)) is not None:
         return settled
     mass, cut_short = ANYTHING, ""
     try:
-        useful = possibly_useful(automaton, roots, budget)
-        for bounds in _bounds(SummableLanguage(automaton, roots, waiting, useful), budget):
-            mass &= bounds
+        for mass in _bounds(summable_language(automaton, roots, waiting, budget), budget):
+            if progress:
+                progress(1)
             if mass.is_exact:
                 return TotalMass(roots, Convergence.CONVERGES, mass, "the sum is exact")
         if mass.high is None and (reason := _diverges_in_part(automaton, roots, budget)):
@@ -155,16 +154,14 @@ def _plain_total(automaton: Automaton, roots: Roots, budget: Budget) -> TotalMas
 
 
 def _bounds(language: SummableLanguage, budget: Budget) -> Iterator[Interval]:
-    """Yield intervals that hold the mass: from equations, and then from lists of graphs."""
+    """Yield ever narrower bounds; where no upper one is found, small graphs raise the lower."""
     weights = [transition.weight for transition in language.automaton.transitions]
-    for parts in narrowing_bounds(language, weights, _STEPS_PER_ORDER, budget):
-        yield parts.total
-        if parts.total.is_within(TOLERANCE):
-            break
-    if listed := _few_graph_weights(language.automaton, language.roots, budget):
-        yield Interval.exactly(sum(listed, ZERO))
-    elif parts.total.high is None:
-        yield listing_bounds(language, weights, _LISTING_STEPS, budget)[0]
+    for mass, _ in mass_bounds(language, weights, budget):
+        yield mass
+    if mass.high is None:
+        for _, low in sums_by_size(language, weights, LISTING_STEPS, budget):
+            mass &= Interval(low, None)
+            yield mass
 
 
 def _few_graph_weights(automaton: Automaton, roots: Roots, budget: Budget) -> list[Fraction] | None:
@@ -187,11 +184,7 @@ def _diverges_in_part(automaton: Automaton, roots: Roots, budget: Budget) -> str
 
 def _all_positive(automaton: Automaton, roots: Roots, budget: Budget) -> Answer:
     """Look for a graph of weight 0 among those that can use a transition of weight 0."""
-    weightless = {
-        t
-        for t in automaton.transitions
-        if not (t.weight and all(repeat.weight for repeat in t.repeats))
-    }
+    weightless = set(filter(can_weigh_nothing, automaton.transitions))
     if not weightless:
         return Answer.YES
     serving = automaton.derived(covering_rules, budget)
@@ -207,8 +200,7 @@ def _all_positive(automaton: Automaton, roots: Roots, budget: Budget) -> Answer:
             for sketch in connected_graphs(witness) if witness else ():
                 if all(map(lowering.allows, sketch.nodes)):
                     found = labelled(lowering, sketch, "weightless", suspects).graph
-                    seconds = budget.seconds_left
-                    weighed = weigh(automaton, found, exact=True, roots=roots, timeout=seconds)
+                    weighed = weigh(automaton, found, exact=True, roots=roots, timeout=budget)
                     if weighed.runs and weighed.weight == 0:
                         return Answer.NO
     if answer == Answer.UNKNOWN and (listed := _few_graph_weights(automaton, roots, budget)):

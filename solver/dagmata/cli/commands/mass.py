@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from dagmata import load_automaton
 from dagmata.cli import options
-from dagmata.cli.output import Report
+from dagmata.cli.output import Report, progress
 from dagmata.cli.whole_report import interval_record, sentence
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 
@@ -29,11 +29,12 @@ def command(
 
     budget = Budget(timeout)
     automaton = load_automaton(automaton_file)
-    totals = in_each_mode(
-        lambda mode, limit: total_mass(automaton, mode, timeout=limit),
-        automaton.root_mode(roots),
-        budget,
-    )
+    with progress("Rounds of narrowing") as advance:
+        totals = in_each_mode(
+            lambda mode, limit: total_mass(automaton, mode, timeout=limit, progress=advance),
+            automaton.root_mode(roots),
+            budget,
+        )
     for total in totals:
         report.unknown_items += "unknown" in (
             total.verdict,

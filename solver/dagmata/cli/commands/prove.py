@@ -166,7 +166,7 @@ def command(
                 _write_bounded(proofs, certificate, formula, output, budget)
             else:
                 shown = [_show_whole(proof, path, report.as_json, budget) for proof in proofs]
-                report.unknown_items += bool(output) and shown[0] is None
+                report.unknown_items += bool(output) and _lacks_weights(shown[0])
                 _write_whole(proofs, shown[0], certificate, output)
         except (InputError, UnsupportedError) as error:
             located = error if isinstance(error, InputError) and error.source else None
@@ -217,6 +217,11 @@ def _show_whole(
         note(f"{source_name(path)}: the time limit ran out before weights were found")
         return None
     return proof
+
+
+def _lacks_weights(proof: "WholeProof | None") -> bool:
+    """Return whether weights exist, but none were found."""
+    return proof is None or (proof.verdict in ("feasible", "summable") and not proof.weights)
 
 
 def _graph_targets(path: Path | None, texts: Texts) -> list[tuple[Graph, Fraction]]:

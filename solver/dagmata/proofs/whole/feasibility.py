@@ -11,12 +11,11 @@ from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.notebook import Pictured
 from dagmata.core.results import Claim, Feasibility, Result
 from dagmata.dags.automaton import Automaton, Roots
-from dagmata.mass.bounds import SummableLanguage
 from dagmata.mass.weights import Weighting, find_weights
 from dagmata.proofs.whole.blow_up import BlowUp, explain
-from dagmata.proofs.whole.certify import certify, size_bound
+from dagmata.proofs.whole.certify import certify
 from dagmata.proofs.whole.decide import Question
-from dagmata.proofs.whole.trimming import possibly_useful
+from dagmata.proofs.whole.summable import is_exact, summable_language
 
 
 @dataclass(frozen=True)
@@ -42,20 +41,20 @@ class WholeProof(Result, Pictured):
 
     @cached_property
     def weighting(self) -> Weighting | None:
-        """For ``feasible`` and ``summable``: positive weights, and an interval for their mass.
+        """Positive weights, and an interval that holds both their mass and 1.
 
-        None for an automaton with repeats or label classes, whose mass is not bounded here.
+        It is at most 1e-6 wide, or 1e-3 with many roots and joins. The weights are the automaton's
+        own, rescaled, where those allow it. None if no such weights are found, as with any verdict
+        but ``feasible`` or ``summable``, and with repeats or label classes.
         ``timeout`` holds anew for this, and past it `OutOfTimeError` is raised.
         """
         if self.verdict not in (Feasibility.FEASIBLE, Feasibility.SUMMABLE):
             return None
         automaton, budget = self.automaton, Budget(self.timeout)
-        if automaton.has_repeats or automaton.has_classes:
+        if not is_exact(automaton):
             return None
-        useful = possibly_useful(automaton, self.roots, budget)
-        language = SummableLanguage(automaton, self.roots, self.waiting, useful)
-        most_nodes = size_bound(automaton, self.roots, budget) if language.is_planar else None
-        return find_weights(language, most_nodes, budget)
+        language = summable_language(automaton, self.roots, self.waiting, budget)
+        return find_weights(language, self.verdict == Feasibility.FEASIBLE, budget)
 
     @property
     def weights(self) -> dict[str, Fraction] | None:
@@ -75,8 +74,8 @@ def prove_whole(
 ) -> WholeProof:
     """Decide whether the language is feasible. Every verdict but ``unknown`` has been verified.
 
-    The automaton's own weights play no part. With ``timeout=None`` and one root, or a planar
-    automaton, the search may never end.
+    The automaton's own weights play no part in the verdict. With ``timeout=None`` and one root, or
+    a planar automaton, the search may never end.
 
     >>> from dagmata import parse_automaton
     >>> triple = parse_automaton("{} -[a]-> {p, p, p}\\n{p, p, p} -[e]-> {}")
