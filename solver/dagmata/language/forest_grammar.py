@@ -169,24 +169,28 @@ class ForestGrammar:
         users: dict[int, set[tuple[int, int, int | None]]] = defaultdict(set)
         found: list[tuple[int, int]] = []
 
-        def reach(kind: int, more: int) -> None:
-            more &= ~sizes[kind] & ((2 << self.max_nodes - kinds[kind].outside) - 1)
-            sizes[kind] |= more
-            while more:
-                found.append((kind, nodes := more.bit_length() - 1))
-                more ^= 1 << nodes
+        def reach(kind: int, offset: int, bits: int) -> None:
+            """Give a kind the sizes of a bit set, each raised by an offset."""
+            if (room := self.max_nodes - kinds[kind].outside - offset) < 0:
+                return
+            bits &= (2 << min(room, bits.bit_length())) - 1
+            if bits := bits ^ (bits & sizes[kind] >> offset):
+                sizes[kind] |= bits << offset
+            while bits:
+                found.append((kind, offset + bits.bit_length() - 1))
+                bits ^= 1 << bits.bit_length() - 1
 
         for kind, own in kinds.items():
             for _, rules, parts in own.productions:
                 if not parts:
-                    reach(kind, 1 << len(rules))
+                    reach(kind, len(rules), 1)
                 for part, other in zip(parts, parts[::-1], strict=True):
                     users[part].add((kind, len(rules), other if len(parts) > 1 else None))
         for part, nodes in found:
             budget.spend(1 + len(users[part]) // _USERS_PER_STEP)
             require_room(len(found))
             for kind, top, second in users[part]:
-                reach(kind, (1 if second is None else sizes[second]) << nodes + top)
+                reach(kind, nodes + top, 1 if second is None else sizes[second])
         return sorted((n + kinds[k].outside, n, not kinds[k].is_tree, k) for k, n in found)
 
 

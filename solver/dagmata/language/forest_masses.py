@@ -151,5 +151,7 @@ def _whole(weights: Sequence[Expression]) -> tuple[list[Any], int]:
 
 def _sum(values: list[Expression]) -> Expression:
     """Add values whose coefficients are whole. A number stays one."""
+    if not any(isinstance(value, Polynomial) for value in values):
+        return sum(values)
     total = Polynomial.sum(values)
     return total if total.degree else total.terms.get((), 0)

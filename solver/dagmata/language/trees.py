@@ -8,16 +8,19 @@ from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.language.forest_grammar import TREES, ForestGrammar
 from dagmata.language.forest_masses import ExactMasses
+from dagmata.language.limits import MAX_NODES
 from dagmata.language.polynomial import Expression
 from dagmata.language.rules import PlainRules
 from dagmata.language.symmetry import Symmetry
 from dagmata.language.tree_automaton import ROOT, TreeAutomaton, TreeRule
 
+# What each construction that can grow exponentially may take.
 _FEWEST_STEPS = 300_000
 _STEPS_PER_RULE = 20
-"""What each construction that can grow exponentially may take."""
 
 _NODES_AT_ONCE = 64
+"""Up to this size, one grammar costs less than a series of growing ones."""
+
 _TABLES_KEPT = 4
 
 
@@ -32,7 +35,8 @@ class TreeLanguage:
             for label, shape in zip(rules.labels, shapes, strict=True)
         )
         self._automaton = TreeAutomaton(tree_rules, symmetry.classes)
-        self._first_horizon = min(max_nodes or _NODES_AT_ONCE // 4, _NODES_AT_ONCE)
+        self._first_horizon = _NODES_AT_ONCE if max_nodes else _NODES_AT_ONCE // 4
+        self._last_horizon = max_nodes or MAX_NODES
         self._steps = _FEWEST_STEPS + _STEPS_PER_RULE * len(rules.labels)
         self._grammars: dict[tuple[TreeAutomaton, bool], ForestGrammar] = {}
         self._tables: deque[ExactMasses] = deque(maxlen=_TABLES_KEPT)
@@ -98,7 +102,8 @@ class TreeLanguage:
     ) -> ForestGrammar:
         known = self._grammars.get((automaton, ordered))
         if known is None or known.max_nodes < max_nodes:
-            nodes = max(max_nodes, known.max_nodes * 3 // 2 if known else self._first_horizon)
+            horizon = known.max_nodes * 3 // 2 if known else self._first_horizon
+            nodes = max(max_nodes, min(horizon, self._last_horizon))
             known = ForestGrammar(automaton, nodes, ordered, budget, budget)
             self._grammars[automaton, ordered] = known
         return known
