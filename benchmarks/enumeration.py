@@ -1,17 +1,23 @@
 """Enumeration beside a plain generator that removes duplicates with networkx.
 
     python -m benchmarks.enumeration tests/data/cases
+    python -m benchmarks.enumeration T.dga ...
 
 The plain generator is the tests' oracle. It runs in both of its ways, removing duplicates after
 every node and only at the end, and the faster one counts.
+
+Given automata instead of a folder, it times whole commands on their graphs of 41 nodes.
 """
 
+import resource
 import signal
+import subprocess
 import sys
 from pathlib import Path
 from time import process_time
 
 import dagmata
+from benchmarks.timing import print_header, print_row
 from tests.oracles.language import brute_graphs
 
 WORKLOADS = [
@@ -25,6 +31,13 @@ WORKLOADS = [
     ("parity_even", "multi", 8),
     ("triple_edge", "multi", 10),
     ("braided_ladder", "multi", 10),
+]
+
+COMMANDS = [
+    "sample --sizes 41=1 --number 100",
+    "count --max-nodes 41",
+    "normalize --max-nodes 41",
+    "prove --max-nodes 41",
 ]
 
 
@@ -66,5 +79,24 @@ def main(cases):
         compare(cases / f"{name}.dga", roots, nodes)
 
 
+def command_seconds(command, path):
+    """Return the CPU time of a whole command, which must end with status 0."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    arguments = [*command.split(), path, "--roots", "single"]
+    subprocess.run([sys.executable, "-m", "dagmata", *arguments], capture_output=True, check=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def time_commands(paths):
+    print_header("Automaton", "Transitions", *(f"{command} (s)" for command in COMMANDS))
+    for path in paths:
+        seconds = (command_seconds(command, path) for command in COMMANDS)
+        print_row(path.name, len(dagmata.load_automaton(path).transitions), *seconds)
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    paths = list(map(Path, sys.argv[1:]))
+    if paths[0].is_dir():
+        main(paths[0])
+    else:
+        time_commands(paths)

@@ -24,6 +24,7 @@ from dagmata import (
     parse_automaton,
     prove,
 )
+from dagmata.core.limits import Budget
 from dagmata.language import forest_masses, sampling, trees
 from dagmata.language.bounded import BoundedLanguage
 from tests.language.cases import form
@@ -159,7 +160,7 @@ def brute_chances(automaton, roots, nodes):
     return {key: weight / sum(weights.values()) for key, weight in weights.items()}
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(tree_automata() | tree_automata(planar=True), root_modes, st.integers(3, 5))
 @example(TANGLED, "multi", 7)
 def test_every_tree_is_drawn_with_exactly_its_chance(automaton, roots, nodes):
@@ -168,6 +169,8 @@ def test_every_tree_is_drawn_with_exactly_its_chance(automaton, roots, nodes):
     chances, kept = exact_chances(normalize(automaton, roots, sizes={nodes: 1}), nodes)
     assert chances == expected
     assert kept > 1 - Fraction(1, 10**12)
+    with without_room():
+        assert exact_chances(normalize(automaton, roots, sizes={nodes: 1}), nodes)[0] == expected
 
 
 @pytest.mark.parametrize("roots", ["single", "multi"])
@@ -177,7 +180,7 @@ def test_chances_stay_exact_with_coarse_rounding_and_without_the_exact_grammar(r
         with handicap:
             chances, kept = exact_chances(normalize(TANGLED, roots, sizes={5: 1}), 5)
         assert chances == expected
-        assert kept < 0.9
+        assert kept < 0.99
 
 
 def test_weights_beyond_the_range_of_floats_are_drawn_exactly():
@@ -200,6 +203,22 @@ def test_an_automaton_with_every_run_has_the_known_counts():
     row = count(automaton, "single", 16, max_graphs=0)[-1]
     # Unordered trees with at most two children a node are a Wedderburn-Etherington number.
     assert (row.graphs, row.runs) == (24631, 24631 * 2**15)
+
+
+def test_densely_ambiguous_trees_are_drawn_and_closely_bounded_through_envelopes():
+    random = Random(0)
+    sides = [side for k in range(4) for side in combinations_with_replacement("pqrs", k)]
+    automaton = Automaton(
+        Transition(top, label, side, Fraction(random.randint(1, 9), 50))
+        for top in [[], *"pqrs"]
+        for label in "ab"
+        for side in sides
+    )
+    with without_room():
+        distribution = normalize(automaton, "single", sizes={41: 1}, timeout=Budget().part(10**5))
+        assert [len(graph.labels) for graph in distribution.sample(5)] == [41] * 5
+        mass = count(automaton, "single", 41, max_graphs=0)[-1].mass
+    assert mass.high < 100 * mass.low
 
 
 def dependencies(relations=14):

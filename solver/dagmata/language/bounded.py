@@ -279,6 +279,8 @@ class BoundedLanguage:
             return self.least_masses(weights, max_nodes)
         raised = self.raised(weights)
         masses = self.least_masses(raised, max_nodes)
+        if self.trees:
+            return list(map(min, masses, self.trees.most_masses(weights, max_nodes, self.budget)))
         if not self.rules.many_roots:
             return masses
         # A symmetry may also send one root to any of k, and k <= ((1 + d)^k - 1) / d for d > 0.

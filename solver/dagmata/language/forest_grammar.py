@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from dagmata.core.limits import Budget
 from dagmata.language.canonical import orderings
+from dagmata.language.envelope import Enveloped
 from dagmata.language.frontier import require_room
 from dagmata.language.tree_automaton import ROOT, Side, TreeAutomaton
 
@@ -34,12 +35,14 @@ _USERS_PER_STEP = 10
 class Production(NamedTuple):
     """``times`` ways to make a kind from at most two others, below a node if there are ``rules``.
 
-    The rules are those of the node's copies.
+    The rules are those of the node's copies. In the first part, an envelope may stand in for the
+    ``hidden`` states.
     """
 
     times: int
     rules: tuple[int, ...]
     parts: tuple[int, ...]
+    hidden: Side
 
 
 class ForestKind(NamedTuple):
@@ -94,6 +97,9 @@ class ForestGrammar:
             )
             for times, rules, found in self._budget.each(ways):
                 parts = [part for part in found if part[0]]
+                hidden: Side = ()
+                if parts and isinstance(self.automaton, Enveloped):
+                    parts[0], hidden = self.automaton.stand_ins(parts[0])
                 sizes = [least[numbers[p]] if p in numbers else self._least(p) for p in parts]
                 smallest = outside + len(rules) + sum(sizes)
                 if smallest > self.max_nodes:
@@ -105,7 +111,8 @@ class ForestGrammar:
                     if smallest - size < outsides[number]:
                         outsides[number] = smallest - size
                         heappush(heap, (smallest - size, number, part))
-                productions.append(Production(times, rules, tuple([numbers[p] for p in parts])))
+                numbered = tuple([numbers[part] for part in parts])
+                productions.append(Production(times, rules, numbered, hidden))
             self.kinds[kind] = ForestKind(len(sides), productions, divisor, outside, is_tree)
             require_room(len(numbers))
 
@@ -181,7 +188,7 @@ class ForestGrammar:
                 bits ^= 1 << bits.bit_length() - 1
 
         for kind, own in kinds.items():
-            for _, rules, parts in own.productions:
+            for _, rules, parts, _ in own.productions:
                 if not parts:
                     reach(kind, len(rules), 1)
                 for part, other in zip(parts, parts[::-1], strict=True):

@@ -56,7 +56,7 @@ class ForestTable:
     ) -> dict[tuple[int, ...], Any]:
         """Return the summed weights of a kind's productions, by their parts."""
         terms = defaultdict(list)
-        for times, rules, parts in budget.each(self.grammar.kinds[kind].productions):
+        for times, rules, parts, _ in budget.each(self.grammar.kinds[kind].productions):
             terms[parts].append(prod([weights[rule] for rule in rules], start=times))
         return {parts: factor for parts, same in terms.items() if (factor := self._total(same))}
 

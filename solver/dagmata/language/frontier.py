@@ -22,7 +22,7 @@ START, CLOSED = 0, 1
 """The numbers of the frontier before the first node, and of the one without edges."""
 
 MAX_MOVES = 2_000_000
-"""The most moves, or entries of a table over frontiers, that are kept in memory."""
+"""The most moves, or entries of a table, that are kept in memory."""
 
 _UNIT = 720_720
 """One node, in a unit that small degrees divide."""
@@ -44,9 +44,9 @@ class FrontierMove(NamedTuple):
 
 
 def require_room(entries: int) -> None:
-    """Give up on a table over frontiers that outgrows memory."""
+    """Give up on a table that outgrows memory."""
     if entries > MAX_MOVES:
-        raise TooCostlyError(f"the frontiers need a table of more than {MAX_MOVES:,} entries")
+        raise TooCostlyError(f"the count needs a table of more than {MAX_MOVES:,} entries")
 
 
 class Frontiers(ABC):

@@ -11,12 +11,14 @@ from typing import Generic, TypeVar
 
 from dagmata.core.limits import Budget
 from dagmata.language.bounded import BoundedLanguage
-from dagmata.language.forest_grammar import TREES, ForestGrammar
+from dagmata.language.envelope import Enveloped
+from dagmata.language.forest_grammar import TREES, ForestGrammar, Production
 from dagmata.language.forest_masses import rounded_up_masses
 from dagmata.language.frontier import CLOSED, START, FrontierMove, require_room
 from dagmata.language.partial_graphs import PartialGraph
 from dagmata.language.polynomial import constant_of
 from dagmata.language.recurrence import whole_shape_weights
+from dagmata.language.tree_automaton import Side
 from dagmata.language.trees import TreeLanguage
 
 _Face = TypeVar("_Face")
@@ -75,6 +77,7 @@ class MoveSampler:
         self._language = language
         rules = language.rules
         self._factors, *_ = whole_shape_weights(rules, language.raised(rules.weights()))
+        self._bounds = list(map(language.symmetry.most_symmetries, range(len(rules.labels))))
         self._rule_dice = [
             Die((rule, rules.transitions[rule].weight) for rule in shape.rules)
             for shape in rules.shapes
@@ -84,11 +87,13 @@ class MoveSampler:
 
     def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
+        budget, builder = self._language.budget, self._language.builder
         self._fill(nodes)
         while True:
-            self._language.budget.spend(nodes)
+            budget.spend(nodes)
             graph = self._derive(nodes, random)
-            if _is_kept(self._language, graph, random):
+            bound = prod(map(self._bounds.__getitem__, graph.rules))
+            if bound == 1 or random.randrange(bound) < builder.coloured(graph).symmetries():
                 return graph
 
     def _derive(self, nodes: int, random: Random) -> PartialGraph:
@@ -140,66 +145,79 @@ class TreeSampler:
     entry is one more face of its die, which starts the draw again. A derivation then comes with a
     chance of exactly its weight over the table's top entry.
 
-    Where the exact grammar is too large, trees are drawn and kept as `MoveSampler` does it.
+    Where the exact grammar is too large, what envelopes add starts the draw again likewise.
     """
 
     def __init__(self, language: BoundedLanguage, trees: TreeLanguage, max_nodes: int) -> None:
         self._language, self._trees, self._max_nodes = language, trees, max_nodes
-        self._tables: dict[ForestGrammar, _TreeDice] = {}
+        self._dice: _TreeDice | None = None
 
     def draw(self, nodes: int, random: Random) -> PartialGraph:
         """Return a graph of a size that has some mass."""
         language, trees, budget = self._language, self._trees, self._language.budget
-        most = max(nodes, self._max_nodes)
-        exact = trees.exact_grammar(most, budget) or trees.exact_grammar(nodes, budget)
-        grammar = exact or trees.ordered_grammar(most, budget)
-        if grammar not in self._tables:
-            weights = language.rules.weights()
-            weights = weights if exact else trees.per_order(language.raised(weights))
-            self._tables[grammar] = _TreeDice(grammar, list(map(constant_of, weights)), budget)
+        if self._dice is None or self._dice.max_nodes < nodes:
+            most = max(nodes, self._max_nodes)
+            grammar = trees.exact_grammar(most, budget) or trees.enveloped_grammar(most, budget)
+            weights = list(map(constant_of, language.rules.weights()))
+            self._dice = _TreeDice(grammar, weights, budget)
         while True:
             budget.spend(nodes)
-            graph = self._tables[grammar].derive(nodes, random)
-            if graph and (exact or _is_kept(language, graph, random)):
+            if graph := self._dice.derive(nodes, random):
                 return graph
 
 
-_Split = tuple[tuple[int, ...], tuple[tuple[int, int], ...]]
-"""A production's rules, and its parts with their sizes."""
+_Split = tuple[Production, tuple[tuple[int, int], ...]]
+"""A production, and its parts with their sizes."""
 
 
 class _TreeDice:
     """A die for each kind and size that a draw has met."""
 
     def __init__(self, grammar: ForestGrammar, weights: list[Fraction], budget: Budget) -> None:
-        self._kinds, self._weights = grammar.kinds, weights
+        self.max_nodes = grammar.max_nodes
+        self._kinds, self._automaton = grammar.kinds, grammar.automaton
+        if isinstance(self._automaton, Enveloped):
+            weights = self._automaton.weights(weights)
+        self._weights = weights
         self._masses = rounded_up_masses(grammar, weights, budget)
         self._dice: dict[tuple[int, int], Die[_Split | None]] = {}
 
     def derive(self, nodes: int, random: Random) -> PartialGraph | None:
-        """Return a tree, or None if a die falls on what rounding has added."""
+        """Return a tree, or None if a die falls on what rounding or an envelope has added."""
         used: list[int] = []
         parents: list[tuple[int, ...]] = []
+        covered: list[tuple[int, Side]] = []
         # A forest comes with the parents of each of its copies.
-        pending: list[tuple[tuple[int, int], list[tuple[int, ...]]]] = [((TREES, nodes), [()])]
-        for entry, above in pending:
+        pending: list[tuple[tuple[int, int], list[tuple[int, ...]], Side]]
+        pending = [((TREES, nodes), [()], ())]
+        for entry, above, hidden in pending:
+            if hidden:
+                covered.append((len(used), hidden))
             if entry not in self._dice:
                 self._dice[entry] = self._die(*entry)
             if (split := self._dice[entry].roll(random)) is None:
                 return None
-            rules, parts = split
+            (_, rules, _, hidden), parts = split
             if rules:
-                used += rules
+                used += rules[:1] * len(rules)
                 parents += above
                 above = [(node,) for node in range(len(used) - len(above), len(used))]
             for part in parts:
-                pending.append((part, above * (self._kinds[part[0]].copies // len(above))))
-        return PartialGraph(CLOSED, tuple(used), parents=tuple(parents))
+                pending.append((part, above * (self._kinds[part[0]].copies // len(above)), hidden))
+                hidden = ()
+        tree = PartialGraph(CLOSED, tuple(used), parents=tuple(parents))
+        for top, hidden in covered:
+            assert isinstance(self._automaton, Enveloped)
+            share = self._automaton.share(tree, top, hidden, self._weights)
+            if not Die([(True, share), (False, 1 - share)]).roll(random):
+                return None
+        return tree
 
     def _die(self, kind: int, nodes: int) -> Die[_Split | None]:
         own, masses = self._kinds[kind], self._masses
         faces: list[tuple[_Split | None, Fraction]] = []
-        for times, rules, parts in own.productions:
+        for production in own.productions:
+            times, rules, parts, _ = production
             below = nodes - len(rules)
             if len(parts) == 2:
                 splits: list[tuple[int, ...]] = [
@@ -212,14 +230,6 @@ class _TreeDice:
                 factors = [self._weights[rule].as_integer_ratio() for rule in rules]
                 factors += [masses[part][size].as_integer_ratio() for part, size in entries]
                 top, bottom = map(prod, zip((times, own.divisor), *factors, strict=True))
-                faces.append(((rules, entries), Fraction(top, bottom)))
+                faces.append(((production, entries), Fraction(top, bottom)))
         added = Fraction(masses[kind][nodes]) - sum(weight for _, weight in faces)
         return Die([*faces, (None, added)])
-
-
-def _is_kept(language: BoundedLanguage, graph: PartialGraph, random: Random) -> bool:
-    """Return True with the chance of a graph's symmetries over the bound that its rules give."""
-    builder, bound = language.builder, prod(map(language.symmetry.most_symmetries, graph.rules))
-    if bound == 1:
-        return True
-    return random.randrange(bound) < builder.coloured_graph(builder.graph(graph)).symmetries()

@@ -31,7 +31,6 @@ class Symmetry:
         self.classes = [0] * rules.state_count
         """A number for each state. Two runs on one graph give an edge states of one class."""
         self._confusable: set[StatePair] | None = None
-        self._most_symmetries: dict[int, int] = {}
         self._split_classes()
         is_settled = len(set(self.classes)) == rules.state_count
         if not is_settled and (pairs := self._find_confusable()) is not None:
@@ -55,12 +54,11 @@ class Symmetry:
 
     def most_symmetries(self, rule: int) -> int:
         """Return a factor whose product over a run bounds the symmetries that fix one root."""
-        if rule not in self._most_symmetries:
-            shape = self._rules.shape_of[rule]
-            # With one root every edge is reached from above.
-            above = self._swaps(shape.reads) if self._rules.many_roots else 1
-            self._most_symmetries[rule] = self._swaps(shape.writes) * above
-        return self._most_symmetries[rule]
+        shape = self._rules.shape_of[rule]
+        # With one root every edge is reached from above.
+        return self._swaps(shape.writes) * (
+            self._swaps(shape.reads) if self._rules.many_roots else 1
+        )
 
     def most_runs(self, rule: int) -> int:
         """Return the ways in which a run can go on at a node whose inputs are the rule's.

@@ -3,13 +3,15 @@
 from collections import deque
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
+from dagmata.language.envelope import Enveloped
 from dagmata.language.forest_grammar import TREES, ForestGrammar
 from dagmata.language.forest_masses import ExactMasses
 from dagmata.language.limits import MAX_NODES
-from dagmata.language.polynomial import Expression
+from dagmata.language.polynomial import Expression, constant_of
 from dagmata.language.rules import PlainRules
 from dagmata.language.symmetry import Symmetry
 from dagmata.language.tree_automaton import ROOT, TreeAutomaton, TreeRule
@@ -45,11 +47,19 @@ class TreeLanguage:
 
     def has(self, nodes: int, budget: Budget) -> bool:
         """Return whether there is a tree of the size."""
-        return bool(self.ordered_grammar(nodes, budget).sizes[TREES] >> nodes & 1)
+        return bool(self._ordered_grammar(nodes, budget).sizes[TREES] >> nodes & 1)
 
-    def ordered_grammar(self, max_nodes: int, budget: Budget) -> ForestGrammar:
+    def _ordered_grammar(self, max_nodes: int, budget: Budget) -> ForestGrammar:
         """Return the grammar that derives a run once for each order of its children in a state."""
         return self._grammar(self._automaton, not self._symmetry.is_rigid, max_nodes, budget)
+
+    @cached_property
+    def _enveloped(self) -> Enveloped:
+        return Enveloped(self._automaton)
+
+    def enveloped_grammar(self, max_nodes: int, budget: Budget) -> ForestGrammar:
+        """Return the grammar that gives no tree less than its weight, and is never too large."""
+        return self._grammar(self._enveloped, False, max_nodes, budget)
 
     def exact_grammar(self, max_nodes: int, budget: Budget) -> ForestGrammar | None:
         """Return the grammar of Pólya's method, unless ambiguity and symmetry make it too large."""
@@ -77,13 +87,17 @@ class TreeLanguage:
         self, weights: Sequence[Expression], max_nodes: int, budget: Budget
     ) -> list[Expression]:
         """Return for each size from 0 the sum of each tree's weight over its symmetries."""
-        grammar = self.ordered_grammar(max_nodes, budget)
-        return self._masses(grammar, self.per_order(weights), max_nodes, budget)
-
-    def per_order(self, weights: Sequence[Expression]) -> list[Expression]:
-        """Share out each rule's weight among the orders of its children in one state."""
         shapes = self._rules.shape_of
-        return [weight * Fraction(1, shapes[rule].twins) for rule, weight in enumerate(weights)]
+        shares = [weight * Fraction(1, shapes[rule].twins) for rule, weight in enumerate(weights)]
+        return self._masses(self._ordered_grammar(max_nodes, budget), shares, max_nodes, budget)
+
+    def most_masses(
+        self, weights: Sequence[Expression], max_nodes: int, budget: Budget
+    ) -> list[Fraction]:
+        """Return an upper bound on the mass of each size from 0, under numbers as weights."""
+        grammar = self.enveloped_grammar(max_nodes, budget)
+        raised = self._enveloped.weights(list(map(constant_of, weights)))
+        return list(map(constant_of, self._masses(grammar, raised, max_nodes, budget)))
 
     def counts(self, max_nodes: int, budget: Budget) -> list[Expression] | None:
         """Return the number of trees of each size from 0, unless determinising costs too much."""
