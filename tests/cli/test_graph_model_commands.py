@@ -59,7 +59,7 @@ def test_samples_are_written_in_full_and_read_back(cli, files, name):
     sizes = "--min-nodes", 2, "--max-nodes", 6
     assert cli("sample", "g.model", "--number", 300, "--seed", 1, *sizes, "-o", name).status == 0
     graphs = list(dagmata.read_graphs(name))
-    assert len(graphs) == 300
+    assert [graph.id for graph in graphs] == [str(n + 1) for n in range(300)]
     assert {len(arcs_of(graph)[0]) for graph in graphs} == {2, 3, 4, 5, 6}
 
 

@@ -1,7 +1,7 @@
 """What ``train``, ``score``, ``sample``, ``inspect`` and ``slips`` do with models of graphs."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, replace, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -227,7 +227,7 @@ def sample(
         with progress("Graphs drawn", number) as advance:
             while written < number:
                 before = len(refused)
-                yield next(graphs)
+                yield replace(next(graphs), id=str(written + 1))
                 if len(refused) == before:
                     written += 1
                     advance(1)
