@@ -89,6 +89,15 @@ def test_a_bank_that_penman_cannot_hold_is_not_sampled_for_ever(cli, files):
     assert (result.status, Path("s.amr").exists()) == (2, False)
 
 
+def test_conditions_that_samples_cannot_meet_are_explained(cli, files):
+    late = cli("sample", STORED, "--min-nodes", 5000, "--timeout", 0.01)
+    assert (late.status, "commoner ones" in late.err) == (3, True)
+    Path("w.conllu").write_text(WORDS * 30)
+    cli("train", "w.conllu", "--cycles", 0, "-o", "g.model")
+    assert "columns, which samples lack" in cli("sample", "g.model", "--rules", "ud").err
+    assert "tried no split" in cli("inspect", "g.model").err
+
+
 def test_inspect(cli):
     states = cli("inspect", STORED, "--json").records
     assert any(state["branch"] and state["after"] and state["next"] for state in states)

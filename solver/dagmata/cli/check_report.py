@@ -8,7 +8,7 @@ import typer
 from dagmata.cli.output import Report, Status, note, say, say_json
 from dagmata.core.errors import InputError
 from dagmata.core.results import Membership
-from dagmata.core.text import one_line
+from dagmata.core.text import counted, one_line
 from dagmata.rules.results import CheckResult, Violation
 
 
@@ -79,11 +79,6 @@ class CheckReport(Report):
         if self._by_rule and not self.bad_items:
             raise typer.Exit(Status.DOES_NOT_HOLD)
         super().finish()
-
-
-def counted(count: int, noun: str) -> str:
-    """Put a number before a regular noun."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def note_skipped(names: tuple[str, ...]) -> None:

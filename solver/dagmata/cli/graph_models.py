@@ -1,7 +1,7 @@
 """What ``train``, ``score``, ``sample``, ``inspect`` and ``slips`` do with models of graphs."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,8 +11,9 @@ import dagmata
 from dagmata.cli.graph_input import Graphs, answered
 from dagmata.cli.guard import Reads
 from dagmata.cli.output import Report, note, progress, say, say_json, skipping
-from dagmata.core.errors import InputError, TooCostlyError
+from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.core.limits import TimeLimit
+from dagmata.core.text import counted
 from dagmata.dags.graph import Graph
 from dagmata.formats.files import FilePath, good_items
 from dagmata.formats.graphs import write_graphs
@@ -153,7 +154,7 @@ def show_score(result: "GraphScore", as_json: bool) -> None:
         }
         say_json({**place, **figures, "surprises": list(map(vars, result.surprises))})
     else:
-        figure = f"log-probability {result.log_probability:.3f}, {result.nodes} nodes"
+        figure = f"log-probability {result.log_probability:.3f}, {counted(result.nodes, 'node')}"
         say(f"{graph.id}: {figure}", *map(_located, result.surprises))
 
 
@@ -191,6 +192,10 @@ class Conditions:
         note_skipped(rules.skipped)
 
         def passes(graph: Graph) -> bool:
+            if rules.basic and graph.framework == "ud":
+                raise InputError(
+                    f"the rules of {self.rules} read CoNLL-U's columns, which samples lack"
+                )
             result = dagmata.check(rules, graph, repairs=0)
             if result.verdict == "unknown":
                 raise TooCostlyError(f"a drawn graph could not be checked: {result.reason}")
@@ -234,16 +239,26 @@ def sample(
                 elif len(refused) > _MOST_UNWRITABLE * (written + 1):
                     raise refused[-1]
 
-    write_graphs(wanted(), output, format, on_error=refused.append)
+    try:
+        write_graphs(wanted(), output, format, on_error=refused.append)
+    except OutOfTimeError as error:
+        advice = "raise --timeout, or ask for fewer graphs or commoner ones"
+        raise OutOfTimeError(f"{error}; {advice}") from None
     if refused:
-        note(f"drawn again, since the format cannot hold them: {len(refused)} graphs")
+        note(f"drawn again, since the format cannot hold them: {counted(len(refused), 'graph')}")
 
 
 def inspect(model: "GraphModel", symbols: Collection[str], top: int, as_json: bool) -> None:
     """Show what leads to each substate, and what follows it."""
+    states = model.substates(symbols, top=top)
     if not model.grammar.cycle and not as_json:
-        note("no state is split: on held-out graphs, substates did not help")
-    for state in model.substates(symbols, top=top):
+        why = (
+            "on held-out graphs, substates did not help"
+            if model.reports[1:]
+            else "training tried no split"
+        )
+        note(f"no state is split: {why}")
+    for state in states:
         if as_json:
             say_json(vars(state))
         else:

@@ -51,3 +51,8 @@ def abridged(items: Iterable[object], most: int = 10) -> str:
     listed = list(items)
     more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
     return ", ".join(one_line(str(item)) for item in listed[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    """Put a number before a regular noun."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

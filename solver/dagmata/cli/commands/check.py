@@ -10,12 +10,13 @@ from typing import Annotated, Any
 import typer
 
 from dagmata.cli import graph_input, options
-from dagmata.cli.check_report import CheckReport, counted, note_skipped
+from dagmata.cli.check_report import CheckReport, note_skipped
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import note
 from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT
 from dagmata.core.parallel import ordered_map
+from dagmata.core.text import counted
 from dagmata.dags.graph import Graph
 from dagmata.formats import baseline as baselines
 from dagmata.formats.graphs.options import Edges
