@@ -98,6 +98,13 @@ def test_conditions_that_samples_cannot_meet_are_explained(cli, files):
     assert "tried no split" in cli("inspect", "g.model").err
 
 
+def test_a_file_of_no_evident_kind_is_read_as_the_model_s(cli, files):
+    Path("titled.txt").write_text("My bank\n\n(a / boat)\n")
+    result = cli("score", STORED, "titled.txt")
+    assert "titled.txt:1" in result.err
+    assert "log-probability" in result.out
+
+
 def test_inspect(cli):
     states = cli("inspect", STORED, "--json").records
     assert any(state["branch"] and state["after"] and state["next"] for state in states)
@@ -110,6 +117,7 @@ def test_inspect(cli):
     ("arguments", "message"),
     [
         (["score", "m.model", "b.amr"], "a model of trees, not of graphs"),
+        (["score", "g.rtg", "b.amr"], "a grammar of trees, not of graphs"),
         (["sample", "m.model"], "a model of trees, not of graphs"),
         (["score", STORED, "p.mrg"], "a model of graphs, not of trees"),
         (["parse", STORED, EXAMPLES / "harbour.txt"], "a model of graphs, not of trees"),

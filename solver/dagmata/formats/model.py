@@ -101,10 +101,7 @@ def load_tree_model(path: FilePath) -> Model:
     """Read a model, which must be one of trees."""
     model = load_model(path)
     if not isinstance(model, Model):
-        use = "`dagmata score` with graphs, `sample` and `inspect`"
-        raise InputError(
-            f"this is a model of graphs, not of trees; it is for {use}", source_name(path)
-        )
+        raise misused(model, path)
     return model
 
 
@@ -112,11 +109,18 @@ def load_graph_model(path: FilePath) -> "GraphModel":
     """Read a model, which must be one of graphs."""
     model = load_model(path)
     if isinstance(model, Model):
-        use = "`dagmata score` with trees, `parse` and `derive`"
-        raise InputError(
-            f"this is a model of trees, not of graphs; it is for {use}", source_name(path)
-        )
+        raise misused(model, path)
     return model
+
+
+def misused(model: "Grammar | Model | GraphModel", path: FilePath) -> InputError:
+    """Return the error for a model of trees that was given graphs, or the reverse."""
+    if isinstance(model, Grammar | Model):
+        what = f"{'model' if isinstance(model, Model) else 'grammar'} of trees, not of graphs"
+        use = "trees, `parse` and `derive`"
+    else:
+        what, use = "model of graphs, not of trees", "graphs, `sample` and `inspect`"
+    return InputError(f"this is a {what}; it is for `dagmata score` with {use}", source_name(path))
 
 
 def load_grammar_or_model(path: FilePath) -> Grammar | Model:

@@ -38,17 +38,22 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Give each tree's weight or each graph's probability, and the likelihood of them all."""
-    from dagmata.formats.model import load_grammar_or_model, load_graph_model
+    from dagmata.formats.model import load_model, misused
+    from dagmata.grammars.training.model import Model
 
-    path, kind, format = identify(file, Kind.TREES, Kind.GRAPHS, format=reading.format)
-    if kind is Kind.GRAPHS:
+    source, holds, _ = identify(grammar, Kind.GRAMMAR, Kind.MODEL)
+    scorer = load_model(source) if holds is Kind.MODEL else dagmata.load_grammar(source)
+    # A file that does not show its kind is taken for the first, which is the model's own.
+    kinds = [Kind.TREES, Kind.GRAPHS][:: 1 if isinstance(scorer, Grammar | Model) else -1]
+    path, kind, format = identify(file, *kinds, format=reading.format)
+    if kind is not kinds[0]:
+        raise misused(scorer, grammar)
+    if not isinstance(scorer, Grammar | Model):
         graph_models.refuse_options(context, ("binarized", "function_tags"), "for trees")
-        model = load_graph_model(grammar)
-        as_trained = graph_models.as_trained(context, reading, model, format)
-        graph_models.score(model, path, as_trained, surprises, as_json)
+        as_trained = graph_models.as_trained(context, reading, scorer, format)
+        graph_models.score(scorer, path, as_trained, surprises, as_json)
         return
     graph_models.refuse_options(context, (*graph_models.READING, "surprises"), "for graphs")
-    scorer = load_grammar_or_model(grammar)
     is_grammar = isinstance(scorer, Grammar)
     needs_tags = binarized if isinstance(scorer, Grammar) else scorer.treebank is not None
 
