@@ -134,3 +134,11 @@ def test_the_wrong_kind_is_named(cli, files, arguments, message):
     result = cli(*arguments)
     assert result.status == 2
     assert message in result.err
+
+
+def test_functions_for_trees_point_to_the_methods():
+    model = dagmata.load_model(STORED)
+    with pytest.raises(dagmata.InputError, match="its own method score_all"):
+        dagmata.score_all(model, dagmata.read_graphs(BANK))
+    with pytest.raises(dagmata.InputError, match="its own method substates"):
+        dagmata.substates(model)

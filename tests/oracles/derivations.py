@@ -6,7 +6,7 @@ import networkx as nx
 
 from dagmata.dags.roles import LinkedGraph, arcs_of, unfold
 from dagmata.graph_models import tokens as t
-from dagmata.graph_models.spanning import Derivation
+from dagmata.graph_models.spanning import GraphDerivation
 
 
 def all_derivations(graph):
@@ -54,7 +54,7 @@ def _written(graph, label, steps):
             tokens.append(t.STOP)
 
     visit(graph.top)
-    return Derivation([*tokens, t.LAST_PIECE], [concepts.index(node) + 1 for node in pointed])
+    return GraphDerivation([*tokens, t.LAST_PIECE], [concepts.index(node) + 1 for node in pointed])
 
 
 def distinct(derivations):

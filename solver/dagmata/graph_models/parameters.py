@@ -10,7 +10,7 @@ import numpy as np
 
 from dagmata.graph_models.alphabet import Alphabet
 from dagmata.graph_models.pointers import Choices, Pointers, choose
-from dagmata.graph_models.spanning import Derivation
+from dagmata.graph_models.spanning import GraphDerivation
 from dagmata.graph_models.spelling import Speller
 from dagmata.graph_models.walk import SCORE, Predictor, Trace, walk
 from dagmata.learning.arrays import Floats, Ints, offsets
@@ -38,7 +38,7 @@ class Parameters:
         """What spells unknown tokens."""
         return Speller(self.alphabet.known)
 
-    def score(self, derivations: Sequence[Derivation]) -> Scored:
+    def score(self, derivations: Sequence[GraphDerivation]) -> Scored:
         """Find the probability of every choice in one or more derivations."""
         alphabet, questions = self.alphabet, self.alphabet.questions
         tokens = list(chain.from_iterable(each.tokens for each in derivations))

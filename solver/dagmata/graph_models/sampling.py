@@ -9,7 +9,7 @@ import numpy as np
 from dagmata.graph_models.alphabet import CONCEPTS
 from dagmata.graph_models.parameters import Parameters
 from dagmata.graph_models.pointers import Pointers, choose
-from dagmata.graph_models.spanning import Derivation
+from dagmata.graph_models.spanning import GraphDerivation
 from dagmata.graph_models.walk import walk
 
 _FIRST_BATCH, _LARGEST_BATCH = 512, 16_384
@@ -17,7 +17,7 @@ _FIRST_BATCH, _LARGEST_BATCH = 512, 16_384
 
 def draw(
     parameters: Parameters, seed: int, least: int = 0, most: int | None = None
-) -> Iterator[Derivation | None]:
+) -> Iterator[GraphDerivation | None]:
     """Yield derivations for ever, and None for each with too few or too many labels."""
     alphabet, questions = parameters.alphabet, parameters.alphabet.questions
     random, letters = np.random.default_rng(seed), Random(seed)
@@ -48,7 +48,7 @@ def draw(
                 earlier = spelled[tokens[place]]
                 tokens[place] = parameters.speller.draw(tokens[place], earlier, letters)
                 earlier.append(tokens[place])
-            yield Derivation(tokens, targets[first_target[tree] : first_target[tree + 1]])
+            yield GraphDerivation(tokens, targets[first_target[tree] : first_target[tree + 1]])
 
 
 def _between(marks: np.typing.ArrayLike, starts: np.typing.ArrayLike) -> list[int]:

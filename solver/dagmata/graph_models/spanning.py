@@ -9,7 +9,7 @@ from dagmata.graph_models import tokens as t
 from dagmata.graph_models.ties import Branch, sort_branches
 
 
-class Derivation(NamedTuple):
+class GraphDerivation(NamedTuple):
     """The choices that build a graph, in the order in which they are made.
 
     The tree is built depth first, from a root that stands above the graph's tops and pieces. An
@@ -28,7 +28,7 @@ class Derivation(NamedTuple):
         return sum(map(t.FRAME.__le__, self.tokens))
 
 
-def derivation_of(graph: Graph) -> Derivation:
+def derivation_of(graph: Graph) -> GraphDerivation:
     """Return the same derivation for all graphs that differ only in how they are written.
 
     The tree grows breadth first along edges from the tops, and against an edge only when nothing
@@ -78,10 +78,10 @@ def derivation_of(graph: Graph) -> Derivation:
             open_nodes.pop()
             result.append(t.STOP if open_nodes else t.LAST_PIECE)
             places.append(node if open_nodes else -1)
-    return Derivation(result, [number[node] for node in pointed], places)
+    return GraphDerivation(result, [number[node] for node in pointed], places)
 
 
-def first_copies(bank: Sequence[Derivation]) -> list[int]:
+def first_copies(bank: Sequence[GraphDerivation]) -> list[int]:
     """Return, for each graph of a bank, the position of the first that is the same graph."""
     firsts: dict[tuple[str | int, ...], int] = {}
     return [firsts.setdefault((*d.tokens, *d.targets), index) for index, d in enumerate(bank)]
@@ -154,7 +154,7 @@ def _span(branches: list[list[Branch]], size: int) -> list[list[Branch]]:
     return steps
 
 
-def graph_of(derivation: Derivation, id: str, framework: str | None) -> Graph:
+def graph_of(derivation: GraphDerivation, id: str, framework: str | None) -> Graph:
     """Build the graph that any derivation leads to."""
     labels: list[str] = []
     names: list[str] = []

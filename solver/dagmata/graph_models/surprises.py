@@ -9,7 +9,7 @@ from dagmata.dags.graph import Graph
 from dagmata.graph_models import tokens as t
 from dagmata.graph_models.alphabet import CONCEPTS, Alphabet
 from dagmata.graph_models.parameters import Parameters, Scored
-from dagmata.graph_models.spanning import Derivation
+from dagmata.graph_models.spanning import GraphDerivation
 from dagmata.graph_models.walk import EXPECT, SKIP, walk
 from dagmata.learning.arrays import Floats, segments
 
@@ -51,7 +51,7 @@ class Surprise:
 def find_surprises(
     parameters: Parameters,
     graphs: Sequence[Graph],
-    derivations: Sequence[Derivation],
+    derivations: Sequence[GraphDerivation],
     scored: Scored,
     most: int,
 ) -> list[list[Surprise]]:

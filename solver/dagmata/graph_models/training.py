@@ -20,7 +20,7 @@ from dagmata.graph_models.model import GraphModel
 from dagmata.graph_models.parameters import Parameters
 from dagmata.graph_models.pointers import Pointers, choose
 from dagmata.graph_models.prediction import Desk
-from dagmata.graph_models.spanning import Derivation, derivation_of, first_copies
+from dagmata.graph_models.spanning import GraphDerivation, derivation_of, first_copies
 from dagmata.graph_models.substates import SubstateLearner, transitions_of
 from dagmata.graph_models.walk import SCORE, SKIP, Predictor, walk
 from dagmata.learning.arrays import Floats, Ints
@@ -58,7 +58,7 @@ def train_graph_model(
 
 
 def fit_model(
-    bank: Sequence[Derivation],
+    bank: Sequence[GraphDerivation],
     framework: str | None,
     cycles: int,
     seed: int,
@@ -104,7 +104,7 @@ def fit_model(
     return GraphModel(parameters, best.grammar, trainings[-1].reports, framework)
 
 
-def _folds(bank: Sequence[Derivation]) -> list[int]:
+def _folds(bank: Sequence[GraphDerivation]) -> list[int]:
     """Deal the graphs out in turn, but let the copies of one in four follow their first.
 
     A bank may repeat a graph because its language does, or because its files overlap. If copies
@@ -115,10 +115,10 @@ def _folds(bank: Sequence[Derivation]) -> list[int]:
 
 
 def _parted(
-    bank: Sequence[Derivation], folds: Sequence[int], fold: int
-) -> tuple[list[Derivation], list[Derivation]]:
+    bank: Sequence[GraphDerivation], folds: Sequence[int], fold: int
+) -> tuple[list[GraphDerivation], list[GraphDerivation]]:
     """Return a fold's graphs, and the others."""
-    parts: tuple[list[Derivation], list[Derivation]] = [], []
+    parts: tuple[list[GraphDerivation], list[GraphDerivation]] = [], []
     for each, own in zip(bank, folds, strict=True):
         parts[own != fold].append(each)
     return parts
@@ -132,7 +132,7 @@ class _Mixers(NamedTuple):
 
 
 def _ask(
-    alphabet: Alphabet, predictor: Predictor, unseen: Sequence[Derivation], desk: Desk
+    alphabet: Alphabet, predictor: Predictor, unseen: Sequence[GraphDerivation], desk: Desk
 ) -> None:
     """Fill the desk with the questions that these trees raise, and their answers."""
     for batch in batches(unseen, _BATCH):
@@ -141,11 +141,11 @@ def _ask(
             walk(predictor, outcomes, np.full(len(outcomes), SCORE), desk)
 
 
-def _encoded(alphabet: Alphabet, derivations: Iterable[Derivation]) -> Ints:
+def _encoded(alphabet: Alphabet, derivations: Iterable[GraphDerivation]) -> Ints:
     return alphabet.encode(chain.from_iterable(each.tokens for each in derivations))
 
 
-def _counted(bank: Sequence[Derivation], grammar: SplitGrammar) -> tuple[Alphabet, Predictor]:
+def _counted(bank: Sequence[GraphDerivation], grammar: SplitGrammar) -> tuple[Alphabet, Predictor]:
     """Count each token, and each token in each of its contexts."""
     frequencies = Counter(chain.from_iterable(each.tokens for each in bank))
     if len(frequencies) > MOST_TOKENS:
@@ -190,10 +190,12 @@ def _classes(alphabet: Alphabet, outcomes: Ints) -> Ints:
     return classes
 
 
-def _pointer_weights(alphabet: Alphabet, predictor: Predictor, bank: list[Derivation]) -> Floats:
+def _pointer_weights(
+    alphabet: Alphabet, predictor: Predictor, bank: list[GraphDerivation]
+) -> Floats:
     """Train for as many epochs as help on held-out graphs."""
 
-    def prepared(part: list[Derivation]) -> list[tuple[Pointers, Ints]]:
+    def prepared(part: list[GraphDerivation]) -> list[tuple[Pointers, Ints]]:
         result: list[tuple[Pointers, Ints]] = []
         for batch in batches(part, _BATCH):
             outcomes = _encoded(alphabet, batch)

@@ -89,10 +89,18 @@ class Substate:
     rules: tuple[tuple[Tree, float], ...]
 
 
+def require_tree_model(model: object, function: str) -> None:
+    """Refuse a model of graphs, which `load_model` returns as readily as one of trees."""
+    if not isinstance(model, Model):
+        cause = f"{function} is for trees, and cannot take a {type(model).__name__}"
+        raise InputError(f"{cause}; a model of graphs has its own method {function}")
+
+
 def substates(
     model: Model, symbols: Collection[str] = (), *, top: int = 5, index: int = 0
 ) -> list[Substate]:
     """Describe the substates of some symbols, or of all, in one of the model's grammars."""
+    require_tree_model(model, "substates")
     symbols = [symbols] if isinstance(symbols, str) else symbols
     grammar = model.member(index)
     table = grammar.table

@@ -9,7 +9,7 @@ from dagmata.grammars.operations.derivations import without_idle_chains
 from dagmata.grammars.operations.likelihood import TreeLikelihood, rescued_log_weights
 from dagmata.grammars.tables import tabulate_compactly
 from dagmata.grammars.training.lexicon import OpenVocabulary
-from dagmata.grammars.training.model import Model
+from dagmata.grammars.training.model import Model, require_tree_model
 from dagmata.learning.arrays import Floats
 from dagmata.learning.hierarchy import SplitGrammar, backed_off
 from dagmata.learning.table import Backbone
@@ -85,6 +85,7 @@ def score_all(grammar: Grammar | Model, trees: Iterable[Tree], *, jobs: int = 1)
         likelihood = TreeLikelihood(table.backbone, list(trees), jobs)
         log_weights = rescued_log_weights(likelihood.log_weights(table), table, likelihood)
     else:
+        require_tree_model(grammar, "score_all")
         if grammar.treebank is not None:
             trees = binarize_all(trees, None, grammar.settings.function_tags)
         backbone = grammar.grammars[0].table.backbone
