@@ -210,7 +210,10 @@ class PlainLanguage:
             if self.is_planar:
                 choices = ((n, range(n, n + width)) for n in range(len(frontier) - width + 1))
             else:
-                choices = ((0, taken) for taken in combinations(range(len(frontier)), width))
+                # Open edges with one source and one state are interchangeable.
+                fitting = [n for n, (_, state) in enumerate(frontier) if state in rule.inputs]
+                ways = self.budget.each(combinations(fitting, width))
+                choices = {tuple(frontier[n] for n in way): (0, way) for way in ways}.values()
             for start, taken in self.budget.each(choices):
                 read = [frontier[place][1] for place in taken]
                 if tuple(read if self.is_planar else sorted(read)) == rule.inputs:
