@@ -1,7 +1,7 @@
 """Single-rooted derivations with loops, u0 v1^n u1 ... vm^n um, in linear integer arithmetic.
 
 After the root, each part takes ``depth`` steps, and each step fires many rules at once on edges
-that were open before it. Without loops this is the search for one accepted graph.
+that were open before it.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -96,11 +96,6 @@ def piles_up(problem: PumpProblem) -> str:
 def repeats(problem: PumpProblem) -> str:
     """Return the assertion that some loop is not empty."""
     return f"(assert (> {problem.fired(_loop_steps(problem, 0))} 0))"
-
-
-def uses(problem: PumpProblem, rules: Iterable[int]) -> str:
-    """Return the assertion that one of the rules fires."""
-    return f"(assert (> {problem.fired((0, *problem.steps), rules)} 0))"
 
 
 def at_most(problem: PumpProblem, nodes: int) -> str:

@@ -4,9 +4,11 @@ from .certificates.data import Bound as Bound
 from .certificates.data import Branch as Branch
 from .certificates.data import Ceiling as Ceiling
 from .certificates.data import Certificate as Certificate
+from .certificates.data import Cover as Cover
 from .certificates.data import Discard as Discard
 from .certificates.data import FiringSequence as FiringSequence
 from .certificates.data import Flow as Flow
+from .certificates.data import Hubs as Hubs
 from .certificates.data import Move as Move
 from .certificates.data import Observe as Observe
 from .certificates.data import PlanarDerivation as PlanarDerivation

@@ -5,15 +5,17 @@ import sys
 
 import pytest
 
-from dagmata import Roots, verify
+from dagmata import Automaton, Roots, Transition, verify
 from dagmata.certificates.data import (
     Bound,
     Branch,
     Ceiling,
     Certificate,
+    Cover,
     Discard,
     FiringSequence,
     Flow,
+    Hubs,
     Move,
     Observe,
     PlanarDerivation,
@@ -139,6 +141,65 @@ def test_steps_cannot_bound_theorem_1(steps, expected):
     witness = FiringSequence(by_label(case("theorem1"), "ace"))
     found = fault(case("theorem1"), "feasible", witness, steps)
     assert any(option in found for option in expected.split("|"))
+
+
+@pytest.mark.parametrize("backward", [False, True])
+@pytest.mark.parametrize(
+    ("basis", "potential", "expected"),
+    [
+        (((0, {}), (1, {})), FLAT, "a start is excluded"),
+        ((), Potential({}, {0: 1, 1: 1}), "a start is excluded"),
+        (((1, {"r": 1}),), FLAT, "leads into"),
+        (((1, {"q": 1}),), FLAT, "leads into"),
+        (((1, {"q": 1, "never": -1}),), FLAT, "leads into"),
+        ((), Potential({"r": 1}, {}), "rises"),
+        ((), Potential({"p": 1, "q": -1, "r": 1}, {}), "negative"),
+    ],
+)
+def test_a_cover_cannot_exclude_what_is_reached(basis, potential, expected, backward):
+    diamond = automaton("{} -[a]-> {p, q}; {p} -[b]-> {r}; {q, r} -[e]-> {}")
+    assert expected in fault(diamond, "empty", steps=(Cover(backward, basis, (potential,)),))
+
+
+def test_a_cover_must_hold_against_a_loop_that_keeps_its_inputs():
+    shed = automaton("{} -[a]-> {p}; {p} -[b]-> {p, q}; {p, q, q} -[e]-> {}")
+    assert "leads into" in fault(shed, "empty", steps=(Cover(False, ((1, {"q": 2}),), ()),))
+
+
+POOL = "{} -[a]-> {h, r}; {h} -[b]-> {h, q}; {h} -[c]-> {}; {r, q} -[d]-> {r}; {r} -[e]-> {}"
+ROOT_GAINS = Potential({}, {1: 1})
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        (Hubs(ROOT_GAINS, (), ()), "may pile up"),
+        (Hubs(ROOT_GAINS, (), ("q",)), "no hub writes"),
+        # An edge in h comes from a hub, but the node that it enters is none.
+        (Hubs(ROOT_GAINS, (), ("h", "q")), "no hub writes"),
+        (Hubs(Potential({"q": 1}, {}), (), ("q",)), "falls"),
+    ],
+)
+def test_hubs_are_few_nodes(step, expected):
+    pool = automaton(POOL + "; {never*} -[z]-> {never}")
+    assert expected in fault(pool, "feasible", FiringSequence(by_label(pool, "ace")), (step,))
+
+
+def test_hubs_need_real_paths_and_one_root():
+    def linked(side):
+        return ["#1.0" if state == "h" else state for state in side]
+
+    pool = Automaton(
+        Transition(linked(t.inputs), t.label, linked(t.outputs))
+        for t in automaton(POOL).transitions
+    )
+    run, step = FiringSequence(by_label(pool, "ace")), Hubs(ROOT_GAINS, (), ("#1.0", "q"))
+    assert "need repeats" in fault(pool, "feasible", run, (step,))
+    bundle = automaton("{} -[a]-> {p, q*}; {p, q*} -[e]-> {}")
+    run = FiringSequence(by_label(bundle, "ae"))
+    assert "needs one root" in fault(bundle, "summable", run, (step,), "multi")
+    assert "not show that a language is empty" in fault(bundle, "empty", None, (step,))
+    assert "any number of times" in fault(bundle, "finite", None, (step,))
 
 
 def test_a_ceiling_cannot_trade_one_state_against_another():

@@ -17,17 +17,26 @@ TEXT = (STORED / "parity_then_bound.v1.json").read_text()
 
 
 def automaton_of(path):
-    name = path.name.replace("v1.json", "dga")
+    name = path.name.partition(".")[0] + ".dga"
     return load_automaton(next(f / name for f in (STORED, CASES, EXAMPLES) if (f / name).exists()))
 
 
-def test_version_1_keeps_opening_and_verifying_in_every_kind():
+def test_every_version_keeps_opening_and_verifying_in_every_kind():
     kinds = set()
-    for path in STORED.glob("*.v1.json"):
+    for path in STORED.glob("*.v?.json"):
         for certificate in load_certificates(path):
             assert verify(automaton_of(path), certificate), path
             kinds.update(map(type, (certificate.witness, *certificate.steps)))
     assert kinds >= set(get_args(Witness | Step))
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.v?.json")), ids=lambda path: path.name)
+def test_a_file_names_the_earliest_version_that_has_its_steps(path):
+    text = format_certificates(load_certificates(path))
+    assert json.loads(text)["version"] == int(path.suffixes[0][2:])
+    if '"version": 2' in text:
+        with pytest.raises(InputError, match="a step of version 2"):
+            parse_certificates(text.replace('"version": 2', '"version": 1'))
 
 
 def test_huge_numbers_survive_as_strings(tmp_path):
@@ -50,7 +59,7 @@ def test_layout_byte_order_marks_and_line_ends_do_not_matter(tmp_path):
         ("[]", "not a certificate"),
         ("(set-logic QF_NRA)", "SMT-LIB"),
         ("[" * 100_000, "nested too deeply"),
-        (TEXT.replace('"version": 1', '"version": 2'), "version 1 only"),
+        (TEXT.replace('"version": 1', '"version": 3'), "up to version 2 only"),
         (TEXT.replace('"version": 1', '"version": 1, "version": 1'), "given twice"),
         (TEXT.replace('"feasible"', '"fine"'), r"claims\[0\]\.claim must be one of feasible"),
         (TEXT.replace('"bound"', '"trust"'), r"steps\[\d\]\.kind must be one of siphon"),

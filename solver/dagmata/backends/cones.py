@@ -71,7 +71,7 @@ class ConeSolver:
             if outcome.x is not None:
                 if outcome.fun > -0.5:
                     return [0] * variables
-                point = _rounded(outcome.x[:variables])
+                point = rounded(outcome.x[:variables])
                 if all(value_of(row, point) >= 0 for row in everything):
                     return point
         point = [0] * variables
@@ -100,7 +100,7 @@ class ConeSolver:
             outcome = _highs(rows, strict, costs, [(0, None)] * variables, budget)
             if outcome.status == _INFEASIBLE:
                 return None
-            point, small = None if outcome.x is None else checked(_rounded(outcome.x)), _SMALL_POINT
+            point, small = None if outcome.x is None else checked(rounded(outcome.x)), _SMALL_POINT
         if point is None:
             everything: list[Row] = [*({i: 1} for i in range(variables)), *rows]
             demand = "".join(positive([row]) for row in strict)
@@ -168,7 +168,8 @@ def _highs(
     return outcome
 
 
-def _rounded(point: Sequence[float]) -> list[int]:
+def rounded(point: Sequence[float]) -> list[int]:
+    """Return integers in nearly the same proportions."""
     return _integers([Fraction(x).limit_denominator(10_000) if x else Fraction(0) for x in point])
 
 

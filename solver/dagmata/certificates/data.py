@@ -108,6 +108,19 @@ class Observe:
 
 
 @dataclass(frozen=True)
+class Cover:
+    """Frontiers that are never reached (``backward``: never closed), nor any with more edges.
+
+    They are those of the ``basis``, each a phase and its open edges, and those at which one of the
+    ``potentials``, which never rise, is positive. A move that needs such a frontier is never made.
+    """
+
+    backward: bool
+    basis: tuple[tuple[int, Mapping[str, int]], ...]
+    potentials: tuple[Potential, ...]
+
+
+@dataclass(frozen=True)
 class Ceiling:
     """Potentials that cannot rise on the way to some phases, and cannot fall after them.
 
@@ -128,6 +141,18 @@ class Bound:
 
 
 @dataclass(frozen=True)
+class Hubs:
+    """A `Bound` for repeats, which spares the edges of the few nodes that have a gaining move.
+
+    Only the paths that spell those nodes, the hubs, write the ``states``.
+    """
+
+    potential: Potential
+    ceilings: tuple[Ceiling, ...]
+    states: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Rank:
     """Closes a case: no graph has more edges than nodes.
 
@@ -140,11 +165,14 @@ class Rank:
 
 
 Witness = FiringSequence | Pump | Flow | PlanarDerivation
-Step = Siphon | Discard | Branch | Track | Observe | Bound | Rank
+Step = Siphon | Discard | Branch | Track | Observe | Cover | Bound | Hubs | Rank
 
 KINDS = {kind: kind.__name__.lower() for kind in get_args(Witness | Step)}
 """The word for each witness and step in a file."""
 KINDS |= {FiringSequence: "run", PlanarDerivation: "derivation"}
+
+SINCE_VERSION: dict[type, int] = {Cover: 2, Hubs: 2}
+"""The version of the file that brought each step, where that is not the first."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from dagmata.certificates.bounded import AnyCertificate, BoundedCertificate
-from dagmata.certificates.data import KINDS, Certificate
+from dagmata.certificates.data import KINDS, SINCE_VERSION, Certificate
 from dagmata.certificates.plain_values import rebuilt
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import MAX_DIGITS, exact_text
@@ -18,7 +18,7 @@ from dagmata.formats.files import FilePath, read_lines, source_name, write_text
 from dagmata.formats.kinds import CLAIMS_COMMENT, Kind, identify, output_content
 
 FORMAT = "dagmata-certificate"
-VERSION = 1
+VERSIONS = (1, 2)
 
 _LARGEST_PLAIN = 2**53
 
@@ -31,9 +31,12 @@ class CertificateFile(NamedTuple):
 
 
 def format_certificates(certificates: Iterable[AnyCertificate]) -> str:
-    """Return JSON text with one claim to a line."""
+    """Return JSON text with one claim to a line, in the earliest version that has all its steps."""
+    certificates = list(certificates)
     claims = ",\n".join(json.dumps(_encode(certificate)) for certificate in certificates)
-    return f'{{"format": "{FORMAT}", "version": {VERSION}, "claims": [\n{claims}\n]}}\n'
+    return (
+        f'{{"format": "{FORMAT}", "version": {_version(certificates)}, "claims": [\n{claims}\n]}}\n'
+    )
 
 
 def save_certificates(certificates: Iterable[AnyCertificate], path: FilePath) -> None:
@@ -46,7 +49,8 @@ def with_claims(script: str, certificates: Sequence[BoundedCertificate]) -> str:
     """Return SMT-LIB under a comment that holds the claims of its refutations, if it has any."""
     if not certificates:
         return script
-    document = {"format": FORMAT, "version": VERSION, "claims": list(map(_encode, certificates))}
+    claims = list(map(_encode, certificates))
+    document = {"format": FORMAT, "version": _version(certificates), "claims": claims}
     return f"{CLAIMS_COMMENT}{json.dumps(document | {'script': _digest(script)})}\n{script}"
 
 
@@ -79,6 +83,11 @@ def parse_certificates(text: str) -> list[AnyCertificate]:
     return _from_json(text).claims
 
 
+def _version(certificates: Iterable[AnyCertificate]) -> int:
+    steps = (step for c in certificates if isinstance(c, Certificate) for step in c.steps)
+    return max((SINCE_VERSION.get(type(step), 1) for step in steps), default=1)
+
+
 def _digest(script: str) -> str:
     return sha256(" ".join(script.split()).encode()).hexdigest()
 
@@ -94,8 +103,8 @@ def _from_json(text: str, digest: str | None = None) -> CertificateFile:
         raise InputError("this JSON is nested too deeply to be a certificate") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'this is not a certificate: "format" must be "{FORMAT}"')
-    if type(document.get("version")) is not int or document["version"] != VERSION:
-        raise InputError(f"this release reads certificates of version {VERSION} only")
+    if type(document.get("version")) is not int or document["version"] not in VERSIONS:
+        raise InputError(f"this release reads certificates up to version {VERSIONS[-1]} only")
     if digest and document.pop("script", None) != digest:
         raise InputError("the SMT-LIB has been changed or cut short since it was written")
     claims = document.get("claims")
@@ -104,6 +113,8 @@ def _from_json(text: str, digest: str | None = None) -> CertificateFile:
     for number, claim in enumerate(claims):
         kind = BoundedCertificate if type(claim) is dict and "max_nodes" in claim else Certificate
         claims[number] = rebuilt(claim, kind, f"claims[{number}]", stored=True)
+    if (needed := _version(claims)) > document["version"]:
+        raise InputError(f"this has a step of version {needed}, but names an earlier version")
     others = [repr(key[:40]) for key in document if key not in ("format", "version", "claims")]
     return CertificateFile(claims, [f"the unknown keys {abridged(others)}"] if others else [])
 

@@ -13,7 +13,7 @@ from dagmata.dags.lowering.paths import covering_rules
 from dagmata.proofs.whole.control_graph import PetriNet, all_derivations
 from dagmata.proofs.whole.decide import race
 from dagmata.proofs.whole.feasibility import prove_whole
-from dagmata.proofs.whole.searches import solve_pumps, solve_runs
+from dagmata.proofs.whole.searches import solve_pumps
 from tests.oracles.growth import Frontiers
 from tests.oracles.language import are_isomorphic
 from tests.proofs.whole.samples import (
@@ -110,15 +110,12 @@ def test_the_oracle_sees_the_small_blow_ups():
 
 
 @pytest.mark.parametrize("name", ["theorem1", "pool_changes_state", "diamond_tree"])
-def test_z3_alone_finds_runs_and_pumps(name):
+def test_z3_alone_finds_pumps(name):
     graph = all_derivations(PetriNet(covering_rules(case(name))), Roots.SINGLE)
     budget = Budget().part(STEPS)
     pump = race(budget, solve_pumps(graph, True, budget))
     assert isinstance(pump, Pump)
     assert check_witness(case(name), Roots.SINGLE, pump, (), budget).blows_up
-    run = race(budget, solve_runs(graph, 3, budget))
-    assert graph.net.rules[3] in run.rules
-    check_witness(case(name), Roots.SINGLE, run, (), budget)
 
 
 def doubling(levels):

@@ -24,6 +24,8 @@ REFINEMENTS = {
         graph, Potential(dict.fromkeys(graph.states[:2], 1), {}), 3, 9999, BUDGET
     ),
     "levels": lambda graph: refinements._levels(graph, 300, BUDGET),
+    "cover": lambda graph: refinements._cover(graph, 300, BUDGET),
+    "alternatives": lambda graph: refinements._alternatives(graph, 300, BUDGET),
     "branch": lambda graph: refinements._branch(graph, BUDGET),
 }
 
@@ -50,7 +52,12 @@ def proof_through(automaton, witness, kinds):
 
 @pytest.mark.parametrize(
     "kinds",
-    [("forward", "branch", "backward"), ("levels", "branch", "remainder"), ("remainder", "branch")],
+    [
+        ("forward", "branch", "backward"),
+        ("levels", "branch", "remainder"),
+        ("remainder", "cover", "branch"),
+        ("alternatives", "branch", "cover", "levels"),
+    ],
 )
 def test_refinements_in_any_order_verify(kinds):
     used = Counter()

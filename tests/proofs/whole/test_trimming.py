@@ -1,12 +1,17 @@
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dagmata import (
+    Automaton,
     Roots,
+    Transition,
     UnsupportedError,
     count,
     decide_emptiness,
     decide_finiteness,
+    induce,
+    read_graphs,
     recognize,
     trim,
     verify,
@@ -17,7 +22,10 @@ from dagmata.proofs.whole import trimming
 from dagmata.proofs.whole.control_graph import PetriNet, all_derivations, rooted_above
 from dagmata.proofs.whole.decide import find_graph
 from tests.oracles.growth import Frontiers
+from tests.paths import SHARED
 from tests.proofs.whole.samples import EXPECTED, MODES, STEPS, WITH_JOINS, automaton, case
+
+SIDES = st.lists(st.sampled_from("hpqr"), max_size=3).map(lambda side: tuple(sorted(side)))
 
 
 @pytest.mark.parametrize("roots", MODES)
@@ -62,7 +70,10 @@ def test_the_shortcut_of_trim_agrees_with_the_search():
     @given(WITH_JOINS)
     def check(sample):
         graph = all_derivations(PetriNet(covering_rules(sample)), Roots.SINGLE)
-        for rule in map(graph.net.rules.index, set(trimming._plainly_used(graph, Budget()))):
+        in_trees, supplies = trimming._trees(graph)
+        for rule in map(
+            graph.net.rules.index, {*in_trees, *trimming._fed(graph, supplies, Budget())}
+        ):
             assert find_graph(graph, rule, Budget().part(STEPS)).yes
             joins.extend(filter(graph.net.is_join, [rule]))
 
@@ -114,7 +125,30 @@ def test_what_a_forking_state_supplies_can_feed_joins_without_a_search():
         "{} -[a]-> {p}; {p} -[f]-> {p, p}; {p} -[x]-> {}; {p, p} -[j]-> {q}; {q, q, p} -[k]-> {}"
     )
     graph = all_derivations(PetriNet(covering_rules(fed)), Roots.SINGLE)
-    assert set(trimming._plainly_used(graph, Budget())) == set(graph.net.rules)
+    assert set(trimming._fed(graph, trimming._trees(graph)[1], Budget())) == set(
+        graph.net.rules[1:]
+    )
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(SIDES, SIDES), min_size=2, max_size=5, unique=True))
+def test_plentiful_states_are_abstracted_without_changing_the_answer(sides):
+    trees = "{} -[a]-> {h}; {h} -[f]-> {h, h}; {h} -[g]-> {p}; {h} -[x]-> {}; {p} -[x]-> {}"
+    extra = (Transition(inputs, "z", outputs) for inputs, outputs in sides)
+    sample = Automaton([*automaton(trees).transitions, *extra])
+    net = PetriNet(covering_rules(sample))
+    graph, budget = all_derivations(net, Roots.SINGLE), Budget().part(10 * STEPS)
+    found = dict(trimming._rules_used(net, Roots.SINGLE, budget, STEPS))
+    assert found == dict(trimming._searched(graph, set(net.rules), budget))
+    assert all(found[t.inputs, t.outputs] for t in Frontiers(sample, "single", 5).used)
+
+
+@pytest.mark.parametrize("bank", ["amr/amr-bank-struct-v3.0.txt", "ud/en_ewt-ud-dev.conllu"])
+def test_every_transition_of_a_real_bank_is_decided(bank):
+    if not (path := SHARED / "data" / bank).exists():
+        pytest.skip("the bank is not here")
+    induced = induce([graph for graph in read_graphs(path) if graph.is_acyclic])
+    assert not trim(induced, "single", timeout=Budget().part(STEPS)).undecided
 
 
 def test_only_roots_above_every_input_are_tried():

@@ -98,8 +98,14 @@ SHED = "{} -[a]-> {p}; {p} -[b]-> {p, q}; {p} -[e]-> {}; "
         ("{} -[a]-> {p, p, p}; {p, p, p?} -[j]-> {}", "feasible", "infeasible"),
         ("{p*} -[a]-> {p}", "empty", "empty"),
         ("{q?} -[a]-> {p, p}; {p, p} -[e]-> {}", "summable", "summable"),
-        # Its graphs are only as many as the partitions, but its paths are factorially many.
-        ("{} -[r]-> {p+}; {p, p} -[j]-> {}", "unknown", "infeasible"),
+        # Edges may pile up if few nodes write them, or few read them.
+        ("{} -[a]-> {p, q*}; {p, q*} -[e]-> {}", "feasible", "infeasible"),
+        ("{} -[r]-> {p+}; {p, p} -[j]-> {}", "feasible", "infeasible"),
+        ("{} -[r]-> {p+}; {p+} -[j]-> {}", "feasible", "infeasible"),
+        ("{} -[a]-> {p}; {p} -[b]-> {p, q}; {p, q*} -[e]-> {}", "feasible", "infeasible"),
+        ("{} -[a]-> {p, q*}; {p, q*} -[b]-> {p, q*}; {p} -[e]-> {}", "infeasible", "infeasible"),
+        # It has one graph of each size, but its paths are factorially many.
+        ("{} -[r]-> {p+}; {p} -[b]-> {q}; {q, q} -[j]-> {}", "unknown", "infeasible"),
         ("{} -[a]-> {p}; {p} -<*>-> {}", "infeasible", "infeasible"),
         ("class frame: <*-[0-9][0-9]>; {} -<frame>-> {}", "infeasible", "infeasible"),
         ("class c: [x], [y]; {} -<c>-> {}", "feasible", "feasible"),

@@ -1,7 +1,7 @@
 """Steps: that no graph exists, or finitely many, or at most exponentially many.
 
 The invariant: every accepting firing sequence is a path from a start to a final phase in a case
-that is still open, or in one that a `Bound` or a `Rank` has closed. The reasons are in
+that is still open, or in one that a `Bound`, `Hubs` or a `Rank` has closed. The reasons are in
 "The steps of a certificate", docs/internals/theorems.md.
 """
 
@@ -15,7 +15,9 @@ from dagmata.certificates.data import (
     Bound,
     Branch,
     Certificate,
+    Cover,
     Discard,
+    Hubs,
     Move,
     Observe,
     Potential,
@@ -28,7 +30,7 @@ from dagmata.core.limits import Budget
 from dagmata.core.results import Claim
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.labels import may_be_endless
-from dagmata.dags.lowering.paths import PlainRule, covering_rules
+from dagmata.dags.lowering.paths import PlainRule, covering_rules, is_link
 
 Note = TypeVar("Note")
 
@@ -101,22 +103,24 @@ def check_steps(automaton: Automaton, certificate: Certificate, budget: Budget) 
         try:
             require(cases, "no case is left for it")
             case = cases.pop()
-            if isinstance(step, Bound | Rank):
+            if isinstance(step, Bound | Hubs | Rank):
                 require(claim != Claim.EMPTY, "a bound does not show that a language is empty")
                 require(single or isinstance(step, Rank), "this bound needs one root")
+                require(automaton.has_repeats or not isinstance(step, Hubs), "hubs need repeats")
                 labels = (rules[move.rule] in endless for move in case.moves)
                 require(not any(labels), "a transition may stand for infinitely many labels")
-            cases += (part for part in _apply(step, case, claim == Claim.FINITE) if part.moves)
+            parts = _apply(step, case, claim == Claim.FINITE, budget)
+            cases += (part for part in parts if part.moves)
         except Fault as fault:
             raise Fault(f"step {number}: {fault}") from None
     require(not cases, "the steps leave a case open")
 
 
-def _apply(step: Step, case: Case, finite: bool) -> list[Case]:
+def _apply(step: Step, case: Case, finite: bool, budget: Budget) -> list[Case]:
     """Return the cases that take the place of this one; the last is handled first."""
     match step:
-        case Siphon(backward=True) | Track(backward=True):
-            parts = _apply(replace(step, backward=False), case.reversed(), finite)
+        case Siphon(backward=True) | Track(backward=True) | Cover(backward=True):
+            parts = _apply(replace(step, backward=False), case.reversed(), finite, budget)
             return [part.reversed() for part in parts]
         case Siphon():
             return [_siphon(case, set(step.states))]
@@ -135,7 +139,9 @@ def _apply(step: Step, case: Case, finite: bool) -> list[Case]:
             return [_track(case, step)]
         case Observe():
             return [_observe(case, step)]
-        case Bound():
+        case Cover():
+            return [_cover(case, step, budget)]
+        case Bound() | Hubs():
             _bound(case, step, finite)
         case Rank(scale, states):
             require(scale > 0, "the scale is not positive")
@@ -152,6 +158,38 @@ def _siphon(case: Case, states: set[str]) -> Case:
     written = (state for move in kept for state in case.rules[move.rule].outputs)
     require(states.isdisjoint(written), "a rule fills the siphon from outside")
     return case.only(kept)
+
+
+def _cover(case: Case, step: Cover, budget: Budget) -> Case:
+    for potential in budget.each(step.potentials):
+        require(min(potential.states.values(), default=0) >= 0, "a potential is negative")
+        require(all(case.gain(potential, move) <= 0 for move in case.moves), "a potential rises")
+    basis, entering = defaultdict(list), defaultdict(list)
+    for phase, counts in step.basis:
+        basis[phase].append(+Counter(counts))
+    for move in case.moves:
+        rule = case.rules[move.rule]
+        entering[move.target].append((move, Counter(rule.inputs), Counter(rule.outputs)))
+
+    def is_excluded(phase: int, edges: Counter[str]) -> bool:
+        budget.spend(1 + len(step.potentials) // 8 + len(basis[phase]) // 100)
+        present = edges.keys()
+        return any(least.keys() <= present and least <= edges for least in basis[phase]) or any(
+            p.phases.get(phase, 0) + sum(n * p.states.get(q, 0) for q, n in edges.items()) > 0
+            for p in step.potentials
+        )
+
+    require(not any(is_excluded(p, Counter()) for p in case.starts), "a start is excluded")
+    for phase, moves in entering.items():
+        for least in basis[phase]:
+            for move, inputs, outputs in moves:
+                # A loop that adds none of these edges can only come from the same set.
+                if move.source != phase or any(outputs[q] > inputs[q] for q in least):
+                    closed = is_excluded(move.source, inputs + (least - outputs))
+                    require(closed, f"rule {move.rule} leads into the excluded frontiers")
+    return case.only(
+        m for m in case.moves if not is_excluded(m.source, Counter(case.rules[m.rule].inputs))
+    )
 
 
 def _track(case: Case, step: Track) -> Case:
@@ -225,7 +263,7 @@ def _split(
     return Case(case.rules, starts, finals, set(), known).only(moves)
 
 
-def _bound(case: Case, step: Bound, finite: bool) -> None:
+def _bound(case: Case, step: Bound | Hubs, finite: bool) -> None:
     case.require_rising(step.potential, case.moves)
     free = [move for move in case.moves if case.gain(step.potential, move) == 0]
     require(not (finite and free), "a move can be made any number of times")
@@ -240,10 +278,14 @@ def _bound(case: Case, step: Bound, finite: bool) -> None:
         require(min(total.values(), default=0) >= 0, "a ceiling is negative")
         for phase in ceiling.phases:
             bounded[phase].update(+total)
+    of_hubs = set(step.states if isinstance(step, Hubs) else ())
     joined_at = defaultdict(set)
     for move in free:
-        if len(inputs := case.rules[move.rule].inputs) > 1:
-            for state in inputs:
+        inputs, outputs = case.rules[move.rule]
+        if not any(state in of_hubs and is_link(state) for state in inputs):
+            require(of_hubs.isdisjoint(outputs), "a node that is no hub writes a state of the hubs")
+            waiting = [state for state in inputs if state not in of_hubs]
+            for state in waiting if len(waiting) > 1 else ():
                 joined_at[state].add(move.source)
     for state, phases in joined_at.items():
         piles = any(state not in bounded[phase] for phase in case.before(phases))

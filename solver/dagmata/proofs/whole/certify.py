@@ -49,7 +49,7 @@ class Certified(NamedTuple):
 
 def certify(automaton: Automaton, roots: Roots, question: Question, budget: Budget) -> Certified:
     """Answer a question with a verified certificate, or raise `TooCostlyError` with the reason."""
-    net = PetriNet(automaton.derived(covering_rules, budget))
+    net = PetriNet(automaton.derived(covering_rules, budget), has_paths=automaton.has_repeats)
     lowering = Lowering.of(automaton)
     if automaton.is_plain:
         decisions = iter([decide(net, roots, question, budget)])

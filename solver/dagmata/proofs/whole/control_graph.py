@@ -16,18 +16,18 @@ from dagmata.core.reachability import forward_chain
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import PlainRule
 
-FAR = 50.0
-"""The estimate for an edge that no few nodes can close."""
-
 
 class PetriNet:
     """Rules, by number, with the edges that each reads and writes and its effect on the marking.
 
-    ``cones`` solves the linear programs about the net; with ``exact``, never by rounding.
+    ``cones`` solves the linear programs about the net; with ``exact``, never by rounding. With
+    ``has_paths``, some of the rules spell nodes with repeats as paths.
     """
 
-    def __init__(self, rules: Iterable[PlainRule], exact: bool = False) -> None:
-        self.rules, self.cones = tuple(rules), ConeSolver(exact)
+    def __init__(
+        self, rules: Iterable[PlainRule], exact: bool = False, has_paths: bool = False
+    ) -> None:
+        self.rules, self.cones, self.has_paths = tuple(rules), ConeSolver(exact), has_paths
 
     @cached_property
     def reads(self) -> list[dict[str, int]]:
@@ -115,18 +115,6 @@ class ControlGraph:
         for rule in self.rules:
             rules[next(iter(self.net.reads[rule]), None)].append(rule)
         return rules
-
-    @cached_property
-    def closing_costs(self) -> dict[str, float]:
-        """An estimate of the nodes that it takes to be rid of one open edge in each state."""
-        costs = dict.fromkeys(self.states, FAR)
-        for _ in range(12):
-            for inputs, outputs in (self.net.rules[r] for r in self.rules if self.net.reads[r]):
-                # A join has to wait for its other inputs, which costs something too.
-                share = (len(inputs) + sum(costs[state] for state in outputs)) / len(inputs) ** 0.5
-                for state in inputs:
-                    costs[state] = min(costs[state], share)
-        return costs
 
     def is_on_cycle(self, move: Move) -> bool:
         return self.component[move.source] == self.component[move.target]

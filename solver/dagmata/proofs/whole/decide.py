@@ -1,6 +1,6 @@
 """Decisions on a Petri net: by linear programs with many roots, by a race of searches with one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import count
@@ -20,7 +20,7 @@ from dagmata.proofs.whole.control_graph import (
 from dagmata.proofs.whole.flows import StateEquation
 from dagmata.proofs.whole.potentials import find_bound, find_rank, simplify, waiting_limit
 from dagmata.proofs.whole.refinements import refine
-from dagmata.proofs.whole.searches import explore_pumps, explore_runs, solve_pumps, solve_runs
+from dagmata.proofs.whole.searches import explore_pumps, explore_runs, solve_pumps
 
 Found = TypeVar("Found")
 
@@ -29,9 +29,11 @@ MOST_MOVES = 400_000
 
 _LARGE_NET = 250
 _STEPS_FOR_SMALL_RULES = 500_000
-_DELAYS = (0, 100, 8000)
+_DELAYS: Sequence[float] = (0, 100, 8000)
 """The steps that the first, second and third search of a race let the others take first."""
-_TRIED = "the state equation, siphons, traps, Karp-Miller graphs, remainders and case splits"
+_SHARES = (1, 4, 0.5)
+"""For a bound, a search of frontiers and z3: what resists a bound for long mostly has a pump."""
+_TRIED = "the state equation, traps, Karp-Miller graphs, coverability, remainders and case splits"
 
 
 class Question(Enum):
@@ -46,7 +48,7 @@ class Question(Enum):
 class Decision:
     """Yes, with a witness; or no, with steps, and a witness too unless the language is empty.
 
-    Once growth is bounded with one root, at most ``waiting`` edges of a frontier enter joins.
+    Once plain rules are bounded with one root, at most ``waiting`` edges of a frontier enter joins.
     Once the language is shown finite, no graph has more than ``most_nodes`` nodes.
     """
 
@@ -57,16 +59,18 @@ class Decision:
     most_nodes: int = 0
 
 
-def race(budget: Budget, *searches: Iterator[Found | None]) -> Found:
-    """Give the searches equal shares of the steps, earlier ones first; return the first find."""
-    spent = {search: _DELAYS[position] for position, search in enumerate(searches)}
+def race(
+    budget: Budget, *searches: Iterator[Found | None], shares: Sequence[float] = (1, 1, 1)
+) -> Found:
+    """Give the searches their shares of the steps, earlier ones first; return the first find."""
+    spent, share = (dict(zip(searches, each, strict=False)) for each in (_DELAYS, shares))
     while spent:
         search, before = min(spent, key=spent.__getitem__), budget.spent
         budget.spend()
         try:
             if (found := next(search)) is not None:
                 return found
-            spent[search] += budget.spent - before
+            spent[search] += (budget.spent - before) / share[search]
         except StopIteration:
             del spent[search]
     raise TooCostlyError("every search has come to an end")
@@ -120,7 +124,7 @@ def _one_root(net: PetriNet, question: Question, budget: Budget) -> Decision:
         growth = question == Question.GROWTH
         pumps = (affirm(find(graph, growth, budget)) for find in (explore_pumps, solve_pumps))
         try:
-            decision = race(budget, refute(graph, question, budget), *pumps)
+            decision = race(budget, refute(graph, question, budget), *pumps, shares=_SHARES)
         except OutOfTimeError as error:
             raise OutOfTimeError(
                 f"{error}: the language is not empty, but neither z3 nor a search of frontiers "
@@ -145,15 +149,10 @@ def find_graph(graph: ControlGraph, using: int | None, budget: Budget) -> Decisi
         yield from refute(cases, Question.EXISTENCE, budget)
 
     try:
-        return race(
-            budget,
-            affirm(explore_runs(graph, using, budget)),
-            refutation(),
-            affirm(solve_runs(graph, using, budget)),
-        )
+        return race(budget, affirm(explore_runs(graph, using, budget)), refutation())
     except OutOfTimeError as error:
         raise OutOfTimeError(
-            f"{error}: neither a search of frontiers nor z3 found a graph, "
+            f"{error}: a search of frontiers found no graph, "
             f"and no proof that there is none came from {_TRIED}"
         ) from None
 
@@ -178,8 +177,8 @@ def refute(graph: ControlGraph, question: Question, budget: Budget) -> Iterator[
     for attempt in count():
         limit, hurried = min(300 * 4**attempt, MOST_MOVES), False
         steps: list[Step] = []
-        cases, waiting, most_nodes = [graph], 0, 0
-        while cases and len(steps) <= limit // 4:
+        cases, waiting, most_nodes, work = [graph], 0, 0, 0
+        while cases and not (hurried := work > 20_000 * 4**attempt):
             case = cases.pop()
             if case is not graph:
                 removals, case = simplify(case, budget)
@@ -190,7 +189,8 @@ def refute(graph: ControlGraph, question: Question, budget: Budget) -> Iterator[
                 bound := find_bound(case, question == Question.SIZE, budget)
             ):
                 steps.append(bound)
-                waiting = max(waiting, waiting_limit(case, bound))
+                if isinstance(bound, Bound):
+                    waiting = max(waiting, waiting_limit(case, bound))
                 if question == Question.SIZE:
                     least = min(case.gain(bound.potential, move) for move in case.moves)
                     most_nodes = max(most_nodes, case.total_gain(bound.potential) // least)
@@ -203,6 +203,7 @@ def refute(graph: ControlGraph, question: Question, budget: Budget) -> Iterator[
             if refined is None:
                 hurried = not turn.steps_left
                 break
+            work += turn.spent
             steps.append(refined.step)
             cases += (part for part in refined.cases if part.moves)
             yield None

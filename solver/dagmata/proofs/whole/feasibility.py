@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
-from dagmata.certificates.data import Certificate
+from dagmata.certificates.data import Certificate, Hubs
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.intervals import Interval
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
@@ -98,6 +98,8 @@ def _reason(automaton: Automaton, certificate: Certificate) -> str:
         return "all positive weights have an infinite sum"
     if automaton.is_planar:
         cause = "planar graphs are only exponentially many"
+    elif any(isinstance(step, Hubs) for step in certificate.steps):
+        cause = "apart from those of a few nodes, only boundedly many edges ever wait for a join"
     elif certificate.roots == Roots.SINGLE:
         cause = "only boundedly many edges ever wait for a join"
     else:

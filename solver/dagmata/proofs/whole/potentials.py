@@ -4,17 +4,32 @@ Why each is sound is in "The steps of a certificate", docs/internals/theorems.md
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from dagmata.backends.cones import value_of
-from dagmata.certificates.data import Bound, Ceiling, Discard, Move, Potential, Rank, Siphon, Step
+from dagmata.backends.cones import rounded, value_of
+from dagmata.backends.polytopes import Polytope
+from dagmata.certificates.data import (
+    Bound,
+    Ceiling,
+    Discard,
+    Hubs,
+    Move,
+    Potential,
+    Rank,
+    Siphon,
+    Step,
+)
 from dagmata.core.limits import Budget
+from dagmata.core.reachability import forward_chain
+from dagmata.dags.lowering.paths import is_link
 from dagmata.proofs.whole.control_graph import ControlGraph
 
 _MOST_CEILINGS = 12
 
+_RADIUS = 1000
 
-class _Unknowns:
+
+class Unknowns:
     """The variables of one potential, numbered from ``first`` up to ``end``."""
 
     def __init__(self, graph: ControlGraph, first: int = 0) -> None:
@@ -58,7 +73,7 @@ def _siphon(graph: ControlGraph, backward: bool) -> tuple[Step, list[Move]] | No
 
 
 def _discard(graph: ControlGraph, budget: Budget) -> tuple[Step, list[Move]] | None:
-    unknowns = _Unknowns(graph)
+    unknowns = Unknowns(graph)
     deficit = unknowns.end
     ends = [{unknowns.phase[phase]: 1} for phase in graph.starts]
     ends += ({unknowns.phase[phase]: -1, deficit: -1} for phase in graph.finals)
@@ -74,16 +89,34 @@ def rising_potential(graph: ControlGraph, budget: Budget, cycles_only: bool = Fa
 
     With ``cycles_only`` it need rise on cycles alone, which makes fewer levels.
     """
-    unknowns = _Unknowns(graph)
+    unknowns = Unknowns(graph)
     spared = {move for move in graph.moves if cycles_only and not graph.is_on_cycle(move)}
     rows = [unknowns.gain(move) for move in graph.moves if move in spared]
     wanted = [unknowns.gain(move) for move in graph.moves if move not in spared]
     return unknowns.read(graph.net.cones.widest_point(unknowns.end, rows, wanted, budget))
 
 
+def exclusive_potential(graph: ControlGraph, budget: Budget) -> Potential:
+    """Return a potential that never falls, and that at most one move of a path raises."""
+    unknowns = Unknowns(graph)
+    rows = [unknowns.gain(move, -1) for move in graph.moves]
+    rows += ({unknowns.phase[phase]: -1} for phase in sorted(graph.starts))
+    tops = [{unknowns.phase[phase]: 1} for phase in sorted(graph.finals)]
+    tops += map(unknowns.gain, graph.moves)
+    direction = [0.0] * unknowns.end
+    for move in filter(graph.is_on_cycle, graph.moves):
+        for variable, factor in unknowns.gain(move).items():
+            direction[variable] += factor
+    polytope = Polytope(unknowns.end, rows + tops, [0] * len(rows) + [1] * len(tops), _RADIUS)
+    potential = unknowns.read(rounded(polytope.farthest(direction, budget).tolist()))
+    most = graph.total_gain(potential)
+    is_stepwise = all(graph.gain(potential, move) in (0, most) for move in graph.moves)
+    return potential if most >= 0 and is_stepwise else Potential({}, {})
+
+
 def find_rank(graph: ControlGraph, finite: bool, budget: Budget) -> Rank | None:
     """Show that no graph has more edges than nodes (Theorem 5), or that all are small (7b)."""
-    unknowns = _Unknowns(graph)
+    unknowns = Unknowns(graph)
     scale = unknowns.end
     rows = [
         unknowns.gain(Move(0, rule, 0), -1) | {scale: 2 - sum(map(len, graph.net.rules[rule]))}
@@ -96,14 +129,33 @@ def find_rank(graph: ControlGraph, finite: bool, budget: Budget) -> Rank | None:
     return None
 
 
-def find_bound(graph: ControlGraph, finite: bool, budget: Budget) -> Bound | None:
+def find_bound(graph: ControlGraph, finite: bool, budget: Budget) -> Bound | Hubs | None:
     """Show that few edges ever wait for joins (Theorem 2) or, with ``finite``, few nodes."""
     potential = rising_potential(graph, budget)
     if finite and not all(graph.gain(potential, move) for move in graph.moves):
         return None
+    if (ceilings := _ceilings(graph, potential, (), budget)) is not None:
+        return Bound(potential, ceilings)
+    states = _written_by_hubs(graph, potential) if graph.net.has_paths else set()
+    if states and (ceilings := _ceilings(graph, potential, states, budget)) is not None:
+        return Hubs(potential, ceilings, tuple(sorted(states)))
+    return None
+
+
+def _written_by_hubs(graph: ControlGraph, potential: Potential) -> set[str]:
+    """Return the states that are written only by a gaining move, or later on the same path."""
+    free = {m.rule: graph.net.rules[m.rule] for m in graph.moves if not graph.gain(potential, m)}
+    paths = {r: (list(filter(is_link, inputs)), outputs) for r, (inputs, outputs) in free.items()}
+    return set(graph.states).difference(forward_chain(paths).givers)
+
+
+def _ceilings(
+    graph: ControlGraph, potential: Potential, of_hubs: Collection[str], budget: Budget
+) -> tuple[Ceiling, ...] | None:
+    """Bound each state wherever any number of joins may still read it."""
     budget.spend(len(graph.moves) * (50 + len(graph.states)) // 200)
     needs = defaultdict(set)
-    for state, phases in _joined_later(graph, potential).items():
+    for state, phases in _joined_later(graph, potential, of_hubs).items():
         for phase in phases:
             if state not in graph.counts.get(phase, ()):
                 needs[phase].add(state)
@@ -124,22 +176,27 @@ def find_bound(graph: ControlGraph, finite: bool, budget: Budget) -> Bound | Non
             if (had_its_own and phases & needs.keys()) or len(parts) > _MOST_CEILINGS:
                 return None
             phases = {phase for phase in needs if graph.component[phase] == min(parts)}
-    return Bound(potential, tuple(ceilings))
+    return tuple(ceilings)
 
 
-def _joined_later(graph: ControlGraph, potential: Potential) -> dict[str, set[int]]:
+def _joined_later(
+    graph: ControlGraph, potential: Potential, of_hubs: Collection[str] = ()
+) -> dict[str, set[int]]:
     """Return, for each state, the phases after which any number of joins may read it."""
     sources = defaultdict(set)
     for move in graph.moves:
-        if graph.net.is_join(move.rule) and not graph.gain(potential, move):
-            for state in graph.net.reads[move.rule]:
+        inputs = graph.net.rules[move.rule].inputs
+        waiting = [state for state in inputs if state not in of_hubs]
+        is_hub = any(is_link(state) for state in inputs if state in of_hubs)
+        if len(waiting) > 1 and not is_hub and not graph.gain(potential, move):
+            for state in waiting:
                 sources[state].add(move.source)
     return {state: graph.ancestors(phases) for state, phases in sources.items()}
 
 
 def _ceiling(graph: ControlGraph, phases: set[int], states: set[str], budget: Budget) -> Ceiling:
-    before = _Unknowns(graph)
-    after = _Unknowns(graph, before.end)
+    before = Unknowns(graph)
+    after = Unknowns(graph, before.end)
     early, late = graph.ancestors(phases), graph.descendants(phases)
     rows = [before.gain(move, -1) for move in graph.moves if move.target in early]
     rows += (after.gain(move) for move in graph.moves if move.source in late)

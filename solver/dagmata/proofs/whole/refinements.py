@@ -13,12 +13,15 @@ from typing import NamedTuple, TypeVar
 from dagmata.certificates.data import Branch, Move, Observe, Potential, Step, Track
 from dagmata.core.limits import Budget
 from dagmata.proofs.whole.control_graph import ControlGraph
-from dagmata.proofs.whole.potentials import rising_potential
+from dagmata.proofs.whole.coverability import find_cover
+from dagmata.proofs.whole.potentials import exclusive_potential, rising_potential, simplify
 
 Note = TypeVar("Note", bound=Hashable)
 Marking = tuple[float, ...]
 
 _MOST_LATTICE_STATES = 80
+_FEW_PHASES = 4
+_COVER_STEPS_PER_MOVE = 30
 
 
 class Refinement(NamedTuple):
@@ -33,6 +36,12 @@ def refine(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None
     """Return the first refinement that helps, trying those that remove moves first."""
     if found := _remainders(graph, limit, budget):
         return found
+    # Alternative roots and goals blur the state equation, so they are told apart while few.
+    is_early = len(graph.phases) <= _FEW_PHASES and not any(graph.counts.values())
+    if is_early and (found := _branch(graph, budget)):
+        return found
+    if len(graph.phases) <= 2 and (found := _alternatives(graph, limit, budget)):
+        return found
     # Levels are few, and each rule that they remove shrinks the Karp-Miller graphs that follow.
     levels = _levels(graph, limit, budget)
     if levels and len(levels.cases[0].rules) < len(graph.rules):
@@ -43,9 +52,19 @@ def refine(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None
         if tracked and tracked.prunes:
             return tracked
         informative = informative or tracked
+    if is_early and (found := _cover(graph, limit, budget)):
+        return found
     if informative and not graph.counts:
         return informative
-    return levels or _branch(graph, budget) or informative
+    found = levels or _branch(graph, budget) or informative
+    return found if found or is_early else _cover(graph, limit, budget)
+
+
+def _cover(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
+    for backward in (False, True):
+        if found := find_cover(graph, backward, _COVER_STEPS_PER_MOVE * limit, budget):
+            return Refinement(found[0], [graph.keeping(found[1])], True)
+    return None
 
 
 def _unfold(
@@ -161,6 +180,22 @@ def _levels(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | Non
     if not any(graph.is_on_cycle(move) and graph.gain(potential, move) for move in graph.moves):
         return None
     return _observe(graph, potential, 0, limit, budget)
+
+
+def _alternatives(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
+    """Take rules that exclude each other off their cycles, so that `_branch` can part them.
+
+    That copies the other moves, so it is done only if choosing one of them rules out more.
+    """
+    potential = exclusive_potential(graph, budget)
+    gaining = (m for m in graph.moves if graph.is_on_cycle(m) and graph.gain(potential, m))
+    options = list(dict.fromkeys(move.rule for move in gaining))
+    for chosen in (options[0], options[-1]) if len(options) > 1 else ():
+        others = set(options) - {chosen}
+        alone = graph.keeping(move for move in graph.moves if move.rule not in others)
+        if len(simplify(alone, budget)[1].rules) < len(alone.rules):
+            return _observe(graph, potential, 0, limit, budget)
+    return None
 
 
 def _remainders(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:

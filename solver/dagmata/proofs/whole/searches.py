@@ -6,7 +6,7 @@ Each is a generator that yields None now and then, so that it can take turns wit
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count, cycle, islice
 from random import Random
 from typing import TypeVar
 
@@ -15,8 +15,10 @@ from dagmata.certificates.data import FiringSequence, PlanarDerivation, Pump
 from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import PlainRule
-from dagmata.proofs.whole.control_graph import FAR, ControlGraph, PetriNet, covers
+from dagmata.proofs.whole.control_graph import ControlGraph, PetriNet, covers
+from dagmata.proofs.whole.distances import Distances, Passage
 from dagmata.proofs.whole.flows import Counts, StateEquation
+from dagmata.proofs.whole.potentials import simplify
 from dagmata_encodings import pumps
 
 Place = TypeVar("Place", bound=Hashable)
@@ -33,84 +35,84 @@ MOST_NODES = 20_000
 
 _MOST_SOLVER_RULES = 300
 _PASSAGE = -1
+_TURN = 1000
+"""The steps after which a search lets others have a turn."""
+_ORDERS = 8
 
 
 def _best_first(
-    successors: Callable[[Place], Iterable[tuple[Action, Place, float]]],
+    actions: Callable[[Place], Iterable[tuple[Action, float]]],
+    follow: Callable[[Place, Action], Place],
     start: Place,
     goal: Place,
     budget: Budget,
 ) -> Iterator[list[Action] | None]:
     """Yield a path of one action or more to the goal, by weighted A*.
 
-    Each successor comes with an estimate of its distance from the goal.
+    Each action comes with an estimate of the distance that it leaves. Most are never taken, so the
+    place that one leads to is made only when its turn comes.
     """
-    came_from: dict[Place, tuple[Place, Action] | None] = {start: None}
+    came_from: dict[Place, tuple[Place, Action]] = {}
     order = count()
-    queue = [(0.0, next(order), 0, start)]
-    work = 0
-    while queue and len(came_from) < MOST_FRONTIERS:
-        _, _, length, place = heapq.heappop(queue)
-        for action, following, distance in successors(place):
-            if following == goal:
+    queue: list[tuple[float, int, int, Place, Action]] = []
+    place, length, pause = start, 0, budget.spent
+    while len(queue) + len(came_from) < MOST_FRONTIERS:
+        for action, distance in actions(place):
+            heapq.heappush(queue, (length / 2 + distance, -next(order), length + 1, place, action))
+        while place == start or place in came_from:
+            if not queue:
+                return
+            budget.spend()
+            _, _, length, before, action = heapq.heappop(queue)
+            if (place := follow(before, action)) == goal:
                 path = [action]
-                while link := came_from[place]:
-                    place, action = link
+                while before != start:
+                    before, action = came_from[before]
                     path.append(action)
                 yield path[::-1]
                 return
-            if following not in came_from:
-                came_from[following] = place, action
-                heapq.heappush(queue, (length / 2 + distance, next(order), length + 1, following))
-            work += 1
-            if work % 512 == 0:
-                budget.spend(512)
-                yield None
-
-
-def _noisy(costs: dict[str, float], seed: int) -> dict[str, float]:
-    noise = Random(seed).uniform
-    return {state: cost * noise(0.5, 1.5) for state, cost in costs.items()} if seed else costs
+        came_from[place] = before, action
+        if budget.spent > pause + _TURN:
+            yield None
+            pause = budget.spent
 
 
 def explore(
-    graph: ControlGraph, passages: Sequence[Sequence[int]], seed: int, budget: Budget
+    graph: ControlGraph, sequences: Sequence[Sequence[int]], seed: int, budget: Budget
 ) -> Iterator[list[tuple[PlainRule, ...]] | None]:
-    """Search the frontiers for a single-rooted derivation that fires each passage in turn.
+    """Search the frontiers for a single-rooted derivation that fires each sequence in turn.
 
-    It is yielded in parts: what comes before the first passage, that passage, and so on.
+    It is yielded in parts: what comes before the first sequence, that sequence, and so on.
     """
     net, by_first = graph.net, graph.by_first_input
-    closing, opening = (_noisy(side.closing_costs, seed) for side in (graph, graph.mirror))
-    needs, effects = zip(*(_summary(net, passage) for passage in passages), ({}, {}), strict=True)
+    passages = [Passage(rules, *_summary(net, rules)) for rules in sequences]
+    distances = Distances(graph, passages, seed, budget)
 
-    def advance(stage: int, edges: Edges, effect: Edges) -> tuple[Progress, float]:
-        after = edges | {state: edges.get(state, 0) + n for state, n in effect.items()}
-        need = needs[stage]
-        lacking = sum(opening[q] * max(0, n - after.get(q, 0)) for q, n in need.items())
-        spare = sum(closing[q] * max(0, n - need.get(q, 0)) for q, n in after.items())
-        distance = FAR * (len(passages) - stage) + (2 * lacking + spare / 2 if need else spare)
-        return (stage, tuple(sorted(item for item in after.items() if item[1]))), distance
-
-    def successors(place: Progress) -> Iterator[tuple[int, Progress, float]]:
+    def actions(place: Progress) -> Iterator[tuple[int, float]]:
         stage, edges = place[0], dict(place[1])
-        budget.spend(1 + sum(len(by_first[state]) for state in edges) // 12)
         if stage and not edges:
             return
-        fits = stage < len(passages) and covers(edges, needs[stage])
-        if fits and bool(edges) == bool(net.reads[passages[stage][0]]):
-            yield _PASSAGE, *advance(stage + 1, edges, effects[stage])
-        for first in edges or [None]:
-            for rule in by_first[first]:
-                if covers(edges, net.reads[rule]):
-                    yield rule, *advance(stage, edges, net.effects[rule])
+        options = [rule for first in edges or [None] for rule in by_first[first]]
+        rules = [rule for rule in options if covers(edges, net.reads[rule])]
+        budget.spend(1 + len(options) // 12 + len(rules) // 8)
+        here, *after = distances.after(stage, edges, rules)
+        yield from zip(rules, after, strict=True)
+        fits = stage < len(passages) and covers(edges, passages[stage].need)
+        if fits and bool(edges) == bool(passages[stage].need):
+            yield _PASSAGE, here - 1
+
+    def follow(place: Progress, rule: int) -> Progress:
+        stage, edges = place[0], dict(place[1])
+        for state, n in (passages[stage].effect if rule == _PASSAGE else net.effects[rule]).items():
+            edges[state] = edges.get(state, 0) + n
+        return stage + (rule == _PASSAGE), tuple(sorted(item for item in edges.items() if item[1]))
 
     start: Progress = 0, ()
-    for path in _best_first(successors, start, (len(passages), ()), budget):
+    for path in _best_first(actions, follow, start, (len(passages), ()), budget):
         parts: list[list[int]] = [[]]
         for rule in path or ():
             if rule == _PASSAGE:
-                parts += [list(passages[len(parts) // 2]), []]
+                parts += [list(sequences[len(parts) // 2]), []]
             else:
                 parts[-1].append(rule)
         yield None if path is None else [tuple(net.rules[rule] for rule in part) for part in parts]
@@ -134,47 +136,69 @@ def explore_runs(
     """Look for an accepted graph with one root, and with a given rule if there is one."""
     for seed in count():
         search = explore(graph, [] if using is None else [[using]], seed, budget)
-        for parts in islice(search, 20 << seed):
+        for parts in islice(search, 10 << seed if seed else 1):
             yield None if parts is None else FiringSequence(tuple(chain(*parts)))
         if next(search, False) is False:
             return
 
 
 def explore_pumps(graph: ControlGraph, growth: bool, budget: Budget) -> Iterator[Pump | None]:
-    """Take loops from the state equation, and look for a derivation that has room for them."""
-    for seed in count():
-        equation = StateEquation(graph, budget, seed)
+    """Take loops from the state equation, and look for a derivation that has room for them.
+
+    Loops that found no room make their rules dearer, so the next ones differ.
+    """
+    tried: Counter[int] = Counter()
+    for seed, part in enumerate(_parts(graph, budget)):
+        equation = StateEquation(part, budget, seed)
+        for rule in part.rules:
+            equation.costs[rule] *= 1 + 1.5 * tried[rule]
         for loops in equation.piling_loops() if growth else equation.balanced_loop():
             yield None
             if loops and sum(sum(loop.values()) for loop in loops) <= MOST_NODES:
-                search = explore(graph, _thrifty_orders(graph.net, loops, budget), seed, budget)
-                for parts in islice(search, 8 + 4 * seed):
+                tried.update({rule for loop in loops for rule in loop})
+                random = Random(seed)
+                orders = [_thrifty_order(graph.net, loops, random, budget) for _ in range(_ORDERS)]
+                search = explore(graph, min(orders)[1], seed, budget)
+                for parts in islice(search, 8 + seed if seed else 1):
                     yield None if parts is None else _marked(parts, growth)
                 break
         yield None
 
 
-def _thrifty_orders(net: PetriNet, loops: list[Counts], budget: Budget) -> list[list[int]]:
-    """Order each loop so that it borrows few edges from the rest of the derivation."""
+def _parts(graph: ControlGraph, budget: Budget) -> Iterator[ControlGraph]:
+    """Yield the graph, and then for ever what each root can use: loops must suit one root."""
+    yield from (graph, graph)
+    roots = [move for move in graph.moves if not graph.net.reads[move.rule]]
+    inner = [move for move in graph.moves if graph.net.reads[move.rule]]
+    parts = (simplify(graph.keeping([root, *inner]), budget)[1] for root in roots)
+    yield from cycle(part for part in parts if part.moves)
+
+
+def _thrifty_order(
+    net: PetriNet, loops: list[Counts], random: Random, budget: Budget
+) -> tuple[int, list[list[int]]]:
+    """Order each loop so that it borrows few edges from the rest; return how many, too."""
     edges: Edges = defaultdict(int)
 
     def borrowed(rule: int) -> int:
         return sum(max(0, n - edges[state]) for state, n in net.reads[rule].items())
 
     orders: list[list[int]] = []
+    debt = 0
     for counts in loops:
         budget.spend(sum(counts.values()) * len(counts) // 8)
         left = dict(counts)
         orders.append([])
-        while ranked := [(borrowed(r), -n / counts[r], r) for r, n in left.items() if n]:
-            rule = min(ranked)[2]
+        while urgency := {r: random.uniform(0, 1.5) * n / counts[r] for r, n in left.items() if n}:
+            rule = min(urgency, key=lambda r: borrowed(r) - urgency[r])
+            debt += borrowed(rule)
             left[rule] -= 1
             orders[-1].append(rule)
             for state, n in net.reads[rule].items():
                 edges[state] = max(0, edges[state] - n)
             for state, n in net.writes[rule].items():
                 edges[state] += n
-    return orders
+    return debt, orders
 
 
 def rewrite(
@@ -185,29 +209,22 @@ def rewrite(
     for rule in rules:
         by_first[rule.inputs[:1]].append(rule)
 
-    def successors(row: States) -> Iterator[tuple[tuple[PlainRule, int], States, int]]:
+    def actions(row: States) -> Iterator[tuple[tuple[PlainRule, int], int]]:
         for start in range(len(row) + 1):
             options = by_first[row[start : start + 1]] if start < len(row) else []
-            for rule in options + (by_first[()] if roots == Roots.MULTI or not row else []):
-                end = start + len(rule.inputs)
-                if row[start:end] == rule.inputs:
-                    after = row[:start] + rule.outputs + row[end:]
-                    yield (rule, start), after, len(after)
+            options = options + (by_first[()] if roots == Roots.MULTI or not row else [])
+            budget.spend(1 + len(options) // 8)
+            for rule in options:
+                if row[start : start + len(rule.inputs)] == rule.inputs:
+                    yield (rule, start), len(row) - len(rule.inputs) + len(rule.outputs)
+
+    def follow(row: States, action: tuple[PlainRule, int]) -> States:
+        (inputs, outputs), start = action
+        return row[:start] + outputs + row[start + len(inputs) :]
 
     empty: States = ()
-    for path in _best_first(successors, empty, empty, budget):
+    for path in _best_first(actions, follow, empty, empty, budget):
         yield None if path is None else PlanarDerivation(tuple(path))
-
-
-def solve_runs(
-    graph: ControlGraph, using: int | None, budget: Budget
-) -> Iterator[FiringSequence | None]:
-    """Have z3 look for an accepted graph with one root, and with a given rule if there is one."""
-    for attempt in count() if len(graph.rules) <= _MOST_SOLVER_RULES else ():
-        problem = _problem(graph, 0, 4 << min(attempt // 2, 5))
-        demand = "" if using is None else pumps.uses(problem, [graph.rules.index(using)])
-        parts = _solve(graph, problem, demand, attempt, budget)
-        yield None if parts is None else FiringSequence(parts[0])
 
 
 def solve_pumps(graph: ControlGraph, growth: bool, budget: Budget) -> Iterator[Pump | None]:

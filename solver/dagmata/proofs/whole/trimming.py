@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, product
+from typing import NamedTuple
 
 from dagmata.certificates.data import FiringSequence
 from dagmata.core.errors import TooCostlyError, UnsupportedError
@@ -16,6 +18,8 @@ from dagmata.proofs.whole.control_graph import ControlGraph, PetriNet, all_deriv
 from dagmata.proofs.whole.decide import find_graph
 from dagmata.proofs.whole.flows import StateEquation
 from dagmata.proofs.whole.potentials import simplify
+
+_STEPS_FOR_A_SMALL_NET = 150_000
 
 
 @dataclass(frozen=True)
@@ -107,66 +111,120 @@ def _rules_used(
         yield from ((net.rules[index], True) for index in graph.rules)
     else:
         with budget.attempt(search_steps) as part:
-            yield from _search_each_rule(graph, part)
+            yield from _used_with_one_root(graph, part)
 
 
-def _search_each_rule(graph: ControlGraph, budget: Budget) -> Iterator[tuple[PlainRule, bool]]:
+def _used_with_one_root(graph: ControlGraph, budget: Budget) -> Iterator[tuple[PlainRule, bool]]:
+    """Settle rules by trees, then in small nets without the plentiful states, then by searches."""
+    rules, pending = graph.net.rules, {graph.net.rules[rule] for rule in graph.rules}
+    in_trees, supplies = _trees(graph)
+    for rule in chain(in_trees, _fed(graph, supplies, budget)):
+        if rule in pending:
+            pending.remove(rule)
+            yield rule, True
+        if not pending:
+            return
+    useless: set[PlainRule] = set()
+    for supply, is_used in product(supplies[:1], (True, False)):
+        sources = supply.sources if is_used else supply.plenty
+        images = {rules[rule]: _abstracted(rules[rule], supply, sources) for rule in graph.rules}
+        small = PetriNet(dict.fromkeys([*images.values(), PlainRule((min(supply.sources),), ())]))
+        settled = set()
+        with budget.attempt(_STEPS_FOR_A_SMALL_NET) as turn:
+            wanted = {images[rule] for rule in pending}
+            for image, found in _searched(all_derivations(small, Roots.SINGLE), wanted, turn):
+                settled |= {image} if found == is_used else set()
+        known = [rule for rule in images if rule in pending and images[rule] in settled]
+        yield from ((rule, is_used) for rule in known)
+        pending.difference_update(known)
+        useless.update(() if is_used else known)
+    rest = graph.keeping(move for move in graph.moves if rules[move.rule] not in useless)
+    yield from _searched(rest, pending, budget)
+
+
+def _searched(
+    graph: ControlGraph, wanted: Set[PlainRule], budget: Budget
+) -> Iterator[tuple[PlainRule, bool]]:
     """Look for a graph with one root for each rule, in rounds with ever more steps for each."""
     rules = graph.net.rules
-    # A useless join takes the rules that feed it along, so joins come first.
-    pending = {rules[i]: i for i in sorted(graph.rules, key=lambda i: -len(rules[i].inputs))}
-    for rule in _plainly_used(graph, budget):
-        if pending.pop(rule, None) is not None:
-            yield rule, True
+    pending = {rule: index for index, rule in enumerate(rules) if rule in wanted}
+
+    def without(useless: int | None) -> Iterator[tuple[PlainRule, bool]]:
+        nonlocal graph
+        _, graph = simplify(graph.keeping(m for m in graph.moves if m.rule != useless), budget)
+        return settle(pending.keys() - {rules[live] for live in graph.rules}, False)
+
+    def settle(found: Set[PlainRule], is_used: bool) -> Iterator[tuple[PlainRule, bool]]:
+        for rule in [rule for rule in pending if rule in found]:
+            del pending[rule]
+            yield rule, is_used
+
+    yield from without(None) if pending else ()
     steps = 25_000
     while pending:
-        for rule, index in list(pending.items()):
+        # A useless join takes the rules that feed it along, so joins come first.
+        for rule in sorted(pending, key=lambda rule: -len(rule.inputs)):
             decision = None
             if rule in pending:
                 with budget.attempt(steps) as turn:
-                    decision = find_graph(graph, index, turn)
-            if decision is None:
-                continue
-            if isinstance(decision.witness, FiringSequence):
-                settled = set(decision.witness.rules)
-            else:
-                others = graph.keeping(move for move in graph.moves if move.rule != index)
-                _, graph = simplify(others, budget)
-                settled = pending.keys() - {rules[live] for live in graph.rules}
-            for other in [other for other in pending if other in settled]:
-                del pending[other]
-                yield other, decision.yes
+                    decision = find_graph(graph, pending[rule], turn)
+            if decision and isinstance(decision.witness, FiringSequence):
+                yield from settle(set(decision.witness.rules), True)
+            elif decision:
+                yield from without(pending[rule])
         steps *= 4
 
 
-def _plainly_used(graph: ControlGraph, budget: Budget) -> Iterator[PlainRule]:
-    """Yield rules that trees use, and then those that can be used with what trees supply.
+class _Supply(NamedTuple):
+    """From one edge in any of the ``sources``, trees make any edges in the states of ``plenty``."""
 
-    A state that can lead to two of itself supplies any number of every state below it. Those
-    states then act as roots, of which there can be many, and that question is polynomial.
-    """
+    sources: set[str]
+    plenty: set[str]
+
+
+def _trees(graph: ControlGraph) -> tuple[list[PlainRule], list[_Supply]]:
+    """Return the rules that trees use, and what states that lead to two of themselves supply."""
     import networkx
 
     net = graph.net
     closable = set(net.mirror.first_writers(r for r in graph.rules if not net.is_join(r)))
     forks = [r for r in graph.rules if closable.issuperset(net.writes[r]) and not net.is_join(r)]
     reached = set(net.first_writers(forks))
-    used = {r for r in forks if reached.issuperset(net.reads[r])}
-    yield from (net.rules[r] for r in used)
-    below = networkx.DiGraph((p, q) for r in used for p in net.reads[r] for q in net.writes[r])
-    part = {q: i for i, qs in enumerate(networkx.strongly_connected_components(below)) for q in qs}
-    hubs = {
-        part[p]: p
-        for inputs, outputs in (net.rules[r] for r in used)
+    used = [net.rules[r] for r in forks if reached.issuperset(net.reads[r])]
+    below = networkx.DiGraph((p, q) for inputs, outputs in used for p in inputs for q in outputs)
+    part = {q: qs for qs in networkx.strongly_connected_components(below) for q in qs}
+    forking = {
+        min(part[p])
+        for inputs, outputs in used
         for p in inputs
-        if sum(part[q] == part[p] for q in outputs) > 1
+        if sum(q in part[p] for q in outputs) > 1
     }
-    inner = [net.rules[r] for r in graph.rules if net.reads[r]]
+    supplies = (_Supply(part[q], networkx.descendants(below, q) | {q}) for q in sorted(forking))
+    return used, sorted(supplies, key=lambda supply: -len(supply.plenty))
+
+
+def _fed(graph: ControlGraph, supplies: list[_Supply], budget: Budget) -> Iterator[PlainRule]:
+    """Yield the rules that can be used with what trees supply.
+
+    Plentiful states act as roots, of which there can be many, and that question is polynomial.
+    """
+    inner = [graph.net.rules[r] for r in graph.rules if graph.net.reads[r]]
     supplied: set[str] = set()
-    for hub in hubs.values() if len(used) < len(graph.rules) else ():
-        if hub not in supplied:
-            plenty = networkx.descendants(below, hub) | {hub}
+    for _, plenty in supplies:
+        if not plenty <= supplied:
             supplied |= plenty
             fed = PetriNet([*(PlainRule((), (state,)) for state in sorted(plenty)), *inner])
             found = _rules_used(fed, Roots.MULTI, budget)
             yield from (rule for rule, is_used in found if is_used and rule.inputs)
+
+
+def _abstracted(rule: PlainRule, supply: _Supply, sources: set[str]) -> PlainRule:
+    """Let one edge stand for all plentiful ones, from when one of the ``sources`` is written.
+
+    With the supply's own sources, trees turn a graph of such rules into a real one. With all its
+    states as sources, every real graph has its image among them.
+    """
+    inputs, outputs = ([q for q in side if q not in supply.plenty] for side in rule)
+    draws, token = len(inputs) < len(rule.inputs), [min(supply.sources)]
+    gives = draws or not sources.isdisjoint(rule.outputs)
+    return PlainRule(tuple(sorted(inputs + token * draws)), tuple(sorted(outputs + token * gives)))
