@@ -6,7 +6,7 @@ Each is a generator that yields None now and then, so that it can take turns wit
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import chain, count, cycle, islice
+from itertools import chain, count, islice
 from random import Random
 from typing import TypeVar
 
@@ -37,7 +37,8 @@ _MOST_SOLVER_RULES = 300
 _PASSAGE = -1
 _TURN = 1000
 """The steps after which a search lets others have a turn."""
-_ORDERS = 8
+_CANDIDATES, _ORDERS = 3, 6
+"""Of so many solutions, each in so many orders, the loops that borrow least are tried."""
 
 
 def _best_first(
@@ -148,30 +149,34 @@ def explore_pumps(graph: ControlGraph, growth: bool, budget: Budget) -> Iterator
     Loops that found no room make their rules dearer, so the next ones differ.
     """
     tried: Counter[int] = Counter()
-    for seed, part in enumerate(_parts(graph, budget)):
-        equation = StateEquation(part, budget, seed)
+    with_loops: list[ControlGraph] = []
+    for seed, part in enumerate(chain((graph, graph), _by_root(graph, budget), with_loops)):
+        equation, random = StateEquation(part, budget, seed), Random(seed)
         for rule in part.rules:
             equation.costs[rule] *= 1 + 1.5 * tried[rule]
+        found = []
         for loops in equation.piling_loops() if growth else equation.balanced_loop():
             yield None
-            if loops and sum(sum(loop.values()) for loop in loops) <= MOST_NODES:
-                tried.update({rule for loop in loops for rule in loop})
-                random = Random(seed)
-                orders = [_thrifty_order(graph.net, loops, random, budget) for _ in range(_ORDERS)]
-                search = explore(graph, min(orders)[1], seed, budget)
-                for parts in islice(search, 8 + seed if seed else 1):
-                    yield None if parts is None else _marked(parts, growth)
+            found += [loops] if loops else []
+            if len(found) == (_CANDIDATES if seed > 1 else 1):
                 break
-        yield None
+        with_loops += [part] if found and seed > 1 else []
+        small = [loops for loops in found if sum(sum(c.values()) for c in loops) <= MOST_NODES]
+        orders = [_thrifty_order(graph.net, loops, random, budget) for loops in small * _ORDERS]
+        if orders:
+            _, loops_in_order = min(orders)
+            tried.update(set(chain(*loops_in_order)))
+            search = explore(graph, loops_in_order, seed, budget)
+            for parts in islice(search, 8 + seed if seed else 1):
+                yield None if parts is None else _marked(parts, growth)
 
 
-def _parts(graph: ControlGraph, budget: Budget) -> Iterator[ControlGraph]:
-    """Yield the graph, and then for ever what each root can use: loops must suit one root."""
-    yield from (graph, graph)
-    roots = [move for move in graph.moves if not graph.net.reads[move.rule]]
+def _by_root(graph: ControlGraph, budget: Budget) -> Iterator[ControlGraph]:
+    """Yield what each root can use: loops must suit one root."""
     inner = [move for move in graph.moves if graph.net.reads[move.rule]]
-    parts = (simplify(graph.keeping([root, *inner]), budget)[1] for root in roots)
-    yield from cycle(part for part in parts if part.moves)
+    for root in (move for move in graph.moves if not graph.net.reads[move.rule]):
+        if (part := simplify(graph.keeping([root, *inner]), budget)[1]).moves:
+            yield part
 
 
 def _thrifty_order(
