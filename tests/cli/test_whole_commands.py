@@ -105,3 +105,19 @@ def test_a_verdict_stands_when_the_time_runs_out_on_its_weights(
     assert ("feasible" in done.out, "before weights" in done.err, done.status) == (True, True, 0)
     assert cli(*arguments, "-o", tmp_path / "weighted.dga").status == 3
     assert not list(tmp_path.iterdir())
+
+
+def test_mass_agrees_with_the_weights_that_were_written(cli, tmp_path):
+    path = tmp_path / "weighted.dga"
+    assert cli("prove", CASES / "double_edge.dga", "--roots", "multi", "-o", path).status == 0
+    root, leaf = load_automaton(path).transitions
+    assert root.weight * leaf.weight == Fraction(1, 2)
+    assert "probabilistic: unknown (1 is in the interval)" in cli("mass", path).out
+
+
+def test_without_weights_no_file_is_written(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(feasibility, "find_weights", lambda *_: None)
+    path, asked = tmp_path / "weighted.dga", ("prove", EXAMPLES / "diamonds.dga", "--roots=single")
+    result = cli(*asked, "-o", path)
+    assert (result.status, path.exists(), cli(*asked).status) == (3, False, 0)
+    assert "No weights were found" in result.out

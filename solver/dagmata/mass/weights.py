@@ -80,15 +80,9 @@ def _if_one(language: SummableLanguage, weights: Weights, mass: Interval) -> Wei
 def _lowered(language: SummableLanguage, start: Weights, budget: Budget) -> Iterator[Weights]:
     """Yield ever lower multiples of the weights, each safely below where the equations diverge."""
     end = budget.spent + _STEPS
-
-    def above(level: Fraction) -> Mass:
-        return rough_bounds(language, [_HEADROOM * level * weight for weight in start], budget)
-
-    # Planar sums have no upper bound at any level with many roots, or with a deep stack.
-    if language.is_planar and not (language.has_one_root and above(_LEVELS[-1]).total.high):
-        return
     for level in _LEVELS:
-        if budget.spent < end and above(level).total.high:
+        above = [_HEADROOM * level * weight for weight in start]
+        if budget.spent < end and rough_bounds(language, above, budget).total.high:
             yield [level * weight for weight in start]
 
 
@@ -96,19 +90,17 @@ def _scaled_tries(
     language: SummableLanguage, own: Weights, budget: Budget
 ) -> Iterator[Weighting | None]:
     """Scale the own weights, then lower ones, then some that leave little to all larger graphs."""
-    ones = [ONE] * len(own)
+    ones, lowest = [ONE] * len(own), [_LEVELS[-1]] * len(own)
     mass = Mass()
-    # A deep stack would take long to show that it gives no upper bound.
-    is_worth_summing = not language.is_planar or (
-        language.most_nodes()
-        or overcount(language, own, budget)
-        or (language.has_one_root and rough_bounds(language, own, budget).total.high)
+    # Planar equations have no upper bound at any level with many roots, or with a deep stack.
+    has_equations = not language.is_planar or (
+        language.has_one_root and rough_bounds(language, lowest, budget).total.high
     )
-    if is_worth_summing:
+    if has_equations or language.most_nodes() or overcount(language, own, budget):
         mass = _bounds(language, own, budget)
         yield _scaled_to_one(language, own, mass, budget)
     is_finite = mass.total.high is not None
-    for weights in _lowered(language, own if is_finite else ones, budget):
+    for weights in _lowered(language, own if is_finite else ones, budget) if has_equations else ():
         mass = _bounds(language, weights, budget)
         if language.has_one_root and not (is_finite or language.is_planar or mass.total.is_exact):
             local = _locally_normalised(language, weights, budget)
