@@ -197,8 +197,11 @@ def test_out_of_time_is_unknown():
 def test_bounds_that_the_time_limit_cut_short_still_hold_and_say_so(monkeypatch):
     ticks = iter(range(10**9))
     monkeypatch.setattr(limits, "monotonic", lambda: next(ticks))
-    final = total_mass(case("binary_trees"), "single", timeout=10**9)
-    early = total_mass(case("binary_trees"), "single", timeout=next(ticks) * 2 // 3)
+    trees, rounds = case("binary_trees"), []
+    final = total_mass(
+        trees, "single", timeout=10**9, progress=lambda _: rounds.append(next(ticks))
+    )
+    early = total_mass(trees, "single", timeout=(rounds[0] + rounds[1]) // 2)
     assert (early.verdict, early.cut_short, final.cut_short) == ("converges", True, False)
     assert early.mass.low < final.mass.low < early.mass.high
     assert "time limit" in early.reason

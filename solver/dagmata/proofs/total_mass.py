@@ -25,6 +25,7 @@ from dagmata.proofs.whole.decide import Question, witness_using
 from dagmata.proofs.whole.potentials import simplify
 from dagmata.proofs.whole.summable import (
     can_weigh_nothing,
+    has_joins,
     is_exact,
     spelled_out,
     summable_language,
@@ -127,9 +128,11 @@ def _by_growth(certificate: Certificate) -> TotalMass | None:
 def _plain_total(
     automaton: Automaton, roots: Roots, budget: Budget, progress: Progress = None
 ) -> TotalMass:
-    certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, budget)
-    if (settled := _by_growth(certificate)) is not None:
-        return settled
+    waiting = 0
+    if has_joins(automaton):
+        certificate, waiting, _ = certify(automaton, roots, Question.GROWTH, budget)
+        if (settled := _by_growth(certificate)) is not None:
+            return settled
     mass, cut_short = ANYTHING, ""
     try:
         for mass in _bounds(summable_language(automaton, roots, waiting, budget), budget):

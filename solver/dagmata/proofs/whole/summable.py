@@ -4,6 +4,7 @@ from functools import cache
 
 from dagmata.core.errors import UnsupportedError
 from dagmata.core.limits import Budget
+from dagmata.core.reachability import forward_chain
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.expansion import expand
 from dagmata.dags.lowering.labels import may_be_endless
@@ -48,5 +49,17 @@ def summable_language(
 ) -> SummableLanguage:
     """Describe a language without repeats or classes that has only exponentially many graphs."""
     most_nodes = cache(lambda: size_bound(automaton, roots, budget.uncounted()))
-    useful = possibly_useful(automaton, roots, budget)
+    useful = possibly_useful(automaton, roots, budget) if has_joins(automaton) else _used(automaton)
     return SummableLanguage(automaton, roots, waiting, useful, most_nodes)
+
+
+def has_joins(automaton: Automaton) -> bool:
+    """Return whether some graph may be no tree; trees need no proof that they are few enough."""
+    return any(len(transition.inputs) > 1 for transition in automaton.transitions)
+
+
+def _used(automaton: Automaton) -> list[int]:
+    """Return the positions of the transitions of some tree, which takes no linear program."""
+    sides = dict(enumerate((t.inputs, t.outputs) for t in automaton.transitions))
+    closable = forward_chain({i: (outputs, inputs) for i, (inputs, outputs) in sides.items()}).rules
+    return sorted(forward_chain({i: sides[i] for i in closable}).rules)
