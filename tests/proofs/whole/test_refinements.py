@@ -18,8 +18,9 @@ from tests.proofs.whole.samples import STEPS, WITH_JOINS
 
 BUDGET = Budget()
 REFINEMENTS = {
-    "forward": lambda graph: refinements._track(graph, False, 300, BUDGET),
-    "backward": lambda graph: refinements._track(graph, True, 300, BUDGET),
+    "forward": lambda graph: refinements.track(graph, False, 300, BUDGET),
+    "backward": lambda graph: refinements.track(graph, True, 300, BUDGET),
+    "coarse": lambda graph: refinements.track(graph, False, 300, BUDGET, coarse=True),
     "remainder": lambda graph: refinements._observe(
         graph, Potential(dict.fromkeys(graph.states[:2], 1), {}), 3, 9999, BUDGET
     ),
@@ -55,6 +56,7 @@ def proof_through(automaton, witness, kinds):
     [
         ("forward", "branch", "backward"),
         ("levels", "branch", "remainder"),
+        ("coarse", "branch", "backward"),
         ("remainder", "cover", "branch"),
         ("alternatives", "branch", "cover", "levels"),
     ],
@@ -73,7 +75,7 @@ def test_refinements_in_any_order_verify(kinds):
 
     check()
     assert used["Branch"]
-    assert used["Track" if "forward" in kinds else "Observe"]
+    assert used["Track" if "backward" in kinds else "Observe"]
 
 
 def test_torsion_finds_the_remainders_that_no_cycle_changes():

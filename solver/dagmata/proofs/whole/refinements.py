@@ -3,10 +3,12 @@
 Each returns nothing unless it gains some knowledge within the limit on moves.
 """
 
+import heapq
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import count
 from operator import le
 from typing import NamedTuple, TypeVar
 
@@ -48,10 +50,14 @@ def refine(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None
         return levels
     informative = None
     for backward in (False, True):
-        tracked = _track(graph, backward, limit, budget)
+        tracked = track(graph, backward, limit, budget)
         if tracked and tracked.prunes:
             return tracked
         informative = informative or tracked
+    if is_early and not informative:
+        informative = track(graph, False, 4 * limit, budget, coarse=True)
+        if informative and informative.prunes:
+            return informative
     if is_early and (found := _cover(graph, limit, budget)):
         return found
     if informative and not graph.counts:
@@ -101,6 +107,44 @@ def _unfold(
     return phases, tuple(moves)
 
 
+def _unfold_coarsely(
+    graph: ControlGraph,
+    first: Callable[[int], Marking],
+    advance: Callable[[Marking, Move, Iterator[tuple[int, Marking]]], Marking | None],
+    limit: int,
+    budget: Budget,
+) -> tuple[list[tuple[int, Marking]], tuple[Move, ...]] | None:
+    """Do as `_unfold`, largest markings first, and let one that forgets more stand for another."""
+    phases = [(start, first(start)) for start in sorted(graph.starts)]
+    paths, moves, order = [[phase] for phase in phases], list[Move](), count()
+    number = {phase: index for index, phase in enumerate(phases)}
+    forgotten: dict[frozenset[int], None] = {frozenset(): None}
+    queue: list[tuple[int, float, int, int, Move, Marking]] = []
+    for index, (old, now) in enumerate(phases):
+        for move in graph.leaving[old]:
+            if (then := advance(now, move, iter(paths[index]))) is not None:
+                budget.spend(2 + len(paths[index]) // 8 + len(forgotten) // 4)
+                lateness = len(paths[index]) / 2 - sum(n for n in then if n != math.inf)
+                heapq.heappush(
+                    queue, (-then.count(math.inf), lateness, next(order), index, move, then)
+                )
+        if len(moves) + len(queue) > limit:
+            return None
+        while queue and len(phases) == index + 1:
+            *_, source, move, then = heapq.heappop(queue)
+            vaguer = (
+                (move.target, tuple(math.inf if i in some else n for i, n in enumerate(then)))
+                for some in reversed(forgotten)
+            )
+            phase = next((phase for phase in vaguer if phase in number), (move.target, then))
+            if number.setdefault(phase, len(phases)) == len(phases):
+                phases.append(phase)
+                paths.append([phase, *paths[source]])
+                forgotten[frozenset(i for i, n in enumerate(then) if n == math.inf)] = None
+            moves.append(Move(source, move.rule, number[phase]))
+    return phases, tuple(moves)
+
+
 def _refined(graph: ControlGraph, step: Track | Observe, at_rest: Sequence[bool]) -> Refinement:
     """Return the case of a step's new phases, given which of them fit the empty frontier."""
     olds = [old for old, _ in step.phases]
@@ -114,8 +158,13 @@ def _refined(graph: ControlGraph, step: Track | Observe, at_rest: Sequence[bool]
     return Refinement(step, [finer], len(survivors) < len(set(graph.moves)))
 
 
-def _track(whole: ControlGraph, backward: bool, limit: int, budget: Budget) -> Refinement | None:
-    """Build the Karp-Miller graph, in which a count that a loop can raise is forgotten."""
+def track(
+    whole: ControlGraph, backward: bool, limit: int, budget: Budget, coarse: bool = False
+) -> Refinement | None:
+    """Build the Karp-Miller graph, in which a count that a loop can raise is forgotten.
+
+    A ``coarse`` one knows less, but is often smaller by far.
+    """
     graph = whole.mirror if backward else whole
     states = graph.states
 
@@ -136,7 +185,8 @@ def _track(whole: ControlGraph, backward: bool, limit: int, budget: Budget) -> R
         return then
 
     empty: Marking = (0,) * len(states)
-    unfolded = _unfold(graph, lambda start: empty, advance, limit, budget)
+    unfold = _unfold_coarsely if coarse else _unfold
+    unfolded = unfold(graph, lambda start: empty, advance, limit, budget)
     if unfolded is None:
         return None
     markings, moves = unfolded

@@ -19,6 +19,7 @@ from dagmata.proofs.whole.control_graph import ControlGraph, PetriNet, covers
 from dagmata.proofs.whole.distances import Distances, Passage
 from dagmata.proofs.whole.flows import Counts, StateEquation
 from dagmata.proofs.whole.potentials import simplify
+from dagmata.proofs.whole.refinements import track
 from dagmata_encodings import pumps
 
 Place = TypeVar("Place", bound=Hashable)
@@ -34,6 +35,7 @@ MOST_NODES = 20_000
 """The largest graph that is spelled out from a solver's counts."""
 
 _MOST_SOLVER_RULES = 300
+_MOST_TRACKED = 4000
 _PASSAGE = -1
 _TURN = 1000
 """The steps after which a search lets others have a turn."""
@@ -175,7 +177,11 @@ def _by_root(graph: ControlGraph, budget: Budget) -> Iterator[ControlGraph]:
     """Yield what each root can use: loops must suit one root."""
     inner = [move for move in graph.moves if graph.net.reads[move.rule]]
     for root in (move for move in graph.moves if not graph.net.reads[move.rule]):
-        if (part := simplify(graph.keeping([root, *inner]), budget)[1]).moves:
+        _, part = simplify(graph.keeping([root, *inner]), budget)
+        if part.moves and (found := track(part, False, _MOST_TRACKED, budget, coarse=True)):
+            alive = set(found.cases[0].rules)
+            _, part = simplify(part.keeping(m for m in part.moves if m.rule in alive), budget)
+        if part.moves:
             yield part
 
 
