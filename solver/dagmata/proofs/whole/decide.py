@@ -31,7 +31,7 @@ _LARGE_NET = 250
 _STEPS_FOR_SMALL_RULES = 500_000
 _DELAYS: Sequence[float] = (0, 100, 8000)
 """The steps that the first, second and third search of a race let the others take first."""
-_SHARES = (1, 4, 0.5)
+_SHARES = (1, 2, 0.3)
 """For a bound, a search of frontiers and z3: what resists a bound for long mostly has a pump."""
 _TRIED = "the state equation, traps, Karp-Miller graphs, coverability, remainders and case splits"
 
@@ -199,7 +199,7 @@ def refute(graph: ControlGraph, question: Question, budget: Budget) -> Iterator[
             refined = None
             # A turn of its own keeps one slow refinement from starving the other searches.
             with budget.attempt(50_000 * 3**attempt) as turn:
-                refined = refine(case, limit, turn)
+                refined = refine(case, limit, question == Question.EXISTENCE, turn)
             if refined is None:
                 hurried = not turn.steps_left
                 break

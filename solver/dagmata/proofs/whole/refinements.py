@@ -34,15 +34,18 @@ class Refinement(NamedTuple):
     prunes: bool = False
 
 
-def refine(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
-    """Return the first refinement that helps, trying those that remove moves first."""
+def refine(graph: ControlGraph, limit: int, has_goals: bool, budget: Budget) -> Refinement | None:
+    """Return the first refinement that helps, trying those that remove moves first.
+
+    Only emptiness ``has_goals``: in a language that has graphs, the choices are too many to part.
+    """
     if found := _remainders(graph, limit, budget):
         return found
     # Alternative roots and goals blur the state equation, so they are told apart while few.
     is_early = len(graph.phases) <= _FEW_PHASES and not any(graph.counts.values())
     if is_early and (found := _branch(graph, budget)):
         return found
-    if len(graph.phases) <= 2 and (found := _alternatives(graph, limit, budget)):
+    if has_goals and len(graph.phases) <= 2 and (found := _alternatives(graph, limit, budget)):
         return found
     # Levels are few, and each rule that they remove shrinks the Karp-Miller graphs that follow.
     levels = _levels(graph, limit, budget)
@@ -54,7 +57,7 @@ def refine(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None
         if tracked and tracked.prunes:
             return tracked
         informative = informative or tracked
-    if is_early and not informative:
+    if not (informative or any(graph.counts.values())):
         informative = track(graph, False, 4 * limit, budget, coarse=True)
         if informative and informative.prunes:
             return informative
