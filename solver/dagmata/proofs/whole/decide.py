@@ -178,7 +178,7 @@ def refute(graph: ControlGraph, question: Question, budget: Budget) -> Iterator[
         limit, hurried = min(300 * 4**attempt, MOST_MOVES), False
         steps: list[Step] = []
         cases, waiting, most_nodes, work = [graph], 0, 0, 0
-        while cases and not (hurried := work > 20_000 * 4**attempt):
+        while cases:
             case = cases.pop()
             if case is not graph:
                 removals, case = simplify(case, budget)
@@ -195,6 +195,9 @@ def refute(graph: ControlGraph, question: Question, budget: Budget) -> Iterator[
                     least = min(case.gain(bound.potential, move) for move in case.moves)
                     most_nodes = max(most_nodes, case.total_gain(bound.potential) // least)
                 continue
+            if hurried := work > 20_000 * 4**attempt:
+                # Many small cases often stand for one that more room would close.
+                break
             yield None
             refined = None
             # A turn of its own keeps one slow refinement from starving the other searches.
@@ -208,8 +211,7 @@ def refute(graph: ControlGraph, question: Question, budget: Budget) -> Iterator[
             cases += (part for part in refined.cases if part.moves)
             yield None
         else:
-            if not cases:
-                yield Decision(False, None, tuple(steps), waiting, most_nodes)
+            yield Decision(False, None, tuple(steps), waiting, most_nodes)
         if limit == MOST_MOVES and not hurried:
             return
         yield None

@@ -57,12 +57,12 @@ def refine(graph: ControlGraph, limit: int, has_goals: bool, budget: Budget) -> 
         if tracked and tracked.prunes:
             return tracked
         informative = informative or tracked
+    if is_early and (found := _cover(graph, limit, budget)):
+        return found
     if not (informative or any(graph.counts.values())):
         informative = track(graph, False, 4 * limit, budget, coarse=True)
         if informative and informative.prunes:
             return informative
-    if is_early and (found := _cover(graph, limit, budget)):
-        return found
     if informative and not graph.counts:
         return informative
     found = levels or _branch(graph, budget) or informative
