@@ -11,7 +11,6 @@ from dataclasses import replace
 from hashlib import sha256
 
 from dagmata.core.errors import InputError
-from dagmata.core.results import Membership
 from dagmata.dags.graph import Graph
 from dagmata.formats.files import FilePath, read_lines, source_name, write_text
 from dagmata.rules.results import CheckResult
@@ -60,7 +59,4 @@ def without_accepted(
             accepted[entry] -= 1
         else:
             new.append(violation)
-    if new or not result.violations:
-        return replace(result, violations=tuple(new))
-    verdict = Membership.ACCEPTED if result.reason is None else Membership.UNKNOWN
-    return replace(result, verdict=verdict, violations=())
+    return replace(result, violations=tuple(new))

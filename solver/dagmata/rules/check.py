@@ -7,7 +7,6 @@ from functools import partial
 from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress
 from dagmata.core.parallel import ordered_map
-from dagmata.core.results import Membership
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
@@ -63,10 +62,8 @@ def check(
                         violations[number] = replace(violations[number], repairs=found)
     except TooCostlyError as error:
         reason = str(error)
-    undecided = Membership.ACCEPTED if reason is None else Membership.UNKNOWN
     violations.sort(key=lambda violation: violation.line or 0)
-    verdict = Membership.REJECTED if violations else undecided
-    return CheckResult(graph.id, graph.source, graph.line, verdict, tuple(violations), reason)
+    return CheckResult(graph.id, graph.source, graph.line, tuple(violations), reason)
 
 
 def check_all(

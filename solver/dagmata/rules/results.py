@@ -72,6 +72,10 @@ class CheckResult(Result):
     id: str
     file: str | None
     line: int | None
-    verdict: Membership
+    verdict: Membership = field(init=False)
     violations: tuple[Violation, ...] = ()
     reason: str | None = None
+
+    def __post_init__(self) -> None:
+        without_any = Membership.ACCEPTED if self.reason is None else Membership.UNKNOWN
+        object.__setattr__(self, "verdict", Membership.REJECTED if self.violations else without_any)
