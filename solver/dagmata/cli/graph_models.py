@@ -17,7 +17,8 @@ from dagmata.core.text import counted
 from dagmata.dags.graph import Graph
 from dagmata.formats.files import FilePath, good_items
 from dagmata.formats.graphs import write_graphs
-from dagmata.formats.kinds import GraphFormat, Kind
+from dagmata.formats.graphs.options import FORMATS_WITH
+from dagmata.formats.kinds import Kind
 
 if TYPE_CHECKING:
     from dagmata.graph_models.model import GraphModel, GraphScore
@@ -27,14 +28,9 @@ Surprises = Annotated[
     int, typer.Option(min=0, metavar="K", help="Show each graph's K most surprising choices.")
 ]
 
-READING = ("label", "edges", "properties", "ids")
+READING = (*FORMATS_WITH, "ids")
 """The options that say how to read graphs, and mean nothing for trees."""
 
-_REMEMBERED: dict[str, tuple[str, ...]] = {
-    GraphFormat.CONLLU: ("label", "edges"),
-    GraphFormat.SDP: ("label",),
-    GraphFormat.MRP: ("properties",),
-}
 _MOST_UNWRITABLE = 1000
 
 
@@ -54,11 +50,10 @@ def as_trained(
     context: typer.Context, reading: Graphs, model: "GraphModel", format: str | None
 ) -> Graphs:
     """Read a file as the model's bank was read, where the user is silent and the format allows."""
-    names = _REMEMBERED.get(format or "", ())
     stored: dict[str, Any] = {
         name: value
         for name, value in model.reading.items()
-        if name in names and not _is_given(context, name)
+        if format in FORMATS_WITH[name] and not _is_given(context, name)
     }
     return replace(reading, **stored)
 
@@ -96,7 +91,7 @@ def train(
         model = train_graph_model(graphs, most, seed=seed, progress=advance)
     chosen = {
         name: value
-        for name in ("label", "edges", "properties")
+        for name in FORMATS_WITH
         if (value := getattr(reading, name)) != getattr(Graphs, name)
     }
     save_model(replace(model, reading=chosen), output)

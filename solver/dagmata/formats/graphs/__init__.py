@@ -16,7 +16,7 @@ from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
 from dagmata.formats.files import FilePath, StandIn, good_items, read_lines, source_name, write_text
 from dagmata.formats.graphs.losses import Losses, OnLoss, UnwritableError
-from dagmata.formats.graphs.options import Edges, LabelColumn, ReadOptions
+from dagmata.formats.graphs.options import FORMATS_WITH, Edges, LabelColumn, ReadOptions
 from dagmata.formats.kinds import (
     ONLY_READ,
     GraphFormat,
@@ -61,9 +61,9 @@ def scan_graphs(
         source, LabelColumn(label) if label else None, Edges(edges) if edges else None, properties
     )
     path, _, format = identify(path, Kind.GRAPHS, format=format)
-    if label and format not in (GraphFormat.CONLLU, GraphFormat.SDP):
+    if label and format not in FORMATS_WITH["label"]:
         raise InputError(f"{format} has no label column to choose", source)
-    if edges and format != GraphFormat.CONLLU:
+    if edges and format not in FORMATS_WITH["edges"]:
         raise InputError(f"only conllu has basic and enhanced edges, not {format}", source)
     reader = import_module(f"{__name__}.{format}")
     # A lone quotation mark is a fault in every format, so it costs just the graph around it.

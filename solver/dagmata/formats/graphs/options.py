@@ -3,6 +3,14 @@
 from typing import NamedTuple
 
 from dagmata.core.choices import Choice
+from dagmata.formats.kinds import GraphFormat
+
+FORMATS_WITH: dict[str, tuple[GraphFormat, ...]] = {
+    "label": (GraphFormat.CONLLU, GraphFormat.SDP),
+    "edges": (GraphFormat.CONLLU,),
+    "properties": (GraphFormat.MRP,),
+}
+"""For each option, the formats to which it applies."""
 
 
 class LabelColumn(Choice):
