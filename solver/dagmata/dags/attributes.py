@@ -1,11 +1,12 @@
 """What a file says about each node besides its label."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import repeat
 from types import MappingProxyType
 from typing import Any
 
 Attributes = Mapping[str, Any]
-ByNode = Mapping[int, Attributes]
+ByNode = dict[int, Attributes]
 
 _NONE: Attributes = MappingProxyType({})
 
@@ -30,15 +31,13 @@ def unescaped(entries: Attributes, reserved: Collection[str]) -> dict[str, Any]:
 class SparseAttributes(Sequence[Attributes]):
     """The attributes of ``size`` nodes, given for those that have any.
 
-    A function in their place is called on first use, since automata never look at attributes.
-
-    >>> [dict(each) for each in SparseAttributes(2, lambda: {1: {"form": "Gulls"}})]
+    >>> [dict(each) for each in SparseAttributes(2, {1: {"form": "Gulls"}})]
     [{}, {'form': 'Gulls'}]
     """
 
     __slots__ = ("_given", "_size")
 
-    def __init__(self, size: int, given: ByNode | Callable[[], ByNode] = dict) -> None:
+    def __init__(self, size: int, given: ByNode) -> None:
         self._size, self._given = size, given
 
     def __len__(self) -> int:
@@ -47,9 +46,10 @@ class SparseAttributes(Sequence[Attributes]):
     def __getitem__(self, node: Any) -> Any:
         if isinstance(node, slice):
             return tuple(self)[node]
-        if callable(self._given):
-            self._given = self._given()
         return self._given.get(range(self._size)[node], _NONE)
+
+    def __iter__(self) -> Iterator[Attributes]:
+        return map(self._given.get, range(self._size), repeat(_NONE))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

@@ -1,22 +1,67 @@
 """Node-labelled directed multigraphs (Definition 1)."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from dagmata.core.errors import InputError
 from dagmata.core.notebook import Pictured
-from dagmata.dags.attributes import Attributes, SparseAttributes
-from dagmata.dags.labels import composed
+from dagmata.dags.attributes import Attributes, ByNode, SparseAttributes
+from dagmata.dags.labels import all_composed
 
 Incidence = tuple[tuple[int, ...], ...]
 
 SENTENCE_KEYS = ("snt", "input", "text")
 """What the metadata of PENMAN, MRP and CoNLL-U call the sentence."""
 
+NOT_A_ROLE = "a role node needs one edge in and one edge out"
+
 _LONGEST_WORD = 30
 
 
-@dataclass(frozen=True, init=False, slots=True)
+class _Detail:
+    """A field that automata never look at, and that is made on first use.
+
+    The graph's ``_details`` has its value or a function that returns it. ``shape`` gets that, or
+    None, with the graph, and returns what the field holds.
+    """
+
+    def __init__(self, shape: Callable[[Any, "Graph"], object]) -> None:
+        self._shape = shape
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, graph: "Graph | None", owner: type) -> object:
+        if graph is None:
+            return self
+        fields = vars(graph)
+        given = fields["_details"].get(self._name)
+        value = fields[self._name] = self._shape(given() if callable(given) else given, graph)
+        return value
+
+
+def _detail(shape: Callable[[Any, "Graph"], object]) -> Any:
+    return field(default=_Detail(shape), compare=False, repr=False)
+
+
+def _as_names(names: Sequence[str] | None, graph: "Graph") -> tuple[str, ...]:
+    return tuple(map(str, range(len(graph.labels))) if names is None else names)
+
+
+def _as_lines(lines: Sequence[int | None] | None, graph: "Graph") -> tuple[int | None, ...]:
+    return (graph.line,) * len(graph.labels) if lines is None else tuple(lines)
+
+
+def _as_attributes(
+    given: Sequence[Attributes] | ByNode | None, graph: "Graph"
+) -> Sequence[Attributes]:
+    if given is None or isinstance(given, dict):
+        return SparseAttributes(len(graph.labels), given or {})
+    return given
+
+
+@dataclass(frozen=True, init=False)
 class Graph(Pictured):
     """An immutable graph whose nodes and edges are numbered from 0.
 
@@ -40,16 +85,16 @@ class Graph(Pictured):
     labels: tuple[str, ...]
     edges: tuple[tuple[int, int], ...]
     id: str = field(compare=False)
-    names: tuple[str, ...] = field(compare=False, repr=False)
+    names: tuple[str, ...] = _detail(_as_names)
     tops: tuple[int, ...] = field(compare=False, repr=False)
     constants: frozenset[int] = field(compare=False, repr=False)
     role_nodes: frozenset[int] = field(compare=False, repr=False)
-    metadata: Mapping[str, str] = field(compare=False, repr=False)
-    framework: str | None = field(compare=False, repr=False)
-    attributes: Sequence[Attributes] = field(compare=False, repr=False)
+    metadata: Mapping[str, str] = _detail(lambda metadata, _: dict(metadata or ()))
+    framework: str | None = _detail(lambda framework, _: framework)
+    attributes: Sequence[Attributes] = _detail(_as_attributes)
     source: str | None = field(compare=False, repr=False)
     line: int | None = field(compare=False, repr=False)
-    lines: tuple[int | None, ...] = field(compare=False, repr=False)
+    lines: tuple[int | None, ...] = _detail(_as_lines)
     incoming: Incidence = field(init=False, compare=False, repr=False)
     outgoing: Incidence = field(init=False, compare=False, repr=False)
 
@@ -89,25 +134,29 @@ class Graph(Pictured):
             claimed = [n for n, label in enumerate(labels) if label[:1] == ":"]
         roles = frozenset([n for n in claimed if len(incoming[n]) == 1 == len(outgoing[n])])
         if role_nodes is not None and not roles.issuperset(role_nodes):
-            raise InputError("a role node needs one edge in and one edge out")
-        assign = object.__setattr__
-        assign(
-            self, "labels", tuple(labels if "".join(labels).isascii() else map(composed, labels))
-        )
-        assign(self, "edges", tuple(map(tuple, edges)))
-        assign(self, "id", id)
-        assign(self, "names", tuple(map(str, range(size)) if names is None else names))
-        assign(self, "tops", tuple(tops))
-        assign(self, "constants", frozenset(constants))
-        assign(self, "role_nodes", roles)
-        assign(self, "metadata", dict(metadata or ()))
-        assign(self, "framework", framework)
-        assign(self, "attributes", SparseAttributes(size) if attributes is None else attributes)
-        assign(self, "source", source)
-        assign(self, "line", line)
-        assign(self, "lines", (line,) * size if lines is None else tuple(lines))
-        assign(self, "incoming", tuple(map(tuple, incoming)))
-        assign(self, "outgoing", tuple(map(tuple, outgoing)))
+            raise InputError(NOT_A_ROLE)
+        # The caller may go on changing what it gave, so all is copied now.
+        details = {
+            "names": None if names is None else tuple(names),
+            "metadata": dict(metadata or ()),
+            "framework": framework,
+            "attributes": attributes,
+            "lines": None if lines is None else tuple(lines),
+        }
+        fields = {
+            "labels": all_composed(labels),
+            "edges": tuple(map(tuple, edges)),
+            "id": id,
+            "tops": tuple(tops),
+            "constants": frozenset(constants),
+            "role_nodes": roles,
+            "source": source,
+            "line": line,
+            "incoming": tuple(map(tuple, incoming)),
+            "outgoing": tuple(map(tuple, outgoing)),
+            "_details": details,
+        }
+        object.__setattr__(self, "__dict__", fields)
 
     @property
     def top(self) -> int | None:
@@ -121,7 +170,9 @@ class Graph(Pictured):
 
     def relabelled(self, labels: Sequence[str]) -> "Graph":
         """Return the graph with other labels, and all else as it is."""
-        return replace(self, labels=tuple(labels))
+        if len(labels) != (size := len(self.labels)):
+            raise InputError(f"{size} nodes need {size} labels, not {len(labels)}")
+        return assembled({**vars(self), "labels": all_composed(labels)})
 
     def role_ends(self, node: int) -> tuple[int, int]:
         """Return the source and the target of the labelled edge that a role node stands for."""
@@ -197,9 +248,10 @@ class Graph(Pictured):
         for node in order:
             for edge in outgoing[node]:
                 target = edges[edge][1]
-                waiting[target] -= 1
-                if not waiting[target]:
+                if waiting[target] == 1:
                     order.append(target)
+                else:
+                    waiting[target] -= 1
         return order
 
     def find_cycle(self) -> tuple[int, ...]:
@@ -217,3 +269,20 @@ class Graph(Pictured):
         cycle = list(position)[position[node] :][::-1]
         first = cycle.index(min(cycle))
         return (*cycle[first:], *cycle[:first])
+
+
+def assembled(fields: dict[str, Any]) -> Graph:
+    """Make a graph of fields that are known to agree, as `Graph` itself sets them.
+
+    ``_details`` may hold functions, which must pickle, in place of names, metadata, framework,
+    attributes and lines. Attributes may be a dictionary of those nodes that have any.
+    """
+    graph = object.__new__(Graph)
+    object.__setattr__(graph, "__dict__", fields)
+    return graph
+
+
+def redescribed(graph: Graph, id: str, **details: Any) -> Graph:
+    """Return a graph under another id, with other details as `assembled` takes them."""
+    fields = {name: value for name, value in vars(graph).items() if name not in details}
+    return assembled({**fields, "id": id, "_details": fields["_details"] | details})

@@ -1,6 +1,6 @@
 """Classes of labels, which let one transition serve many."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
@@ -37,6 +37,11 @@ class LabelClass:
         return f"class {self.name}: {', '.join(members)}"
 
 
+def all_composed(labels: Sequence[str]) -> tuple[str, ...]:
+    """Put each label in composed form."""
+    return tuple(labels if "".join(labels).isascii() else map(composed, labels))
+
+
 def bracketed(label: str) -> str:
     """Write a label as a ``.dga`` file does."""
-    return "[" + re.sub(r"[\]\\]", r"\\\g<0>", label) + "]"
+    return "[" + label.replace("\\", "\\\\").replace("]", "\\]") + "]"

@@ -1,10 +1,12 @@
 """Labelled edges, which a node-labelled graph simulates with a node each (section 2)."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from dagmata.dags.attributes import ByNode, SparseAttributes
-from dagmata.dags.graph import Graph
+from dagmata.core.errors import InputError
+from dagmata.dags.graph import NOT_A_ROLE, Graph, assembled
+from dagmata.dags.labels import all_composed
 
 Link = tuple[int, str | None, int]
 """A source, a role without its colon or None for a bare edge, and a target."""
@@ -13,7 +15,10 @@ _NOT_INVERSES = frozenset({"consist-of", "prep-on-behalf-of", "prep-out-of"})
 
 
 class LinkedGraph(NamedTuple):
-    """A graph as files write it, with labels on its edges."""
+    """A graph as files write it, with labels on its edges.
+
+    ``names`` may stop short of the last nodes if these are constants, each the target of one link.
+    """
 
     labels: Sequence[str]
     names: Sequence[str]
@@ -27,6 +32,9 @@ class Arc(NamedTuple):
     role: str | None
     target: int
     node: int | None
+
+
+_arc = partial(tuple.__new__, Arc)  # A third of the time that `Arc` itself takes.
 
 
 def is_inverse(role: str) -> bool:
@@ -47,35 +55,72 @@ def unfold(
     linked: LinkedGraph,
     id: str = "",
     *,
+    tops: Sequence[int] = (),
     constants: Collection[int] = (),
     role_nodes: Collection[int] = (),
-    attributes: ByNode | Callable[[], ByNode] = dict,
+    source: str | None = None,
+    line: int | None = None,
     **details: Any,
 ) -> Graph:
     """Turn each labelled link into a node, after the other nodes, and two edges in its place.
 
-    ``role_nodes`` are those that are nodes already. ``attributes`` go to `SparseAttributes`, and
-    ``details`` to `Graph`.
+    ``role_nodes`` are those that are nodes already. ``details`` are as `assembled` takes them.
 
     >>> graph = unfold(LinkedGraph(["cry", "gull"], ["c", "g"], [(0, "ARG0", 1)]))
     >>> graph.labels, graph.edges, graph.names[2]
     (('cry', 'gull', ':ARG0'), ((0, 2), (2, 1)), 'c :ARG0 g')
     """
-    labels, names = list(linked.labels), list(linked.names)
-    values = frozenset(constants)
+    labels = list(linked.labels)
+    incoming: list[Any] = [[] for _ in labels]
+    outgoing: list[Any] = [[] for _ in labels]
     edges = []
-    node = len(labels)
-    for source, role, target in linked.links:
+    into_roles, out_of_roles = [], []
+    node, edge = len(labels), 0
+    for start, role, end in linked.links:
+        outgoing[start].append(edge)
         if role is None:
-            edges.append((source, target))
-            continue
-        edges += ((source, node), (node, target))
-        labels.append(":" + role)
-        names.append(f"{names[source]} :{role} {(labels if target in values else names)[target]}")
-        node += 1
-    roles = [*role_nodes, *range(len(linked.labels), node)]
-    details["attributes"] = SparseAttributes(node, attributes)
-    return Graph(labels, edges, id, names, constants=values, role_nodes=roles, **details)
+            edges.append((start, end))
+        else:
+            labels.append(":" + role)
+            edges.append((start, node))
+            edges.append((node, end))
+            into_roles.append((edge,))
+            edge += 1
+            out_of_roles.append((edge,))
+            node += 1
+        incoming[end].append(edge)
+        edge += 1
+    if role_nodes and not all(len(incoming[n]) == 1 == len(outgoing[n]) for n in role_nodes):
+        raise InputError(NOT_A_ROLE)
+    values = frozenset(constants)
+    details["names"] = partial(_names, linked, values)
+    return assembled(
+        {
+            "labels": all_composed(labels),
+            "edges": tuple(edges),
+            "id": id,
+            "tops": tuple(tops),
+            "constants": values,
+            "role_nodes": frozenset((*role_nodes, *range(len(incoming), node))),
+            "source": source,
+            "line": line,
+            "incoming": (*map(tuple, incoming), *into_roles),
+            "outgoing": (*map(tuple, outgoing), *out_of_roles),
+            "_details": details,
+        }
+    )
+
+
+def _names(linked: LinkedGraph, constants: Collection[int]) -> list[str]:
+    labels, given, links = linked
+    names = [*given, *labels[len(given) :]]
+    for source, role, target in links:
+        if role is not None:
+            if target >= len(given):
+                names[target] = constant_name(names[source], role, labels[target])
+            value = (labels if target in constants else names)[target]
+            names.append(f"{names[source]} :{role} {value}")
+    return names
 
 
 def arcs_of(graph: Graph) -> tuple[list[int], list[Arc]]:
@@ -83,17 +128,21 @@ def arcs_of(graph: Graph) -> tuple[list[int], list[Arc]]:
 
     A role node next to another has nothing to join, and remains.
     """
-    roles = graph.role_nodes
-    ends = {node: pair for node in roles if roles.isdisjoint(pair := graph.role_ends(node))}
+    roles, labels, edges = graph.role_nodes, graph.labels, graph.edges
+    incoming, outgoing = graph.incoming, graph.outgoing
+    ends = {
+        node: end
+        for node in roles
+        if edges[incoming[node][0]][0] not in roles
+        and (end := edges[outgoing[node][0]][1]) not in roles
+    }
     arcs = []
-    for source, target in graph.edges:
+    for source, target in edges:
         if target in ends:
-            arcs.append(
-                Arc(source, graph.labels[target].removeprefix(":"), ends[target][1], target)
-            )
+            arcs.append(_arc((source, labels[target].removeprefix(":"), ends[target], target)))
         elif source not in ends:
-            arcs.append(Arc(source, None, target, None))
-    return [node for node in range(len(graph.labels)) if node not in ends], arcs
+            arcs.append(_arc((source, None, target, None)))
+    return [node for node in range(len(labels)) if node not in ends], arcs
 
 
 def values_among(graph: Graph, constants: Collection[int], arcs: Sequence[Arc]) -> frozenset[int]:

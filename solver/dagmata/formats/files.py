@@ -1,5 +1,6 @@
 """Lines of text in, whole files out: the plumbing under every reader and writer."""
 
+import codecs
 import errno
 import gzip
 import io
@@ -12,7 +13,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from itertools import tee
+from itertools import chain, tee
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar, cast
@@ -22,6 +23,10 @@ from dagmata.core.text import printable
 
 Item = TypeVar("Item")
 FilePath = str | os.PathLike[str]
+OnBadBytes = Callable[[InputError], str] | None
+
+Passage = tuple[int, str]
+"""The number of a line, and the text of it and of any lines after it, without the last end."""
 
 MAX_LINE = 64_000_000
 """The most characters in one line of any file."""
@@ -29,7 +34,7 @@ MAX_LINE = 64_000_000
 TERMINATIONS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 _MOST_LINKS = 40
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_BUFFER_SIZE = 1 << 16
 
 
 def source_name(path: FilePath) -> str:
@@ -46,32 +51,72 @@ def format_suffix(path: FilePath) -> str:
     return Path(str(path).lower().removesuffix(".gz")).suffix
 
 
-def read_lines(
-    path: FilePath, on_bad_bytes: Callable[[InputError], str] | None = None
-) -> Iterator[tuple[int, str]]:
+def read_lines(path: FilePath, on_bad_bytes: OnBadBytes = None) -> Iterator[tuple[int, str]]:
     """Yield the numbered lines, without their ends, of a UTF-8 file, a ``.gz`` or ``-``.
 
     A line that is not UTF-8 is an error, unless ``on_bad_bytes`` gives a text to take its place.
     """
+    return lines_of(read_passages(path, on_bad_bytes))
+
+
+def lines_of(passages: Iterable[Passage]) -> Iterator[tuple[int, str]]:
+    """Cut passages into numbered lines."""
+    return chain.from_iterable(enumerate(text.split("\n"), number) for number, text in passages)
+
+
+def read_passages(path: FilePath, on_bad_bytes: OnBadBytes = None) -> Iterator[Passage]:
+    """Like `read_lines`, but yield as many lines at once as have arrived and fit a buffer."""
     source = source_name(path)
-    number, has_text = 0, False
+    number, has_text = 1, False
     try:
-        with open_bytes(path) as data, _as_text(data, path) as stream:
-            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE + 1), ""), 1):
-                if len(line) > MAX_LINE:
-                    raise InputError(f"the line has over {MAX_LINE:,} characters", source, number)
-                if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
-                    fault = InputError("this is not UTF-8 text; save it as UTF-8", source, number)
-                    # A file that starts like this is UTF-16 or binary, and one message is enough.
-                    if on_bad_bytes is None or ("\0" in line and not has_text):
-                        raise fault
-                    line = on_bad_bytes(fault)
-                else:
-                    has_text = True
-                # Files that were joined can each bring a byte order mark.
-                yield number, line.removeprefix("\ufeff").removesuffix("\n")
+        with open_bytes(path) as data:
+            for text in _whole_lines(data, path):
+                # Only a passage with a fault is taken line by line.
+                is_sound = len(text) <= MAX_LINE and _is_text(text)
+                for part in [text] if is_sound else re.findall(".+\n?|\n", text):
+                    if len(part) > MAX_LINE:
+                        cause = f"the line has over {MAX_LINE:,} characters"
+                        raise InputError(cause, source, number)
+                    if is_sound or _is_text(part):
+                        has_text = True
+                    else:
+                        cause = "this is not UTF-8 text; save it as UTF-8"
+                        # A file that starts like this is UTF-16 or binary: one message is enough.
+                        if on_bad_bytes is None or ("\0" in part and not has_text):
+                            raise InputError(cause, source, number)
+                        part = on_bad_bytes(InputError(cause, source, number))
+                    # Files that were joined can each bring a byte order mark.
+                    part = part.removeprefix("\ufeff").removesuffix("\n").replace("\n\ufeff", "\n")
+                    yield number, part
+                    number += part.count("\n") + 1
     except (OSError, EOFError, zlib.error) as error:
-        raise _unreadable(error, path, number or None) from error
+        raise _unreadable(error, path, number - 1 or None) from error
+
+
+def _whole_lines(data: Any, path: FilePath) -> Iterator[str]:
+    """Yield the text in pieces that end with a line, unless that is past the limit."""
+    stream = gzip.GzipFile(fileobj=data) if str(path).lower().endswith(".gz") else data
+    # Bad bytes are let through so that their line can be named.
+    utf8 = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
+    decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
+    begun: list[str] = []
+    size = 0
+    while size <= MAX_LINE and (chunk := stream.read1()):
+        lines, end, rest = decoder.decode(chunk).rpartition("\n")
+        if end:
+            yield "".join((*begun, lines, end))
+            begun, size = [], 0
+        begun.append(rest)
+        size += len(rest)
+    if last := "".join((*begun, decoder.decode(b"", final=True))):
+        yield last
+
+
+def _is_text(text: str) -> bool:
+    try:
+        return "\0" not in text and (text.isascii() or bool(text.encode()))
+    except UnicodeEncodeError:
+        return False
 
 
 def _unreadable(error: Exception, path: FilePath, line: int | None = None) -> InputError:
@@ -100,15 +145,9 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1)
 
 
-def _as_text(data: Any, path: FilePath) -> IO[str]:
-    unpacked = gzip.GzipFile(fileobj=data) if str(path).lower().endswith(".gz") else data
-    # Bad bytes are let through so that read_lines can name their line.
-    return io.TextIOWrapper(unpacked, encoding="utf-8-sig", errors="surrogateescape")
-
-
 def open_bytes(path: FilePath) -> io.BufferedReader:
     """Open a file, or standard input for ``-``."""
-    return io.BufferedReader(path if isinstance(path, _Pipe) else _open_raw(path))
+    return io.BufferedReader(path if isinstance(path, _Pipe) else _open_raw(path), _BUFFER_SIZE)
 
 
 def _open_raw(path: FilePath) -> io.FileIO:
@@ -154,7 +193,7 @@ def with_preview(path: FilePath) -> tuple[FilePath, FilePath]:
         return path, path
     else:
         raw = _open_raw(path)
-        read = partial(os.read, raw.fileno(), io.DEFAULT_BUFFER_SIZE)
+        read = partial(os.read, raw.fileno(), _BUFFER_SIZE)
         weakref.finalize(read, raw.close)
         chunks = iter(read, b"")
     whole, preview = tee(chunks)
