@@ -126,7 +126,10 @@ def _interrupt_again(failure: "sys.UnraisableHookArgs") -> None:
 def main() -> None:
     """Be the ``dagmata`` process."""
     # Loading makes many objects and no cycles; collecting less often saves a fifth of it.
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 100)
+    # OpenBLAS starts a thread for each core as it loads, which reserves memory and spins. Our
+    # matrices are too small to gain from that, and only `--jobs` should take more cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
     warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")

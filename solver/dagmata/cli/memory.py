@@ -41,8 +41,6 @@ def supervise() -> None:
     """
     if memory_limit() is None:
         return
-    # OpenBLAS reserves memory for each core as it loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     awaited = {signal.SIGCHLD, signal.SIGINT, *TERMINATIONS}
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
