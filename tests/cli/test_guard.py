@@ -106,6 +106,8 @@ def test_a_file_may_be_rewritten_as_its_own_kind(cli, files, command):
     [
         ("missing/out.dga", "there is no folder"),
         (".", "it is a folder"),
+        ("new/", "this names a folder"),
+        ("a.dga/", "this names a folder"),
         ("a.dga/out.dga", "Not a directory"),
         ("x" * 300, "too long"),
         ("/dev/fd/987", "Bad file descriptor"),
@@ -113,7 +115,7 @@ def test_a_file_may_be_rewritten_as_its_own_kind(cli, files, command):
         ("new.model", "the ending .model is for a model"),
         ("bank.txt", "this file holds graphs"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_bad_output_is_refused_before_the_input_is_read(cli, files, output, cause):
     Path("bank.txt").write_bytes(Path("b.amr").read_bytes())
@@ -121,6 +123,12 @@ def test_a_bad_output_is_refused_before_the_input_is_read(cli, files, output, ca
     done = cli("induce", "absent.amr", "-o", output)
     assert (done.status, files()) == (2, before)
     assert cause in done.err
+
+
+@pytest.mark.parametrize("folder", ["new/", "new.cnf/"])
+def test_a_slash_at_the_end_makes_a_folder(cli, files, folder):
+    assert cli("encode", "a.dga", "x.mrp", "--id", "nested", "-o", folder).status == 0
+    assert [file.name for file in Path(folder).iterdir()] == ["1-nested.cnf"]
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")

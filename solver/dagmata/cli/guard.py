@@ -38,6 +38,15 @@ class Writes:
         self.kinds, self.shape = kinds, shape
 
 
+class _Folder(type(Path())):  # type: ignore[misc]
+    """An output that was written with a slash at its end, which a `Path` forgets."""
+
+
+def output_path(text: str) -> Path:
+    """Read the name of an output."""
+    return _Folder(text) if text.endswith(("/", os.sep)) else Path(text)
+
+
 class _Output(NamedTuple):
     path: Path
     kinds: tuple[Kind, ...]
@@ -77,6 +86,8 @@ def is_same_file(source: Path, output: Path) -> bool:
 
 def names_folder(output: Path) -> bool:
     """Whether an output that may be either is a folder: it is one, or is new and has no ending."""
+    if isinstance(output, _Folder):
+        return True
     if descriptor(output) is not None:
         return False
     return os.path.isdir(output) or not (output.suffix or os.path.exists(output))  # noqa: PTH110, PTH112
@@ -92,6 +103,8 @@ def _files(path: Path, mark: Writes) -> Iterator[tuple[Path, tuple[Kind, ...]]]:
     """Yield the output or, for a folder, the files in it that an item's file could replace."""
     is_folder = mark.shape is OutputShape.FILE_OR_FOLDER and names_folder(path)
     if not (is_folder or mark.shape is OutputShape.FOLDER):
+        if isinstance(path, _Folder):
+            raise InputError("this names a folder; name a file to write", f"{path}{os.sep}")
         yield path, mark.kinds
         return
     require_writable(path, as_folder=True)

@@ -7,7 +7,9 @@ from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dagmata.cli.guard import Reads, Writes, guard
+from typer.models import ParameterInfo
+
+from dagmata.cli.guard import Reads, Writes, guard, output_path
 from dagmata.cli.output import Report
 
 Mark = TypeVar("Mark", Reads, Writes)
@@ -26,6 +28,11 @@ def for_typer(command: Callable[..., None]) -> Callable[..., None]:
         for name in declared
         for parameter in groups.get(name, {name: declared[name]}).values()
     ]
+    for parameter in spread:
+        marks = getattr(parameter.annotation, "__metadata__", ())
+        if any(isinstance(mark, Writes) for mark in marks):
+            info = next(mark for mark in marks if isinstance(mark, ParameterInfo))
+            info.parser = path
 
     @wraps(command)
     def guarded(**values: Any) -> None:
@@ -40,6 +47,11 @@ def for_typer(command: Callable[..., None]) -> Callable[..., None]:
     guarded.__signature__ = Signature(spread)  # type: ignore[attr-defined]
     guarded.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
     return guarded
+
+
+def path(text: str | Path) -> Path:
+    """Read an output. Help shows this function's name as the type."""
+    return output_path(str(text))
 
 
 def _marked(
