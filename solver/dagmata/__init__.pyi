@@ -170,6 +170,9 @@ from .runs.weigh import Weighing as Weighing
 from .runs.weigh import WeightedRun as WeightedRun
 from .runs.weigh import weigh as weigh
 from .runs.weigh import weigh_all as weigh_all
+from .trees.cleaning import clean_trees as clean_trees
+from .trees.conventions import Conventions as Conventions
+from .trees.conventions import Scheme as Scheme
 from .trees.evaluation import BracketScore as BracketScore
 from .trees.evaluation import Evaluation as Evaluation
 from .trees.evaluation import evaluate as evaluate

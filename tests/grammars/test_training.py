@@ -108,7 +108,7 @@ def test_awkward_treebanks_train(path):
     trees = list(read_trees(path, on_error=lambda error: None))
     notes = []
     *_, model = train_cycles(trees, 1, Settings(**QUICK), on_note=notes.append)
-    assert bool(notes) == (path.stem == "empty_parse")
+    assert bool(notes) == (path.stem in ("empty_parse", "traces_and_function_tags"))
     assert all(x > -math.inf for x in dagmata.score_all(model, [t for t in trees if t.tokens]))
 
 

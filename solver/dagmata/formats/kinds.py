@@ -120,7 +120,7 @@ _FILE_TYPES = (
     FileType(
         Kind.TREES,
         TreeFormat.PENN,
-        ".mrg .ptb",
+        ".mrg .ptb .psd",
         start=r"\(\s*+[^\s()/]*+\s*+\((?!\s*[^\s()]++\s+/\s+[^\s()])",
     ),
     FileType(Kind.GRAMMAR, None, ".rtg", r"[^\s({]++[^\S\n]*+(?:%.*+)?\n[^\s({]+?\s*->"),

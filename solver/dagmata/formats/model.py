@@ -27,6 +27,7 @@ from dagmata.grammars.training.lexicon import Lexicon
 from dagmata.grammars.training.model import Model, Treebank
 from dagmata.grammars.training.settings import Settings
 from dagmata.learning.table import Backbone
+from dagmata.trees.conventions import Conventions, Scheme
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from dagmata.graph_models.model import GraphModel
 
 FORMAT = "dagmata model"
-VERSION = 1
+VERSION = 2
 
 _FIRST_SETTINGS = ("seed", "grammars", "binarize", "function_tags", "rare")
 _DAMAGE = (ValueError, TypeError, LookupError, OverflowError, EOFError, RuntimeError, SyntaxError)
@@ -69,6 +70,7 @@ def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
         and {
             "wrapper": treebank.wrapper,
             "longest_chain": treebank.longest_chain,
+            "conventions": asdict(treebank.conventions),
             "unit": treebank.lexicon.unit,
             "words": [(*key, count) for key, count in treebank.lexicon.counts.items()],
         },
@@ -142,7 +144,7 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> "Model | Gra
 
 def _require_version(header: Mapping[str, Any], version: int) -> None:
     check(header["version"] >= 1, "its version")
-    if header["version"] != version:
+    if header["version"] > version:
         raise InputError(f"the model has format version {header['version']}; upgrade dagmata")
 
 
@@ -155,7 +157,10 @@ def _tree_model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
         grammar_from(backbone, paths, arrays, index) for index, paths in enumerate(header["paths"])
     )
     check(len(stored) in (settings.grammars, 2 * settings.grammars), "the number of grammars")
-    treebank = header["treebank"] and _treebank(header["treebank"], backbone, settings)
+    fields = header["treebank"]
+    if fields and header["version"] == 1:
+        fields = {**fields, "conventions": {"scheme": Scheme.PENN}}
+    treebank = fields and _treebank(fields, backbone, settings)
     best, latest = stored[: settings.grammars], stored[-settings.grammars :]
     return Model(best, latest, reports_from(header), treebank, settings, header["fingerprint"])
 
@@ -172,4 +177,5 @@ def _treebank(fields: Mapping[str, Any], backbone: Backbone, settings: Settings)
         is_flat = schema.ranks == (1, 0) or (schema.ranks == (2, 0, 0) and len(schema.tails) == 2)
         check(is_flat and schema.labels[0] == backbone.symbols[schema.head], "a rule")
     check(fields["longest_chain"] in range(1, 1_000_000), "the longest chain")
-    return Treebank(lexicon, fields["wrapper"], int(fields["longest_chain"]))
+    conventions = Conventions(**fields["conventions"])
+    return Treebank(lexicon, fields["wrapper"], int(fields["longest_chain"]), conventions)

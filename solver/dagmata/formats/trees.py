@@ -23,23 +23,35 @@ from dagmata.formats.kinds import (
 )
 from dagmata.formats.penn import UNREADABLE, scan_penn
 from dagmata.formats.tiburon import format_term, scan_tiburon
+from dagmata.trees.cleaning import Cleaner, OnNote
+from dagmata.trees.conventions import Conventions
 from dagmata.trees.sentence import Sentence
 from dagmata.trees.tree import Tree, fits_brackets
 
 
 def read_trees(
-    path: FilePath, *, format: str | None = None, on_error: OnError = None
+    path: FilePath,
+    *,
+    format: str | None = None,
+    conventions: Conventions | None = None,
+    on_error: OnError = None,
+    on_note: OnNote = lambda text: None,
 ) -> Iterator[Tree]:
     """Yield the trees of a file. A malformed one is raised, or passed to ``on_error``.
 
-    Without a ``format``, ``.mrg`` and ``.ptb`` files hold Penn brackets, and so does any other file
-    whose first tree starts with a bracket.
+    Without a ``format``, ``.mrg``, ``.ptb`` and ``.psd`` files hold Penn brackets, and so does any
+    other file whose first tree starts with a bracket. Trees come as they are written, except that
+    those of a CorpusSearch treebank are cleaned, and ``on_note`` hears of it at the end.
+    ``Conventions("penn")`` leaves any file as it is.
     """
-    return good_items(scan_trees(path, format=format), on_error)
+    cleaner = Cleaner(conventions, keep_traces=True)
+    yield from good_items(cleaner.items(scan_trees(path, format=format)), on_error)
+    if cleaner.removed:
+        cleaner.report(on_note)
 
 
 def scan_trees(path: FilePath, *, format: str | None = None) -> Iterator[Tree | InputError]:
-    """Yield the trees of a file, with an error in the place of each malformed one."""
+    """Yield the trees of a file as written, with an error in the place of each malformed one."""
     path, _, format = identify(path, Kind.TREES, format=format)
     stand_in = StandIn(UNREADABLE)
     for item in _scan(read_lines(path, stand_in), source_name(path), format):

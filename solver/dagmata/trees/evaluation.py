@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from dagmata.core.errors import InputError
+from dagmata.trees.conventions import Conventions
 from dagmata.trees.tree import TRACE, Tree
-from dagmata.trees.treebank import WRAPPERS, category
+from dagmata.trees.treebank import WRAPPERS
 
 PUNCTUATION = frozenset({",", ":", "``", "''", "."})
 """The gold tags whose words do not count, as in evalb's ``COLLINS.prm``."""
@@ -130,7 +131,7 @@ def _brackets(
         del begins[len(begins) - rank + 1 :]
         is_tag = rank == 1 and not tree.ranks[node + 1]
         if position > begins[-1] and not is_tag:
-            label = category(label, function_tags)
+            label = Conventions().category(label, function_tags)
             brackets[_SAME_LABEL.get(label, label), begins[-1], position] += 1
     return brackets
 

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from os import PathLike
 from typing import TypeVar
 
 from dagmata.core.errors import InputError
 from dagmata.core.notebook import Pictured
+from dagmata.trees.conventions import Conventions
 
 Value = TypeVar("Value")
 
@@ -23,7 +24,8 @@ TRACE = "-NONE-"
 class Tree(Pictured):
     """An immutable tree: the label and the number of children of each node, in preorder.
 
-    ``count`` is the tree's weight in a corpus; ``source`` and ``line`` say where it was read.
+    ``count`` is the tree's weight in a corpus; ``source`` and ``line`` say where it was read,
+    and ``conventions`` by which, if any were given or found.
     Trees are equal when labels and shapes are.
 
     >>> tree = Tree.of("NP", Tree.of("DT", "a"), Tree.of("NN", "bell"))
@@ -38,6 +40,7 @@ class Tree(Pictured):
     count: float = field(default=1.0, compare=False)
     source: str | None = field(default=None, compare=False)
     line: int | None = field(default=None, compare=False)
+    conventions: Conventions | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not len(self.labels) == len(self.ranks) == sum(self.ranks) + 1:
@@ -113,7 +116,8 @@ class Tree(Pictured):
 
     def reshaped(self, labels: Iterable[str], ranks: Iterable[int]) -> "Tree":
         """Return another tree with this one's count and origin."""
-        return Tree(tuple(labels), tuple(ranks), self.count, self.source, self.line)
+        origin = self.source, self.line, self.conventions
+        return Tree(tuple(labels), tuple(ranks), self.count, *origin)
 
     def error(self, cause: str) -> InputError:
         """Return an error that points to where the tree was read."""
@@ -146,6 +150,9 @@ class Tree(Pictured):
         return f"<Tree {self}>"
 
 
+NO_WORDS = Tree(("", ""), (1, 0))
+"""``(())``: a failed parse, or what cleaning leaves of a tree without words."""
+
 Corpus = Iterable[Tree] | Mapping[Tree, float]
 """Trees, each with its own ``count``, or a mapping from trees to counts."""
 
@@ -155,7 +162,7 @@ def counted_trees(corpus: Corpus) -> list[Tree]:
     if isinstance(corpus, str | PathLike | Tree):
         raise InputError("a corpus is a collection of trees, such as read_trees(path) gives")
     if isinstance(corpus, Mapping):
-        corpus = [Tree(t.labels, t.ranks, count, t.source, t.line) for t, count in corpus.items()]
+        corpus = [replace(tree, count=count) for tree, count in corpus.items()]
     return [tree for tree in corpus if tree.count]
 
 

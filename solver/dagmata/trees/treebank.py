@@ -1,11 +1,10 @@
 """Between a treebank's trees and the binary trees that a parsing grammar is trained on."""
 
-import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 from dagmata.core.errors import InputError, OnError, pass_on
-from dagmata.trees.tree import TRACE, Tree
+from dagmata.trees.conventions import Conventions
+from dagmata.trees.tree import NO_WORDS, TRACE, Tree
 
 ROOT = "ROOT"
 WRAPPERS = frozenset({"", ROOT, "TOP", "VROOT", "S1"})
@@ -14,19 +13,7 @@ WRAPPERS = frozenset({"", ROOT, "TOP", "VROOT", "S1"})
 PART = "@"
 """Starts the label of a node that binarising adds. A real label like that gets a backslash."""
 
-
-@lru_cache(maxsize=4096)
-def category(label: str, function_tags: bool = False) -> str:
-    """Strip the indices from a phrase's label, and its function tags unless they are to stay.
-
-    >>> category("NP-SBJ-1"), category("NP=2"), category("-LRB-")
-    ('NP', 'NP', '-LRB-')
-    >>> category("NP-SBJ=2-1", function_tags=True)
-    'NP-SBJ'
-    """
-    if label.startswith(("-", "=")):
-        return label
-    return re.sub(r"[-=][0-9]+(?![^-=])" if function_tags else "[-=].*", "", label)
+_PENN = Conventions()
 
 
 def wrapper_of(tree: Tree) -> str | None:
@@ -34,17 +21,20 @@ def wrapper_of(tree: Tree) -> str | None:
     return tree.label if tree.label in WRAPPERS else None
 
 
-def binarize(tree: Tree, *, function_tags: bool = False) -> Tree:
+def binarize(
+    tree: Tree, *, function_tags: bool = False, conventions: Conventions | None = None
+) -> Tree:
     """Normalise a treebank tree and make it binary, as `train` does.
 
     Traces, X over X and, by default, function tags go; the root becomes ``ROOT``; and a phrase of
     more than two children branches left through nodes labelled ``@X``. A tree without words
-    becomes ``(())``.
+    becomes ``(())``. Labels are read by the ``conventions``, by default the tree's own.
 
     >>> words = [Tree.of("DT", "a"), Tree.of("JJ", "low"), Tree.of("NN", "tide")]
     >>> print(binarize(Tree.of("NP-SBJ", *words, Tree.of("-NONE-", "*"))))
     (ROOT (NP (@NP (DT a) (JJ low)) (NN tide)))
     """
+    conventions = conventions or tree.conventions or _PENN
     labels, ranks = tree.labels, tree.ranks
     if tree.label in WRAPPERS:
         labels = (ROOT, *labels[1:])
@@ -69,14 +59,14 @@ def binarize(tree: Tree, *, function_tags: bool = False) -> Tree:
                 )
             tag = labels[node - 1]
             if tag != TRACE:
-                new_labels += label, protected(tag)
+                new_labels += label, protected(conventions.tag(tag))
                 new_ranks += 0, 1
             kept.append(tag != TRACE)
             node -= 2
             continue
         children = sum(kept[-rank:])
         kept[-rank:] = (children > 0,)
-        label = protected(category(label, function_tags))
+        label = protected(conventions.category(label, function_tags))
         if children > 1:
             new_labels += [PART + label] * (children - 2)
             new_labels.append(label)
@@ -86,15 +76,20 @@ def binarize(tree: Tree, *, function_tags: bool = False) -> Tree:
             new_ranks.append(1)
         node -= 1
     if not new_labels:
-        return tree.reshaped(("", ""), (1, 0))
+        return tree.reshaped(NO_WORDS.labels, NO_WORDS.ranks)
     return tree.reshaped(reversed(new_labels), reversed(new_ranks))
 
 
-def binarize_all(trees: Iterable[Tree], on_error: OnError, function_tags: bool) -> Iterator[Tree]:
+def binarize_all(
+    trees: Iterable[Tree],
+    on_error: OnError,
+    function_tags: bool,
+    conventions: Conventions | None = None,
+) -> Iterator[Tree]:
     """`binarize` each tree; an error is raised or goes to ``on_error``."""
     for tree in trees:
         try:
-            yield binarize(tree, function_tags=function_tags)
+            yield binarize(tree, function_tags=function_tags, conventions=conventions)
         except InputError as error:
             pass_on(error, on_error)
 

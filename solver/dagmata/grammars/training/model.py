@@ -14,6 +14,7 @@ from dagmata.grammars.training.lexicon import Lexicon, OpenVocabulary
 from dagmata.grammars.training.settings import Settings
 from dagmata.learning.arrays import offsets
 from dagmata.learning.reports import Training
+from dagmata.trees.conventions import Conventions
 from dagmata.trees.grammar import Grammar, Rule
 from dagmata.trees.tree import Tree
 
@@ -26,6 +27,7 @@ class Treebank:
     wrapper: str | None
     longest_chain: int
     """The most unary rules above one another."""
+    conventions: Conventions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +38,11 @@ class Model(Training):
     settings: Settings
     fingerprint: str
     """A digest of the training data, so that resuming on other data is refused."""
+
+    @property
+    def conventions(self) -> Conventions | None:
+        """How the treebank was read, and so how trees to be scored are."""
+        return self.treebank.conventions if self.treebank else None
 
     @cached_property
     def vocabulary(self) -> OpenVocabulary | None:

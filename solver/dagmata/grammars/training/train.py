@@ -16,6 +16,8 @@ from dagmata.grammars.training.scoring import ModelScorer, held_out_judge
 from dagmata.grammars.training.settings import Settings
 from dagmata.learning.cycles import Trainer
 from dagmata.learning.table import RuleTable
+from dagmata.trees.cleaning import Cleaner
+from dagmata.trees.conventions import Conventions, Scheme
 from dagmata.trees.grammar import Grammar, treebank_grammar
 from dagmata.trees.tree import TRACE, Corpus, Tree, counted_trees
 from dagmata.trees.treebank import binarize_all, wrapper_of
@@ -34,6 +36,7 @@ def train_cycles(
     settings: Settings | None = None,
     *,
     grammar: Grammar | None = None,
+    conventions: Conventions | None = None,
     held_out: Corpus | None = None,
     resume: Model | None = None,
     jobs: int = 1,
@@ -49,6 +52,7 @@ def train_cycles(
     are. ``held_out`` trees choose the cycle, and among the values of ``settings.mu``. Resuming from
     a model gives what an unbroken run would have. ``max_memory`` is in GiB, by default half of the
     machine's. A tree that cannot be used is raised as an error, or passed to ``on_error``.
+    Trees that are to be binarised are cleaned first, by ``conventions`` and by what they show.
     ``progress`` counts EM updates, of which a cycle has `Settings.updates_per_cycle`.
     """
     settings = settings or (resume.settings if resume else Settings())
@@ -60,14 +64,23 @@ def train_cycles(
         raise InputError("choosing among several values of mu needs held-out trees")
     trees = counted_trees(corpus)
     unseen = None if held_out is None else counted_trees(held_out)
-    fingerprint = _fingerprint(trees, unseen, grammar)
+    as_given = trees, unseen
+    cleaner = Cleaner((conventions or Conventions()).over(resume.conventions if resume else None))
+    if settings.binarize:
+        trees = list(cleaner.trees(trees, on_error))
+        unseen = unseen and list(cleaner.trees(unseen, on_error))
+        cleaner.report(on_note)
+    conventions = cleaner.conventions
+    # CorpusSearch's trees may come raw or as `read_trees` cleans them, and are the same data.
+    is_cleaned = conventions.scheme is Scheme.CORPUSSEARCH
+    fingerprint = _fingerprint(*((trees, unseen) if is_cleaned else as_given), grammar)
     if resume is not None:
-        _require_same_run(resume, settings, fingerprint, cycles)
+        _require_same_run(resume, settings, conventions, fingerprint, cycles)
 
     worded = [tree for tree in trees if _has_words(tree)]
     if len(worded) < len(trees):
         on_note(f"{len(trees) - len(worded)} of {len(trees)} trees have no words to learn from")
-    table, trees, treebank = _starting_point(worded, settings, grammar, on_error)
+    table, trees, treebank = _starting_point(worded, settings, conventions, grammar, on_error)
     if resume is not None and resume.latest[0].table.backbone.schemas != table.backbone.schemas:
         raise InputError("cannot resume: the model's rules are not those of these trees")
     likelihood = derivable_likelihood(table, trees, jobs, on_error)
@@ -78,7 +91,9 @@ def train_cycles(
     if unseen is not None:
         vocabulary = OpenVocabulary(table.backbone, treebank.lexicon) if treebank else None
         if treebank is not None:
-            unseen = list(binarize_all(unseen, on_error, settings.function_tags))
+            unseen = list(
+                binarize_all(filter(_has_words, unseen), on_error, settings.function_tags)
+            )
         scorer = ModelScorer(table.backbone, vocabulary, unseen, jobs)
         unsplit, _ = trainer.counted(table, ("",) * table.state_count)
         trainer.judge = held_out_judge(scorer, unsplit, on_note)
@@ -95,7 +110,11 @@ def _has_words(tree: Tree) -> bool:
 
 
 def _starting_point(
-    trees: list[Tree], settings: Settings, grammar: Grammar | None, on_error: OnError
+    trees: list[Tree],
+    settings: Settings,
+    conventions: Conventions,
+    grammar: Grammar | None,
+    on_error: OnError,
 ) -> tuple[RuleTable, list[Tree], Treebank | None]:
     if not settings.binarize:
         return tabulate((grammar or treebank_grammar(trees)).normalized()).table, trees, None
@@ -106,7 +125,7 @@ def _starting_point(
     labels = dict(sorted((schema.head, str(schema.labels[0])) for schema in table.backbone.schemas))
     table = replace(table, backbone=replace(table.backbone, symbols=tuple(labels.values())))
     wrapper = Counter(map(wrapper_of, trees)).most_common(1)[0][0]
-    return table, binary, Treebank(lexicon, wrapper, _longest_chain(binary))
+    return table, binary, Treebank(lexicon, wrapper, _longest_chain(binary), conventions)
 
 
 def _longest_chain(trees: list[Tree]) -> int:
@@ -128,7 +147,11 @@ def _fingerprint(trees: list[Tree], held_out: list[Tree] | None, grammar: Gramma
     return digest.hexdigest()
 
 
-def _require_same_run(model: Model, settings: Settings, fingerprint: str, cycles: int) -> None:
+def _require_same_run(
+    model: Model, settings: Settings, conventions: Conventions, fingerprint: str, cycles: int
+) -> None:
+    if model.conventions not in (None, conventions):
+        raise InputError("cannot resume: the model read its treebank by other conventions")
     if model.fingerprint != fingerprint:
         raise InputError("cannot resume: the model was trained on other trees or another grammar")
     for name, value in asdict(model.settings).items():
