@@ -1,6 +1,7 @@
 """Between a treebank's trees and the binary trees that a parsing grammar is trained on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from dagmata.core.errors import InputError, OnError, pass_on
 from dagmata.trees.conventions import Conventions
@@ -12,8 +13,6 @@ WRAPPERS = frozenset({"", ROOT, "TOP", "VROOT", "S1"})
 
 PART = "@"
 """Starts the label of a node that binarising adds. A real label like that gets a backslash."""
-
-_PENN = Conventions()
 
 
 def wrapper_of(tree: Tree) -> str | None:
@@ -34,7 +33,7 @@ def binarize(
     >>> print(binarize(Tree.of("NP-SBJ", *words, Tree.of("-NONE-", "*"))))
     (ROOT (NP (@NP (DT a) (JJ low)) (NN tide)))
     """
-    conventions = conventions or tree.conventions or _PENN
+    tag_of, category_of = _spellings(conventions or tree.conventions, function_tags)
     labels, ranks = tree.labels, tree.ranks
     if tree.label in WRAPPERS:
         labels = (ROOT, *labels[1:])
@@ -59,14 +58,14 @@ def binarize(
                 )
             tag = labels[node - 1]
             if tag != TRACE:
-                new_labels += label, protected(conventions.tag(tag))
+                new_labels += label, tag_of(tag)
                 new_ranks += 0, 1
             kept.append(tag != TRACE)
             node -= 2
             continue
         children = sum(kept[-rank:])
         kept[-rank:] = (children > 0,)
-        label = protected(conventions.category(label, function_tags))
+        label = category_of(label)
         if children > 1:
             new_labels += [PART + label] * (children - 2)
             new_labels.append(label)
@@ -78,6 +77,19 @@ def binarize(
     if not new_labels:
         return tree.reshaped(NO_WORDS.labels, NO_WORDS.ranks)
     return tree.reshaped(reversed(new_labels), reversed(new_ranks))
+
+
+@lru_cache(maxsize=16)
+def _spellings(
+    conventions: Conventions | None, function_tags: bool
+) -> tuple[Callable[[str], str], Callable[[str], str]]:
+    """Return what a tag and a phrase's label become, as functions that remember their answers."""
+    known = conventions or Conventions()
+    remembered = lru_cache(maxsize=1 << 16)
+    return (
+        remembered(lambda tag: protected(known.tag(tag))),
+        remembered(lambda label: protected(known.category(label, function_tags))),
+    )
 
 
 def binarize_all(

@@ -14,6 +14,7 @@ from dagmata.learning.arrays import Floats
 from dagmata.learning.hierarchy import SplitGrammar, backed_off
 from dagmata.learning.table import Backbone
 from dagmata.trees.cleaning import clean_trees
+from dagmata.trees.conventions import Conventions
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import binarize_all
@@ -73,13 +74,20 @@ def score(grammar: Grammar | Model, tree: Tree) -> float:
     return score_all(grammar, [tree])[0]
 
 
-def score_all(grammar: Grammar | Model, trees: Iterable[Tree], *, jobs: int = 1) -> list[float]:
+def score_all(
+    grammar: Grammar | Model,
+    trees: Iterable[Tree],
+    *,
+    conventions: Conventions | None = None,
+    jobs: int = 1,
+) -> list[float]:
     """`score` many trees at once, which is much faster.
 
     Unlike the lazy `weigh_all`, it reads all the trees first and returns a list.
 
-    A model takes trees as the treebank has them, cleans them by its own `Conventions`, and averages
-    the probabilities of its grammars. If it was pruned, its unsplit grammar has a share of 1e-6.
+    A model takes trees as the treebank has them, cleans them by the ``conventions`` or else its
+    own, and averages the probabilities of its grammars. If it was pruned, its unsplit grammar has
+    a share of 1e-6.
     """
     if isinstance(grammar, Grammar):
         table = tabulate_compactly(without_idle_chains(grammar)).table
@@ -88,7 +96,7 @@ def score_all(grammar: Grammar | Model, trees: Iterable[Tree], *, jobs: int = 1)
     else:
         require_tree_model(grammar, "score_all")
         if grammar.treebank is not None:
-            trees = clean_trees(trees, grammar.conventions)
+            trees = clean_trees(trees, (conventions or Conventions()).over(grammar.conventions))
             trees = binarize_all(trees, None, grammar.settings.function_tags)
         backbone = grammar.grammars[0].table.backbone
         scorer = ModelScorer(backbone, grammar.vocabulary, list(trees), jobs)

@@ -19,6 +19,7 @@ from dagmata.learning.table import RuleTable
 from dagmata.trees.cleaning import Cleaner
 from dagmata.trees.conventions import Conventions, Scheme
 from dagmata.trees.grammar import Grammar, treebank_grammar
+from dagmata.trees.labels import doubts, phrase_labels
 from dagmata.trees.tree import TRACE, Corpus, Tree, counted_trees
 from dagmata.trees.treebank import binarize_all, wrapper_of
 
@@ -70,6 +71,8 @@ def train_cycles(
         trees = list(cleaner.trees(trees, on_error))
         unseen = unseen and list(cleaner.trees(unseen, on_error))
         cleaner.report(on_note)
+        for doubt in doubts(phrase_labels(trees), cleaner.conventions, settings.function_tags):
+            on_note(doubt)
     conventions = cleaner.conventions
     # CorpusSearch's trees may come raw or as `read_trees` cleans them, and are the same data.
     is_cleaned = conventions.scheme is Scheme.CORPUSSEARCH
