@@ -1,7 +1,7 @@
 """Files of graphs, in any format.
 
-Each `GraphFormat` is read by the module of its name. Its ``split_items(lines)`` cuts the numbered
-lines into items, so that a bad one costs only itself, and ``read_item(item, position, options)``
+Each `GraphFormat` is read by the module of its name. Its ``split_items(passages)`` cuts the
+text into items, so that a bad one costs only itself, and ``read_item(item, position, options)``
 returns a graph or raises `InputError` with the line. A format that is written too has a module
 ``NAME_writer``, with ``write_item(graph, position, losses)`` and the ``ITEM_END`` after each.
 """
@@ -14,7 +14,14 @@ from dagmata.core.errors import InputError, OnError, UnsupportedError, pass_on
 from dagmata.core.text import either
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.formats.files import FilePath, StandIn, good_items, read_lines, source_name, write_text
+from dagmata.formats.files import (
+    FilePath,
+    StandIn,
+    good_items,
+    read_passages,
+    source_name,
+    write_text,
+)
 from dagmata.formats.graphs.losses import Losses, OnLoss, UnwritableError
 from dagmata.formats.graphs.options import FORMATS_WITH, Edges, LabelColumn, ReadOptions
 from dagmata.formats.kinds import (
@@ -69,7 +76,7 @@ def scan_graphs(
     # A lone quotation mark is a fault in every format, so it costs just the graph around it.
     stand_in = StandIn('"')
     try:
-        for position, item in enumerate(reader.split_items(read_lines(path, stand_in)), 1):
+        for position, item in enumerate(reader.split_items(read_passages(path, stand_in)), 1):
             try:
                 yield reader.read_item(item, position, options)
             except InputError as error:

@@ -3,7 +3,7 @@
 import json
 import re
 
-STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 SEPARATORS = r' \t\r\n\v\f\ufeff"()/:~'
 """What ends a symbol. Joined files can have a byte order mark anywhere."""
 

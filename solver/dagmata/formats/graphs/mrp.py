@@ -15,6 +15,7 @@ from dagmata.dags.attributes import ByNode, unescaped
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
+from dagmata.formats.files import Passage, lines_of
 from dagmata.formats.graphs.constants import amr_label, amr_value
 from dagmata.formats.graphs.options import ReadOptions
 
@@ -48,9 +49,9 @@ class _Structure(NamedTuple):
     is_amr: bool
 
 
-def split_items(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+def split_items(passages: Iterable[Passage]) -> Iterator[tuple[int, str]]:
     """Yield the lines that are not blank."""
-    return ((number, line) for number, line in lines if line.strip())
+    return ((number, line) for number, line in lines_of(passages) if line.strip())
 
 
 def read_item(item: tuple[int, str], position: int, options: ReadOptions) -> Graph:

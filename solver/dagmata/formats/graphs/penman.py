@@ -1,275 +1,221 @@
-"""Reading PENMAN notation, as in AMR banks.
-
-The tokens are first cut into items, each meant as one graph, so that a bad one costs only itself.
-"""
+"""Reading PENMAN notation, as in AMR banks."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
 
 from dagmata.core.errors import InputError
+from dagmata.dags.attributes import ByNode
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
-from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
-from dagmata.formats.graphs.constants import SEPARATORS, STRING, is_symbol
-from dagmata.formats.graphs.metadata import COMMENT, Entry, collected
+from dagmata.dags.roles import Link, LinkedGraph, is_inverse, unfold
+from dagmata.formats.graphs.constants import SEPARATORS, STRING
+from dagmata.formats.graphs.metadata import COMMENT, collected
 from dagmata.formats.graphs.options import ReadOptions
+from dagmata.formats.graphs.penman_items import (
+    ALIGNMENT,
+    TOKEN,
+    Item,
+    comment_entries,
+    comment_ids,
+    shown,
+    split_items,
+)
+
+__all__ = ["read_item", "split_items"]
 
 MAX_DEPTH = 200_000
 """The deepest nesting of brackets in one graph."""
 
-ALIGNMENT = r"(?:[a-z]\.?)?[0-9]+(?:,[0-9]+)*"
-
-_KEY = re.compile(r"(?<![^ \t])::([^ \t:][^ \t]*)[ \t]?")
-# The Prague treebanks, and so Czech UMR, have concepts such as #Colon, which start no comment.
-_TOKEN = re.compile(
-    rf"[()/]|:[^{SEPARATORS}]*|(?:(?<!/)(?<!/ )#|#(?!\w)).*|[^{SEPARATORS}]+"
-    rf'|{STRING}|~{ALIGNMENT}|["~]'
+_WHITE = r" \t\r\n\v\f\ufeff"
+_SPACE = f"[{_WHITE}]*+"
+_SYMBOL = f"[^{SEPARATORS}]++"
+_ALIGNED = f"(?:~(?>{ALIGNMENT}){_SPACE}|)"
+_BRANCH = re.compile(
+    rf":([^{SEPARATORS}]*+){_SPACE}{_ALIGNED}(?:\({_SPACE}({_SYMBOL}){_SPACE}/{_SPACE}|)"
+    rf"({_SYMBOL}|{STRING}){_SPACE}{_ALIGNED}([){_WHITE}]*+)|(?s:.+)"
 )
-_NO_NAME = frozenset("()/:~")
+"""A role, the variable that it introduces if any, a concept or value, and closing brackets.
+
+Where there is none of these, the rest of the text matches with all four empty.
+"""
+_ROLE, _VARIABLE, _LABEL, _CLOSING = 1, 2, 3, 4
+_TOP_ROLE = ":"
+"""Put before a graph, it makes the top a branch like any other."""
 
 
-@dataclass(slots=True)
-class Tokens:
-    """The tokens of what is meant as one graph, each with its line."""
-
-    comments: list[Entry]
-    indent: int = 0
-    tokens: list[str] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
-    depth: int = 0
-    fault: InputError | None = None
-
-    def ends_before(self, token: str, indent: int | None, after_gap: bool) -> bool:
-        """Tell whether a token starts the next item; ``indent`` is None unless it starts a line."""
-        if token == "(":
-            if self.depth == 0 and self.fault is None:
-                return True
-            follows_role = self.tokens[-1][0] in ":~" and self.tokens[0] == "("
-            return indent is not None and indent <= self.indent and (after_gap or not follows_role)
-        return indent is not None and self.depth <= 0 and token[0] not in ":)"
-
-    def add(self, token: str, line: int) -> None:
-        if self.depth <= 0 and self.fault is None and (self.tokens or token != "("):
-            if not self.tokens:
-                cause = (
-                    f"expected ( to start a PENMAN graph, or # for a comment, not {_shown(token)}"
-                )
-            elif token == ")":
-                cause = "there is one closing bracket too many"
-            else:
-                cause = f"{_shown(token)} comes after the graph's last closing bracket"
-            self.fault = InputError(cause, line=line)
-        elif token == '"' and self.fault is None:
-            self.fault = InputError("a quotation mark is never closed", line=line)
-        self.tokens.append(token)
-        self.lines.append(line)
-        self.depth += (token == "(") - (token == ")")
-
-    def add_inner(self, tokens: list[str], line: int) -> bool:
-        """Add tokens at once, unless one may end the item or needs a look of its own."""
-        closed = tokens.count(")")
-        if closed >= self.depth or '"' in tokens or tokens[-1][0] == "#":
-            return False
-        self.tokens += tokens
-        self.lines += [line] * len(tokens)
-        self.depth += tokens.count("(") - closed
-        return True
-
-
-def comment_entries(comment: str) -> list[Entry]:
-    """Split a comment, without its ``#``, into keys and values.
-
-    >>> comment_entries(" new ::id 7 ::preferred ::snt use std ::vector")
-    [('#', 'new'), ('id', '7'), ('preferred', ''), ('snt', 'use std ::vector')]
-    """
-    remark = comment.strip()
-    entries: list[Entry] = []
-    key, start = None, 0
-    for found in _KEY.finditer(comment):
-        if key is None:
-            remark = comment[: found.start()].strip()
-        else:
-            entries.append((key, comment[start : found.start()].rstrip()))
-        key, start = found[1], found.end()
-        if key == "snt":
-            break  # A sentence can hold anything.
-    if key is not None:
-        entries.append((key, comment[start:].rstrip()))
-    return [(COMMENT, remark), *entries] if remark else entries
-
-
-def _id(metadata: dict[str, str]) -> str:
-    return next(iter(metadata.get("id", "").split()), "")
-
-
-def split_items(lines: Iterable[tuple[int, str]]) -> Iterator[Tokens]:
-    """Cut the tokens into items, by brackets and, where those do not balance, by layout."""
-    item = None
-    comments: list[Entry] = []  # Those that wait for their graph.
-    announced, missing = "", None  # Their id, and the error if no graph follows it.
-    after_gap = False
-    for number, line in lines:
-        tokens = _TOKEN.findall(line)
-        if tokens and not (item and tokens[0] != "(" and item.add_inner(tokens, number)):
-            indent: int | None = len(line) - len(line.lstrip())
-            for at, token in enumerate(tokens):
-                if token[0] == "#" and not (at and tokens[at - 1] == "/" and is_symbol(token[1:])):
-                    entries = comment_entries(token.lstrip("#"))
-                    name = _id(dict(entries))
-                    if name and name != announced:
-                        if missing is not None:
-                            yield from filter(None, (item, Tokens([], fault=missing)))
-                            item, comments = None, []
-                        announced = name
-                        missing = InputError(f"no graph follows the id {name}", line=number)
-                    if item and item.depth > 0 and not (missing or comments or after_gap):
-                        item.comments += entries
-                    else:
-                        comments += entries
-                    break
-                # A new id ends an item too, which matters after a graph that was cut short.
-                fresh = missing is not None and indent is not None and token == "("
-                if item is None or fresh or item.ends_before(token, indent, after_gap):
-                    if item is not None:
-                        yield item
-                    item = Tokens(comments, indent or 0)
-                    if token == "(":
-                        comments, announced, missing = [], "", None
-                item.add(token, number)
-                indent = None
-        after_gap = not tokens
-    if item is not None:
-        if missing is None:
-            # Keys after the last graph are not that graph's, so they stay mere text.
-            texts = (text if key == COMMENT else f"::{key} {text}" for key, text in comments)
-            item.comments += [(COMMENT, text) for text in texts]
-        yield item
-    if missing is not None:
-        yield Tokens([], fault=missing)
-
-
-def _parse(item: Tokens) -> tuple[dict[str, int], list[int], list[tuple[int, int, int]]]:
-    """Return each variable's node, and where the concepts and the branches are among the tokens.
-
-    A branch is the node at which a role is written, the role, and the value or opening bracket.
-    """
-    tokens, lines = item.tokens, item.lines
+def read_item(item: Item, position: int, options: ReadOptions) -> Graph:
+    """Return an item's graph. One without ``::id`` takes its position."""
     if item.fault is not None:
         raise item.fault
-    if item.depth > 0:
-        raise InputError(f"the graph lacks {item.depth} closing bracket(s)", line=lines[0])
-    nodes: dict[str, int] = {}
-    concepts: list[int] = []
-    branches = []
-    opened: list[tuple[int, int]] = []
-    at = 0
-    # The brackets balance, so every look ahead meets a closing one before the end.
-    while at < len(tokens):
-        token = tokens[at]
-        if token == ")":
-            opened.pop()
-            at += 1
-            continue
-        if at:
-            if token[0] != ":":
-                raise _unexpected(item, at, "a role such as :ARG0")
-            role = at
-            at += 2 if len(tokens[at + 1]) > 1 and tokens[at + 1][0] == "~" else 1
-            branches.append((opened[-1][0], role, at))
-            first = tokens[at][0]
-            if first in ":)":
-                raise InputError(f"the role {token} has no value", line=opened[-1][1])
-            if first in "/~":
-                raise _unexpected(item, at, "a name")
-        if tokens[at] == "(":
-            variable = tokens[at + 1]
-            if variable[0] in '(/:~"':
-                raise _unexpected(item, at + 1, "a name")
-            if variable == ")" or tokens[at + 2] != "/" or tokens[at + 3][0] in _NO_NAME:
-                raise _without_concept(item, at)
-            if nodes.setdefault(variable, len(concepts)) != len(concepts):
-                raise InputError(f"the variable {variable} is defined twice", line=lines[at])
-            if len(opened) == MAX_DEPTH:
-                raise InputError(f"brackets nest deeper than {MAX_DEPTH:,}", line=lines[0])
-            opened.append((len(concepts), lines[at]))
-            at += 3
-            concepts.append(at)
-        at += 2 if len(tokens[at + 1]) > 1 and tokens[at + 1][0] == "~" else 1
-    return nodes, concepts, branches
-
-
-def _shown(token: str) -> str:
-    return repr(token[:40]) + (" (only ASCII white space separates)" if token[0].isspace() else "")
-
-
-def _unexpected(item: Tokens, at: int, expected: str) -> InputError:
-    cause = f"expected {expected}, not {_shown(item.tokens[at])}"
-    if item.tokens[at] == "(" and at <= 2:
-        cause += "; for Penn trees, give --format penn"
-    return InputError(cause, line=item.lines[at])
-
-
-def _without_concept(item: Tokens, at: int) -> InputError:
-    variable = item.tokens[at + 1].strip(")")
-    if variable and item.tokens[at + 2][0] not in "/:)":
-        return _unexpected(item, at + 2, "/ and a concept")
-    cause = f"{variable or 'a node'} has no concept; write ({variable or 'x'} / concept)"
-    return InputError(cause, line=item.lines[at])
-
-
-def read_item(item: Tokens, position: int, options: ReadOptions) -> Graph:
-    """Return an item's graph. One without ``::id`` takes its position."""
-    tokens = item.tokens
-    nodes, places, branches = _parse(item)
-    names = list(nodes)
+    branches = _BRANCH.findall(_TOP_ROLE + item.text)
+    variables = [branch[1] for branch in branches if branch[1]]
+    size = len(variables)
+    nodes = dict(zip(variables, range(size), strict=True))
+    if len(nodes) < size or size > MAX_DEPTH or not branches[-1][2]:
+        _require_well_formed(item)
+    concepts: list[str] = []
+    values: list[str] = []
     links: list[Link] = []
-    notes: list[tuple[int, str, Any]] = []  # Attributes of role nodes, by link.
-    defined = 1
-    for link, (parent, role_at, value_at) in enumerate(branches):
-        role, value = tokens[role_at][1:], tokens[value_at]
-        if value == "(":
-            child = defined
-            defined += 1
-        elif value in nodes:
-            child = nodes[value]
-            if child >= defined:
-                notes.append((link, "defined_later", True))
-            if tokens[value_at + 1][0] == "~":
-                notes.append((link, "variable_alignment", tokens[value_at + 1][1:]))
+    parent = 0
+    above: list[int] = []
+    for role, variable, label, closing in branches:
+        if variable:
+            child = len(concepts)
+            concepts.append(label)
+        elif label in nodes:
+            child = nodes[label]
         else:
-            links.append((parent, role, len(places)))
-            places.append(value_at)
-            names.append(constant_name(names[parent], role, value))
-            continue
-        if is_inverse(role):
+            child = size + len(values)
+            values.append(label)
+        if "-of" in role and child < size and is_inverse(role):
             links.append((child, role[:-3], parent))
-            notes.append((link, "inverted", True))
         else:
             links.append((parent, role, child))
-    labels = [tokens[at] for at in places]
-    places += [role_at for _, role_at, _ in branches]
-    attributes: dict[int, dict[str, Any]] = {}
-    for link, key, note in notes:
-        attributes.setdefault(len(labels) + link, {})[key] = note
-    text = "".join(tokens)
-    for node, at in enumerate(places if "~" in text else ()):
-        if tokens[at + 1][0] == "~":
-            attributes.setdefault(node, {})["alignment"] = tokens[at + 1][1:]
-    for node, label in enumerate(() if text.isascii() else labels):
-        if composed(label) != label:
-            attributes.setdefault(node, {})["label"] = label
-    metadata = collected(item.comments)
+        if variable:
+            above.append(parent)
+            parent = child
+        if closing:
+            closed = closing.count(")")
+            parent = above[-closed]
+            del above[-closed:]
+    del links[0]
     return unfold(
-        LinkedGraph(labels, names, links),
-        _id(metadata) or str(position),
+        LinkedGraph(concepts + values, variables, links),
+        _id(item) or str(position),
         tops=(0,),
-        constants=range(len(nodes), len(labels)),
-        metadata=metadata,
-        framework=metadata.get("framework") or "amr",
-        attributes=attributes,
+        constants=range(size, size + len(values)),
         source=options.source,
-        line=item.lines[0],
-        lines=[item.lines[at] for at in places],
+        line=item.line,
+        metadata=partial(_metadata, item),
+        framework=partial(_framework, item),
+        attributes=partial(_attributes, item, variables, len(values)),
+        lines=partial(_lines, item, variables),
     )
+
+
+def _id(item: Item) -> str:
+    for comment in item.comments:
+        for word in comment_ids(comment):
+            if word:
+                return word
+    return ""
+
+
+def _metadata(item: Item) -> dict[str, str]:
+    entries = list(chain.from_iterable(map(comment_entries, item.comments)))
+    # Keys after the last graph are not that graph's, so they stay mere text.
+    for key, text in chain.from_iterable(map(comment_entries, item.closing_comments)):
+        entries.append((COMMENT, text if key == COMMENT else f"::{key} {text}"))
+    return collected(entries)
+
+
+def _framework(item: Item) -> str:
+    return ("::framework" in "".join(item.comments) and _metadata(item).get("framework")) or "amr"
+
+
+def _attributes(item: Item, variables: list[str], constants: int) -> ByNode:
+    """Note the alignments, and the nesting and spelling that the graph itself does not show."""
+    text = _TOP_ROLE + item.text
+    nodes = {variable: node for node, variable in enumerate(variables)}
+    attributes: dict[int, dict[str, object]] = {}
+    is_aligned, is_ascii = "~" in text, text.isascii()
+    alignment_at = re.compile(f"{_SPACE}~({ALIGNMENT})").match if is_aligned else None
+
+    def note_alignment(node: int, key: str, part: int) -> None:
+        if alignment_at and (found := alignment_at(text, branch.end(part))):
+            attributes.setdefault(node, {})[key] = found[1]
+
+    defined, constant = 0, len(nodes)
+    for role_node, branch in enumerate(_BRANCH.finditer(text), len(nodes) + constants - 1):
+        role, variable, label, _ = branch.groups()
+        if variable:
+            node, defined = defined, defined + 1
+        elif label in nodes:
+            node = None
+            if nodes[label] >= defined:
+                attributes[role_node] = {"defined_later": True}
+            note_alignment(role_node, "variable_alignment", _LABEL)
+        else:
+            node, constant = constant, constant + 1
+        if "-of" in role and (variable or node is None) and is_inverse(role):
+            attributes.setdefault(role_node, {})["inverted"] = True
+        if is_aligned:
+            note_alignment(role_node, "alignment", _ROLE)
+            if node is not None:
+                note_alignment(node, "alignment", _LABEL)
+        if not is_ascii and node is not None and composed(label) != label:
+            attributes.setdefault(node, {})["label"] = label
+    return dict(attributes)
+
+
+def _lines(item: Item, variables: list[str]) -> list[int]:
+    text, defined = _TOP_ROLE + item.text, set(variables)
+    concepts, values, roles = [], [], []
+    line = item.line
+    for branch in _BRANCH.finditer(text):
+        roles.append(line)
+        label_line = line + text.count("\n", branch.start(), branch.start(_LABEL))
+        if branch[_VARIABLE]:
+            concepts.append(label_line)
+        elif branch[_LABEL] not in defined:
+            values.append(label_line)
+        line += branch[0].count("\n")
+    return concepts + values + roles[1:]
+
+
+def _require_well_formed(item: Item) -> None:
+    """Raise the first fault of an item whose brackets balance, if it has one."""
+    text = _TOP_ROLE + item.text
+
+    def line_at(position: int) -> int:
+        return item.line + text.count("\n", 0, position)
+
+    defined = set()
+    opened: list[int] = []
+    for branch in _BRANCH.finditer(text):
+        if not branch[_LABEL]:
+            tokens = islice(re.compile(TOKEN).finditer(text, branch.start()), 6)
+            cause, position = _branch_fault(tokens, opened[-1] if opened else None)
+            raise InputError(cause, line=line_at(position))
+        if variable := branch[_VARIABLE]:
+            bracket = text.index("(", branch.start())
+            if variable in defined:
+                raise InputError(f"the variable {variable} is defined twice", line=line_at(bracket))
+            if len(opened) == MAX_DEPTH:
+                raise InputError(f"brackets nest deeper than {MAX_DEPTH:,}", line=item.line)
+            defined.add(variable)
+            opened.append(bracket)
+        del opened[len(opened) - branch[_CLOSING].count(")") :]
+
+
+def _branch_fault(tokens: Iterator[re.Match[str]], parent: int | None) -> tuple[str, int]:
+    """Say why the tokens are no branch of the node that opens at ``parent``, and where.
+
+    The brackets balance, so a closing one comes before the tokens run out.
+    """
+
+    def unexpected(token: re.Match[str], expected: str) -> tuple[str, int]:
+        cause = f"expected {expected}, not {shown(token[0])}"
+        if token[0] == "(" and parent is None:
+            cause += "; for Penn trees, give --format penn"
+        return cause, token.start()
+
+    role = next(tokens)
+    if role[0][0] != ":":
+        return unexpected(role, "a role such as :ARG0")
+    value = next(tokens)
+    if value[0][0] == "~" and value[0] != "~":
+        value = next(tokens)
+    if value[0][0] in ":)":
+        return f"the role {role[0]} has no value", parent or 0
+    if value[0] != "(":
+        return unexpected(value, "a name")
+    variable = next(tokens)
+    if variable[0][0] in '(/:~"':
+        return unexpected(variable, "a name")
+    name = variable[0].strip(")")
+    if name and (after := next(tokens))[0][0] not in "/:)":
+        return unexpected(after, "/ and a concept")
+    return f"{name or 'a node'} has no concept; write ({name or 'x'} / concept)", value.start()

@@ -12,7 +12,7 @@ from dagmata.dags.roles import Arc, arcs_of, is_inverse, values_among
 from dagmata.formats.graphs.constants import SEPARATORS, amr_label, is_string, is_symbol, quote
 from dagmata.formats.graphs.losses import Losses, unwritable
 from dagmata.formats.graphs.metadata import COMMENT, translated
-from dagmata.formats.graphs.penman import ALIGNMENT, comment_entries
+from dagmata.formats.graphs.penman_items import ALIGNMENT, comment_entries
 
 ITEM_END = "\n\n"
 

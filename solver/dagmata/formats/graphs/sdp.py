@@ -11,61 +11,74 @@ from dagmata.formats.graphs.metadata import COMMENT, collected
 from dagmata.formats.graphs.options import LabelColumn, ReadOptions
 
 _COLUMNS = ("id", "form", "lemma", "xpos", "top", "pred", "frame")
+_SIGNS = ("+", "-")
 
 split_items = conllu.split_items
 
 
 def read_item(table: conllu.WordTable, position: int, options: ReadOptions) -> Graph:
     """Return the graph of the words that are tops or have arcs. Labels default to lemmas."""
-    rows = table.rows
-    if not rows:
+    if not table.passages:
         raise InputError("no words follow this sentence's id", line=table.id_line)
-    for number, cells in rows:
-        if len(cells) < 6 or not {cells[4], cells[5]} <= {"+", "-"}:
+    rows, lines = table.rows(), table.row_lines()
+    for cells, line in zip(rows, lines, strict=True):
+        if len(cells) < 6 or cells[4] not in _SIGNS or cells[5] not in _SIGNS:
             cause = "expected ID, FORM, LEMMA, POS, then + or - for TOP and PRED, between tabs"
-            raise InputError(cause, line=number)
-    names = list(conllu.word_positions(rows, 0))
-    predicates = [word for word, (_, cells) in enumerate(rows) if cells[5] == "+"]
+            raise InputError(cause, line=line)
+    names = list(conllu.word_positions([cells[0] for cells in rows], lines))
+    predicates = [word for word, cells in enumerate(rows) if cells[5] == "+"]
     # The 2015 format has a FRAME column that the 2014 format lacks.
-    first_argument = 6 if len(rows[0][1]) == 6 + len(predicates) else 7
+    first_argument = 6 if len(rows[0]) == 6 + len(predicates) else 7
     arcs = []
-    for word, (number, cells) in enumerate(rows):
+    for word, cells in enumerate(rows):
         if len(cells) != first_argument + len(predicates):
             cause = f"{len(cells)} columns do not fit a sentence of {len(predicates)} predicate(s)"
-            raise InputError(cause, line=number)
-        arguments = zip(predicates, cells[first_argument:], strict=True)
-        arcs += [(head, role, word) for head, role in arguments if role != "_"]
-    tops = [word for word, (_, cells) in enumerate(rows) if cells[4] == "+"]
-    used = {*tops, *(word for head, _, dependent in arcs for word in (head, dependent))}
-    node = {word: index for index, word in enumerate(sorted(used))}
-    words = [rows[word][1][:first_argument] for word in node]
-    ids = [("id", text) for text in table.comments if len(text.split()) == 1]
-    remarks = [text for text in table.comments if len(text.split()) > 1 and text[:6] != "SDP 20"]
-    metadata = collected([*ids[-1:], *((COMMENT, text) for text in remarks)])
-    metadata["text"] = " ".join([cells[1] for _, cells in rows])
-    if others := [" ".join(cells[:4]) for word, (_, cells) in enumerate(rows) if word not in node]:
-        metadata["unattached"] = " | ".join(others)
+            raise InputError(cause, line=lines[word])
+        for place, role in enumerate(cells[first_argument:]):
+            if role != "_":
+                arcs.append((predicates[place], role, word))
+    tops = [word for word, cells in enumerate(rows) if cells[4] == "+"]
+    words = sorted({*tops, *[arc[0] for arc in arcs], *[arc[2] for arc in arcs]})
+    node = {word: index for index, word in enumerate(words)}
     label = _COLUMNS.index(
         "xpos" if options.label is LabelColumn.UPOS else options.label or "lemma"
     )
     linked = LinkedGraph(
-        [cells[label] for cells in words],
-        [names[word] for word in node],
+        [rows[word][label] for word in words],
+        [names[word] for word in words],
         [(node[head], role, node[dependent]) for head, role, dependent in arcs],
     )
     return unfold(
         linked,
-        metadata.get("id", str(position)),
+        _id(table) or str(position),
         tops=[node[word] for word in tops],
-        metadata=metadata,
-        framework="sdp",
-        attributes=partial(_attributes, words),
         source=options.source,
-        line=rows[0][0],
-        lines=[rows[word][0] for word in (*node, *(dependent for _, _, dependent in arcs))],
+        line=lines[0],
+        metadata=partial(_metadata, table, words),
+        framework="sdp",
+        attributes=partial(_attributes, table, words, first_argument),
+        lines=partial(conllu.node_lines, [lines[word] for word in words], linked.links),
     )
 
 
-def _attributes(words: list[list[str]]) -> ByNode:
-    columns = _COLUMNS[1:4] + _COLUMNS[6:]
-    return dict(enumerate(conllu.named_cells(columns, cells[1:4] + cells[6:]) for cells in words))
+def _id(table: conllu.WordTable) -> str | None:
+    return next((text for text in reversed(table.comments) if len(text.split()) == 1), None)
+
+
+def _metadata(table: conllu.WordTable, words: list[int]) -> dict[str, str]:
+    entries = [("id", id)] if (id := _id(table)) else []
+    remarks = [text for text in table.comments if len(text.split()) > 1 and text[:6] != "SDP 20"]
+    metadata = collected(entries + [(COMMENT, text) for text in remarks])
+    rows, used = table.rows(), set(words)
+    metadata["text"] = " ".join([cells[1] for cells in rows])
+    if others := [" ".join(cells[:4]) for word, cells in enumerate(rows) if word not in used]:
+        metadata["unattached"] = " | ".join(others)
+    return metadata
+
+
+def _attributes(table: conllu.WordTable, words: list[int], first_argument: int) -> ByNode:
+    columns, rows = _COLUMNS[1:4] + _COLUMNS[6:], table.rows()
+    return {
+        node: conllu.named_cells(columns, rows[word][1:4] + rows[word][6:first_argument])
+        for node, word in enumerate(words)
+    }

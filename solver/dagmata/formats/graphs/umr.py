@@ -6,18 +6,18 @@ variables are aligned to, and the document-level annotation. All but the graph b
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from functools import partial
 
 from dagmata.core.errors import InputError
-from dagmata.dags.attributes import SparseAttributes
-from dagmata.dags.graph import Graph
-from dagmata.formats.graphs import penman
+from dagmata.dags.attributes import ByNode
+from dagmata.dags.graph import Graph, redescribed
+from dagmata.formats.files import Passage, lines_of
+from dagmata.formats.graphs import penman, penman_items
 from dagmata.formats.graphs.metadata import COMMENT, Entry, collected
 from dagmata.formats.graphs.options import ReadOptions
 
-Lines = list[tuple[int, str]]
-Block = dict[str, Lines]
-"""The lines of each part, from its heading on."""
+Block = dict[str, list[Passage]]
+"""The text of each part. The first passage is the line of its heading."""
 
 _HEADING = re.compile(
     r"\s*#\s*(?:(?P<meta>meta-info)|(?P<sentence>::\s*snt\d+)|(?P<graph>sentence[- ]level graph)"
@@ -28,17 +28,23 @@ _SECTIONS = {"graph", "alignment", "document"}
 _ENDED_BY = {"meta": {"meta", *_SECTIONS}, "sentence": {"sentence", *_SECTIONS}, "graph": {"graph"}}
 """For a heading, the parts after which it starts the next sentence."""
 _RULE = re.compile(r"\s*#{5,}\s*")
+_COMMENT_LINE = re.compile(r"\n([^\S\n]*+#.*)")
+_STRAY_QUOTE = re.compile(r'"(?<![^\n]")(?![^\n])')
+_HEADER_PARTS = ("meta", "sentence", "preamble")
 
 
-def read_item(block: Block | penman.Tokens, position: int, options: ReadOptions) -> Graph:
+def read_item(block: Block | penman_items.Item, position: int, options: ReadOptions) -> Graph:
     """Return a sentence's graph, with the rest of its block as metadata."""
-    if isinstance(block, penman.Tokens):
+    if isinstance(block, penman_items.Item):
         return penman.read_item(block, position, options)
-    # This line stands in for one that is not text, which must not vanish into the metadata.
-    if strays := [number for part in block.values() for number, line in part if line == '"']:
-        raise InputError("a quotation mark is never closed", line=strays[0])
-    metadata = collected(_entries(block))
-    name = metadata.get("sent_id") or metadata.get("id") or metadata.get("sentence") or position
+    # A lone " stands in for a line that is not text, which must not vanish into the metadata.
+    for part in block.values():
+        for number, text in part:
+            if '"' in text and (stray := _STRAY_QUOTE.search(text)):
+                line = number + text.count("\n", 0, stray.start())
+                raise InputError("a quotation mark is never closed", line=line)
+    header = collected(_entries({part: block[part] for part in block if part in _HEADER_PARTS}))
+    name = header.get("sent_id") or header.get("id") or header.get("sentence") or str(position)
     heading, *body = block.get("graph") or next(iter(block.values()))[:1]
     graphs = [penman.read_item(item, position, options) for item in penman.split_items(body)]
     if not graphs:
@@ -46,35 +52,56 @@ def read_item(block: Block | penman.Tokens, position: int, options: ReadOptions)
     if len(graphs) > 1:
         cause = f"sentence {name} has a second graph; is a bracket closed early?"
         raise InputError(cause, line=graphs[1].line)
-    return _annotated(graphs[0], str(name), metadata, block.get("alignment", []))
+    return redescribed(
+        graphs[0],
+        name,
+        metadata=partial(_metadata, block, graphs[0]),
+        framework="umr",
+        attributes=partial(_attributes, block.get("alignment", []), graphs[0]),
+    )
 
 
-def split_items(lines: Iterable[tuple[int, str]]) -> Iterator[Block | penman.Tokens]:
+def split_items(passages: Iterable[Passage]) -> Iterator[Block | penman_items.Item]:
     """Yield each sentence's block or, from a file without any headings, each graph."""
     block: Block = {}
     part = "preamble"
-    for number, line in lines:
-        if "#" in line:
-            if _RULE.fullmatch(line):
+    for number, text in _with_comments_apart(passages):
+        if "#" in text and "\n" not in text:
+            if _RULE.fullmatch(text):
                 continue
-            if heading := _HEADING.match(line):
+            if heading := _HEADING.match(text):
                 part = str(heading.lastgroup)
-                if not _ENDED_BY.get(part, set()).isdisjoint(block):
+                if part in _ENDED_BY and not _ENDED_BY[part].isdisjoint(block):
                     yield block
                     block = {}
-                block.setdefault(part, [(number, line[heading.start(part) :])])
+                if part not in block:
+                    block[part] = [(number, text[heading.start(part) :])]
                 continue
-        if part in block or line.strip():
-            block.setdefault(part, []).append((number, line))
+        if part in block:
+            block[part].append((number, text))
+        elif text.strip():
+            # The first line that is not blank serves as the preamble's heading.
+            start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+            lines = text[start:].split("\n", 1)
+            block[part] = list(enumerate(lines, number + text.count("\n", 0, start)))
     if block.keys() == {"preamble"}:
         yield from penman.split_items(block["preamble"])
     elif block:
         yield block
 
 
+def _with_comments_apart(passages: Iterable[Passage]) -> Iterator[Passage]:
+    """Make a passage of each line that starts with ``#``, as headings and rules do."""
+    for number, text in passages:
+        for place, piece in enumerate(_COMMENT_LINE.split("\n" + text)):
+            if piece:
+                yield number, piece if place % 2 else piece[1:]
+                number += piece.count("\n") or 1
+
+
 def _entries(block: Block) -> Iterator[Entry]:
     for part, ((_, heading), *body) in block.items():
-        lines = [text for _, line in body if (text := line.strip())]
+        lines = [line for _, text in body for line in map(str.strip, text.split("\n")) if line]
         if part == "meta":
             for entry in heading.split("::")[1:]:
                 key, _, value = entry.partition("=")
@@ -99,17 +126,15 @@ def _header_entry(line: str) -> Entry:
     return "_".join(key.split()), value.strip()
 
 
-def _annotated(graph: Graph, name: str, metadata: dict[str, str], alignment: Lines) -> Graph:
+def _metadata(block: Block, graph: Graph) -> dict[str, str]:
+    return collected([*collected(_entries(block)).items(), *graph.metadata.items()])
+
+
+def _attributes(alignment: list[Passage], graph: Graph) -> ByNode:
     nodes = {variable: node for node, variable in enumerate(graph.names)}
     attributes = {node: each for node, each in enumerate(graph.attributes) if each}
-    for _, line in alignment[1:]:
+    for _, line in lines_of(alignment[1:]):
         variable, _, words = map(str.strip, line.partition(":"))
         if variable in nodes:
             attributes[nodes[variable]] = {**graph.attributes[nodes[variable]], "words": words}
-    return replace(
-        graph,
-        id=name,
-        metadata=collected([*metadata.items(), *graph.metadata.items()]),
-        framework="umr",
-        attributes=SparseAttributes(len(graph.labels), attributes),
-    )
+    return attributes
