@@ -1,6 +1,7 @@
 import pytest
 
 import dagmata
+from tests.cli.corpora import write_corpora
 from tests.paths import EXAMPLES
 
 
@@ -24,3 +25,15 @@ def files(tmp_path, monkeypatch, small_model):
         (tmp_path / name).write_bytes((EXAMPLES / example).read_bytes())
     dagmata.save_model(small_model, "m.model")
     return lambda: {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="session")
+def corpora_folder(tmp_path_factory):
+    write_corpora(folder := tmp_path_factory.mktemp("corpora"))
+    return folder
+
+
+@pytest.fixture
+def corpora(corpora_folder, monkeypatch):
+    """Work in the folder that the commands of `tests.cli.corpora` need."""
+    monkeypatch.chdir(corpora_folder)

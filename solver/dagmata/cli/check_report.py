@@ -1,15 +1,52 @@
 """Printing what `dagmata check` finds: as text, as JSON Lines, or as annotations for GitHub."""
 
 from collections import Counter
-from dataclasses import asdict
+from typing import NamedTuple
 
 import typer
 
-from dagmata.cli.output import Report, Status, note, say, say_json
+from dagmata.cli.output import Report, Status, json_line, note, say, text_of
 from dagmata.core.errors import InputError
 from dagmata.core.results import Membership
 from dagmata.core.text import counted, one_line
 from dagmata.rules.results import CheckResult, Violation
+
+
+class Findings(NamedTuple):
+    """The rule of each violation in a graph, and the note on a limit that was reached."""
+
+    rules: tuple[str, ...] = ()
+    doubt: str | None = None
+
+
+_NO_FINDINGS = Findings()
+
+
+def written(result: CheckResult, as_json: bool, for_github: bool) -> tuple[str, Findings]:
+    """Return the text for one graph's result, and what the report counts."""
+    text = json_line(_record(result)) if as_json else ""
+    if result.verdict == Membership.ACCEPTED:
+        return text, _NO_FINDINGS
+    if not as_json:
+        text = "".join(_violation(result, each, for_github) for each in result.violations)
+    doubt = None
+    if result.reason is not None:
+        state = "may have more violations or repairs" if result.violations else "is undecided"
+        doubt = f"graph {result.id} {state}: {result.reason}"
+        if for_github:
+            text += text_of(_annotation(result.file, result.line, "unknown", [doubt], "warning"))
+        doubt = f"{result.file}:{result.line}: {doubt}"
+    return text, Findings(tuple(violation.rule for violation in result.violations), doubt)
+
+
+def _violation(result: CheckResult, violation: Violation, for_github: bool) -> str:
+    message = violation.message + ("" if result.id.isdecimal() else f" [{result.id}]")
+    repairs = [f"repair: {repair}" for repair in violation.repairs]
+    if for_github:
+        lines = [message, *repairs]
+        return text_of(_annotation(result.file, violation.line, violation.rule, lines))
+    first = f"{result.file}:{violation.line}: {violation.rule}: {message}"
+    return text_of(first, *(f"    {repair}" for repair in repairs))
 
 
 class CheckReport(Report):
@@ -20,7 +57,7 @@ class CheckReport(Report):
             raise InputError("give --json or --github, not both")
         super().__init__(as_json)
         self._for_github = for_github
-        self._verdicts: Counter[str] = Counter()
+        self._graphs = self._rejected = self._undecided = 0
         self._by_rule: Counter[str] = Counter()
         self.accepted = 0
         """The violations that a baseline has hidden."""
@@ -31,30 +68,15 @@ class CheckReport(Report):
             say(_annotation(error.source, error.line, "malformed", [error.cause]))
         super().bad_item(error)
 
-    def add(self, result: CheckResult) -> None:
-        """Print one graph's result."""
-        self._verdicts[result.verdict] += 1
-        if self.as_json:
-            say_json(_record(result))
-        for violation in result.violations:
-            self._by_rule[violation.rule] += 1
-            if not self.as_json:
-                self._print(result, violation)
-        if result.reason is not None:
-            doubt = "may have more violations or repairs" if result.violations else "is undecided"
-            text = f"graph {result.id} {doubt}: {result.reason}"
-            if self._for_github:
-                say(_annotation(result.file, result.line, "unknown", [text], "warning"))
-            self.unknown(f"{result.file}:{result.line}: {text}")
-
-    def _print(self, result: CheckResult, violation: Violation) -> None:
-        message = violation.message + ("" if result.id.isdecimal() else f" [{result.id}]")
-        repairs = [f"repair: {repair}" for repair in violation.repairs]
-        if self._for_github:
-            say(_annotation(result.file, violation.line, violation.rule, [message, *repairs]))
-        else:
-            first = f"{result.file}:{violation.line}: {violation.rule}: {message}"
-            say(first, *(f"    {repair}" for repair in repairs))
+    def add(self, findings: Findings) -> None:
+        """Count a graph whose text has been printed."""
+        self._graphs += 1
+        if findings.rules:
+            self._rejected += 1
+            self._by_rule.update(findings.rules)
+        if findings.doubt is not None:
+            self._undecided += not findings.rules
+            self.unknown(findings.doubt)
 
     def summarize(self) -> None:
         """Print the counts by rule, and the totals."""
@@ -63,11 +85,11 @@ class CheckReport(Report):
         counts = sorted(self._by_rule.items(), key=lambda pair: (-pair[1], pair[0]))
         if counts:
             say("", *(f"{count:>7,}  {rule}" for rule, count in counts))
-        total, graphs = self._by_rule.total(), counted(self._verdicts.total(), "graph")
-        among = f"{self._verdicts[Membership.REJECTED]:,} of " if total else ""
+        total, graphs = self._by_rule.total(), counted(self._graphs, "graph")
+        among = f"{self._rejected:,} of " if total else ""
         asides = {
             "accepted before": self.accepted,
-            "undecided": self._verdicts[Membership.UNKNOWN],
+            "undecided": self._undecided,
             "not read": self.bad_items,
         }
         found = counted(total, "new violation" if self.accepted else "violation")
@@ -88,9 +110,8 @@ def note_skipped(names: tuple[str, ...]) -> None:
 
 
 def _record(result: CheckResult) -> dict[str, object]:
-    fields = "id", "file", "line", "verdict"
+    fields = "id", "file", "line", "verdict", "violations"
     record = {field: getattr(result, field) for field in fields}
-    record["violations"] = [asdict(violation) for violation in result.violations]
     return record if result.reason is None else record | {"reason": result.reason}
 
 

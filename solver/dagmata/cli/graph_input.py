@@ -1,27 +1,35 @@
 """The arguments of the commands that read graphs, and answering a file graph by graph."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import tee
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import typer
 
 from dagmata.cli.guard import Reads
 from dagmata.cli.options import RootMode
 from dagmata.cli.output import Report, tracked
+from dagmata.cli.replies import Reply, bad_item, printing
+from dagmata.cli.unread import Unread, split_graphs
 from dagmata.core.errors import InputError
+from dagmata.core.parallel import Jobs, growing_batches, is_alone
 from dagmata.dags.graph import Graph
-from dagmata.formats.files import FilePath, source_name
+from dagmata.formats.files import FilePath, StandIn, source_name
 from dagmata.formats.graphs import scan_graphs
 from dagmata.formats.graphs.options import Edges, LabelColumn
-from dagmata.formats.kinds import GraphFormat, Kind, TreeFormat
+from dagmata.formats.kinds import GraphFormat, Kind, TreeFormat, identify
 from dagmata.trees.tree import Tree
 
 Answer = TypeVar("Answer")
 Item = Graph | InputError
+Files = FilePath | list[FilePath] | list[Path]
+AnswerAll = Callable[[Iterator[Graph]], Iterator[Reply]]
 
+_MOST_IN_A_BATCH = 512
 
 GraphsFile = Annotated[
     Path,
@@ -63,30 +71,117 @@ class Graphs:
         None
     )
 
-    def graphs(self, path: FilePath, pins: dict[int, str] | None = None) -> Iterator[Item]:
+    def graphs(self, files: Files, pins: dict[int, str] | None = None) -> Iterator[Item]:
         """Yield the graphs asked for, and errors for malformed ones, missing ids and stray pins."""
-        last_pinned = max(pins or (), default=-1)
-        items = scan_graphs(
-            path, self.format, label=self.label, edges=self.edges, properties=self.properties
-        )
-        named = ((None if isinstance(item, InputError) else item.id, item) for item in items)
-        for item in self._selected(named, path, "graph"):
+        found = set()
+        for item in self._selected(self._scanned(files, scan_graphs), pins):
+            if isinstance(item, _Found):
+                found.add(item.id)
+            else:
+                yield item
+        yield from self._missing(found, files, "graph")
+
+    @contextmanager
+    def answered(
+        self,
+        files: Files,
+        answer_all: AnswerAll,
+        jobs: Jobs,
+        report: Report,
+        *,
+        pins: dict[int, str] | None = None,
+        basic: bool = False,
+        goes_on: bool = False,
+    ) -> Iterator[Iterator[Any]]:
+        """Have the `graphs` read and answered, print texts and errors, and give each graph's facts.
+
+        ``basic`` picks those edges of CoNLL-U. With ``goes_on`` a bad file is just a bad item.
+        """
+        stand_ins: dict[str | None, StandIn] = {}
+        unread = self._scanned(files, partial(split_graphs, stand_ins), basic, goes_on)
+        batches = [unread] if is_alone(jobs) else growing_batches(unread, _MOST_IN_A_BATCH)
+
+        def of_graphs(all_facts: Iterator[Any]) -> Iterator[Any]:
+            found = set()
+            for facts in all_facts:
+                if isinstance(facts, InputError):
+                    stand_in = stand_ins.get(facts.source)
+                    report.bad_item(stand_in.cause_of(facts) if stand_in else facts)
+                elif isinstance(facts, _Found):
+                    found.add(facts.id)
+                else:
+                    yield facts
+            for error in self._missing(found, files, "graph"):
+                report.bad_item(error)
+
+        work = partial(self._replies, answer_all, pins)
+        with printing("Graphs", work, batches, jobs) as all_facts:
+            yield of_graphs(all_facts)
+
+    def _replies(
+        self,
+        answer_all: AnswerAll,
+        pins: dict[int, str] | None,
+        batch: Iterable[Unread | InputError],
+    ) -> Iterator[Reply]:
+        read = (item if isinstance(item, InputError) else item[0](*item[1:]) for item in batch)
+        ahead, behind = tee(self._selected(read, pins))
+        answers = answer_all(item for item in ahead if isinstance(item, Graph))
+        for item in behind:
+            if isinstance(item, Graph):
+                yield next(answers)
+            else:
+                yield bad_item(item) if isinstance(item, InputError) else Reply("", item)
+
+    def _scanned(
+        self,
+        files: Files,
+        scan: Callable[..., Iterator[Answer]],
+        basic: bool = False,
+        goes_on: bool = False,
+    ) -> Iterator[Answer | InputError]:
+        for file in _listed(files):
+            try:
+                path, _, format = identify(file, Kind.GRAPHS, format=self.format)
+                edges = Edges.BASIC if basic and format == GraphFormat.CONLLU else self.edges
+                yield from scan(
+                    path, format, label=self.label, edges=edges, properties=self.properties
+                )
+            except InputError as error:
+                if not goes_on:
+                    raise
+                yield error
+
+    def _selected(
+        self, items: Iterable[Item], pins: dict[int, str] | None
+    ) -> Iterator["Item | _Found"]:
+        wanted, last_pinned = set(self.ids or ()), max(pins or (), default=-1)
+        for item in items:
+            if wanted and isinstance(item, Graph):
+                if item.id not in wanted:
+                    continue
+                yield _Found(item.id)
             if isinstance(item, Graph) and last_pinned >= len(item.edges):
                 yield graph_error(item, f"has no edge {last_pinned} to pin")
             else:
                 yield item
 
-    def _selected(
-        self, named: Iterable[tuple[str | None, Answer]], path: FilePath, noun: str
-    ) -> Iterator[Answer | InputError]:
-        found = dict.fromkeys(self.ids or (), False)
-        for name, item in named:
-            if name is not None and name in found:
-                found[name] = True
-            if name is None or not found or name in found:
-                yield item
-        for name in (name for name, is_found in found.items() if not is_found):
-            yield InputError(f"no {noun} has the id {name}", source_name(path))
+    def _missing(self, found: set[str], files: Files, noun: str) -> Iterator[InputError]:
+        first, *others = _listed(files)
+        for name in dict.fromkeys(self.ids or ()):
+            if name not in found:
+                source = None if others else source_name(first)
+                yield InputError(f"no {noun} has the id {name}", source)
+
+
+class _Found(NamedTuple):
+    """Word that a graph has one of the ids asked for."""
+
+    id: str
+
+
+def _listed(files: Files) -> list[FilePath]:
+    return [*files] if isinstance(files, list) else [files]
 
 
 @dataclass(frozen=True)
@@ -99,8 +194,14 @@ class GraphsOrTrees(Graphs):
         """Yield the trees asked for. A tree's id is its position, from 1."""
         from dagmata.formats.trees import scan_trees
 
-        trees = enumerate(scan_trees(path, format=self.format), 1)
-        return self._selected(((str(number), tree) for number, tree in trees), path, "tree")
+        found = set()
+        for number, tree in enumerate(scan_trees(path, format=self.format), 1):
+            if not self.ids:
+                yield tree
+            elif str(number) in self.ids:
+                found.add(str(number))
+                yield tree
+        yield from self._missing(found, path, "tree")
 
 
 def graph_error(graph: Graph, fault: str) -> InputError:

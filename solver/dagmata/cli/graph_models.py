@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import dagmata
-from dagmata.cli.graph_input import Graphs, answered
+from dagmata.cli.graph_input import Graphs
 from dagmata.cli.guard import Reads
-from dagmata.cli.output import Report, note, progress, say, say_json, skipping
+from dagmata.cli.output import Report, json_line, note, progress, say, say_json, skipping, text_of
+from dagmata.cli.replies import Reply
 from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.core.limits import TimeLimit
+from dagmata.core.parallel import Jobs
 from dagmata.core.text import counted
 from dagmata.dags.graph import Graph
 from dagmata.formats.files import FilePath, good_items
@@ -79,13 +82,11 @@ def train(
         "cycles",
         "seed",
         "skip_bad",
-        "jobs",
         "as_json",
         *READING,
     }
     refuse_options(context, context.params.keys() - usable, "for trees, and these are graphs")
-    items = (item for path in files for item in reading.graphs(path))
-    graphs = good_items(items, skipping(skip_bad))
+    graphs = good_items(reading.graphs(list(files)), skipping(skip_bad))
     with progress("Training") as advance:
         most = CYCLES if cycles is None else cycles
         model = train_graph_model(graphs, most, seed=seed, progress=advance)
@@ -102,18 +103,28 @@ def train(
 
 
 def score(
-    model: "GraphModel", path: FilePath, reading: Graphs, surprises: int, as_json: bool
+    model: "GraphModel",
+    path: FilePath,
+    reading: Graphs,
+    surprises: int,
+    as_json: bool,
+    jobs: Jobs = 1,
 ) -> None:
     """Report each graph's score in the file's order, and then the total."""
     report, total = Report(as_json), Total()
-    scores = answered(
-        reading.graphs(path), lambda each: model.score_all(each, surprises=surprises), report
-    )
-    for _, result in scores:
-        total.add(result)
-        show_score(result, as_json)
+    answer_all = partial(_scored, model, surprises, as_json)
+    with reading.answered(path, answer_all, jobs, report) as scores:
+        for nodes, bits in scores:
+            total.add(nodes, bits)
     note(str(total))
     report.finish()
+
+
+def _scored(
+    model: "GraphModel", surprises: int, as_json: bool, graphs: Iterator[Graph]
+) -> Iterator[Reply]:
+    for result in model.score_all(graphs, surprises=surprises):
+        yield Reply(score_text(result, as_json), (result.nodes, result.bits))
 
 
 class Total:
@@ -122,11 +133,11 @@ class Total:
     def __init__(self) -> None:
         self.graphs, self.nodes, self.bits = 0, 0, 0.0
 
-    def add(self, result: "GraphScore") -> None:
+    def add(self, nodes: int, bits: float) -> None:
         """Count a graph."""
         self.graphs += 1
-        self.nodes += result.nodes
-        self.bits += result.bits
+        self.nodes += nodes
+        self.bits += bits
 
     def __str__(self) -> str:
         text = f"graphs: {self.graphs}, concepts and constants: {self.nodes}, bits: {self.bits:.1f}"
@@ -137,8 +148,8 @@ class Total:
         return f"{text}; {rate:.3f} bits per node, perplexity {perplexity}"
 
 
-def show_score(result: "GraphScore", as_json: bool) -> None:
-    """Print one graph's score, and its surprises."""
+def score_text(result: "GraphScore", as_json: bool) -> str:
+    """Write out one graph's score, and its surprises."""
     graph = result.graph
     if as_json:
         place = {"id": graph.id, "file": graph.source, "line": graph.line}
@@ -147,10 +158,9 @@ def show_score(result: "GraphScore", as_json: bool) -> None:
             "bits": result.bits,
             "nodes": result.nodes,
         }
-        say_json({**place, **figures, "surprises": list(map(vars, result.surprises))})
-    else:
-        figure = f"log-probability {result.log_probability:.3f}, {counted(result.nodes, 'node')}"
-        say(f"{graph.id}: {figure}", *map(_located, result.surprises))
+        return json_line({**place, **figures, "surprises": list(map(vars, result.surprises))})
+    figure = f"log-probability {result.log_probability:.3f}, {counted(result.nodes, 'node')}"
+    return text_of(f"{graph.id}: {figure}", *map(_located, result.surprises))
 
 
 def _located(surprise: "Surprise") -> str:

@@ -1,11 +1,14 @@
 """Arguments and options that mean the same in every command."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dagmata.cli.guard import Reads, Writes
+from dagmata.core import parallel
+from dagmata.core.errors import InputError
 from dagmata.dags.automaton import Roots
 from dagmata.formats.kinds import Kind
 
@@ -48,3 +51,24 @@ Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives th
 SkipBad = Annotated[
     bool, typer.Option("--skip-bad", help="Report malformed items and go on without them.")
 ]
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Who does the work. A command with a parameter of this type has both options."""
+
+    jobs: Jobs = 1
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Use the workers of this dask scheduler."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        parallel.worker_count(self.chosen)
+        if self.scheduler is not None and self.jobs != 1:
+            raise InputError("give --jobs or --scheduler, not both")
+
+    @property
+    def chosen(self) -> parallel.Jobs:
+        """The same, as ``jobs`` is in the library."""
+        return self.jobs if self.scheduler is None else parallel.Cluster(self.scheduler)

@@ -5,7 +5,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from enum import IntEnum
 from fractions import Fraction
 from typing import TypeVar
@@ -30,9 +30,14 @@ class Status(IntEnum):
     UNKNOWN = 3
 
 
+def text_of(*lines: str) -> str:
+    """Return lines of the answer. Each stays one line, whatever users' text it holds."""
+    return "\n".join(lines if "".join(lines).isprintable() else map(one_line, lines)) + "\n"
+
+
 def say(*lines: str) -> None:
-    """Print lines of the answer. Each stays one line, whatever users' text it holds."""
-    print("\n".join(map(one_line, lines)))
+    """Print `text_of` the lines."""
+    sys.stdout.write(text_of(*lines))
 
 
 def say_data(text: str) -> None:
@@ -46,19 +51,29 @@ def note(text: str) -> None:
     print(one_line(text), file=sys.stderr)
 
 
-def say_json(record: Mapping[str, object]) -> None:
-    """Print one JSON line. Fractions become strings; a float field that is not finite is null."""
+def json_line(record: Mapping[str, object]) -> str:
+    """Return one JSON line. Fractions become strings; a float field that is not finite is null."""
     finite = {
         key: None if isinstance(value, float) and not math.isfinite(value) else value
         for key, value in record.items()
     }
-    print(json.dumps(finite, default=_exact_json, allow_nan=False))
+    return _as_json(finite) + "\n"
 
 
-def _exact_json(value: object) -> str:
+def say_json(record: Mapping[str, object]) -> None:
+    """Print a `json_line`."""
+    sys.stdout.write(json_line(record))
+
+
+def _json_form(value: object) -> object:
     if isinstance(value, Fraction):
         return exact_text(value)
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
     raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+_as_json = json.JSONEncoder(default=_json_form, allow_nan=False, check_circular=False).encode
 
 
 @dataclass

@@ -1,24 +1,48 @@
-"""Mapping a function over a stream, on joblib, in input order."""
+"""Mapping work over a stream in input order: here, on processes, or on a cluster."""
 
-import os
-import pickle
-import signal
-import threading
-import time
-import warnings
+import re
+import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from functools import lru_cache
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dagmata.core.errors import InputError
+from dagmata.core.workers import Outcome, Pool, Processes, Work
+from dagmata.core.workers import end_with_parent as end_with_parent
 
 Item = TypeVar("Item")
+Batch = TypeVar("Batch")
 Answer = TypeVar("Answer")
 
-_BATCHES_AHEAD = 8
-_WATCH_SECONDS = 0.2
+_BATCHES_AHEAD = 4
+"""For each worker. That bounds the memory, and lets the others go on past a slow batch."""
+_GROWTH = 16
+_ADDRESS = r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})"
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """The dask cluster whose scheduler has this address. Give it as ``jobs``.
+
+    >>> Cluster("inproc://x")
+    Traceback (most recent call last):
+    dagmata.core.errors.InputError: a scheduler's address is tcp://HOST:PORT, not 'inproc://x'
+    """
+
+    address: str
+
+    def __post_init__(self) -> None:
+        found = re.fullmatch(_ADDRESS, self.address)
+        if not (found and 0 < int(found[1]) < 2**16):
+            raise InputError(f"a scheduler's address is tcp://HOST:PORT, not {self.address!r}")
+
+
+Jobs = int | Cluster
+"""Who does the work: so many cores, counted as by `worker_count`, or a cluster."""
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -32,8 +56,30 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
-def worker_count(jobs: int) -> int:
-    """Read ``jobs`` as joblib does: -1 is every core that this process may use, -2 all but one."""
+def growing_batches(items: Iterable[Item], most: int) -> Iterator[list[Item]]:
+    """Cut a stream into lists, each a small part of all so far, so that a short job is shared too.
+
+    If the stream fails, the items before that still come.
+    """
+    stream, total = iter(items), 0
+    while True:
+        size = min(most, 1 + total // _GROWTH)
+        total += size
+        batch: list[Item] = []
+        try:
+            batch.extend(islice(stream, size))
+        except Exception:
+            yield batch
+            raise
+        if not batch:
+            return
+        yield batch
+
+
+def worker_count(jobs: Jobs) -> int:
+    """Count the cores to use here, as joblib does: -1 is every one, -2 all but one."""
+    if isinstance(jobs, Cluster):
+        return 1
     if jobs == 0:
         raise InputError("jobs is a number of cores, or -1 for all of them, not 0")
     if jobs > 0:
@@ -43,94 +89,128 @@ def worker_count(jobs: int) -> int:
     return int(joblib.effective_n_jobs(jobs))
 
 
+def is_alone(jobs: Jobs) -> bool:
+    """Tell whether this process has to do all the work."""
+    return not isinstance(jobs, Cluster) and worker_count(jobs) == 1
+
+
 def ordered_map(
-    function: Callable[[Item], Answer], items: Iterable[Item], jobs: int = 1, batch_size: int = 64
+    function: Callable[[Item], Answer], items: Iterable[Item], jobs: Jobs = 1, batch_size: int = 256
 ) -> Iterator[Answer]:
-    """Yield ``function(item)`` for each item in order, reading only a bounded way ahead.
+    """Yield ``function(item)`` for each item in order, as `answering` does for batches."""
 
-    ``jobs`` counts as in joblib, and ``joblib.parallel_config`` picks the backend. The function
-    is pickled once, and each worker unpickles it once, so it may hold a large model.
-    """
-    jobs = worker_count(jobs)
-    return map(function, items) if jobs == 1 else _on_workers(function, items, jobs, batch_size)
+    def on_workers() -> Iterator[Answer]:
+        work: Callable[[list[Item]], Iterable[Answer]] = partial(map, function)
+        with answering(work, growing_batches(items, batch_size), jobs) as answers:
+            yield from answers
 
-
-def _on_workers(
-    function: Callable[[Item], Answer], items: Iterable[Item], jobs: int, batch_size: int
-) -> Iterator[Answer]:
-    import joblib
-
-    # Left to itself, joblib would run ahead of a slow reader, and read the input on another thread.
-    windows = batches(batches(items, batch_size), _BATCHES_AHEAD * jobs)
-    backend = joblib.parallel.get_active_backend()[0]
-    streams = backend.supports_return_generator
-    is_local = isinstance(backend, joblib.parallel.LokyBackend) and os.name == "posix"
-    setup = {"initializer": _start_worker, "initargs": (os.getpid(),)} if is_local else {}
-    packed = pickle.dumps(function)
-    with joblib.Parallel(
-        jobs,
-        batch_size=1,
-        pre_dispatch="all",
-        return_as="generator" if streams else "list",
-        **setup,
-    ) as workers:
-        done: list[list[Answer]] = []
-        window = next(windows, None)
-        while window is not None:
-            with _ctrl_c_held() if is_local else nullcontext():
-                running = workers(joblib.delayed(_map_batch)(packed, batch) for batch in window)
-            try:
-                # The caller takes the last answers, and the next items are read, while workers run.
-                yield from chain.from_iterable(done)
-                window = next(windows, None)
-                done = list(running)
-            except (GeneratorExit, Exception):
-                # Workers that are stopped midway can print tracebacks, and a window ends soon.
-                with suppress(Exception):
-                    list(running)
-                raise
-            finally:
-                # After Ctrl-C, joblib would warn of the work that it drops.
-                with warnings.catch_warnings(action="ignore"):
-                    if streams:
-                        running.close()
-        yield from chain.from_iterable(done)
-
-
-_unpack = lru_cache(maxsize=1)(pickle.loads)
-
-
-def _map_batch(packed: bytes, batch: list[Item]) -> list[object]:
-    return list(map(_unpack(packed), batch))
+    return map(function, items) if is_alone(jobs) else on_workers()
 
 
 @contextmanager
-def _ctrl_c_held() -> Iterator[None]:
-    # Workers inherit the block, so none prints a traceback while it is still starting.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+def answering(
+    work: Callable[[Batch], Iterable[Answer]], stream: Iterable[Batch | None], jobs: Jobs
+) -> Iterator[Iterator[Answer]]:
+    """Start workers, and give the answers of all batches in order, reading a bounded way ahead.
 
-
-def _start_worker(parent: int) -> None:
-    # Ctrl-C reaches workers too. They end at once and in silence, and the caller reports it.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-    end_with_parent(parent)
-
-
-def end_with_parent(parent: int | None = None) -> None:
-    """End this process soon after the one that started it, even if that one is killed.
-
-    Pass the parent's id where it may have died already.
+    An error, of the work or of the stream, comes after the answers before it. None in the stream
+    means that it may now stall, so every answer so far is given first.
     """
-    expected = parent or os.getppid()
+    with ExitStack() as cleanup:
+        ahead = _with_failure(stream)
+        if not isinstance(jobs, Cluster) and (jobs := worker_count(jobs)) > 1:
+            # A job of few batches needs few workers.
+            first = []
+            for batch in ahead:
+                first.append(batch)
+                if batch is None or len(first) == jobs:
+                    break
+            else:
+                jobs = max(1, len(first))
+            ahead = chain(first, ahead)
+        yield cleanup.enter_context(hired(work, jobs))(ahead)
 
-    def watch() -> None:
-        while os.getppid() == expected:
-            time.sleep(_WATCH_SECONDS)
-        os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+@contextmanager
+def hired(
+    work: Callable[[Batch], Iterable[Answer]], jobs: Jobs
+) -> Iterator[Callable[[Iterable[Batch | Exception | None]], Iterator[Answer]]]:
+    """Give each worker the work once, and yield a function that answers streams of batches."""
+    with ExitStack() as cleanup:
+        if isinstance(jobs, Cluster):
+            from dagmata.core.cluster import DaskWorkers
+
+            yield partial(_on_pool, DaskWorkers(work, jobs.address, cleanup))
+        elif (count := worker_count(jobs)) == 1:
+            yield partial(_here, work)
+        elif _is_up_to_joblib():
+            yield partial(_on_joblib, work, count)
+        else:
+            yield partial(_on_pool, Processes(work, count, cleanup))
+
+
+def _with_failure(stream: Iterable[Item]) -> Iterator[Item | Exception]:
+    try:
+        yield from stream
+    except Exception as error:
+        yield error
+
+
+def _here(work: Work, stream: Iterable[object]) -> Iterator[Any]:
+    for batch in stream:
+        if isinstance(batch, Exception):
+            raise batch
+        if batch is not None:
+            yield from work(batch)
+
+
+def _on_pool(pool: Pool, stream: Iterable[object]) -> Iterator[Any]:
+    pending: deque[Any] = deque()
+    for batch in chain(stream, [None]):
+        stalls = batch is None or isinstance(batch, Exception)
+        if not stalls:
+            pending.append(pool.submit(batch))
+        while pending and (
+            stalls or pending[0].done() or len(pending) >= _BATCHES_AHEAD * pool.size
+        ):
+            yield from pool.outcome(pending.popleft()).replay()
+        if isinstance(batch, Exception):
+            raise batch
+
+
+def _is_up_to_joblib() -> bool:
+    """Tell whether ``joblib.parallel_config`` has picked workers, or none may start here."""
+    from multiprocessing import current_process
+
+    if (joblib := sys.modules.get("joblib")) is not None:
+        backend = joblib.parallel.get_active_backend()[0]
+        if not isinstance(backend, joblib.parallel.LokyBackend):
+            return True
+    return current_process().daemon
+
+
+def _on_joblib(work: Work, jobs: int, stream: Iterable[object]) -> Iterator[Any]:
+    import pickle
+
+    import joblib
+
+    # joblib has no way to send something once to the workers of any backend.
+    task = partial(joblib.delayed(_packed_outcome), pickle.dumps(work))
+    with joblib.Parallel(jobs, batch_size=1, pre_dispatch="all") as workers:
+        for window in batches(stream, _BATCHES_AHEAD * jobs):
+            failure = window.pop() if isinstance(window[-1], Exception) else None
+            for outcome in workers(task(batch) for batch in window if batch is not None):
+                yield from outcome.replay()
+            if isinstance(failure, Exception):
+                raise failure
+
+
+@lru_cache(maxsize=1)
+def _unpacked(packed: bytes) -> Any:
+    import pickle
+
+    return pickle.loads(packed)
+
+
+def _packed_outcome(packed: bytes, batch: object) -> Outcome:
+    return Outcome.of(_unpacked(packed), batch)

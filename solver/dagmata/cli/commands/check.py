@@ -1,31 +1,34 @@
 """``dagmata check``."""
 
+import sys
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from dagmata.cli import graph_input, options
-from dagmata.cli.check_report import CheckReport, note_skipped
+from dagmata.cli.check_report import CheckReport, Findings, note_skipped, written
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.output import note
+from dagmata.cli.replies import Reply, bad_item
 from dagmata.core.errors import InputError
 from dagmata.core.limits import DEFAULT_TIMEOUT
-from dagmata.core.parallel import ordered_map
 from dagmata.core.text import counted
 from dagmata.dags.graph import Graph
 from dagmata.formats import baseline as baselines
 from dagmata.formats.graphs.options import Edges
-from dagmata.formats.kinds import GraphFormat, Kind, identify
+from dagmata.formats.kinds import Kind
 from dagmata.formats.rules import SHIPPED, load_rules
 from dagmata.rules.capitals import Capitals
 from dagmata.rules.check import DEFAULT_REPAIRS, check, is_for, require_fitting
 from dagmata.rules.results import CheckResult, GraphScorer
 from dagmata.rules.rule_set import RuleSet
+
+_MOST_LABELS_KEPT = 100_000
 
 
 def _option(metavar: str, help: str) -> Any:
@@ -71,9 +74,9 @@ def command(
     roots: options.RootMode = None,
     allow_cycles: graph_input.AllowCycles = False,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
-    jobs: options.Jobs = 1,
     as_json: options.AsJson = False,
     *,
+    workers: options.Workers,
     reading: graph_input.Graphs,
 ) -> None:
     """Report every violation of the rules in banks of graphs, with repairs.
@@ -89,8 +92,8 @@ def command(
     if accept is not None:
         _require_replaceable(accept, baseline)
     accepted = Counter() if baseline is None else baselines.read_baseline(baseline)
-    answer = partial(
-        _checked,
+    ask = partial(
+        check,
         rules,
         model=None if model is None else _graph_model(model),
         repairs=0 if accept else repairs,
@@ -100,20 +103,36 @@ def command(
     )
     entries: list[baselines.BaselineEntry] = []
     capitals = None if rules_file in SHIPPED else Capitals(rules)
-    answer_all = partial(ordered_map, answer, jobs=jobs)
-    graphs = _graphs(rules, files, reading, report)
-    for graph, result in graph_input.answered(graphs, answer_all, report):
-        if isinstance(result, InputError):
-            report.bad_item(result)
-            continue
-        if capitals:
-            capitals.add(graph)
-        if accept is not None:
-            entries += (found := baselines.baseline_entries(graph, result))
-            accepted.update(found)
-        new = baselines.without_accepted(graph, result, accepted) if accepted else result
-        report.accepted += len(result.violations) - len(new.violations)
-        report.add(new)
+    write = partial(written, as_json=as_json, for_github=github)
+    job = _Job(rules, ask, write, accept is not None or bool(accepted), capitals is not None)
+    refused = set()
+    with reading.answered(
+        list(dict.fromkeys(files)),
+        job.answer_all,
+        workers.chosen,
+        report,
+        basic=rules.basic,
+        goes_on=True,
+    ) as all_facts:
+        for facts, new_labels in all_facts:
+            if capitals and new_labels:
+                capitals.add(Graph(new_labels))
+            if isinstance(facts, Findings):
+                report.add(facts)
+            elif isinstance(facts, _Violated):
+                if accept is not None:
+                    entries += (found := baselines.baseline_entries(*facts))
+                    accepted.update(found)
+                new = baselines.without_accepted(*facts, accepted)
+                report.accepted += len(facts.result.violations) - len(new.violations)
+                text, findings = write(new)
+                sys.stdout.write(text)
+                report.add(findings)
+            elif (kind := (facts.error.source, facts.framework)) in refused:
+                report.bad_items += 1
+            else:
+                refused.add(kind)
+                report.bad_item(facts.error)
     if accept is None:
         report.summarize()
     elif report.bad_items or report.unknown_items:
@@ -122,42 +141,52 @@ def command(
         baselines.write_baseline(entries, accept)
         note(f"accepted {counted(len(entries), 'violation')}; now check with --baseline {accept}")
     note_skipped(rules.skipped)
-    for rule, named, written in dict.fromkeys(capitals.near_misses() if capitals else ()):
-        note(f"note: the rule {rule} names {named}, but these graphs write {written}")
+    for rule, named, spelled in dict.fromkeys(capitals.near_misses() if capitals else ()):
+        note(f"note: the rule {rule} names {named}, but these graphs write {spelled}")
     report.finish()
 
 
-def _checked(rules: RuleSet, graph: Graph, **options: Any) -> CheckResult | InputError:
-    try:
-        return check(rules, graph, **options)
-    except InputError as error:
-        return error
+class _Violated(NamedTuple):
+    """A result that is written only after the baseline, which is used up in order, is applied."""
+
+    graph: Graph
+    result: CheckResult
 
 
-def _graphs(
-    rules: RuleSet, files: list[Path], reading: graph_input.Graphs, report: CheckReport
-) -> Iterator[Graph | InputError]:
-    """Read the files in turn. After a file's first graph of a wrong framework, count the rest."""
-    wanted, unseen = set(reading.ids or ()), dict.fromkeys(reading.ids or ())
-    for file in dict.fromkeys(files):
-        try:
-            path, _, format = identify(file, Kind.GRAPHS, format=reading.format)
-            edges = Edges.BASIC if rules.basic and format == GraphFormat.CONLLU else reading.edges
-            refused = set()
-            for item in replace(reading, format=format, edges=edges, ids=None).graphs(path):
-                if isinstance(item, InputError):
-                    yield item
-                elif item.id in wanted or not wanted:
-                    unseen.pop(item.id, None)
-                    if item.framework in refused:
-                        report.bad_items += 1
-                        continue
-                    if not is_for(rules, item):
-                        refused.add(item.framework)
-                    yield item
-        except InputError as error:
-            yield error
-    yield from (InputError(f"no graph has the id {name}") for name in unseen)
+class _Foreign(NamedTuple):
+    """A graph of another framework than the rules are for. Only a file's first is reported."""
+
+    framework: str | None
+    error: InputError
+
+
+@dataclass(frozen=True)
+class _Job:
+    rules: RuleSet
+    ask: Callable[[Graph], CheckResult]
+    write: Callable[[CheckResult], tuple[str, Findings]]
+    has_baseline: bool
+    wants_labels: bool
+
+    def answer_all(self, graphs: Iterator[Graph]) -> Iterator[Reply]:
+        """Yield each graph's text, with what was found and the labels that were not seen lately."""
+        seen: set[str] = set()
+        for graph in graphs:
+            try:
+                result = self.ask(graph)
+            except InputError as error:
+                foreign = Reply("", (_Foreign(graph.framework, error), ()), in_place=True)
+                yield bad_item(error) if is_for(self.rules, graph) else foreign
+                continue
+            new_labels = tuple(set(graph.labels) - seen) if self.wants_labels else ()
+            if len(seen) > _MOST_LABELS_KEPT:
+                seen.clear()
+            seen.update(new_labels)
+            if self.has_baseline and result.violations:
+                yield Reply("", (_Violated(graph, result), new_labels), in_place=True)
+            else:
+                text, findings = self.write(result)
+                yield Reply(text, (findings, new_labels), findings.doubt is not None)
 
 
 def _require_replaceable(path: Path, baseline: Path | None) -> None:

@@ -1,6 +1,8 @@
 """``dagmata recognize``."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,8 +23,9 @@ from dagmata import (
 )
 from dagmata.cli import graph_input, options
 from dagmata.cli.guard import OutputShape, Writes, file_stem
-from dagmata.cli.output import Report, note
-from dagmata.cli.run_text import Printout, edge_lines, print_all
+from dagmata.cli.output import Report, json_line, note, text_of
+from dagmata.cli.replies import Reply
+from dagmata.cli.run_text import edge_lines
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.formats.files import make_folder, write_text
 from dagmata.formats.kinds import Kind
@@ -49,18 +52,27 @@ def command(
         Writes(Kind.FORMULA, shape=OutputShape.FOLDER),
     ] = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
-    jobs: options.Jobs = 1,
     *,
+    workers: options.Workers,
     question: graph_input.QueryOptions,
     reading: graph_input.Graphs,
     report: Report,
 ) -> None:
     """Say whether the automaton accepts each graph, and if not, why not."""
     asked = {"automaton": load_automaton(automaton_file), **question.keywords}
-    job = _Job(asked, engine, runs, explain, proofs, timeout, report.as_json)
+    job = _Job(asked, engine, runs, explain, proofs is not None, timeout, report.as_json)
     if proofs is not None:
         make_folder(proofs)
-    verdicts = print_all(reading.graphs(graphs, question.pins), job.answer, jobs, report)
+    verdicts: Counter[Membership] = Counter()
+    answer_all = partial(map, job.answer)
+    with reading.answered(graphs, answer_all, workers.chosen, report, pins=question.pins) as facts:
+        for position, (verdict, is_complete, refuted) in enumerate(facts, 1):
+            verdicts[verdict] += 1
+            report.unknown_items += not is_complete
+            if proofs and refuted:
+                graph, proof = refuted
+                write_text(f"{proofs / file_stem(position, graph)}.cnf", proof.cnf)
+                write_text(f"{proofs / file_stem(position, graph)}.drat", proof.drat)
     if not report.as_json:
         note(", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in Membership))
 
@@ -73,32 +85,34 @@ class _Job:
     engine: Engine
     runs: int
     explain: float
-    proofs: Path | None
+    wants_proofs: bool
     timeout: float | None
     as_json: bool
 
-    def answer(self, numbered: tuple[int, Graph]) -> Printout:
-        position, graph = numbered
+    def answer(self, graph: Graph) -> Reply:
+        """Return the text, with the verdict, whether all was answered, and any graph refuted."""
         budget = Budget(self.timeout)
         asked: dict[str, Any] = {**self.question, "graph": graph, "timeout": budget}
         result = recognize(engine=self.engine, **asked)
         rejected, reason = result.verdict == Membership.REJECTED, result.reason
         runs: list[Any] = []
+        refuted = None
         try:
             if self.runs and result.run is not None:
                 for run in islice(all_runs(engine=self.engine, **asked), self.runs):
                     runs.append(run if self.as_json else edge_lines(graph, run))
-            if self.proofs and rejected and (proof := refute(**asked)):
-                stem = self.proofs / file_stem(position, graph)
-                write_text(f"{stem}.cnf", proof.cnf)
-                write_text(f"{stem}.drat", proof.drat)
+            if self.wants_proofs and rejected and (proof := refute(**asked)):
+                refuted = graph, proof
         except TooCostlyError as error:
             reason = f"{'no proof' if rejected else 'there may be more runs'}: {error}"
         explanation = None
         if rejected and self.explain:
             explanation = result.explain(min(self.explain, budget.seconds_left))
-        shown = (_record if self.as_json else _lines)(result, runs, explanation, reason)
-        return Printout(result.verdict, reason is None, shown)
+        if self.as_json:
+            text = json_line(_record(result, runs, explanation, reason))
+        else:
+            text = text_of(*_lines(result, runs, explanation, reason))
+        return Reply(text, (result.verdict, reason is None, refuted), refuted is not None)
 
 
 def _lines(

@@ -1,12 +1,13 @@
 """``dagmata slips``."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dagmata.cli.graph_input import Graphs
-from dagmata.cli.graph_models import Surprises, Total, show_score
+from dagmata.cli.graph_models import Surprises, Total, score_text
 from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, Seed
 from dagmata.cli.output import Report, note, progress
@@ -32,12 +33,12 @@ def command(
     from dagmata.graph_models.slips import find_slips
 
     report, total = Report(as_json), Total()
-    graphs = list(report.good_items(item for path in files for item in reading.graphs(path)))
+    graphs = list(report.good_items(reading.graphs(files)))
     with progress("Graphs", len(graphs)) as advance:
         scores = find_slips(graphs, folds=folds, surprises=surprises, seed=seed, progress=advance)
     for result in scores:
-        total.add(result)
+        total.add(result.nodes, result.bits)
     for result in scores[: best or None]:
-        show_score(result, as_json)
+        sys.stdout.write(score_text(result, as_json))
     note(str(total))
     report.finish()

@@ -8,8 +8,9 @@ import typer
 
 from dagmata import Graph, Membership, OutOfTimeError, Weighing, load_automaton, weigh
 from dagmata.cli import graph_input, options
-from dagmata.cli.output import Report
-from dagmata.cli.run_text import Printout, edge_lines, print_all
+from dagmata.cli.output import Report, json_line, text_of
+from dagmata.cli.replies import Reply
+from dagmata.cli.run_text import edge_lines
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget
 from dagmata.core.numbers import exact_text, weight_text
 from dagmata.runs.dp.circuit import MAX_PRODUCTS
@@ -37,8 +38,8 @@ def command(
             min=0, max=2**29, metavar="N", help="Refuse a graph that needs more products."
         ),
     ] = MAX_PRODUCTS,
-    jobs: options.Jobs = 1,
     *,
+    workers: options.Workers,
     question: graph_input.QueryOptions,
     reading: graph_input.Graphs,
     report: Report,
@@ -51,8 +52,9 @@ def command(
         "max_products": max_products,
     }
     ask = partial(weigh, load_automaton(automaton_file), **(question.keywords | wanted))
-    answer = partial(_answer, ask, exact, report.as_json, timeout)
-    print_all(reading.graphs(graphs, question.pins), answer, jobs, report)
+    answer_all = partial(map, partial(_answer, ask, exact, report.as_json, timeout))
+    with reading.answered(graphs, answer_all, workers.chosen, report, pins=question.pins) as facts:
+        report.unknown_items += sum(facts)
 
 
 def _answer(
@@ -60,13 +62,17 @@ def _answer(
     exact: bool,
     as_json: bool,
     timeout: float | None,
-    numbered: tuple[int, Graph],
-) -> Printout:
-    graph, budget = numbered[1], Budget(timeout)
+    graph: Graph,
+) -> Reply:
+    """Return a graph's text, and whether its weight is unknown."""
+    budget = Budget(timeout)
 
-    def shown(result: Weighing) -> Printout:
-        text = _record(result, exact, budget) if as_json else list(_lines(graph, result, budget))
-        return Printout(result.verdict, result.verdict != Membership.UNKNOWN, text)
+    def shown(result: Weighing) -> Reply:
+        if as_json:
+            text = json_line(_record(result, exact, budget))
+        else:
+            text = text_of(*_lines(graph, result, budget))
+        return Reply(text, result.verdict == Membership.UNKNOWN)
 
     try:
         return shown(ask(graph, timeout=budget))
