@@ -24,6 +24,7 @@ from .core.errors import TooCostlyError as TooCostlyError
 from .core.errors import UnsupportedError as UnsupportedError
 from .core.intervals import Bounds as Bounds
 from .core.intervals import Interval as Interval
+from .core.parallel import Cluster as Cluster
 from .core.results import Answer as Answer
 from .core.results import Cardinality as Cardinality
 from .core.results import Claim as Claim
