@@ -8,7 +8,7 @@ from typing import Any
 from dagmata.core.errors import InputError
 from dagmata.dags.graph import Graph
 from dagmata.formats import graphs
-from dagmata.formats.files import FilePath, StandIn, read_lines, source_name, with_preview
+from dagmata.formats.files import FilePath, StandIn, read_passages, source_name, with_preview
 from dagmata.formats.graphs.options import ReadOptions
 
 Unread = tuple[Any, Any, int]
@@ -27,7 +27,7 @@ def split_graphs(
     read = partial(_read, reader.read_item, ReadOptions(source_name(path), **options))
     stand_in = stand_ins[source_name(path)] = StandIn('"')
     try:
-        for position, item in enumerate(reader.split_items(read_lines(path, stand_in)), 1):
+        for position, item in enumerate(reader.split_items(read_passages(path, stand_in)), 1):
             yield read, item, position
     except InputError as error:
         if error.line is None:
