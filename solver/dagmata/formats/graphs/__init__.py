@@ -6,9 +6,12 @@ returns a graph or raises `InputError` with the line. A format that is written t
 ``NAME_writer``, with ``write_item(graph, position, losses)`` and the ``ITEM_END`` after each.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from importlib import import_module
+from itertools import count, repeat
 from types import ModuleType
+from typing import Any
 
 from dagmata.core.errors import InputError, OnError, UnsupportedError, pass_on
 from dagmata.core.text import either
@@ -32,6 +35,9 @@ from dagmata.formats.kinds import (
     identify,
     output_content,
 )
+
+Unread = tuple[Callable[[Any, int], Graph | InputError], Any, int]
+"""A function, and the item and the position in its file from which it makes a graph."""
 
 
 def read_graphs(
@@ -63,6 +69,26 @@ def scan_graphs(
     properties: bool = True,
 ) -> Iterator[Graph | InputError]:
     """Like `read_graphs`, but yield each malformed graph's error in its place."""
+    # A lone quotation mark is a fault in every format, so it costs just the graph around it.
+    stand_in = StandIn('"')
+    for unread in split_graphs(path, stand_in, format, label, edges, properties):
+        if isinstance(unread, InputError):
+            yield unread
+        else:
+            read, item, position = unread
+            graph = read(item, position)
+            yield stand_in.cause_of(graph) if isinstance(graph, InputError) else graph
+
+
+def split_graphs(
+    path: FilePath,
+    stand_in: StandIn,
+    format: GraphFormat | str | None = None,
+    label: LabelColumn | str | None = None,
+    edges: Edges | str | None = None,
+    properties: bool = True,
+) -> Iterator[Unread | InputError]:
+    """Cut a file into graphs that another process can read. An error ends the file."""
     source = source_name(path)
     options = ReadOptions(
         source, LabelColumn(label) if label else None, Edges(edges) if edges else None, properties
@@ -73,18 +99,22 @@ def scan_graphs(
     if edges and format not in FORMATS_WITH["edges"]:
         raise InputError(f"only conllu has basic and enhanced edges, not {format}", source)
     reader = import_module(f"{__name__}.{format}")
-    # A lone quotation mark is a fault in every format, so it costs just the graph around it.
-    stand_in = StandIn('"')
+    read = partial(_read, reader.read_item, options)
     try:
-        for position, item in enumerate(reader.split_items(read_passages(path, stand_in)), 1):
-            try:
-                yield reader.read_item(item, position, options)
-            except InputError as error:
-                yield stand_in.cause_of(InputError(error.cause, source, error.line))
+        yield from zip(repeat(read), reader.split_items(read_passages(path, stand_in)), count(1))
     except InputError as error:
         if error.line is None:
             raise
         yield InputError(f"{error.cause}; reading stopped here", error.source, error.line)
+
+
+def _read(
+    read_item: Callable[..., Graph], options: ReadOptions, item: object, position: int
+) -> Graph | InputError:
+    try:
+        return read_item(item, position, options)
+    except InputError as error:
+        return InputError(error.cause, options.source, error.line)
 
 
 def format_graph(
