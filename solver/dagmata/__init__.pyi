@@ -176,6 +176,7 @@ from .trees.conventions import Conventions as Conventions
 from .trees.conventions import Scheme as Scheme
 from .trees.evaluation import BracketScore as BracketScore
 from .trees.evaluation import Evaluation as Evaluation
+from .trees.evaluation import SentenceScore as SentenceScore
 from .trees.evaluation import evaluate as evaluate
 from .trees.grammar import Grammar as Grammar
 from .trees.grammar import Rule as Rule

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import InputError, Tree, format_grammar, parse_grammar, parse_tree, read_trees
-from dagmata.formats.penn import scan_penn
+from dagmata.formats.penn import read_item, split_items
 from dagmata.formats.trees import scan_trees
 from tests.formats.mutations import mutated
 from tests.oracles.grammars import grammars
@@ -19,7 +19,8 @@ MODEL_1 = INPUTS.parent / "models" / "version1.model"
 
 
 def scanned(text):
-    items = scan_penn(enumerate(text.split("\n"), 1), None)
+    records = split_items(enumerate(text.split("\n"), 1))
+    items = [item for record in records for item in read_item(record, None)]
     return [item.line if isinstance(item, InputError) else str(item) for item in items]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import tee
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
 
 import typer
 
@@ -23,6 +23,9 @@ from dagmata.formats.graphs import scan_graphs
 from dagmata.formats.graphs.options import Edges, LabelColumn
 from dagmata.formats.kinds import GraphFormat, Kind, TreeFormat, identify
 from dagmata.trees.tree import Tree
+
+if TYPE_CHECKING:
+    from dagmata.trees.cleaning import Cleaner
 
 Answer = TypeVar("Answer")
 Item = Graph | InputError
@@ -190,12 +193,12 @@ class GraphsOrTrees(Graphs):
 
     format: Annotated[str | None, _format_option((*GraphFormat, *TreeFormat))] = None
 
-    def trees(self, path: FilePath) -> Iterator[Tree | InputError]:
-        """Yield the trees asked for. A tree's id is its position, from 1."""
+    def trees(self, path: FilePath, cleaner: "Cleaner") -> Iterator[Tree | InputError]:
+        """Yield the trees asked for, cleaned. A tree's id is its position, from 1."""
         from dagmata.formats.trees import scan_trees
 
         found = set()
-        for number, tree in enumerate(scan_trees(path, format=self.format), 1):
+        for number, tree in enumerate(cleaner.items(scan_trees(path, format=self.format)), 1):
             if not self.ids:
                 yield tree
             elif str(number) in self.ids:

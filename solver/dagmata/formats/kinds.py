@@ -86,6 +86,7 @@ _FILE_TYPES = (
         start=r"roots\s*:\s*\w+\s*(?:#|$)|class\s+\S+\s*:\s*[\[<]"
         r"|(?:[^\s:]++\s*:\s*)?(?:\{(?:[^{}]++|\{[^{}]*+\})*+\}|\([^()]*+\))\s*-[\[<]",
     ),
+    FileType(Kind.SENTENCES, endings=".txt"),
     FileType(Kind.RULES, endings=".toml"),
     FileType(Kind.BASELINE, None, ".baseline", r'\{"graph": ".*", "rule": "'),
     FileType(
@@ -121,7 +122,7 @@ _FILE_TYPES = (
         Kind.TREES,
         TreeFormat.PENN,
         ".mrg .ptb .psd",
-        start=r"\(\s*+[^\s()/]*+\s*+\((?!\s*[^\s()]++\s+/\s+[^\s()])",
+        start=r"\(\s*+[^\s()/]*+\s*+\((?!\s*[^\s()]++\s+/\s+[^\s()])|/~?\*(?:\s|$)",
     ),
     FileType(Kind.GRAMMAR, None, ".rtg", r"[^\s({]++[^\S\n]*+(?:%.*+)?\n[^\s({]+?\s*->"),
     FileType(
@@ -239,7 +240,9 @@ def graph_format(name: str) -> GraphFormat:
 
 def tree_format(start: str) -> TreeFormat:
     """Tell the notation of trees from their first line that is no comment."""
-    return TreeFormat.PENN if start[:1] in "(" else TreeFormat.TIBURON
+    return (
+        TreeFormat.PENN if re.match(r"\(|$|(?:/~?\*|//|<\+)(?!\()", start) else TreeFormat.TIBURON
+    )
 
 
 def is_comment(text: str) -> bool:

@@ -1,11 +1,13 @@
 """Files of trees, in Penn brackets or in Tiburon's notation, and of sentences to parse."""
 
+import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from dagmata.core.errors import InputError, OnError, pass_on
+from dagmata.core.parallel import batches
 from dagmata.formats.files import (
     FilePath,
-    StandIn,
     good_items,
     numbered_lines,
     read_lines,
@@ -21,7 +23,7 @@ from dagmata.formats.kinds import (
     require_sentences,
     tree_format,
 )
-from dagmata.formats.penn import UNREADABLE, scan_penn
+from dagmata.formats.penn import NOT_TEXT, UNREADABLE, Line, read_item, split_items
 from dagmata.formats.tiburon import format_term, scan_tiburon
 from dagmata.trees.cleaning import Cleaner, OnNote
 from dagmata.trees.conventions import Conventions
@@ -46,16 +48,47 @@ def read_trees(
     """
     cleaner = Cleaner(conventions, keep_traces=True)
     yield from good_items(cleaner.items(scan_trees(path, format=format)), on_error)
-    if cleaner.removed:
-        cleaner.report(on_note)
+    cleaner.report(on_note)
 
 
 def scan_trees(path: FilePath, *, format: str | None = None) -> Iterator[Tree | InputError]:
     """Yield the trees of a file as written, with an error in the place of each malformed one."""
+    for chunk in tree_chunks(path, 1, format=format):
+        yield from chunk.scan()
+
+
+def scan_parses(path: FilePath) -> tuple[list[Tree | InputError], list[int]]:
+    """Return what `scan_trees` yields, and the numbers of the blank lines, which may be parses."""
+    path, _, format = identify(path, Kind.TREES)
+    lines = list(read_lines(path, lambda error: UNREADABLE))
+    blanks = [number for number, line in lines if not line.strip()]
+    return list(_scan(lines, source_name(path), format)), blanks
+
+
+class TreeChunk(NamedTuple):
+    """The text of some whole trees. It pickles cheaply, and a worker can read it on its own."""
+
+    items: list[list[Line]]
+    source: str | None
+    format: str | None
+
+    def scan(self) -> Iterator[Tree | InputError]:
+        """Yield what `scan_trees` does for this part of the file."""
+        for item in self.items:
+            if self.format != TreeFormat.TIBURON:
+                yield from read_item(item, self.source)
+            elif item[0][1] == UNREADABLE:
+                yield InputError(NOT_TEXT, self.source, item[0][0])
+            else:
+                yield from scan_tiburon(item, self.source)
+
+
+def tree_chunks(path: FilePath, size: int, *, format: str | None = None) -> Iterator[TreeChunk]:
+    """Cut a file into chunks of about ``size`` trees, without building any."""
     path, _, format = identify(path, Kind.TREES, format=format)
-    stand_in = StandIn(UNREADABLE)
-    for item in _scan(read_lines(path, stand_in), source_name(path), format):
-        yield stand_in.cause_of(item) if isinstance(item, InputError) else item
+    source = source_name(path)
+    items = _split(read_lines(path, lambda error: UNREADABLE), format)
+    return (TreeChunk(batch, source, format) for batch in batches(items, size))
 
 
 def parse_tree(text: str) -> Tree:
@@ -92,6 +125,16 @@ def write_trees(trees: Iterable[Tree], path: FilePath, *, format: str | None = N
     write_text(path, (format_tree(tree, notation) + "\n" for tree in trees))
 
 
+def format_sentence(tree: Tree, *, tagged: bool = False) -> str:
+    """Write a tree's words as `read_sentences` reads them. A space inside one becomes ``_``."""
+    tokens = [f"{word}/{tag}" if tagged and tag else word for word, tag in tree.tagged_tokens]
+    line = " ".join(tokens)
+    if line.split() == tokens:
+        return line
+    whole = (t if Sentence.of(t).words == (t,) else re.sub(r"\s", "_", t) for t in tokens)
+    return " ".join(whole)
+
+
 def read_sentences(
     path: FilePath, *, tagged: bool = False, on_error: OnError = None
 ) -> Iterator[Sentence]:
@@ -108,7 +151,11 @@ def read_sentences(
     return (Sentence.of(line, tagged=tagged) for _, line in read_lines(path, blank))
 
 
+def _split(lines: Iterable[Line], format: str | None) -> Iterator[list[Line]]:
+    return ([line] for line in lines) if format == TreeFormat.TIBURON else split_items(lines)
+
+
 def _scan(
-    lines: Iterator[tuple[int, str]], source: str | None, format: str | None
+    lines: Iterable[Line], source: str | None, format: str | None
 ) -> Iterator[Tree | InputError]:
-    return (scan_tiburon if format == TreeFormat.TIBURON else scan_penn)(lines, source)
+    return TreeChunk(list(_split(lines, format)), source, format).scan()

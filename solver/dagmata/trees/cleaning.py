@@ -56,7 +56,7 @@ class Cleaner:
         """Say what was removed, if anything was, and from what kind of treebank."""
         things = [counted(self.removed[kind], kind) for kind in Removed if self.removed[kind]]
         scheme = self.conventions.scheme or Scheme.PENN
-        if scheme is Scheme.SPMRL:
+        if scheme is Scheme.SPMRL and not self._keep_traces:
             things.append("the ##features## of labels")
         if things:
             on_note(f"read as a {scheme} treebank, without {', '.join(things)}")
@@ -96,7 +96,7 @@ class Cleaner:
         raw = {
             place: self._pruned(_folded(tree), corpus_search.non_word)
             for place, tree in enumerate(window)
-            if isinstance(tree, Tree) and not _is_clean(tree)
+            if isinstance(tree, Tree) and not is_clean(tree)
         }
         leaves = [tree.leaves for tree in raw.values()]
         if conventions.lemmas is None and corpus_search.shows_lemmas(leaves):
@@ -170,8 +170,8 @@ def clean_trees(
     cleaner.report(on_note)
 
 
-def _is_clean(tree: Tree) -> bool:
-    """Whether the tree has been cleaned. A second time would take some words for lemmas."""
+def is_clean(tree: Tree) -> bool:
+    """Whether the tree has been cleaned as CorpusSearch's, which must not be done twice."""
     return tree.conventions is not None and tree.conventions.scheme is Scheme.CORPUSSEARCH
 
 

@@ -1,9 +1,9 @@
-"""What a treebank's labels leave in doubt about where a function tag starts."""
+"""The labels of whole trees: making them plain, and what they leave in doubt."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from itertools import compress, pairwise
 from operator import mul
 
 from dagmata.core.text import abridged
@@ -19,6 +19,18 @@ def phrase_labels(trees: Iterable[Tree]) -> set[str]:
     for tree in trees:
         labels.update(compress(tree.labels, map(mul, tree.ranks, tree.ranks[1:])))
     return labels
+
+
+def with_plain_labels(tree: Tree) -> Tree:
+    """Drop the indices, features and extensions of labels, which other parsers would learn."""
+    conventions = tree.conventions or Conventions()
+    labels = list(tree.labels)
+    for node, (rank, below) in enumerate(pairwise(tree.ranks)):
+        if rank == 1 and not below:
+            labels[node] = conventions.tag(labels[node])
+        elif rank:
+            labels[node] = conventions.category(labels[node], function_tags=True)
+    return tree.reshaped(labels, tree.ranks)
 
 
 def doubts(labels: Iterable[str], conventions: Conventions, function_tags: bool) -> Iterator[str]:

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, compress
+from operator import not_
 from os import PathLike
 from typing import TypeVar
 
@@ -76,23 +77,30 @@ class Tree(Pictured):
     @property
     def leaves(self) -> tuple[str, ...]:
         """The labels of all leaves, left to right."""
-        return tuple(label for label, rank in self.nodes() if not rank)
+        return tuple(compress(self.labels, map(not_, self.ranks)))
 
     @property
     def tokens(self) -> tuple[str, ...]:
         """The words: the leaves, without traces and the ``()`` of a failed parse."""
-        return tuple(word for word, _ in self.tagged_tokens)
+        if TRACE in self.labels:
+            return tuple(word for word, _ in self.tagged_tokens)
+        return tuple(filter(None, self.leaves))
 
     @property
     def tagged_tokens(self) -> tuple[tuple[str, str], ...]:
         """Each word with its tag, which is empty unless the word is an only child."""
         labels, ranks = self.labels, self.ranks
-        pairs = (
+        pairs = [
             (labels[node], labels[node - 1] if ranks[node - 1] == 1 else "")
-            for node, rank in enumerate(ranks)
-            if not rank
-        )
-        return tuple(pair for pair in pairs if pair[0] and pair[1] != TRACE)
+            for node in compress(range(len(ranks)), map(not_, ranks))
+        ]
+        return tuple([pair for pair in pairs if pair[0] and pair[1] != TRACE])
+
+    @property
+    def is_tagged(self) -> bool:
+        """Whether every leaf is an only child, and not the root's."""
+        above_leaves = set(compress(self.ranks, map(not_, self.ranks[1:])))
+        return above_leaves == {1} and len(self.ranks) > 2
 
     def nodes(self) -> Iterator[tuple[str, int]]:
         """Yield each node's label and rank, in preorder."""

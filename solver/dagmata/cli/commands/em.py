@@ -6,13 +6,21 @@ from typing import Annotated
 import typer
 
 import dagmata
-from dagmata import InputError, load_grammar, read_trees, save_grammar
+from dagmata import InputError, load_grammar, save_grammar
 from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, GrammarOutput, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
-from dagmata.cli.tree_options import Binarized, FunctionTags, TreeNotation, TreesFile
-from dagmata.formats.files import descriptor
+from dagmata.cli.tree_options import (
+    Binarized,
+    FunctionTags,
+    TreebankLabels,
+    TreeNotation,
+    TreesFile,
+)
+from dagmata.formats.files import descriptor, good_items
 from dagmata.formats.kinds import Kind
+from dagmata.formats.trees import scan_trees
+from dagmata.trees.cleaning import Cleaner
 from dagmata.trees.treebank import binarize_all
 
 
@@ -23,6 +31,7 @@ def command(
         Reads(Kind.GRAMMAR),
     ],
     trees: TreesFile,
+    treebank: TreebankLabels,
     output: GrammarOutput = Path("-"),
     iterations: Annotated[int, typer.Option(min=0, help="How many updates to make.")] = 10,
     binarized: Binarized = False,
@@ -38,13 +47,15 @@ def command(
         raise InputError("--json needs -o FILE, since the grammar would go to the same stream")
     start = load_grammar(grammar)
     on_error = skipping(skip_bad)
-    corpus = read_trees(trees, format=format, on_error=on_error)
+    cleaner = Cleaner(treebank.conventions, keep_traces=not binarized)
+    corpus = good_items(cleaner.items(scan_trees(trees, format=format)), on_error)
     if binarized:
         corpus = binarize_all(corpus, on_error, function_tags)
     with progress("EM", iterations) as advance:
         estimate = dagmata.em(
             start, corpus, iterations, jobs=jobs, on_error=on_error, progress=advance
         )
+    cleaner.report(note)
     save_grammar(estimate.grammar.without_zero_rules(), output)
     for updates, log_likelihood in enumerate(estimate.log_likelihoods):
         if as_json:

@@ -13,11 +13,12 @@ from dagmata.cli.graph_input import GraphsOrTrees
 from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, say, say_json
-from dagmata.cli.tree_options import Binarized, FunctionTags, GrammarFile
+from dagmata.cli.tree_options import TREEBANK, Binarized, FunctionTags, GrammarFile, TreebankLabels
 from dagmata.core.numbers import weight_text
 from dagmata.core.parallel import batches
 from dagmata.formats.kinds import Kind, identify
 from dagmata.formats.trees import scan_trees
+from dagmata.trees.cleaning import Cleaner
 
 _BATCH = 20_000
 
@@ -31,6 +32,7 @@ def command(
         Reads(Kind.TREES, Kind.GRAPHS),
     ],
     reading: GraphsOrTrees,
+    treebank: TreebankLabels,
     surprises: graph_models.Surprises = 3,
     binarized: Binarized = False,
     function_tags: FunctionTags = False,
@@ -49,29 +51,36 @@ def command(
     if kind is not kinds[0]:
         raise misused(scorer, grammar)
     if not isinstance(scorer, Grammar | Model):
-        graph_models.refuse_options(context, ("binarized", "function_tags"), "for trees")
+        graph_models.refuse_options(context, ("binarized", "function_tags", *TREEBANK), "for trees")
         as_trained = graph_models.as_trained(context, reading, scorer, format)
         graph_models.score(scorer, path, as_trained, surprises, as_json)
         return
     graph_models.refuse_options(context, (*graph_models.READING, "surprises"), "for graphs")
     is_grammar = isinstance(scorer, Grammar)
     needs_tags = binarized if isinstance(scorer, Grammar) else scorer.treebank is not None
+    conventions = treebank.conventions.over(
+        scorer.conventions if isinstance(scorer, Model) else None
+    )
+    cleaner = Cleaner(conventions, keep_traces=not needs_tags)
 
     def prepared(item: Tree | InputError) -> Tree | InputError:
         if isinstance(item, InputError) or not needs_tags:
+            return item
+        # A model binarises for itself.
+        if not is_grammar and item.is_tagged:
             return item
         try:
             binary = binarize(item, function_tags=function_tags)
         except InputError as error:
             return error
-        # A model binarises for itself.
         return binary if is_grammar else item
 
     report = Report(as_json)
     log_likelihood, derived, underivable = 0.0, 0, 0
-    for batch in batches(map(prepared, scan_trees(path, format=reading.format)), _BATCH):
+    items = cleaner.items(scan_trees(path, format=reading.format))
+    for batch in batches(map(prepared, items), _BATCH):
         well_formed = [item for item in batch if isinstance(item, Tree)]
-        scores = iter(dagmata.score_all(scorer, well_formed, jobs=jobs))
+        scores = iter(dagmata.score_all(scorer, well_formed, conventions=conventions, jobs=jobs))
         for tree in report.good_items(batch):
             log_weight = next(scores)
             derivable = log_weight > -math.inf
@@ -83,6 +92,7 @@ def command(
                 say(f"line {tree.line}: weight {weight_text(log_weight)} (log {log_weight:.6f})")
             else:
                 say(f"line {tree.line}: weight 0 (no derivation)")
+    cleaner.report(note)
     if not as_json:
         rest = f"; without a derivation: {underivable}" if underivable else ""
         note(f"trees derived: {derived}, log-likelihood {log_likelihood:.6f}{rest}")

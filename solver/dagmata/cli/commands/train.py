@@ -2,23 +2,26 @@
 
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import Field, asdict, fields, make_dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import dagmata
-from dagmata import InputError, Settings, load_grammar, read_trees
+from dagmata import InputError, Settings, Tree, load_grammar
 from dagmata.cli import graph_models
 from dagmata.cli.graph_input import GraphsOrTrees
 from dagmata.cli.guard import Reads, Writes
 from dagmata.cli.options import AsJson, Jobs, SkipBad
 from dagmata.cli.output import note, progress, say, say_json, skipping
+from dagmata.cli.tree_options import TREEBANK, TreebankLabels
 from dagmata.core.numbers import to_fraction
-from dagmata.formats.files import descriptor
+from dagmata.formats.files import FilePath, descriptor, good_items
 from dagmata.formats.kinds import Kind, identify
+from dagmata.formats.trees import scan_trees
+from dagmata.trees.cleaning import Cleaner
 
 _FLAGS = {"exact": ("--exact-losses/--approximate-losses", "--exact/--approximate")}
 
@@ -59,6 +62,7 @@ def command(
     ],
     chosen: _SettingOptions,
     reading: GraphsOrTrees,
+    treebank: TreebankLabels,
     cycles: Annotated[
         int | None,
         typer.Option(min=0, help="Rounds of splitting and merging: 5, or for graphs at most 3."),
@@ -94,6 +98,7 @@ def command(
     first, kind, _ = identify(files[0], Kind.TREES, Kind.GRAPHS, format=reading.format)
     paths = [first, *files[1:]]
     if kind is Kind.GRAPHS:
+        graph_models.refuse_options(context, TREEBANK, "for trees, and these are graphs")
         seed = chosen.seed or 0
         graph_models.train(context, paths, reading, output, cycles, seed, skip_bad, as_json)
         return
@@ -111,15 +116,26 @@ def command(
     settings = replace(defaults, **{k: v for k, v in given.items() if v not in (None, ())})
 
     on_error = skipping(skip_bad)
-    read = partial(read_trees, format=reading.format, on_error=on_error)
+
+    def read(*paths: FilePath) -> Iterator[Tree]:
+        items = (item for path in paths for item in scan_trees(path, format=reading.format))
+        if settings.binarize and not start:
+            yield from good_items(items, on_error)
+            return
+        # Training takes these trees as they come, but an id is no part of any tree.
+        cleaner = Cleaner(treebank.conventions, keep_traces=True)
+        yield from good_items(cleaner.items(items), on_error)
+        cleaner.report(note)
+
     updates = settings.updates_per_cycle * (cycles - (earlier.cycles_done if earlier else 0))
     began, shown = time.monotonic(), 0
     with progress("Training", updates) as advance:
         for model in dagmata.train_cycles(
-            (tree for path in paths for tree in read(path)),
+            read(*paths),
             cycles,
             settings,
             grammar=load_grammar(start) if start else None,
+            conventions=treebank.conventions,
             held_out=read(held_out) if held_out else None,
             resume=earlier,
             jobs=jobs,
