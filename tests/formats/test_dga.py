@@ -77,6 +77,7 @@ def test_an_empty_file_is_an_error_but_an_empty_automaton_reads_back(tmp_path):
         ("{p} -[a]-> {} @ 1e999999999", "past the limit"),
         ("{p{999999999}} -[a]-> {}", "more than 1,000,000 edges"),
         ("{p{3,2}} -[a]-> {}", "allows no edge"),
+        ("{p{\x1c3,\x1c2}} -[a]-> {}", "allows no edge"),
         ("{p*, p?} -[a]-> {}", "repeated twice"),
         ("{} -[first]-> {} @ 2", r"given twice.*see line 1"),
         ("t: {p} -[a]-> {}", "name t is given twice"),

@@ -28,6 +28,7 @@ SECONDS_PER_WRITTEN_BIT = 1e-7
 LONGEST_EXACT = 40
 """The most characters in a number that people are shown in full."""
 
+_RATIONAL = int, Fraction
 _SHORT_BITS = 4096
 _UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX)
 
@@ -41,7 +42,7 @@ def to_fraction(number: Number) -> Fraction:
     >>> to_fraction("1e-2"), to_fraction(0.1)
     (Fraction(1, 100), Fraction(1, 10))
     """
-    if isinstance(number, Fraction | int):
+    if isinstance(number, _RATIONAL):
         return Fraction(number)
     text = str(number).strip()
     if len(text) > MAX_DIGITS:
@@ -50,19 +51,21 @@ def to_fraction(number: Number) -> Fraction:
     if match is None:
         raise InputError(f"{text[:40]!r} is not a number; write it like 1/3, 0.25 or 1e-9")
     top, top_exponent, bottom, bottom_exponent = match.groups()
-    if any(abs(float(power)) > MAX_DIGITS for power in (top_exponent, bottom_exponent) if power):
-        raise InputError(f"the exponent of {text[:40]} is past the limit of {MAX_DIGITS:,}")
+    for power in top_exponent, bottom_exponent:
+        if power and abs(float(power)) > MAX_DIGITS:
+            raise InputError(f"the exponent of {text[:40]} is past the limit of {MAX_DIGITS:,}")
     # Decimal has no cap on digits, unlike int().
-    divisor = Fraction(Decimal(bottom or 1))
-    if not divisor:
+    a, b = Decimal(top).as_integer_ratio()
+    c, d = Decimal(bottom).as_integer_ratio() if bottom else (1, 1)
+    if not c:
         raise InputError(f"{text[:40]} divides by zero")
-    return Fraction(Decimal(top)) / divisor
+    return Fraction(a * d, b * c)
 
 
 def exact_text(number: Fraction | int) -> str:
     """Write ``24`` or ``1/8``, also past the 4,300 digits at which ``str`` refuses."""
-    top = str(_decimal(number.numerator))
-    return top if number.denominator == 1 else f"{top}/{_decimal(number.denominator)}"
+    top, bottom = number.as_integer_ratio()
+    return str(_decimal(top)) if bottom == 1 else f"{_decimal(top)!s}/{_decimal(bottom)!s}"
 
 
 def _decimal(whole: int) -> Decimal:

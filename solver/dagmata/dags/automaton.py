@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeVar
 
 from dagmata.core.choices import Choice
@@ -91,11 +92,11 @@ class Automaton:
     @cached_property
     def states(self) -> tuple[str, ...]:
         """Every state that a transition mentions, sorted."""
-        states: set[str] = set()
-        for transition in self.transitions:
-            states.update(transition.inputs, transition.outputs)
-            for repeat in transition.repeats:
-                states.add(repeat.state)
+        transitions = self.transitions
+        sides = [t.inputs for t in transitions] + [t.outputs for t in transitions]
+        states = set(chain.from_iterable(sides))
+        if self.has_repeats:
+            states.update([r.state for t in transitions for r in t.more_inputs + t.more_outputs])
         return tuple(sorted(states))
 
     @cached_property
@@ -118,7 +119,7 @@ class Automaton:
     @cached_property
     def has_repeats(self) -> bool:
         """Whether some transition has optional or repeated edges."""
-        return not all(transition.is_exact for transition in self.transitions)
+        return any(t.more_inputs or t.more_outputs for t in self.transitions)
 
     @cached_property
     def has_classes(self) -> bool:
@@ -148,14 +149,21 @@ def _require_consistent(
     declared = {FALLBACK, *(group.name for group in classes)}
     if len(declared) <= len(classes):
         raise InputError("two label classes have one name")
+    firsts: dict[object, int] = {}
     identities: dict[object, int] = {}
     names: dict[str, int] = {}
+    is_planar = bool(transitions) and transitions[0].ordered
     for position, transition in enumerate(transitions):
-        if transition.ordered != transitions[0].ordered:
+        if transition.ordered != is_planar:
             raise ConflictError("planar (p, q) and multiset {p, q} sides are mixed", position, 0)
         if transition.by_class and transition.label not in declared:
             raise ConflictError(f"no class {transition.label} is declared", position, position)
-        earlier = identities.setdefault(transition.identity, position)
+        # Repeats are slow to hash, and matter only where all else agrees.
+        required = transition.inputs, transition.label, transition.outputs
+        earlier = firsts.setdefault(required, position)
+        if earlier != position:
+            identities.setdefault(transitions[earlier].identity, earlier)
+            earlier = identities.setdefault(transition.identity, position)
         if earlier != position:
             cause = f"{transition.rule} is given twice; keep one, with the weight that you mean"
             raise ConflictError(cause, position, earlier)

@@ -13,6 +13,7 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from dagmata.core.numbers import to_fraction
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.definition import NodeRule
 from dagmata.dags.labels import FALLBACK, LabelClass
@@ -41,6 +42,9 @@ Words = tuple[NodeRule, ...]
 
 _NamedPort = tuple[int, str]
 """A side, 0 for incoming and 1 for outgoing, and a state."""
+
+_Shape = tuple[tuple[str, ...], tuple[str, ...]]
+"""The incoming and the outgoing states of a node."""
 
 
 class Bank:
@@ -95,7 +99,7 @@ def cross_validate(bank: Sequence[Words]) -> CrossValidation:
     return CrossValidation(threshold, len(bank), sum(score >= threshold for score in scores))
 
 
-@dataclass
+@dataclass(slots=True)
 class _Evidence:
     """How many nodes were seen, how many of them had each port, and how many had it twice."""
 
@@ -105,8 +109,9 @@ class _Evidence:
 
     def add(self, ports: Mapping[_NamedPort, int], weight: float) -> None:
         self.nodes += weight
+        having = self.having
         for port, count in ports.items():
-            self.having[port] = self.having.get(port, 0) + weight
+            having[port] = having[port] + weight if port in having else weight
             if count > 1:
                 self.repeating[port] = self.repeating.get(port, 0) + weight
 
@@ -116,22 +121,28 @@ class Profiles:
 
     def __init__(self, bank: Iterable[Words]) -> None:
         counts = Counter(chain.from_iterable(bank))
-        self._frequency: Counter[str] = Counter()
-        states: Counter[str] = Counter()
+        frequency: dict[str, int] = defaultdict(int)
+        shapes: dict[_Shape, int] = defaultdict(int)
         for (inputs, label, outputs), count in counts.items():
-            self._frequency[label] += count
+            frequency[label] += count
+            shapes[inputs, outputs] += count
+        states: dict[str, int] = defaultdict(int)
+        for (inputs, outputs), count in shapes.items():
             for state in inputs + outputs:
                 states[state] += count
         self._common = _common_states(states)
-        self._by_label: dict[str, _Evidence] = defaultdict(_Evidence)
-        self._by_class = {name: _Evidence() for name in (FALLBACK, *(c.name for c in CLASSES))}
+        self._port = cache(lambda side, state: (side, self._pooled_state(state)))
+        self._ports = {shape: self._ports_of(shape) for shape in shapes}
         self._overall = _Evidence()
-        for rule, count in counts.items():
-            label, ports = rule[1], self._ports_of(rule)
+        for shape, count in shapes.items():
+            self._overall.add(self._ports[shape], count)
+        self._by_label = {label: _Evidence() for label in frequency}
+        self._by_class = {name: _Evidence() for name in (FALLBACK, *(c.name for c in CLASSES))}
+        for (inputs, label, outputs), count in counts.items():
+            ports = self._ports[inputs, outputs]
             self._by_label[label].add(ports, count)
-            self._overall.add(ports, count)
             # Labels count alike, since a new label behaves like a rare one, not a typical node.
-            self._by_class[_class_of(label)].add(ports, count / self._frequency[label])
+            self._by_class[_class_of(label)].add(ports, count / frequency[label])
         having = self._overall.having
         self._shares = {
             port: _estimate(having.get(port, 0), self._overall.nodes, 1 / 2)
@@ -141,7 +152,7 @@ class Profiles:
     def plausibility(self, word: NodeRule) -> float:
         """Return the highest threshold, at most 1, at which `automaton` fits a node."""
         own, group = self._by_label.get(word[1]) or _Evidence(), _class_of(word[1])
-        ports = self._ports_of(word)
+        ports = self._ports.get(shape := (word[0], word[2])) or self._ports_of(shape)
         scores = [1.0]
         for port, count in ports.items():
             if port not in self._shares:
@@ -156,32 +167,33 @@ class Profiles:
 
     def automaton(self, roles: Iterable[NodeRule], threshold: float) -> Automaton:
         """Build the automaton that allows what is this plausible, and the role nodes ``roles``."""
-        total = self._frequency.total() + len(self._by_class)
+        total = int(self._overall.nodes) + len(self._by_class)
 
         # Labels of one class and frequency agree on the ports that they were not seen with.
         @cache
-        def guesses(group: str, nodes: float) -> dict[_NamedPort, Repeat]:
+        def guesses(group: str, nodes: float) -> tuple[dict[str, Repeat], dict[str, Repeat]]:
             own = _Evidence(nodes)
-            return {
-                port: self._repeat(own, port, chance, threshold)
-                for port in self._shares
-                if self._against_share(chance := self._chance(own, group, port), port) >= threshold
-            }
+            repeats: tuple[dict[str, Repeat], dict[str, Repeat]] = {}, {}
+            for port in self._shares:
+                if self._against_share(chance := self._chance(own, group, port), port) >= threshold:
+                    repeats[port[0]][port[1]] = self._repeat(own, port, chance, threshold)
+            return repeats
 
         def transition(label: str, own: _Evidence, group: str) -> Transition:
             sides: tuple[list[str], list[str]] = [], []
-            repeats = dict(guesses(group, own.nodes))
+            repeats = list(map(dict, guesses(group, own.nodes)))
             for port, seen in own.having.items():
                 is_required = seen == own.nodes and _chance_missing(own) < threshold
                 chance = (
                     self._chance_again(own, port) if is_required else self._chance(own, group, port)
                 )
-                repeats[port] = self._repeat(own, port, chance, threshold)
+                side, state = port
+                repeats[side][state] = self._repeat(own, port, chance, threshold)
                 if is_required:
-                    sides[port[0]].append(port[1])
-                    if repeats[port].limit:
-                        del repeats[port]
-            more = [tuple([r for port, r in repeats.items() if port[0] == side]) for side in (0, 1)]
+                    sides[side].append(state)
+                    if repeats[side][state].limit:
+                        del repeats[side][state]
+            more = [tuple(side.values()) for side in repeats]
             weight = Fraction(int(own.nodes) or 1, total)
             return Transition(
                 sides[0], label, sides[1], weight, None, more[0], more[1], by_class=not own.nodes
@@ -206,11 +218,11 @@ class Profiles:
     def _pooled_state(self, state: str) -> str:
         return state if state in self._common else _as_rare(state)
 
-    def _ports_of(self, word: NodeRule) -> dict[_NamedPort, int]:
+    def _ports_of(self, shape: _Shape) -> dict[_NamedPort, int]:
         ports: dict[_NamedPort, int] = {}
-        for side, states in enumerate((word[0], word[2])):
-            for state in states:
-                port = side, self._pooled_state(state)
+        for side in 0, 1:
+            for state in shape[side]:
+                port = self._port(side, state)
                 ports[port] = ports.get(port, 0) + 1
         return ports
 
@@ -235,10 +247,10 @@ class Profiles:
     def _repeat(self, own: _Evidence, port: _NamedPort, chance: float, threshold: float) -> Repeat:
         again = self._against_share(self._chance_again(own, port), port)
         is_free = port in own.repeating or again >= threshold
-        return Repeat(port[1], None if is_free else 1, _rounded(chance))
+        return _shared_repeat(port[1], None if is_free else 1, f"{chance:.1e}")
 
 
-def _common_states(counts: Counter[str]) -> set[str]:
+def _common_states(counts: Mapping[str, int]) -> set[str]:
     """Return the states of the roles that are frequent enough to keep their own."""
     roles: Counter[str] = Counter()
     for state, count in sorted(counts.items()):
@@ -271,8 +283,6 @@ def _chance_missing(own: _Evidence) -> float:
     return 1 / (own.nodes + 1)
 
 
-def _rounded(chance: float) -> Fraction:
-    return _as_fraction(f"{chance:.1e}")
-
-
-_as_fraction = cache(Fraction)
+@lru_cache(maxsize=100_000)
+def _shared_repeat(state: str, limit: int | None, weight: str) -> Repeat:
+    return Repeat(state, limit, to_fraction(weight))

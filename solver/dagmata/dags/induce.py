@@ -1,10 +1,11 @@
 """Reading an automaton off a bank of graphs."""
 
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
+from operator import itemgetter
 
 from dagmata.core.limits import Progress
 from dagmata.dags.automaton import Automaton
@@ -12,9 +13,7 @@ from dagmata.dags.definition import NodeRule, node_rules
 from dagmata.dags.generalize import Bank, CrossValidation, Profiles, cross_validate
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.dags.transition import Transition, as_name
-
-_state_name = lru_cache(maxsize=100_000)(as_name)
+from dagmata.dags.transition import as_name, unchecked_transition
 
 
 def _warn(graph: Graph) -> None:
@@ -60,21 +59,32 @@ def induce(
         if on_validated:
             on_validated(chosen)
         return Profiles(bank.graphs).automaton(bank.roles, chosen.threshold)
-    totals: Counter[tuple[str, ...]] = Counter()
-    for (inputs, _, _), count in counts.items():
-        totals[inputs] += count
-    rules = sorted(counts, key=lambda rule: (rule[1], rule))
-    return Automaton(Transition(*rule, Fraction(counts[rule], totals[rule[0]])) for rule in rules)
+    totals: dict[tuple[str, ...], int] = defaultdict(int)
+    for rule, count in counts.items():
+        totals[rule[0]] += count
+    share = cache(Fraction)
+    rules = sorted(counts, key=itemgetter(1, 0, 2))
+    return Automaton(
+        [unchecked_transition(*rule, share(counts[rule], totals[rule[0]])) for rule in rules]
+    )
 
 
 def edge_states(graph: Graph) -> list[str]:
     """Name each edge by its role and its side of the role node, or else by its target's label."""
-    states = []
-    for source, target in graph.edges:
-        if target in graph.role_nodes:
-            states.append(f"{graph.labels[target].removeprefix(':')}.in")
-        elif source in graph.role_nodes:
-            states.append(f"{graph.labels[source].removeprefix(':')}.out")
-        else:
-            states.append(f"{graph.labels[target]}.node")
-    return list(map(_state_name, states))
+    labels, roles = graph.labels, graph.role_nodes
+    return [
+        _state_into_role(labels[target])
+        if target in roles
+        else _state_out_of_role(labels[source])
+        if source in roles
+        else _state_into_node(labels[target])
+        for source, target in graph.edges
+    ]
+
+
+def _state_namer(prefix: str, suffix: str) -> Callable[[str], str]:
+    return lru_cache(maxsize=100_000)(lambda label: as_name(label.removeprefix(prefix) + suffix))
+
+
+_state_into_role, _state_out_of_role = _state_namer(":", ".in"), _state_namer(":", ".out")
+_state_into_node = _state_namer("", ".node")

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from math import prod
 from operator import attrgetter
+from typing import Any
 
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import Number, exact_text, to_fraction
@@ -15,7 +17,7 @@ from dagmata.dags.labels import bracketed, composed
 
 ONE = Fraction(1)
 
-_state_of = attrgetter("state")
+_state_of, _text_of = attrgetter("state"), attrgetter("_text")
 
 CountRange = tuple[int, int | None]
 """The least and the most edges, or None for no most."""
@@ -41,7 +43,7 @@ def _as_weight(number: Number) -> Fraction:
     return weight
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Repeat:
     """Further edges in one state, up to ``limit`` (None for any number), each with a weight."""
 
@@ -53,6 +55,11 @@ class Repeat:
         object.__setattr__(self, "weight", _as_weight(self.weight))
         if self.limit is not None and self.limit < 1:
             raise InputError(f"the repeat of {self.state} allows no edge")
+
+    @cached_property
+    def _text(self) -> str:
+        # Large automata share a few thousand repeats among all their transitions.
+        return _repeat_text(self, 0)
 
 
 @dataclass(frozen=True, init=False, slots=True)
@@ -187,10 +194,49 @@ class Transition:
     def _side_text(self, states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> str:
         if self.ordered:
             return f"({', '.join(states)})"
-        repeated = {repeat.state for repeat in repeats}
-        items = [state for state in states if state not in repeated]
-        items += (_repeat_text(repeat, states.count(repeat.state)) for repeat in repeats)
-        return f"{{{', '.join(items)}}}"
+        if not repeats:
+            return f"{{{', '.join(states)}}}"
+        exact, repeated = [], list(map(_text_of, repeats))
+        for state, count in Counter(states).items() if states else ():
+            place = bisect_left(repeats, state, key=_state_of)
+            if place < len(repeats) and repeats[place].state == state:
+                repeated[place] = _repeat_text(repeats[place], count)
+            else:
+                exact += [state] * count
+        return f"{{{', '.join(exact + repeated)}}}"
+
+
+class _Draft:
+    """A `Transition` that is not yet frozen."""
+
+    __slots__ = Transition.__slots__
+
+
+def unchecked_transition(
+    inputs: tuple[str, ...],
+    label: str,
+    outputs: tuple[str, ...],
+    weight: Fraction,
+    name: str | None = None,
+    more_inputs: tuple[Repeat, ...] = (),
+    more_outputs: tuple[Repeat, ...] = (),
+    ordered: bool = False,
+    by_class: bool = False,
+) -> Transition:
+    """Make a transition, five times as fast, of parts that are already as `Transition` keeps them.
+
+    >>> unchecked_transition(("p", "q"), "a", (), ONE) == Transition("qp", "a", "")
+    True
+    """
+    # Setting a frozen object's fields takes a call each, so it is frozen afterwards.
+    draft: Any = _Draft()
+    draft.inputs, draft.label, draft.outputs = inputs, label, outputs
+    draft.weight, draft.name = weight, name
+    draft.more_inputs, draft.more_outputs = more_inputs, more_outputs
+    draft.ordered, draft.by_class = ordered, by_class
+    draft.__class__ = Transition
+    transition: Transition = draft
+    return transition
 
 
 def side_ranges(states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> dict[str, CountRange]:
@@ -209,15 +255,17 @@ def side_ranges(states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> dict[st
 
 
 def _sorted_repeats(repeats: Iterable[Repeat]) -> tuple[Repeat, ...]:
-    by_state: dict[str, Repeat] = {}
-    for repeat in repeats:
-        if repeat.state in by_state:
-            raise InputError(
-                f"{repeat.state} is repeated twice on one side; "
-                f"give it one range, such as {repeat.state}{{0,2}}"
-            )
-        by_state[repeat.state] = repeat
-    return tuple(by_state[state] for state in sorted(by_state))
+    given = tuple(repeats)
+    if len(set(map(_state_of, given))) < len(given):
+        seen = set()
+        for state in map(_state_of, given):
+            if state in seen:
+                raise InputError(
+                    f"{state} is repeated twice on one side; "
+                    f"give it one range, such as {state}{{0,2}}"
+                )
+            seen.add(state)
+    return tuple(sorted(given, key=_state_of))
 
 
 def _repeat_text(repeat: Repeat, least: int) -> str:
@@ -228,4 +276,5 @@ def _repeat_text(repeat: Repeat, least: int) -> str:
 
 
 def _weight_text(weight: Fraction) -> str:
-    return "" if weight == 1 else f" @ {exact_text(weight)}"
+    text = exact_text(weight)
+    return "" if text == "1" else f" @ {text}"

@@ -1,15 +1,16 @@
 """The ``.dga`` format: one transition a line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import to_fraction
 from dagmata.dags.automaton import Automaton, ConflictError, Roots
 from dagmata.dags.labels import LabelClass, composed
-from dagmata.dags.transition import NAME, ONE, Repeat, Transition
+from dagmata.dags.transition import NAME, ONE, Repeat, Transition, unchecked_transition
 from dagmata.formats.files import FilePath, numbered_lines, read_lines, source_name, write_text
 from dagmata.formats.kinds import Kind, identify, output_content
 
@@ -43,9 +44,14 @@ _ITEM = re.compile(
     rf"\s*+({NAME})\s*+(?:([*+?]|\{{\s*+[0-9]{{1,9}}\s*+(?:,\s*+[0-9]{{0,9}}\s*+)?\}})"
     r"\s*+(?:@([^,]*+(?:,[0-9][^,]*+)?))?)?(?:,\s*+|$)"
 )
+_ITEM_TEXT = re.compile(
+    r"(?=.)[^,{@]*+(?:\{[^}]*+\}[^,@]*+|)(?:@[^,]*+(?:,[0-9][^,]*+|)|)[^,]*+,?\s*+"
+)
 _RANGES = {"*": "{0,}", "+": "{1,}", "?": "{0,1}", None: "{1}"}
 
-Side = tuple[list[str], tuple[Repeat, ...]]
+Side = tuple[tuple[str, ...], tuple[Repeat, ...]]
+_Item = tuple[str, int, Repeat | None]
+"""A state, the edges in it that are required, and those that are not."""
 
 
 def load_automaton(path: FilePath) -> Automaton:
@@ -75,10 +81,9 @@ def format_automaton(automaton: Automaton) -> str:
             raise InputError(f"{name!r} cannot be a name in a .dga file, which uses ,{{}}()[]*+?@#")
     lines = [f"roots: {automaton.roots}"] if automaton.roots else []
     lines += map(str, (*automaton.classes, *automaton.transitions))
-    for line in lines:
-        if not can_hold(line):
-            raise InputError(f"a .dga file cannot hold the control character in {line!r}")
-    return "".join(f"{line}\n" for line in lines or ["# No transitions."])
+    for line in filterfalse(can_hold, lines):
+        raise InputError(f"a .dga file cannot hold the control character in {line!r}")
+    return "\n".join(lines or ["# No transitions."]) + "\n"
 
 
 def save_automaton(automaton: Automaton, path: FilePath) -> None:
@@ -97,24 +102,29 @@ def _parse_lines(lines: Iterable[tuple[int, str]], source: str | None) -> Automa
     edges = 0
     is_blank = True
     for number, line in lines:
-        is_blank = is_blank and not line.strip()
+        if is_blank:
+            is_blank = not line.strip()
         try:
             if match := _TRANSITION.match(line):
                 name, left, label, group, right, weight = match.groups()
                 if left[0] != right[0]:
                     raise InputError("one side is planar, (p, q), and the other a multiset, {p, q}")
                 (inputs, more_inputs), (outputs, more_outputs) = side_of(left), side_of(right)
+                if group or "\\" in label or not label.isascii():
+                    label = composed(group or _unescaped(label))
+                # Only repeats and a weight's sign are left for `Transition` to check.
+                is_checked = not (more_inputs or more_outputs or (weight and "-" in weight))
                 transitions.append(
-                    Transition(
+                    (unchecked_transition if is_checked else Transition)(
                         inputs,
-                        group or _unescaped(label),
+                        label,
                         outputs,
                         weight_of(weight),
                         name,
                         more_inputs,
                         more_outputs,
-                        ordered=left[0] == "(",
-                        by_class=group is not None,
+                        left[0] == "(",
+                        group is not None,
                     )
                 )
                 numbers.append(number)
@@ -170,24 +180,31 @@ def _parse_weight(text: str | None) -> Fraction:
 
 
 def _parse_side(text: str) -> Side:
+    """Return a side's states, sorted unless it is planar, and its repeats."""
     body = composed(text[1:-1])
-    if _PLAIN_ITEMS.fullmatch(body):
-        return body.replace(",", " ").split(), ()
     states: list[str] = []
     repeats = []
+    if _PLAIN_ITEMS.fullmatch(body):
+        states = body.replace(",", " ").split()
+    else:
+        for state, least, repeat in _side_items(body):
+            if least:
+                if len(states) + least > MAX_DEGREE:
+                    raise InputError(f"a side needs more than {MAX_DEGREE:,} edges")
+                states += [state] * least
+            if repeat is not None:
+                repeats.append(repeat)
+    return tuple(states if text[0] == "(" else sorted(states)), tuple(repeats)
+
+
+def _side_items(body: str) -> Iterator[_Item]:
     position = 0
-    while position < len(body):
-        item = _ITEM.match(body, position)
+    for text in _ITEM_TEXT.findall(body):
+        item = _parse_item(text)
         if item is None:
             raise InputError(_side_fault(body[position:].strip()))
-        state, least, repeat = _parse_item(*item.groups())
-        if len(states) + least > MAX_DEGREE:
-            raise InputError(f"a side needs more than {MAX_DEGREE:,} edges")
-        states += [state] * least
-        if repeat is not None:
-            repeats.append(repeat)
-        position = item.end()
-    return states, tuple(repeats)
+        position += len(text)
+        yield item
 
 
 def _side_fault(rest: str) -> str:
@@ -200,14 +217,16 @@ def _side_fault(rest: str) -> str:
     return f"cannot read the count {counted[2][:40]!r}; write it like {{2}}, {{1,3}} or {{2,}}"
 
 
+# Long sides differ, but are made of the same few thousand items.
 @lru_cache(maxsize=50_000)
-def _parse_item(
-    state: str, suffix: str | None, weight: str | None
-) -> tuple[str, int, Repeat | None]:
+def _parse_item(text: str) -> _Item | None:
+    if (item := _ITEM.fullmatch(text)) is None:
+        return None
+    state, suffix, weight = item.groups()
     counted = _RANGES.get(suffix) or str(suffix)
-    low, comma, high = counted[1:-1].partition(",")
+    low, comma, high = map(str.strip, counted[1:-1].partition(","))
     least = int(low)
-    most = (int(high) if high.strip() else None) if comma else least
+    most = (int(high) if high else None) if comma else least
     if most != least:
         return (
             state,
