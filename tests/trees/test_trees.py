@@ -16,7 +16,8 @@ def test_depth_is_no_obstacle():
 
 
 def test_nltk_round_trip():
-    nltk = pytest.importorskip("nltk")
+    import nltk
+
     for tree in [*read_trees(EXAMPLES / "harbour.mrg"), *read_trees(INPUTS / "empty_parse.mrg")]:
         assert dagmata.to_nltk(tree) == nltk.Tree.fromstring(str(tree))
     for tree in read_trees(INPUTS / "deep.mrg"):
