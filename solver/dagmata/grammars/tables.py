@@ -1,12 +1,12 @@
 """From a tree grammar to a rule table, and back."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.learning.arrays import Ints
+from dagmata.learning.arrays import Ints, sums
 from dagmata.learning.table import Backbone, RuleTable, Schema, padded
 from dagmata.trees.grammar import Grammar, Rule
 from dagmata.trees.tree import Tree
@@ -55,22 +55,63 @@ def tabulate(grammar: Grammar, groups: Mapping[str, Hashable] | None = None) -> 
     return Tabulated(table.select(order), list(symbol), order)
 
 
-# With more rules, an edge for each rule and node makes too large a forest; with a larger group, a
-# value for each of its states and each node makes too large a chart.
-_MANY_RULES = 5_000
-_LARGEST_GROUP = 512
+MANY_RULES = 5_000
+"""With more rules, an edge for each rule and node makes too large a forest."""
+
+# A group up to this size costs little, whatever its rules.
+_SMALL_GROUP = 512
+# About this many rules or substates are weighed in the time that one edge is matched in.
+_EDGE_COST = 200
+_DEPTH = 20
+
+
+def root_labels(grammar: Grammar) -> dict[str, frozenset[str]]:
+    """Return the labels at the roots of each state's rules, which its substates would share."""
+    labels = defaultdict(set)
+    for rule in grammar.rules:
+        labels[rule.state].add(rule.tree.labels[0])
+    return {state: frozenset(roots) for state, roots in labels.items()}
 
 
 def tabulate_compactly(grammar: Grammar) -> Tabulated:
-    """In a large split grammar, let states with the same root labels be substates of one symbol."""
-    if len(grammar.rules) <= _MANY_RULES:
+    """In a large split grammar, let states with the same root labels be substates of one symbol.
+
+    A large group stays apart if few of its rules can match one node, as then edges cost less.
+    """
+    if len(grammar.rules) <= MANY_RULES:
         return tabulate(grammar)
-    labels = defaultdict(set)
-    for rule in grammar.rules:
-        labels[rule.state].add(rule.tree.label)
-    groups = {state: frozenset(roots) for state, roots in labels.items()}
-    sizes = Counter(groups.values())
-    return tabulate(grammar, {q: key for q, key in groups.items() if sizes[key] <= _LARGEST_GROUP})
+    groups = root_labels(grammar)
+    grouped = tabulate(grammar, groups)
+    sizes = grouped.table.sizes
+    apart = (sizes > _SMALL_GROUP) & ~_is_dense(grouped.table)
+    if not apart.any():
+        return grouped
+    states = zip(grouped.names, grouped.table.symbol_of_state, strict=True)
+    return tabulate(
+        grammar, {state: groups[state] for state, symbol in states if not apart[symbol]}
+    )
+
+
+def _is_dense(table: RuleTable) -> np.typing.NDArray[np.bool_]:
+    """Tell for each symbol whether so many rules match a node that weighing all is cheaper.
+
+    The matches are estimated level by level, as if the states at the children were drawn at random.
+    """
+    signatures, sizes = table.backbone.signatures, table.sizes
+    heads, tails = signatures[:, 0], signatures[:, 1:]
+    rules = np.bincount(table.schema)
+    rows = sums(table.schema, table.row_starts().astype(float))
+    live, matches = np.ones(len(sizes)), np.zeros(len(sizes))
+    # One row matches anyway. The last entries are for the padding past a rule's tails.
+    certain = np.append(1 / sizes, 1)[tails].prod(axis=1)
+    for _ in range(_DEPTH):
+        chance = np.append(live / sizes, 1)[tails].prod(axis=1) - certain
+        np.maximum.at(matches, heads, rules / rows + rules * chance)
+        live = matches.clip(1, sizes)
+    work = np.zeros(len(sizes))
+    np.maximum.at(work, heads, rules)
+    is_dense: np.typing.NDArray[np.bool_] = _EDGE_COST * matches > work + sizes
+    return is_dense
 
 
 def spell_out(table: RuleTable, names: Sequence[str]) -> Grammar:
