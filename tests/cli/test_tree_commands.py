@@ -169,3 +169,37 @@ def test_released_options_are_aliases(cli, command, released, main):
 def test_both_spellings_choose_the_merge_losses(cli, tmp_path, flag, ending):
     cli("train", HARBOUR, "-o", tmp_path / "m", "--cycles", 0, flag + ending)
     assert dagmata.load_model(tmp_path / "m").settings.exact == (flag == "--exact")
+
+
+def test_parse_takes_a_grammar(cli, tmp_path):
+    (tmp_path / "s").write_text("end end\nend loop\n")
+    outcome = cli("parse", ROPES, tmp_path / "s", "--to", "tiburon")
+    assert (outcome.status, outcome.out) == (0, "splice(end end)\nX(X(end) X(loop))\n")
+    assert "s:2: no rule of the grammar has the word loop" in outcome.err
+    assert "in a model" in cli("parse", ROPES, tmp_path / "s", "--cycle", 0).err
+    (tmp_path / "g.rtg").write_text('q\nq -> "a b"(end end)')
+    assert "--to tiburon" in cli("parse", tmp_path / "g.rtg", tmp_path / "s").err
+
+
+def test_parse_shows_the_substates_of_a_cycle(cli, tmp_path):
+    (tmp_path / "s").write_text("She saw him .\n")
+    plain = cli("parse", MODEL, tmp_path / "s", "--cycle", 0).out
+    assert cli("parse", MODEL, tmp_path / "s", "--cycle", 0, "--substates").out == plain
+    shown = dagmata.parse_tree(cli("parse", MODEL, tmp_path / "s", "--substates").out)
+    names = {state.name for state in dagmata.substates(dagmata.load_model(MODEL))}
+    assert names.issuperset(label for label, rank in shown.nodes() if rank)
+    assert "_" in str(shown)
+
+
+def test_running_text_gets_one_note_or_is_tokenised(cli, tmp_path):
+    (tmp_path / "raw").write_text("She saw him .\nShe saw him.\nHe waited.\n")
+    (tmp_path / "cut").write_text("She saw him .\nShe saw him .\nHe waited .\n")
+    notes = cli("parse", MODEL, tmp_path / "raw").err.splitlines()
+    assert [("raw:2" in note, "--tokenize" in note) for note in notes if "clings" in note] == [
+        (True, True)
+    ]
+    raw, cut = (
+        cli("parse", MODEL, tmp_path / "raw", "--tokenize"),
+        cli("parse", MODEL, tmp_path / "cut"),
+    )
+    assert (raw.out, raw.err, cut.err) == (cut.out, "", "")

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Parser, Sentence, Settings, Tree, parse_tree, read_trees, train
-from dagmata.grammars.parsing import parser as parsing
-from dagmata.learning.hypergraph import pack
+from dagmata.grammars.parsing.first_pass import CoarseGrammar, FirstPass
+from dagmata.grammars.parsing.forest import Forest
+from dagmata.grammars.parsing.grammar import ParsingGrammar
 from tests.paths import EXAMPLES
 
 TREES = list(read_trees(EXAMPLES / "harbour.mrg"))
@@ -164,19 +165,65 @@ def test_any_words_come_back(words):
     assert parse.tree.tokens == tuple(w.replace("(", "-LRB-").replace(")", "-RRB-") for w in words)
 
 
-def test_given_tags_are_kept_and_impossible_ones_give_a_flat_tree():
-    parser = Parser(harbour(), max_length=4)
-    parse = parser.parse(Sentence(["The", "saw", "waited", "."], [None, "NN", None, None]))
-    assert (parse.tree.tagged_tokens[1], parse.problem) == (("saw", "NN"), None)
-    stuck, unknown, long = parser.parse_all(
-        Sentence.of(text, tagged=True) for text in ("a/DT a/DT", "a/ZZ", "a a a a a")
+def test_given_tags_are_kept_and_guide_the_parse():
+    parse = Parser(harbour()).parse(Sentence(["The", "saw", "saw", "."], [None, "NN", None, None]))
+    assert (str(parse.tree), parse.problem) == (
+        "(ROOT (S (NP (DT The) (NN saw)) (VP (VBD saw)) (. .)))",
+        None,
     )
-    assert (str(stuck.tree), stuck.refused) == ("(ROOT (X (DT a) (DT a)))", False)
-    assert "no tag ZZ" in unknown.problem
-    assert (bool(parse), bool(stuck), long.refused) == (True, False, True)
+
+
+@pytest.mark.parametrize(("tag", "cause"), [("DT", "sets some aside"), ("@Z", "no tag")])
+def test_a_tag_that_fits_no_parse_is_set_aside_and_kept(tag, cause):
+    text = f"The/DT saw/NN saw/VBD him/{tag} ./."
+    parse = Parser(harbour()).parse(Sentence.of(text, tagged=True))
+    wanted = f"(ROOT (S (NP (DT The) (NN saw)) (VP (VBD saw) (NP ({tag} him))) (. .)))"
+    assert (str(parse.tree), cause in parse.problem) == (wanted, True)
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.sampled_from(["DT", "NN", "VBD", "IN", ".", "ZZ", None]), min_size=4, max_size=4)
+)
+def test_no_tags_cost_a_sentence_its_parse(tags):
+    parse = Parser(harbour()).parse(Sentence(["She", "saw", "him", "."], tags))
+    assert parse
+    printed = [tag for _, tag in parse.tree.tagged_tokens]
+    assert printed == [tag or own for tag, own in zip(tags, printed, strict=True)]
+
+
+def test_a_sentence_without_a_parse_or_past_the_limit_gets_a_flat_tree():
+    parser = Parser(train([parse_tree("(TOP (S (N a) (V b)))")], 0), max_length=4)
+    stuck, long = parser.parse_all(Sentence.of(text, tagged=True) for text in ("a/V", "a " * 5))
+    assert (str(stuck.tree), bool(stuck), long.refused) == ("(TOP (X (V a)))", False, True)
     with pytest.raises(TypeError, match="no verdict"):
         bool(long)
-    assert len(long.tree.tokens) == 5
+    assert (long.tree.labels[:2], len(long.tree.tokens)) == (("TOP", "X"), 5)
+
+
+@pytest.mark.parametrize("cycle", [0, 1, 2])
+def test_an_earlier_cycle_parses_with_the_projection(cycle):
+    model = tiny(1, 3)
+    trees = list(every_tree(model, ["a", "b", "new"]))
+    wanted = probabilities(model, model.grammars[0].coarsened(cycle), trees).sum()
+    parse = Parser(model, threshold=0, cycle=cycle).parse("a b new")
+    assert parse.log_probability == pytest.approx(math.log(wanted))
+    with pytest.raises(dagmata.InputError, match="cycles 0 to 3, not 4"):
+        Parser(model, cycle=4)
+
+
+@pytest.mark.parametrize("decoder", ["max-rule", "viterbi"])
+@pytest.mark.parametrize("cycle", [None, 1])
+def test_substates_have_the_names_of_the_exported_grammar(decoder, cycle):
+    options = {"decoder": decoder, "cycle": cycle, "best": 3}
+    plain = Parser(harbour(), **options).parse("She saw him on the pier .")
+    shown = Parser(harbour(), substates=True, **options).parse("She saw him on the pier .")
+    # Unlike `inspect`, `export` adds a prime to a name that is also a word.
+    rules = harbour().to_grammar(cycle=cycle).rules
+    label = {rule.state.rstrip("'"): rule.tree.label for rule in rules}
+    for (one, _), (other, _) in zip(plain.candidates, shown.candidates, strict=True):
+        assert one != other
+        assert one.labels == tuple(label[name] if rank else name for name, rank in other.nodes())
 
 
 @pytest.mark.parametrize("text", ["( (S (@ a) (N b) (N c)))", "(TOP (N a))", "(S (N a) (N b))"])
@@ -193,12 +240,23 @@ def test_every_binary_bracketing_is_summed(length):
     assert Parser(model, threshold=0).parse("a " * length).log_probability == pytest.approx(wanted)
 
 
-def test_the_chart_keeps_the_edges_that_the_forests_posteriors_would():
-    parser, sentence = Parser(harbour()), Sentence.of("She saw him " + "on the new pier " * 4 + ".")
-    forest, roots = parsing._joined([parser._first_pass(sentence, 0)])
-    posteriors, _ = parsing._posteriors(pack(forest), parser._stage(0, 0), roots)
-    for threshold in (1e-2, 1e-4, 1e-7):
-        assert len(parser._first_pass(sentence, threshold).head) == (posteriors > threshold).sum()
+def test_the_chart_keeps_the_edges_that_are_likely_in_the_whole_forest():
+    grammar = ParsingGrammar.of(harbour(), 0)
+    words = grammar.lexicon.look_up([Sentence.of("She saw him " + "on the new pier " * 4 + ".")])
+    first_pass = FirstPass(CoarseGrammar.of(grammar.members[0].table, grammar.chain))
+
+    def forest(threshold):
+        root = first_pass.add(words.weights, 0, threshold, 10**7)
+        graph, position = first_pass.take()
+        return Forest(graph, np.array([root]), position)
+
+    whole = forest(0)
+    posteriors = whole.weighed(grammar.stage(0, 0), words, 0, 0).posteriors
+    for threshold, schema in product((1e-2, 1e-4, 1e-7), range(grammar.first_top)):
+        own = posteriors[whole.graph.schema == schema]
+        # What flows through a pruned edge is lost to those below it, so a few more go.
+        kept = (forest(threshold).graph.schema == schema).sum()
+        assert (own > 10 * threshold).sum() <= kept <= (own > threshold).sum()
 
 
 @pytest.mark.parametrize("count", [1 / 256, 20])

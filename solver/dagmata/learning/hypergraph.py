@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.learning.arrays import Floats, Ints, offsets, segments
+from dagmata.learning.arrays import Floats, Ints, offsets
 from dagmata.learning.simd import LANES, kernel
 
 
@@ -41,20 +41,28 @@ class Hypergraph(NamedTuple):
 
     def select(self, edges: Ints) -> "Hypergraph":
         """Keep these edges, in this order, and every item."""
-        starts = self.first_tail[edges]
-        ranks = (self.first_tail[edges + 1] - starts).astype(np.int64)
-        edge, position = segments(ranks)
-        tails = self.tails[starts[edge] + position]
-        head, schema, bias = self.head[edges], self.schema[edges], self.bias[edges]
-        return Hypergraph.of(self.symbol, head, schema, ranks, tails, bias)
+        return Hypergraph(self.symbol, *_selected(self, edges.astype(np.uint32, copy=False)))
 
-    def renumbered(self, roots: Ints) -> tuple["Hypergraph", Ints]:
-        """Forget the items that neither an edge nor ``roots`` mentions; return the roots too."""
-        used = np.zeros(len(self.symbol), bool)
-        used[self.head] = used[self.tails] = used[roots] = True
-        number = (np.cumsum(used) - 1).astype(np.uint32)
-        head, tails = number[self.head], number[self.tails]
-        return self._replace(symbol=self.symbol[used], head=head, tails=tails), number[roots]
+    def renumbered(self, kept: np.typing.NDArray[np.bool_]) -> tuple["Hypergraph", Ints]:
+        """Keep only these items, which must cover the edges; return each one's new number too."""
+        number = (np.cumsum(kept) - 1).astype(np.uint32)
+        head, tails = number.take(self.head), number.take(self.tails)
+        return self._replace(symbol=self.symbol[kept], head=head, tails=tails), number
+
+
+@kernel
+def _selected(forest: Hypergraph, edges: Ints) -> tuple[Ints, Ints, Ints, Ints, Floats]:
+    _, old_head, old_schema, old_first, old_tails, old_bias = forest
+    head, schema = np.zeros(len(edges), np.uint32), np.zeros(len(edges), np.uint32)
+    first, bias = np.zeros(len(edges) + 1, np.uint32), np.zeros(len(edges))
+    for new, old in enumerate(edges):
+        head[new], schema[new], bias[new] = old_head[old], old_schema[old], old_bias[old]
+        first[new + 1] = first[new] + old_first[old + 1] - old_first[old]
+    tails = np.zeros(np.int64(first[len(edges)]), np.uint32)
+    for new, old in enumerate(edges):
+        for tail in range(np.int64(first[new + 1] - first[new])):
+            tails[first[new] + tail] = old_tails[old_first[old] + tail]
+    return head, schema, first, tails, bias
 
 
 class Packs(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.learning.arrays import Floats, Ints, offsets
+from dagmata.learning.arrays import Floats, Ints, offsets, segments
 from dagmata.learning.hypergraph import Hypergraph, Packs
 from dagmata.learning.simd import LANES, aligned_zeros, kernel, larger, load, splat, store, total
 from dagmata.learning.table import RuleTable
@@ -75,6 +75,13 @@ class Outside(NamedTuple):
     edge_counts: Floats
 
 
+class Leaves(NamedTuple):
+    """Items without edges, and the inside weights of their substates, end to end."""
+
+    items: Ints
+    weights: Floats
+
+
 class Workspace(threading.local):
     """Each thread's memory for results that it only needs until its next pass.
 
@@ -93,26 +100,40 @@ class Workspace(threading.local):
         return self._arrays[name][:size]
 
 
-def inside(packs: Packs, layout: Layout, room: Workspace | None = None) -> Chart:
+def inside(
+    packs: Packs, layout: Layout, room: Workspace | None = None, leaves: Leaves | None = None
+) -> Chart:
     """Compute all inside weights. For an item of the start symbol, the scale is its log-weight."""
     forest, room = packs.forest, room or Workspace()
     place = offsets(layout.sizes.take(forest.symbol)).astype(np.uint32)
     scale = np.full(len(forest.symbol), -np.inf)
     per_edge = (room.zeros(name, len(forest.head)) for name in ("edge_scale", "edge_factor"))
     chart = Chart(place, room.zeros("inside", place[-1]), scale, *per_edge)
+    if leaves is not None and len(leaves.items):
+        leaf, substate = segments(layout.sizes[forest.symbol[leaves.items]].astype(np.int64))
+        peaks = np.maximum.reduceat(leaves.weights, np.flatnonzero(substate == 0))
+        alive = peaks > 0
+        scale[leaves.items[alive]] = np.log(peaks[alive])
+        values = leaves.weights / np.where(alive, peaks, 1)[leaf]
+        chart.values[place[leaves.items][leaf] + substate] = values
     recompute(chart, packs, layout, Merger(symbol=-1, second=0, share=0.0))
     return chart
 
 
 def inside_outside(
-    packs: Packs, layout: Layout, roots: Ints, counts: Floats | None, room: Workspace | None = None
+    packs: Packs,
+    layout: Layout,
+    roots: Ints,
+    counts: Floats | None,
+    room: Workspace | None = None,
+    leaves: Leaves | None = None,
 ) -> tuple[Chart, Outside]:
     """Differentiate the summed log-weights of the ``roots``, each taken ``counts`` times.
 
     Without counts each is taken once, and the gradient by the weights is left out.
     """
     room = room or Workspace()
-    chart = inside(packs, layout, room)
+    chart = inside(packs, layout, room, leaves)
     result = Outside(
         room.zeros("outside", len(chart.values)),
         np.zeros(0 if counts is None else len(layout.weights)),

@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from queue import Queue
@@ -14,28 +14,40 @@ from typing import Annotated
 import typer
 
 import dagmata
-from dagmata import InputError, Sentence, read_sentences
+from dagmata import Grammar, InputError, Sentence, Tree, read_sentences
 from dagmata.cli.guard import Reads
 from dagmata.cli.options import AsJson, Jobs
 from dagmata.cli.output import Report, note, progress, say_data, say_json
-from dagmata.cli.tree_options import ModelFile
+from dagmata.cli.tree_options import GrammarFile
 from dagmata.core.parallel import ordered_map
 from dagmata.formats.files import source_name
-from dagmata.formats.kinds import Kind
-from dagmata.grammars.parsing.options import BATCH, MAX_LENGTH, THRESHOLD, Decoder
+from dagmata.formats.kinds import Kind, TreeFormat
+from dagmata.formats.tiburon import format_term
+from dagmata.grammars.parsing.options import BATCH, MAX_LENGTH, Decoder
+from dagmata.trees.tree import fits_brackets
 
 
 def command(
-    model: ModelFile,
+    model: GrammarFile,
     file: Annotated[
         Path,
-        typer.Argument(help="A tokenised sentence a line; - for stdin."),
+        typer.Argument(help="A sentence a line; - for stdin."),
         Reads(Kind.SENTENCES),
     ] = Path("-"),
     tagged: Annotated[bool, typer.Option("--tagged", help="Words come as word/TAG.")] = False,
+    tokenize: Annotated[
+        bool, typer.Option("--tokenize", help="Part words from their punctuation first.")
+    ] = False,
     decoder: Annotated[
-        Decoder, typer.Option(help="What makes a tree the best.")
-    ] = Decoder.MAX_RULE,
+        Decoder | None,
+        typer.Option(help="What makes a tree the best: max-rule, or viterbi for your own grammar."),
+    ] = None,
+    cycle: Annotated[
+        int | None, typer.Option(min=0, help="Use a model's states of this earlier cycle.")
+    ] = None,
+    substates: Annotated[
+        bool, typer.Option("--substates", help="Label nodes with their states, such as NP_01.")
+    ] = False,
     best: Annotated[
         int, typer.Option("--best", "-k", min=1, help="List this many trees with their scores.")
     ] = 1,
@@ -43,21 +55,42 @@ def command(
         bool, typer.Option("--probability", help="Start each line with the log-probability.")
     ] = False,
     threshold: Annotated[
-        float, typer.Option(min=0, help="Prune below this posterior; 0 for no pruning.")
-    ] = THRESHOLD,
+        float | None, typer.Option(min=0, help="Prune below this posterior (1e-4); 0 for none.")
+    ] = None,
     max_length: Annotated[int, typer.Option(min=1, help="Refuse longer sentences.")] = MAX_LENGTH,
+    notation: Annotated[
+        TreeFormat, typer.Option("--to", help="How to write trees.")
+    ] = TreeFormat.PENN,
     jobs: Jobs = 1,
     as_json: AsJson = False,
 ) -> None:
-    """Parse sentences with a trained model: a sentence a line in, a bracketed tree a line out."""
-    from dagmata.formats.model import load_tree_model
+    """Parse sentences with a model or a tree grammar: a sentence a line in, a tree a line out."""
+    from dagmata.formats.model import load_grammar_or_model
 
-    trained = load_tree_model(model)
+    if tokenize and tagged:
+        raise InputError("--tagged words are tokenised already; leave out --tokenize")
+    source = load_grammar_or_model(model)
+    if isinstance(source, Grammar) and notation is TreeFormat.PENN:
+        labels = {label for rule in source.rules for label in rule.tree.labels}
+        if not fits_brackets("".join(labels)):
+            cause = "Penn brackets cannot hold a label with a space; add --to tiburon"
+            raise InputError(cause, source_name(model))
     parser = dagmata.Parser(
-        trained, decoder=decoder, best=best, threshold=threshold, max_length=max_length
+        source,
+        decoder=decoder,
+        best=best,
+        threshold=threshold,
+        max_length=max_length,
+        cycle=cycle,
+        substates=substates,
     )
+    spell = str if notation is TreeFormat.PENN else format_term
     report, failures = Report(as_json), deque[InputError]()
     sentences = read_sentences(file, tagged=tagged, on_error=failures.append)
+    if tokenize:
+        sentences = (parser.tokenize(" ".join(sentence.words)) for sentence in sentences)
+    else:
+        sentences = _checked(sentences, parser, source_name(file))
     work = _batches(sentences, _is_file(file), failures)
     with progress("Parsing") as advance:
         parses = chain.from_iterable(ordered_map(parser.parse_batch, work, jobs, 1))
@@ -70,7 +103,7 @@ def command(
                 flat = "" if parse.candidates else "; the tree is flat"
                 note(f"{source_name(file)}:{line}: {parse.problem}{flat}")
             report.unknown_items += parse.refused
-            _show(parse, line, as_json, best > 1, probability)
+            _show(parse, line, spell, as_json, best > 1, probability)
             sys.stdout.flush()
             advance(1)
     for error in failures:
@@ -78,20 +111,37 @@ def command(
     report.finish()
 
 
+def _checked(
+    sentences: Iterator[Sentence], parser: "dagmata.Parser", source: str
+) -> Iterator[Sentence]:
+    """Pass the sentences on, with one note if any looks untokenised."""
+    is_noted = False
+    for line, sentence in enumerate(sentences, 1):
+        if not (is_noted or sentence.tags) and (is_noted := parser.looks_untokenized(sentence)):
+            cause = "punctuation clings to the words; if this is running text, add --tokenize"
+            note(f"{source}:{line}: {cause}")
+        yield sentence
+
+
 def _show(
-    parse: "dagmata.Parse", line: int, as_json: bool, ranked: bool, probability: bool
+    parse: "dagmata.Parse",
+    line: int,
+    spell: Callable[[Tree], str],
+    as_json: bool,
+    ranked: bool,
+    probability: bool,
 ) -> None:
     if as_json:
-        candidates = [{"tree": str(tree), "score": score} for tree, score in parse.candidates]
-        fields = {"line": line, "tree": str(parse.tree), "log_probability": parse.log_probability}
+        candidates = [{"tree": spell(tree), "score": score} for tree, score in parse.candidates]
+        fields = {"line": line, "tree": spell(parse.tree), "log_probability": parse.log_probability}
         say_json({**fields, "problem": parse.problem, **({"best": candidates} if ranked else {})})
         return
     columns = [f"{parse.log_probability:.6f}"] if probability else []
     if ranked:
         for tree, score in parse.candidates or [(parse.tree, parse.log_probability)]:
-            columns += f"{score:.6f}", str(tree)
+            columns += f"{score:.6f}", spell(tree)
     else:
-        columns.append(str(parse.tree))
+        columns.append(spell(parse.tree))
     say_data("\t".join(columns))
 
 

@@ -50,7 +50,7 @@ class Closure:
         self._chain_cells = number[table.states(0)[chained]], number[table.states(1)[chained]]
         matrix = np.zeros((involved.sum(), involved.sum()))
         np.add.at(matrix, self._chain_cells, table.weights[chained])
-        self._sums = _path_sums(matrix, table.per_state(table.weights * ~chained)[involved] > 0)
+        self._sums = path_sums(matrix, table.per_state(table.weights * ~chained)[involved] > 0)
 
         # A path too light for a float leaves a gap: a reaches b, and b reaches c, but a not c.
         reaches = (self._sums > 1e-300).astype(np.float32)
@@ -77,7 +77,7 @@ class Closure:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _path_sums(matrix: Floats, can_stop: np.typing.NDArray[np.bool_]) -> Floats:
+def path_sums(matrix: Floats, can_stop: np.typing.NDArray[np.bool_]) -> Floats:
     """Return 1 + M + M^2 + ... by Kleene's elimination, which keeps zeros and tiny weights."""
     # A cycle that nothing leaves derives no tree, so it may weigh anything.
     useful = can_stop.copy()

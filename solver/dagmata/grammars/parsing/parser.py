@@ -1,4 +1,4 @@
-"""Coarse-to-fine parsing with a trained model.
+"""Coarse-to-fine parsing with a trained model, or with any tree grammar.
 
 The unsplit grammar's chart is cut down to a forest. The training's inside-outside then runs over
 the forests of many sentences at once, with ever finer grammars, and each pass drops unlikely edges.
@@ -7,31 +7,42 @@ the forests of many sentences at once, with ever finer grammars, and each pass d
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, product
+from functools import cached_property
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.core.errors import InputError, TooCostlyError, UnsupportedError
+from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.parallel import batches, ordered_map
-from dagmata.grammars.parsing.decoding import EdgeDecoder, ViterbiDecoder
-from dagmata.grammars.parsing.first_pass import TOP, WORD, CoarseGrammar, SentenceForest, first_pass
+from dagmata.grammars.parsing.building import TreeBuilder, flat_tree
+from dagmata.grammars.parsing.decoding import EdgeDecoder, ViterbiDecoder, max_rule_scores
+from dagmata.grammars.parsing.first_pass import MAX_EDGES, CoarseGrammar, FirstPass
+from dagmata.grammars.parsing.forest import Forest, Weighed
+from dagmata.grammars.parsing.grammar import ParsingGrammar
+from dagmata.grammars.parsing.normal_form import normal_form
 from dagmata.grammars.parsing.options import BATCH, MAX_LENGTH, THRESHOLD, Decoder
-from dagmata.grammars.training.model import Model
-from dagmata.learning.arrays import Floats, Ints, segments
-from dagmata.learning.hypergraph import Hypergraph, Packs, pack
-from dagmata.learning.inside_outside import Layout, inside_outside, lay_out
-from dagmata.learning.table import RuleTable, Schema
+from dagmata.grammars.parsing.tokenizing import Tokenizer
+from dagmata.grammars.parsing.words import Words
+from dagmata.grammars.training.model import Model, require_tree_model
+from dagmata.learning.arrays import Floats, Ints, offsets
+from dagmata.trees.grammar import Grammar
 from dagmata.trees.sentence import Sentence
 from dagmata.trees.tree import Tree, escape
-from dagmata.trees.treebank import ROOT, protected, unbinarize
+from dagmata.trees.treebank import protected
 
 _WIDENING = (1, 1e-3, 1e-8)
+# By default a grammar that no model exported is not pruned, in forests up to this size.
+_EXACT_EDGES = 1_000_000
 # Up to this many grammars are joined in the product by their own projections, which overfit less.
 _FEW_GRAMMARS = 2
 _EDGES_AT_ONCE = 1_000_000
-# One grammar of a product may rule an edge out, but the others can then still rank the trees.
-_LEAST_POSTERIOR = 1e-100
+_VALUES_AT_ONCE = 20_000_000
+# The factor for setting a given tag aside, once no parse has them all.
+_OTHER_TAG = 1e-6
+
+_NO_PARSE = "the grammar has no parse"
+_Derivation = tuple[float, list[int], list[int] | None]
 
 
 @dataclass(frozen=True)
@@ -58,49 +69,89 @@ class Parse:
         return self.tree._repr_svg_()
 
 
-class _Stage(NamedTuple):
-    """The grammar of one pass."""
+class _Attempt(NamedTuple):
+    """One way to look for a parse. Those that come after it take the sentences that it fails."""
 
-    table: RuleTable
-    layout: Layout
+    threshold: float
+    max_edges: int = MAX_EDGES
+    unsplit: bool = False
+
+
+class _Batch(NamedTuple):
+    """Sentences, where each starts among the words, and a factor on each position and symbol."""
+
+    sentences: list[Sentence]
+    starts: list[int]
+    words: Words
+    factors: Floats
+
+    def span(self, number: int) -> slice:
+        return slice(self.starts[number], self.starts[number + 1])
 
 
 class Parser:
-    """A model made ready for parsing; keep it for many sentences.
+    """A model or a grammar made ready for parsing; keep it for many sentences.
 
     Edges whose posterior is below ``threshold`` are pruned; 0 turns pruning off. ``best`` is the
     number of candidates. Several grammars decode as a product, though Viterbi uses only the first.
+    ``cycle`` takes a model's earlier states, and ``substates`` labels the nodes with states.
+
+    A model and its exported grammar have the defaults max-rule and 1e-4. Any other grammar has
+    Viterbi, and is pruned only where a sentence's forest is very large.
     """
 
     def __init__(
         self,
-        model: Model,
+        model: Model | Grammar,
         *,
-        decoder: str = Decoder.MAX_RULE,
+        decoder: str | None = None,
         best: int = 1,
-        threshold: float = THRESHOLD,
+        threshold: float | None = None,
         max_length: int = MAX_LENGTH,
+        cycle: int | None = None,
+        substates: bool = False,
     ) -> None:
-        if model.treebank is None or model.vocabulary is None:
-            raise UnsupportedError("parsing needs a model that was trained with binarising")
-        if best < 1 or not 0 <= threshold < 1:
+        if best < 1 or not 0 <= (threshold or 0) < 1:
             raise InputError("best must be 1 or more, and the threshold from 0 to below 1")
-        self._model, self._treebank, self._vocabulary = model, model.treebank, model.vocabulary
-        self._decoder, self._best = Decoder(decoder), best
-        self._threshold, self._max_length = threshold, max_length
-        backbone = self._vocabulary.backbone
-        # A chain of unary rules ends in an edge that passes every substate through.
-        self._first_top = len(backbone.schemas)
-        tops = (Schema(symbol, (symbol,), (0,)) for symbol in range(len(backbone.symbols)))
-        self._backbone = replace(backbone, schemas=(*backbone.schemas, *tops))
-        self._stages: dict[tuple[int, int], _Stage] = {}
-        first = model.grammars[0]
-        self._coarse = CoarseGrammar.of(first.coarsened(0).table, model.treebank.longest_chain)
-        self._symbol_counts = np.add.reduceat(first.counts, first.table.first_state[:-1])
+        if isinstance(model, Grammar):
+            if cycle is not None:
+                raise InputError("a cycle can be chosen in a model, not in a grammar")
+            grammar = normal_form(model, best, threshold)
+        else:
+            require_tree_model(model, "Parser")
+            if cycle is not None and not 0 <= cycle <= model.cycle:
+                raise InputError(f"the model has cycles 0 to {model.cycle}, not {cycle}")
+            grammar = ParsingGrammar.of(model, cycle)
+        usual = Decoder.MAX_RULE if grammar.is_binarized else Decoder.VITERBI
+        self._grammar, self._decoder = grammar, usual if decoder is None else Decoder(decoder)
+        self._best, self._max_length, self._substates = best, max_length, substates
+        self._coarse = CoarseGrammar.of(grammar.projection(0, 0).table, grammar.chain)
+
+        first = THRESHOLD if threshold is None else threshold
+        attempts = [_Attempt(first * widening) for widening in _WIDENING]
+        if isinstance(model, Model):
+            attempts += [attempt._replace(unsplit=True) for attempt in attempts]
+        else:
+            attempts.append(_Attempt(0))
+        if threshold is None and not grammar.is_binarized:
+            attempts.insert(0, _Attempt(0, _EXACT_EDGES))
+        self._attempts = list(dict.fromkeys(attempts))
 
     def parse(self, sentence: Sentence | Sequence[str] | str) -> Parse:
         """Parse one sentence; a string is split at white space."""
         return self.parse_batch([sentence])[0]
+
+    def tokenize(self, text: str) -> Sentence:
+        """Cut a sentence into words, with quotes, brackets and hyphens as the grammar's are."""
+        return self._tokenizer.sentence(text)
+
+    def looks_untokenized(self, sentence: Sentence) -> bool:
+        """Tell whether punctuation clings to words where the grammar's would stand alone."""
+        return self._tokenizer.looks_untokenized(sentence.words)
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self._grammar.lexicon.word_counts)
 
     def parse_all(
         self, sentences: Iterable[Sentence | Sequence[str] | str], *, jobs: int = 1
@@ -113,167 +164,213 @@ class Parser:
 
     def parse_batch(self, batch: Sequence[Sentence | Sequence[str] | str]) -> list[Parse]:
         """Parse some sentences together."""
-        sentences = [_escaped(sentence) for sentence in batch]
-        refusals = map(self._refusal, sentences)
+        sentences = [self._spelled(sentence) for sentence in batch]
+        starts = offsets(np.array([len(sentence.words) for sentence in sentences], int)).tolist()
+        words = self._grammar.lexicon.look_up(sentences)
+        strict = _Batch(sentences, starts, words, np.ones_like(words.weights))
+        unknown_tags = self._enforce_tags(strict)
+        refusals = (self._refusal(strict, number) for number in range(len(sentences)))
         parses = {number: parse for number, parse in enumerate(refusals) if parse is not None}
-        thresholds = dict.fromkeys(self._threshold * widening for widening in _WIDENING)
-        for unsplit, threshold in product((False, True), thresholds):
-            waiting = [number for number in range(len(sentences)) if number not in parses]
-            forests: dict[int, SentenceForest] = {}
-            edges = 0
-            for number in waiting:
-                sentence = sentences[number]
-                try:
-                    if found := self._first_pass(sentence, threshold):
-                        forests[number], edges = found, edges + len(found.head)
-                    else:
-                        parses[number] = self._flat(sentence)
-                except TooCostlyError as error:
-                    if unsplit or threshold == self._threshold:
-                        parses[number] = self._flat(sentence, str(error), refused=True)
-                if forests and (edges > _EDGES_AT_ONCE or number == waiting[-1]):
-                    parses.update(self._finish(forests, sentences, threshold, unsplit))
-                    forests, edges = {}, 0
-        lost = "pruning lost every parse; try threshold 0"
-        return [
-            parses[n] if n in parses else self._flat(s, lost, refused=True)
-            for n, s in enumerate(sentences)
-        ]
+        searched = self._search(strict, [n for n in range(len(sentences)) if n not in parses])
 
-    def _stage(self, index: int, cycle: int) -> _Stage:
-        """Return one of the grammars, projected onto a cycle, for the parser's own backbone."""
-        if (index, cycle) in self._stages:
-            return self._stages[index, cycle]
-        grammar = self._model.grammars[index].coarsened(cycle)
-        table = self._vocabulary.table(grammar.table, grammar.counts)
-        symbol, substate = segments(table.sizes)
-        ones = np.ones(len(symbol))
-        table = table.extended(self._backbone, self._first_top + symbol, (substate, substate), ones)
-        return self._stages.setdefault((index, cycle), _Stage(table, lay_out(table)))
+        failed = [n for n, parse in searched.items() if not parse.candidates]
+        if bound := [n for n in failed if not strict.factors[strict.span(n)].all()]:
+            lenient = strict._replace(factors=np.maximum(strict.factors, _OTHER_TAG))
+            cause = "no parse was found with all the given tags, so the tree sets some aside"
+            for number, parse in self._search(lenient, bound).items():
+                searched[number] = _noted(parse, cause) if parse.candidates else parse
+        for number, tag in unknown_tags.items():
+            if number in searched and searched[number].candidates:
+                cause = f"the grammar has no tag {tag}, which is kept but did not guide the parse"
+                searched[number] = _noted(searched[number], cause)
+        parses |= searched
+        return [parses[number] for number in range(len(sentences))]
 
-    def _refusal(self, sentence: Sentence) -> Parse | None:
+    def _spelled(self, sentence: Sentence | Sequence[str] | str) -> Sentence:
+        """Return a sentence with its words and tags as the grammar's trees spell them."""
+        if not isinstance(sentence, Sentence):
+            sentence = Sentence.of(sentence) if isinstance(sentence, str) else Sentence(sentence)
+        if not self._grammar.is_binarized:
+            return sentence
+        tags = sentence.tags and tuple(tag and protected(escape(tag)) for tag in sentence.tags)
+        words = tuple(map(escape, sentence.words))
+        return (
+            sentence if (words, tags) == (sentence.words, sentence.tags) else Sentence(words, tags)
+        )
+
+    def _enforce_tags(self, batch: _Batch) -> dict[int, str]:
+        """Rule out the symbols that contradict given tags. Return each sentence's unknown tag."""
+        unknown: dict[int, str] = {}
+        for number, sentence in enumerate(batch.sentences):
+            for position, tag in enumerate(sentence.tags or (), batch.starts[number]):
+                if tag and (symbols := self._grammar.lexicon.symbols_of(tag)):
+                    batch.factors[position] = 0
+                    batch.factors[position, symbols] = 1
+                elif tag:
+                    unknown.setdefault(number, tag)
+        return unknown
+
+    def _refusal(self, batch: _Batch, number: int) -> Parse | None:
         """Answer at once for a sentence that needs no chart."""
-        if not sentence.words:
+        words = batch.sentences[number].words
+        if not words:
             return Parse(Tree.of("", ""))
-        if len(sentence.words) > self._max_length:
-            problem = f"the sentence has {len(sentence.words):,} words (limit {self._max_length:,})"
-            return self._flat(sentence, f"{problem}; split it, or raise max-length", refused=True)
-        for tag in sentence.tags or ():
-            if tag is not None and tag not in self._treebank.lexicon.tags:
-                return self._flat(sentence, f"the training trees have no tag {tag}")
+        is_known = batch.words.weights[batch.span(number)].any(axis=1)
+        if not is_known.all():
+            unknown = list(
+                dict.fromkeys(words[at][:40] for at in np.flatnonzero(~is_known).tolist())
+            )
+            listed = " ".join(unknown[:5]) + " ..." * (len(unknown) > 5)
+            problem = f"no rule of the grammar has the word{'s' * (len(unknown) > 1)} {listed}"
+            return self._flat(batch, number, problem)
+        if len(words) > self._max_length:
+            problem = f"the sentence has {len(words):,} words (limit {self._max_length:,})"
+            return self._flat(batch, number, f"{problem}; split it, or raise max-length", True)
         return None
 
-    def _first_pass(self, sentence: Sentence, threshold: float) -> SentenceForest | None:
-        """Return the forest that the unsplit grammar leaves, unless it has no parse."""
-        words, vocabulary = sentence.words, self._vocabulary
-        counts = np.zeros((len(words), len(self._backbone.symbols)))
-        counts[:, vocabulary.tag_symbols] = self._tag_counts(words)
-        for position, tag in enumerate(sentence.tags or ()):
-            if tag is not None:
-                given = vocabulary.tag_symbols[vocabulary.lexicon.tags[tag]]
-                counts[position] *= np.arange(counts.shape[1]) == given
-        forest = first_pass(self._coarse, counts / self._symbol_counts, threshold)
-        if forest is None:
-            return None
-
-        symbol, head, schema, tails, bias, _ = forest
-        lexical = np.flatnonzero(schema == WORD)
-        positions, tags = tails[lexical, 1], symbol[head[lexical]]
-        bias[lexical] = np.log(counts[positions, tags])
-        tails[lexical] = -1
-        schema = np.where(schema == TOP, self._first_top + symbol[head], schema)
-        names = self._backbone.symbols
-        schema[lexical] = [
-            vocabulary.schema(words[position], names[tag])
-            for position, tag in zip(positions.tolist(), tags.tolist(), strict=True)
-        ]
-        return forest._replace(schema=schema)
-
-    def _tag_counts(self, words: Sequence[str]) -> list[Floats]:
-        lexicon = self._treebank.lexicon
-        return [lexicon.tag_counts(word, position == 0) for position, word in enumerate(words)]
-
-    def _finish(
-        self,
-        forests: dict[int, SentenceForest],
-        sentences: list[Sentence],
-        threshold: float,
-        unsplit: bool,
-    ) -> Iterator[tuple[int, Parse]]:
-        """Yield the parses that survive pruning."""
-        forest, roots = _joined(list(forests.values()))
-        last = 0 if unsplit else self._model.cycle
-        for cycle in reversed(range(last - 2, 0, -2)) if threshold else ():
-            packs = pack(forest)
-            kept = np.flatnonzero(_posteriors(packs, self._stage(0, cycle), roots)[0] > threshold)
-            forest, roots = packs.forest.select(kept).renumbered(roots)
-        packs = pack(forest)
-        members = range(1 if self._decoder is Decoder.VITERBI else len(self._model.grammars))
-        results = [_posteriors(packs, self._stage(index, last), roots) for index in members]
-        totals = np.logaddexp.reduce([total for _, total in results]) - math.log(len(results))
-        decoder: EdgeDecoder | ViterbiDecoder
-        if self._decoder is Decoder.VITERBI:
-            decoder = ViterbiDecoder(packs.forest, self._stage(0, last).table)
-        else:
-            if len(members) <= _FEW_GRAMMARS and last > 2:
-                results += [_posteriors(packs, self._stage(i, last - 2), roots) for i in members]
-            posteriors = np.array([posterior for posterior, _ in results])
-            scores = np.log(np.maximum(posteriors, _LEAST_POSTERIOR)).mean(axis=0)
-            scores[packs.forest.schema >= self._first_top] = 0
-            scores[~posteriors.any(axis=0)] = -np.inf
-            decoder = EdgeDecoder(packs.forest, scores)
-        problem = "only the unsplit grammar found a parse" if unsplit else None
-        for number, root, total in zip(forests, roots.tolist(), totals.tolist(), strict=True):
-            candidates = tuple(
-                (self._tree(packs.forest.schema[edges].tolist(), sentences[number].words), score)
-                for score, edges in islice(decoder.derivations(root), self._best)
-            )
-            if candidates and total > -math.inf:
-                yield number, Parse(candidates[0][0], total, candidates, problem)
-
-    def _tree(self, schemas: list[int], words: Sequence[str]) -> Tree:
-        labels: list[str] = []
-        ranks: list[int] = []
-        unread = iter(words)
-        for schema in (self._backbone.schemas[n] for n in schemas if n < self._first_top):
-            labels.append(self._backbone.symbols[schema.head])
-            ranks.append(schema.ranks[0])
-            if isinstance(schema.labels[1], str):
-                labels.append(next(unread))
-                ranks.append(0)
-        return unbinarize(Tree(tuple(labels), tuple(ranks)), self._treebank.wrapper)
-
-    def _flat(
-        self, sentence: Sentence, problem: str = "the grammar has no parse", refused: bool = False
-    ) -> Parse:
-        names = list(self._treebank.lexicon.tags)
-        guesses = [names[counts.argmax()] for counts in self._tag_counts(sentence.words)]
-        tags = (tag or guess for tag, guess in zip(sentence.tags or guesses, guesses, strict=True))
-        tagged = map(Tree.of, tags, sentence.words)
-        tree = unbinarize(Tree.of(ROOT, Tree.of("X", *tagged)), self._treebank.wrapper)
+    def _flat(self, batch: _Batch, number: int, problem: str, refused: bool = False) -> Parse:
+        sentence = batch.sentences[number]
+        given = enumerate(sentence.tags or [None] * len(sentence.words), batch.starts[number])
+        tags = [tag or batch.words.likeliest_tag(position) for position, tag in given]
+        tree = flat_tree(self._grammar, sentence.words, tags)
         return Parse(tree, problem=problem, refused=refused)
 
+    def _search(self, batch: _Batch, numbers: list[int]) -> dict[int, Parse]:
+        """Make attempts until each sentence has a parse, or is known to have none."""
+        parses: dict[int, Parse] = {}
+        limits = dict.fromkeys(numbers, "pruning lost every parse; try threshold 0")
+        too_low = dict.fromkeys(numbers, -1.0)
+        for attempt in self._attempts:
+            waiting = [n for n in numbers if n not in parses and attempt.threshold > too_low[n]]
+            is_exhaustive = not attempt.threshold and (attempt.unsplit or not self._can_unsplit)
+            for number, outcome in self._attempt(batch, waiting, attempt) if waiting else ():
+                if isinstance(outcome, TooCostlyError):
+                    limits[number] = str(outcome)
+                    if attempt.max_edges == MAX_EDGES:
+                        too_low[number] = attempt.threshold
+                elif outcome is not None:
+                    parses[number] = outcome
+                elif is_exhaustive:
+                    parses[number] = self._flat(batch, number, _NO_PARSE)
+        unsettled = (number for number in numbers if number not in parses)
+        return parses | {n: self._flat(batch, n, limits[n], refused=True) for n in unsettled}
 
-def _escaped(sentence: Sentence | Sequence[str] | str) -> Sentence:
-    if not isinstance(sentence, Sentence):
-        sentence = Sentence.of(sentence) if isinstance(sentence, str) else Sentence(sentence)
-    tags = sentence.tags and [tag and protected(escape(tag)) for tag in sentence.tags]
-    return Sentence([escape(word) for word in sentence.words], tags)
+    @property
+    def _can_unsplit(self) -> bool:
+        return self._attempts[-1].unsplit
+
+    def _attempt(
+        self, batch: _Batch, numbers: list[int], attempt: _Attempt
+    ) -> Iterator[tuple[int, Parse | TooCostlyError | None]]:
+        """Yield each sentence's result, which is None if its forest has lost every parse."""
+        first_pass, sizes = FirstPass(self._coarse), self._grammar.members[0].table.sizes
+        roots: dict[int, int] = {}
+        values = 0
+        for number in numbers:
+            span = batch.span(number)
+            weights = batch.words.weights[span] * batch.factors[span]
+            try:
+                root = first_pass.add(weights, span.start, attempt.threshold, attempt.max_edges)
+            except TooCostlyError as error:
+                yield number, error
+            else:
+                if root is None:
+                    yield number, self._flat(batch, number, _NO_PARSE)
+                else:
+                    roots[number] = root
+                    values += int(sizes.take(first_pass.symbols(root)).sum())
+            is_full = first_pass.edge_count > _EDGES_AT_ONCE or values > _VALUES_AT_ONCE
+            if roots and (is_full or number == numbers[-1]):
+                forest = self._forest(batch, first_pass, np.array(list(roots.values())))
+                sentences = [batch.sentences[each] for each in roots]
+                yield from zip(
+                    roots, self._finish(forest, batch.words, sentences, attempt), strict=True
+                )
+                roots, values = {}, 0
+
+    def _forest(self, batch: _Batch, first_pass: FirstPass, roots: Ints) -> Forest:
+        graph, position = first_pass.take()
+        edges = np.flatnonzero(graph.schema >= self._grammar.first_word)
+        leaves = graph.tails[graph.first_tail[edges]]
+        factors = batch.factors[position[leaves], graph.symbol[leaves]]
+        graph.bias[edges] = batch.words.log_scale[position[leaves]] + np.log(factors)
+        return Forest(graph, roots, position)
+
+    def _finish(
+        self, forest: Forest, words: Words, sentences: list[Sentence], attempt: _Attempt
+    ) -> Iterator[Parse | None]:
+        """Prune a forest further, and yield the parse of each sentence that still has one."""
+        grammar = self._grammar
+
+        def weighed(member: int, cycle: int) -> Weighed:
+            return forest.weighed(grammar.stage(member, cycle), words, member, cycle)
+
+        last = 0 if attempt.unsplit else grammar.cycle
+        for cycle in reversed(range(last - 2, 0, -2)) if attempt.threshold else ():
+            kept = weighed(0, cycle).posteriors > attempt.threshold
+            forest = forest.restricted(np.flatnonzero(kept))
+        members = range(1 if self._decoder is Decoder.VITERBI else len(grammar.members))
+        results = [weighed(member, last) for member in members]
+        totals = np.logaddexp.reduce([each.totals for each in results]) - math.log(len(results))
+        tags = words.whole_tags(*forest.tagged, last, [each.leaf_substates() for each in results])
+        if self._decoder is Decoder.VITERBI:
+            found = self._viterbi(forest, results[0], last)
+        else:
+            if len(members) <= _FEW_GRAMMARS and last > 2:
+                results += [weighed(member, last - 2) for member in members]
+            found = self._max_rule(forest, results)
+
+        problems = ["only the unsplit grammar found a parse" if attempt.unsplit else None] * len(
+            totals
+        )
+        if grammar.endless:
+            items = forest.graph.head[results[0].posteriors > 0]
+            items = items[np.isin(forest.graph.symbol[items], grammar.endless)]
+            for at in np.unique(np.searchsorted(forest.roots, items, "right") - 1):
+                totals[at] = math.inf
+                problems[at] = (
+                    "cycles of rules that add no word weigh 1 or more, so the total weight is "
+                    "infinite, and only trees that seldom repeat them are ranked"
+                )
+        builder = TreeBuilder(grammar, forest, tags)
+        shows_states = self._substates and not attempt.unsplit
+        for sentence, total, problem, derivations in zip(
+            sentences, totals.tolist(), problems, found, strict=True
+        ):
+            candidates = tuple(
+                (builder.tree(sentence, edges, substates if shows_states else None), score)
+                for score, edges, substates in derivations
+            )
+            is_parsed = candidates and total > -math.inf
+            yield Parse(candidates[0][0], total, candidates, problem) if is_parsed else None
+
+    def _viterbi(self, forest: Forest, weighed: Weighed, cycle: int) -> list[list[_Derivation]]:
+        decoder = ViterbiDecoder(forest.graph, weighed.leaves, self._grammar.stage(0, cycle).table)
+        return [
+            [
+                (score, [edge for edge, _ in steps], [substate for _, substate in steps])
+                for score, steps in islice(decoder.derivations(root), self._best)
+            ]
+            for root in forest.roots.tolist()
+        ]
+
+    def _max_rule(self, forest: Forest, results: list[Weighed]) -> list[list[_Derivation]]:
+        grammar, graph = self._grammar, forest.graph
+        is_free = (graph.schema >= grammar.first_top) & (graph.schema < grammar.first_word)
+        scores = max_rule_scores([each.posteriors for each in results], is_free)
+        decoder = EdgeDecoder(graph, forest.leaves, scores)
+
+        def substates(edges: list[int]) -> list[int] | None:
+            return results[0].likeliest_substates(graph.head[edges]) if self._substates else None
+
+        return [
+            [
+                (score, edges, substates(edges))
+                for score, edges in islice(decoder.derivations(root), self._best)
+            ]
+            for root in forest.roots.tolist()
+        ]
 
 
-def _joined(forests: list[SentenceForest]) -> tuple[Hypergraph, Ints]:
-    """Put several sentences into one hypergraph, and return it with their roots."""
-    shifts = np.cumsum([0, *(len(each.symbol) for each in forests[:-1])])
-    *columns, roots = zip(*forests, strict=True)
-    symbol, head, schema, tails, bias = map(np.concatenate, columns)
-    shift = np.repeat(shifts, [len(each.head) for each in forests])
-    present = tails >= 0
-    ranks = present[:, 0].astype(np.int64) + present[:, 1]
-    tails = (tails + shift[:, None])[present]
-    return Hypergraph.of(symbol, head + shift, schema, ranks, tails, bias), shifts + roots
-
-
-def _posteriors(packs: Packs, stage: _Stage, roots: Ints) -> tuple[Floats, Floats]:
-    """Return each edge's posterior, and each root's log-probability."""
-    chart, result = inside_outside(packs, stage.layout, roots, None)
-    return result.edge_counts, chart.scale[roots]
+def _noted(parse: Parse, cause: str) -> Parse:
+    return replace(parse, problem=f"{cause}; {parse.problem}" if parse.problem else cause)

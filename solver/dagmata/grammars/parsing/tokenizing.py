@@ -1,0 +1,94 @@
+"""Cutting running text into words, spelled as a treebank spells them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from dagmata.trees.sentence import Sentence
+from dagmata.trees.tree import escape
+
+# The tokeniser knows the rules for ASCII marks. Each stand-in keeps the length of the text.
+_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u201e\xab\xbb\xa0\u202f", '\'\'"""""00')
+_DOUBLE_QUOTES = {'"', "\u201c", "\u201d", "\u201e", "\xab", "\xbb", "``", "''"}
+_OPENING, _CLOSING = ("``", '"', "\u201c", "\xab"), ("''", '"', "\u201d", "\xbb")
+_OTHER_SPELLINGS = {
+    "[": ("-LSB-", "-LRB-"),
+    "]": ("-RSB-", "-RRB-"),
+    "{": ("-LCB-", "-LRB-"),
+    "}": ("-RCB-", "-RRB-"),
+    "\u2018": ("`", "'"),
+    "\u2026": ("...",),
+    "\u2013": ("--", "-"),
+    "\u2014": ("--", "-"),
+}
+_INNER_HYPHEN = re.compile(r"(?<=\w)(-)(?=\w)")
+
+
+class Tokenizer:
+    """NLTK's Penn Treebank tokeniser, adapted to a treebank's ``counts`` of words."""
+
+    def __init__(self, counts: Mapping[str, float]) -> None:
+        self._counts = counts
+
+    def sentence(self, text: str) -> Sentence:
+        """Tokenise one sentence."""
+        from nltk.tokenize import NLTKWordTokenizer
+
+        text = " ".join(Sentence.of(text).words)
+        # The tokeniser would leave marks from outside ASCII on their words.
+        text = "".join(f" {char} " if _stands_alone(char) else char for char in text)
+        plain, words, end = text.translate(_PLAIN), list[str](), 0
+        for token in NLTKWordTokenizer().tokenize(plain):
+            start = end
+            while plain[start] == " ":
+                start += 1
+            # Only quotes are rewritten: each becomes an opening or a closing pair.
+            end = start + (1 if plain[start] == '"' else len(token))
+            words += self._spelled(text[start:end], is_opening=plain[start - 1 : start] in " ([{")
+        return Sentence(words)
+
+    def _spelled(self, word: str, is_opening: bool) -> Iterator[str]:
+        others: tuple[str, ...]
+        if word in _DOUBLE_QUOTES:
+            others = _OPENING if is_opening else _CLOSING
+        else:
+            others = (
+                *_OTHER_SPELLINGS.get(word, ()),
+                word.translate(_PLAIN),
+                word.replace("'", "\u2019"),
+            )
+            others = ("`", *others) if word == "'" and is_opening else others
+        if escape(word) in self._counts:
+            yield word
+        elif known := [other for other in others if other in self._counts]:
+            yield max(known, key=self._counts.__getitem__) if word in _DOUBLE_QUOTES else known[0]
+        else:
+            yield from _INNER_HYPHEN.split(word) if self._splits_hyphens else [word]
+
+    @cached_property
+    def _splits_hyphens(self) -> bool:
+        joined = sum(n for word, n in self._counts.items() if _INNER_HYPHEN.search(word))
+        return self._counts.get("-", 0) > joined
+
+    def looks_untokenized(self, words: Sequence[str]) -> bool:
+        """Tell whether all of a line's punctuation clings to words, unlike the treebank's."""
+        if any(all(map(_is_mark, word)) for word in words):
+            return False
+        for at, word in enumerate(words, 1):
+            stem, mark = word[:-1], word[-1]
+            if _is_mark(mark) and mark in self._counts and word not in self._counts:
+                # Initials, abbreviations and ordinal numbers keep their full stops.
+                is_stop = at == len(words) and stem[-3:].isalpha() and len(stem) > 1
+                if is_stop if mark == "." else mark not in "-'\u2019/%":
+                    return True
+        return False
+
+
+def _is_mark(char: str) -> bool:
+    return unicodedata.category(char).startswith("P")
+
+
+def _stands_alone(char: str) -> bool:
+    is_joiner = char in "\xb7\u05f3\u05f4\u2010\u2011"
+    return not char.isascii() and _is_mark(char) and ord(char) not in _PLAIN and not is_joiner
