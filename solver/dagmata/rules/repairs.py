@@ -1,7 +1,7 @@
 """The search for the fewest edits that mend a violation and cause no other."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence, Set
+from functools import cache
 from itertools import islice
 
 from dagmata.core.limits import Budget
@@ -9,7 +9,7 @@ from dagmata.rules import wording
 from dagmata.rules.conditions import AllOf, Flaw, HasEdges, inner_tests, reach
 from dagmata.rules.ranking import Ranker
 from dagmata.rules.results import Repair
-from dagmata.rules.rule_set import Breach, RuleSet
+from dagmata.rules.rule_set import Breach, NodeRule, RuleSet
 from dagmata.rules.screen import Screen
 from dagmata.rules.sorts import can_be_sorted
 from dagmata.rules.view import ABOVE, Change, View
@@ -75,8 +75,9 @@ def _varied(tries: Iterator[Try], found: Sequence[Changes]) -> Iterator[Try]:
     later = []
     for changes, left in tries:
         place, new = changes[-1]
-        relabelled = (c.place for repair in found for c in repair if isinstance(c.new, str))
-        if isinstance(new, str) and place in relabelled:
+        if isinstance(new, str) and any(
+            c.place == place and isinstance(c.new, str) for repair in found for c in repair
+        ):
             later.append((changes, left))
         else:
             yield changes, left
@@ -85,13 +86,13 @@ def _varied(tries: Iterator[Try], found: Sequence[Changes]) -> Iterator[Try]:
 
 def _extensions(starts: Sequence[Try], ranked: Sequence[Change]) -> Iterator[Try]:
     seen = set()
+    changed = [{(place, isinstance(new, str)) for place, new in start} for start, _ in starts]
     for change in ranked:
-        for start, left in starts:
-            changes = (*start, change)
-            places = {(place, isinstance(new, str)) for place, new in changes}
-            if len(places) == len(changes) and frozenset(changes) not in seen:
-                seen.add(frozenset(changes))
-                yield changes, left
+        target = change.place, isinstance(change.new, str)
+        for (start, left), places in zip(starts, changed, strict=True):
+            if target not in places and (together := frozenset((*start, change))) not in seen:
+                seen.add(together)
+                yield (*start, change), left
 
 
 class RuleMender:
@@ -118,7 +119,7 @@ class RuleMender:
             self._view,
             self._ranker,
             list(dict.fromkeys(self._candidates(violation))),
-            partial(self._left_after, violation, budget),
+            self._judge(violation, budget),
             excess,
             number,
             budget,
@@ -146,18 +147,32 @@ class RuleMender:
     def _edges_from_above(self, node: int) -> list[int]:
         return [n for n, edge in enumerate(self._view.edges) if edge[::2] == (ABOVE, node)]
 
-    def _left_after(
-        self, violation: Sequence[Breach], budget: Budget, changes: Changes, too_much: int
-    ) -> int | None:
+    def _judge(
+        self, violation: Sequence[Breach], budget: Budget
+    ) -> Callable[[Changes, int], int | None]:
+        """Return a ``left_after`` for `best_repairs`."""
         view, own = self._view, {breach.key for breach in violation}
         rule, node, demand = violation[0]
-        if demand.truth is False:
+        if demand.truth is not False:
+            return lambda changes, _: self._left_after(own, budget, changes)
+        degree, as_seen = len(view.edges_at(node)), _seen_by(rule)
+        worst: dict[object, int | None] = {}
+
+        def left_after(changes: Changes, too_much: int) -> int | None:
             # Most changes are of no help, which one rule at one node shows.
-            budget.spend(len(view.edges_at(node)))
-            with view.changed(changes):
-                same = [b.demand for b in rule.unmet(view, node) if b.key in own]
-            if any(d.truth is False and d.excess >= too_much for d in same):
+            budget.spend(degree)
+            if (seen := tuple(map(as_seen, changes))) not in worst:
+                with view.changed(changes):
+                    same = [b.demand for b in rule.unmet(view, node) if b.key in own]
+                worst[seen] = max([d.excess for d in same if d.truth is False], default=None)
+            if (excess := worst[seen]) is not None and excess >= too_much:
                 return None
+            return self._left_after(own, budget, changes)
+
+        return left_after
+
+    def _left_after(self, own: Set[object], budget: Budget, changes: Changes) -> int | None:
+        view = self._view
         nearby = dict.fromkeys(node for change in changes for node in self._affected(change))
         budget.spend(len(nearby) + len(self._open) // 10)
         with view.changed(changes):
@@ -191,6 +206,22 @@ class RuleMender:
             edges = [view.edges[edge] for node in nearby for edge in view.edges_at(node)]
             nearby |= dict.fromkeys(end for source, _, target in edges for end in (source, target))
         return nearby
+
+
+def _seen_by(rule: NodeRule) -> Callable[[Change], object]:
+    """Return what a rule can tell of a change: to it, the roles that it does not name are alike."""
+    tests = list(rule.tests())
+    named = [test.roles for test in tests if isinstance(test, HasEdges)]
+    sees_all = any(getattr(test, "field", None) == "deprel" for test in tests)
+
+    @cache
+    def as_seen(change: Change) -> object:
+        place, new = change
+        if sees_all or isinstance(new, str) or any(new[1] in roles for roles in named):
+            return change
+        return place, new[0], new[2]
+
+    return as_seen
 
 
 def _reach(rules: RuleSet) -> int:
