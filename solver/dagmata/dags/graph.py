@@ -218,7 +218,7 @@ class Graph(Pictured):
     @property
     def roots(self) -> tuple[int, ...]:
         """The nodes without an incoming edge."""
-        return tuple(node for node, edges in enumerate(self.incoming) if not edges)
+        return tuple([node for node, edges in enumerate(self.incoming) if not edges])
 
     @property
     def is_acyclic(self) -> bool:
@@ -230,15 +230,16 @@ class Graph(Pictured):
         """Whether the graph is one piece when directions are ignored."""
         if not self.labels:
             return False
-        seen = {0}
-        pending = [0]
-        for node in pending:
-            for edge in self.incoming[node] + self.outgoing[node]:
-                for end in self.edges[edge]:
-                    if end not in seen:
-                        seen.add(end)
-                        pending.append(end)
-        return len(seen) == len(self.labels)
+        edges, incoming, outgoing = self.edges, self.incoming, self.outgoing
+        is_new = [False] + [True] * (len(self.labels) - 1)
+        reached = [0]
+        for node in reached:
+            for edge in incoming[node] + outgoing[node]:
+                source, target = edges[edge]
+                if is_new[end := target if source == node else source]:
+                    is_new[end] = False
+                    reached.append(end)
+        return len(reached) == len(self.labels)
 
     def topological_order(self) -> list[int]:
         """List the nodes, parents first, leaving out those on or below a cycle."""

@@ -123,19 +123,23 @@ def _names(linked: LinkedGraph, constants: Collection[int]) -> list[str]:
     return names
 
 
-def arcs_of(graph: Graph) -> tuple[list[int], list[Arc]]:
-    """Undo `unfold`: return the nodes that remain, and the arcs that join them.
+def role_targets(graph: Graph) -> dict[int, int]:
+    """Map each role node that joins two other nodes to its target.
 
-    A role node next to another has nothing to join, and remains.
+    A role node next to another has nothing to join.
     """
-    roles, labels, edges = graph.role_nodes, graph.labels, graph.edges
-    incoming, outgoing = graph.incoming, graph.outgoing
-    ends = {
+    roles, edges, incoming, outgoing = graph.role_nodes, graph.edges, graph.incoming, graph.outgoing
+    return {
         node: end
         for node in roles
         if edges[incoming[node][0]][0] not in roles
         and (end := edges[outgoing[node][0]][1]) not in roles
     }
+
+
+def arcs_of(graph: Graph) -> tuple[list[int], list[Arc]]:
+    """Undo `unfold`: return the nodes that remain, and the arcs that join them."""
+    labels, edges, ends = graph.labels, graph.edges, role_targets(graph)
     arcs = []
     for source, target in edges:
         if target in ends:
@@ -148,8 +152,10 @@ def arcs_of(graph: Graph) -> tuple[list[int], list[Arc]]:
 def values_among(graph: Graph, constants: Collection[int], arcs: Sequence[Arc]) -> frozenset[int]:
     """Return those constants that files can write as a role's value: leaves of one role."""
     return frozenset(
-        target
-        for _, role, target, _ in arcs
-        if role is not None and target in constants
-        if len(graph.incoming[target]) == 1 and not graph.outgoing[target]
+        [
+            target
+            for _, role, target, _ in arcs
+            if role is not None and target in constants
+            if len(graph.incoming[target]) == 1 and not graph.outgoing[target]
+        ]
     )

@@ -20,18 +20,19 @@ MAX_DEGREE = 1_000_000
 MAX_EDGES = 20_000_000
 """The most edges that all the transitions of a file may require together."""
 
-_SIDE = r"\{(?:[^{}#]++|\{[^{}#]*+\})*+\}|\([^()#]*+\)"
-_LABEL = r"(?:[^\]\\]++|\\[\]\\])*+"
+# The usual case is an alternative of its own, since a repeated group is slow even to skip.
+_SIDE = r"\{[^{}#]*+(?:\}|(?:\{[^{}#]*+\}[^{}#]*+)++\})|\([^()#]*+\)"
+_LABEL = r"[^\]\\]*+(?:|(?:\\[\]\\][^\]\\]*+)++)"
 _CLASS_NAME = r"[\w.&-]+"
 _PARTS = (
-    (rf"\s*+(?:({NAME})\s*:\s*+)?({_SIDE})", "expected a set of states such as {p, q}"),
+    (rf"\s*+(?:({NAME})\s*:\s*+|)({_SIDE})", "expected a set of states such as {p, q}"),
     (r"\s*+-(?=[\[<])", "expected an arrow such as -[label]->"),
     (
         rf"(?:\[({_LABEL})\]|<({_CLASS_NAME}|\*)>)->",
         r"expected -[label]-> or -<class>->; inside a label, write ] as \] and \ as \\",
     ),
     (rf"\s*+({_SIDE})", "expected a set of states such as {p, q} after the arrow"),
-    (r"\s*+(?:@([^#]*+))?(?:#.*)?$", "expected @ and a weight, a # comment or the end of the line"),
+    (r"\s*+(?:@([^#]*+)|)(?:$|#)", "expected @ and a weight, a # comment or the end of the line"),
 )
 _TRANSITION = re.compile("".join(pattern for pattern, _ in _PARTS))
 _DIRECTIVE = re.compile(r"\s*+roots\s*+:\s*+(\w*+)\s*+(?:#.*)?", re.IGNORECASE)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dagmata.core.errors import InputError
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
-from dagmata.dags.roles import LinkedGraph, arcs_of, unfold
+from dagmata.dags.roles import LinkedGraph, role_targets, unfold
 
 Frames = Mapping[str, Mapping[str, str]]
 """For each frame, such as ``go-02``, what each of its roles, such as ``:ARG0``, means."""
@@ -45,10 +45,20 @@ class View:
         if self._basic:
             self._read_basic_tree()
         else:
-            self.nodes, arcs = arcs_of(graph)
-            labels = graph.labels
-            self.edges = [(s, "" if at is None else _role(labels[at]), t) for s, _, t, at in arcs]
-            self.places = [target if at is None else at for _, _, target, at in arcs]
+            self._read_arcs()
+
+    def _read_arcs(self) -> None:
+        labels, ends = self.graph.labels, role_targets(self.graph)
+        self.nodes = [node for node in range(len(labels)) if node not in ends]
+        self.edges, self.places = [], []
+        for source, target in self.graph.edges:
+            if target in ends:
+                role = labels[target]
+                self.edges.append((source, role if role[:1] == ":" else f":{role}", ends[target]))
+                self.places.append(target)
+            elif source not in ends:
+                self.edges.append((source, "", target))
+                self.places.append(target)
 
     def _read_basic_tree(self) -> None:
         graph = self.graph
@@ -166,7 +176,3 @@ class View:
 
 MARKS = ("top", "constant")
 """What a node is or is not, besides its label and attributes."""
-
-
-def _role(label: str) -> str:
-    return label if label[:1] == ":" else f":{label}"

@@ -15,6 +15,7 @@ _BARE = re.compile(
 # The banks quote the -1 that means "last", though they leave other negative numbers bare.
 _RANK_ROLES = ("value", "li")
 _RANK_FROM_THE_END = re.compile("-[1-9]")
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def is_symbol(text: str) -> bool:
@@ -29,7 +30,7 @@ def is_string(text: str) -> bool:
 
 def quote(text: str) -> str:
     """Put the text in quotes, with escapes."""
-    return json.dumps(text, ensure_ascii=False)
+    return _to_json(text)
 
 
 def amr_label(value: str, role: str | None = None) -> str:
@@ -47,6 +48,8 @@ def amr_value(label: str) -> str:
     """Take the quotes and escapes off a constant."""
     if not is_string(label):
         return label
+    if "\\" not in label:
+        return label[1:-1]
     try:
         return str(json.loads(label, strict=False).encode().decode())
     except ValueError:

@@ -16,11 +16,14 @@ def collected(entries: Iterable[Entry]) -> dict[str, str]:
     >>> collected([("id", "1"), ("note", "a"), ("id", "1"), ("note", "b")])
     {'id': '1', 'note': 'a\\nb'}
     """
-    lines: dict[str, list[str]] = {}
+    metadata: dict[str, str] = {}
+    later: dict[str, list[str]] = {}
     for key, value in entries:
-        if lines.setdefault(key, [value]) != [value]:
-            lines[key].append(value)
-    return {key: "\n".join(values) for key, values in lines.items()}
+        if metadata.setdefault(key, value) != value or key in later:
+            later.setdefault(key, []).append(value)
+    for key, values in later.items():
+        metadata[key] = "\n".join([metadata[key], *values])
+    return metadata
 
 
 def translated(graph: Graph, sentence_key: str) -> dict[str, str]:

@@ -14,7 +14,7 @@ from dagmata.core.errors import InputError
 from dagmata.dags.attributes import ByNode, unescaped
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
-from dagmata.dags.roles import Link, LinkedGraph, constant_name, is_inverse, unfold
+from dagmata.dags.roles import Link, LinkedGraph, is_inverse, unfold
 from dagmata.formats.files import Passage, lines_of
 from dagmata.formats.graphs.constants import amr_label, amr_value
 from dagmata.formats.graphs.options import ReadOptions
@@ -72,13 +72,8 @@ def _graph(line: str, number: int, position: int, options: ReadOptions) -> Graph
     framework = None if "framework" in placeholders else record.get("framework")
     if framework is not None:
         framework = _text(framework, "the framework")
-    implied = (
-        ["flavor"] if framework in FLAVORS and record.get("flavor") == FLAVORS[framework] else []
-    )
-    metadata = {
-        key: value if isinstance(value, str) else JsonText(json.dumps(value))
-        for key, value in unescaped(record, [*RECORD_KEYS, *placeholders, *implied]).items()
-    }
+    header = {key: value for key, value in record.items() if key not in RECORD_KEYS}
+    is_renamed = "::framework" in header and "::framework" not in placeholders
     marked = _marked(record, linked) if '"stands_for"' in line or "framework" not in record else {}
     return unfold(
         linked,
@@ -86,12 +81,22 @@ def _graph(line: str, number: int, position: int, options: ReadOptions) -> Graph
         tops=[_node(top, "a top", nodes) for top in _listed(record, "tops")],
         constants=[*marked.get("constant", ()), *range(len(nodes), len(linked.labels))],
         role_nodes=marked.get("role", ()),
-        metadata=metadata,
-        framework=metadata.get("framework", framework),
+        metadata=partial(_metadata, header, placeholders, framework),
+        framework=_as_metadata(header["::framework"]) if is_renamed else framework,
         attributes=partial(_attributes, line, options.properties),
         source=options.source,
         line=number,
     )
+
+
+def _metadata(header: Json, placeholders: list[str], framework: str | None) -> dict[str, str]:
+    is_implied = framework in FLAVORS and header.get("flavor") == FLAVORS[framework]
+    known = unescaped(header, [*placeholders, *["flavor"] * is_implied])
+    return {key: _as_metadata(value) for key, value in known.items()}
+
+
+def _as_metadata(value: object) -> str:
+    return value if isinstance(value, str) else JsonText(json.dumps(value))
 
 
 def _decode(line: str) -> Json:
@@ -110,12 +115,12 @@ def _decode(line: str) -> Json:
 
 
 def _text(value: object, what: str) -> str:
+    if type(value) is int:
+        return str(value)
     if isinstance(value, str):
         if not value.isascii() and _SURROGATE.search(value):
             raise InputError(f"{what} holds half of a surrogate pair")
         return value
-    if type(value) is int:
-        return str(value)
     if isinstance(value, int | float):
         return json.dumps(value)
     raise InputError(f"{what} is missing, or is neither text nor a number")
@@ -142,7 +147,7 @@ def _listed(record: Json, key: str, kind: type | None = None) -> list[Any]:
 
 
 def _node(value: object, what: str, position: dict[str, int]) -> int:
-    name = _text(value, what)
+    name = f"{value}" if type(value) is int else _text(value, what)
     if name not in position:
         raise InputError(f"{what} is {name}, but no node has that id")
     return position[name]
@@ -196,17 +201,16 @@ def _structure(record: Json, properties: bool) -> _Structure:
             labels.append(
                 _text(spelling, "a value") if is_current else constant_label(value, role, is_amr)
             )
-            names.append(constant_name(names[owner], role or "", labels[-1]))
     return _Structure(LinkedGraph(labels, names, links), origins, position, is_amr)
 
 
 def _link(edge: Json, position: dict[str, int], has_inverses: bool) -> Link:
     source = _node(edge.get("source"), "an edge's source", position)
     target = _node(edge.get("target"), "an edge's target", position)
-    if edge.get("label") is None:
+    if (label := edge.get("label")) is None:
         return source, None, target
-    role = _text(edge["label"], "an edge's label").removeprefix(":")
-    if is_inverse(role):
+    role = _text(label, "an edge's label").removeprefix(":")
+    if "-of" in role and is_inverse(role):
         if edge.get("normal") is not None:
             return target, _text(edge["normal"], "an edge's normal").removeprefix(":"), source
         if has_inverses:

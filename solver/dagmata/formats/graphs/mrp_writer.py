@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from dagmata.core.errors import InputError
-from dagmata.dags.attributes import escaped
+from dagmata.dags.attributes import Attributes, escaped
 from dagmata.dags.graph import Graph
 from dagmata.dags.labels import composed
 from dagmata.dags.roles import Arc, arcs_of, is_inverse, values_among
@@ -32,6 +32,7 @@ _NEAREST_FRAMEWORK = {"umr": "amr", "sdp": "dm"}
 _FRAMEWORK_OF_FLAVOR = {"0": "dm", "1": "ptg"}
 _NO_TIME = "1970-01-01"  # Today's date would make the same graph give another file tomorrow.
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
+_to_json = json.JSONEncoder(default=str).encode
 
 
 def write_item(graph: Graph, position: int, losses: Losses) -> str:
@@ -39,27 +40,31 @@ def write_item(graph: Graph, position: int, losses: Losses) -> str:
     record = _header(graph, position)
     is_amr = record["framework"].lower() == "amr"
     nodes, arcs, values = _folded(graph)
-    names = [graph.names[node] for node in nodes]
+    attributes = list(graph.attributes)
+    names = list(map(graph.names.__getitem__, nodes))
     are_ids = len(set(names)) == len(names) and all(map(_WHOLE_NUMBER.fullmatch, names))
     ids = dict(zip(nodes, map(int, names) if are_ids else range(len(nodes)), strict=True))
-    properties: dict[int, list[int]] = {node: [] for node in nodes}
+    properties: dict[int, list[int]] = {}
     edges: list[int] = []
-    for number, arc in enumerate(arcs):
-        (properties[arc.source] if arc.target in values else edges).append(number)
+    for number, (source, _, target, _) in enumerate(arcs):
+        (properties.setdefault(source, []) if target in values else edges).append(number)
     if graph.tops:
         record["tops"] = [ids[top] for top in graph.tops]
-    record["nodes"] = [
-        _node(graph, node, ids[node], [arcs[number] for number in properties[node]], is_amr)
-        for node in nodes
-    ]
-    record["edges"] = [_edge(graph, arcs[number], number, ids, is_amr) for number in edges]
-    written = [*edges, *(number for numbers in properties.values() for number in numbers)]
+    record["nodes"] = []
+    written = edges[:]
+    for node in nodes:
+        own = []
+        if node in properties:
+            written += properties[node]
+            own = [_property(graph, attributes, arcs[n], is_amr) for n in properties[node]]
+        record["nodes"].append(_node(graph, node, attributes[node], ids[node], own))
+    record["edges"] = [_edge(attributes, arcs[number], number, ids, is_amr) for number in edges]
     if written != sorted(written):
         record["link_order"] = sorted(range(len(written)), key=written.__getitem__)
     for key in [*record.get("placeholders", ()), "placeholders"]:
         if key in record and key != "id":
             record[key] = record.pop(key)  # What says nothing goes last.
-    return json.dumps(record, default=str)
+    return _to_json(record)
 
 
 def _header(graph: Graph, position: int) -> Json:
@@ -115,7 +120,7 @@ def _folded(graph: Graph) -> tuple[list[int], list[Arc], frozenset[int]]:
     for source, _, target, node in arcs:
         edges += [(source, target)] if node is None else [(source, node), (node, target)]
     roles = [arc.node for arc in arcs if arc.node is not None]
-    has_colons = all(graph.labels[node][:1] == ":" for node in roles)
+    has_colons = {graph.labels[node][:1] for node in roles} <= {":"}
     everything = list(range(len(graph.labels)))
     if tuple(edges) == graph.edges and has_colons and set(graph.tops).isdisjoint(roles):
         for values in values_among(graph, graph.constants, arcs) - {*graph.tops}, frozenset[int]():
@@ -126,52 +131,65 @@ def _folded(graph: Graph) -> tuple[list[int], list[Arc], frozenset[int]]:
     return everything, [Arc(start, None, end, None) for start, end in graph.edges], frozenset()
 
 
-def _node(graph: Graph, node: int, id: int, properties: list[Arc], is_amr: bool) -> Json:
-    attributes = dict(graph.attributes[node])
-    attributes.pop("bare_edges", None)
+def _node(
+    graph: Graph, node: int, given: Attributes, id: int, properties: list[tuple[Any, ...]]
+) -> Json:
     record: Json = {"id": id, "label": graph.labels[node]}
-    with suppress(InputError, KeyError):
-        if composed(node_label(attributes["label"])) == record["label"]:
-            record["label"] = attributes["label"]
-    attributes.pop("label", None)
-    if record["label"] is None:
-        del record["label"]
+    if "label" in given:
+        with suppress(InputError):
+            if composed(node_label(given["label"])) == record["label"]:
+                record["label"] = given["label"]
+        if record["label"] is None:
+            del record["label"]
     if properties:
-        values, details = zip(*(_property(graph, arc, is_amr) for arc in properties), strict=True)
-        record |= {"properties": [arc.role for arc in properties], "values": values}
+        record["properties"], record["values"], details = zip(*properties, strict=True)
         if any(details):
             record["details"] = details
-    if graph.names[node] != str(id):
-        record["variable"] = graph.names[node]
+    if (name := graph.names[node]) != str(id):
+        record["variable"] = name
     if node in graph.role_nodes or node in graph.constants:
         record["stands_for"] = "role" if node in graph.role_nodes else "constant"
-    return record | escaped(attributes, NODE_KEYS)
+    if given:
+        others = {key: given[key] for key in given if key not in ("label", "bare_edges")}
+        record |= escaped(others, NODE_KEYS)
+    return record
 
 
-def _property(graph: Graph, arc: Arc, is_amr: bool) -> tuple[Any, Json]:
-    """Return a constant's value, and what else is known of it and of its role."""
-    label, attributes = graph.labels[arc.target], dict(graph.attributes[arc.target])
+def _property(
+    graph: Graph, given: list[Attributes], arc: Arc, is_amr: bool
+) -> tuple[str | None, Any, Json]:
+    """Return a constant's role, its value, and what else is known of the two."""
+    label, attributes = graph.labels[arc.target], _copy(given[arc.target])
     written = attributes.pop("label", None)
     if isinstance(written, str) and composed(written) == label:
         label = written
     value = attributes.pop("value", None)
     if not isinstance(value, str | int | float) or constant_label(value, arc.role, is_amr) != label:
         value = amr_value(label) if is_amr else label
-    details = {
-        "spelling": None if constant_label(value, arc.role, is_amr) == label else label,
-        "role": None if arc.node is None else dict(graph.attributes[arc.node]),
-        "value": attributes,
-    }
-    return value, {key: each for key, each in details.items() if each or each == ""}
+    details: Json = {}
+    if constant_label(value, arc.role, is_amr) != label:
+        details["spelling"] = label
+    if arc.node is not None and given[arc.node]:
+        details["role"] = dict(given[arc.node])
+    if attributes:
+        details["value"] = attributes
+    return arc.role, value, details
 
 
-def _edge(graph: Graph, arc: Arc, number: int, ids: dict[int, int], is_amr: bool) -> Json:
-    source, target, role = ids[arc.source], ids[arc.target], arc.role
-    if arc.node is None or role is None:
-        bare = graph.attributes[arc.source].get("bare_edges")
+def _copy(attributes: Attributes) -> Json:
+    return dict(attributes) if attributes else {}
+
+
+def _edge(
+    given: list[Attributes], arc: Arc, number: int, ids: dict[int, int], is_amr: bool
+) -> Json:
+    start, role, end, node = arc
+    source, target = ids[start], ids[end]
+    if node is None or role is None:
+        bare = given[start].get("bare_edges")
         others = bare.get(str(number), {}) if isinstance(bare, dict) else {}
         return {"source": source, "target": target} | escaped(others, EDGE_KEYS)
-    attributes = dict(graph.attributes[arc.node])
+    attributes = _copy(given[node])
     text = f":{role}" if role.startswith(":") else role  # Reading takes one colon off.
     inverse = str(attributes.pop("label", f"{text}-of"))
     if (attributes.pop("inverted", False) or (is_amr and is_inverse(role))) and is_inverse(inverse):
@@ -181,4 +199,4 @@ def _edge(graph: Graph, arc: Arc, number: int, ids: dict[int, int], is_amr: bool
         record = {"source": source, "target": target, "label": text}
         if is_amr and role in AMR_NORMALS:
             record["normal"] = AMR_NORMALS[role]
-    return record | escaped(attributes, EDGE_KEYS)
+    return record | escaped(attributes, EDGE_KEYS) if attributes else record
