@@ -1,15 +1,17 @@
 import json
+import pickle
 from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dagmata
 from dagmata import InputError, Tree, format_grammar, parse_grammar, parse_tree, read_trees
-from dagmata.formats.penn import read_item, split_items
-from dagmata.formats.trees import scan_trees
+from dagmata.formats.penn import _trees, read_item, split_items
+from dagmata.formats.skeleton import one_tree
+from dagmata.formats.trees import scan_trees, tree_chunks
 from tests.formats.mutations import mutated
 from tests.oracles.grammars import grammars
 from tests.paths import EXAMPLES, INPUTS
@@ -56,12 +58,57 @@ def test_gum(shared):
         ("(S\n (A a)\n(S\n (B b))\n(S\n (C c)))", [1, "(S (B b))", 6]),
         ("(S\n(S (A a))\n(S (B b)))", ["(S (S (A a)) (S (B b)))"]),
         ("<S ID=1>\n(A a)\n</S>", ["(A a)"]),
+        ("/* (\n) */ (A a)\n// b\n/~*\n(B b)\n*~/\n<+ c +>\n(C\n /*)", ["(A a)", "(C /*)"]),
+        ("(A a)\n/* open\n(B b)", ["(A a)", 2]),
+        ("(S\n (A a)\n\n (B)\n (C c))\n(S\n (A a\n ))\n )", [4, 9]),
         ("(A a)\nstray\n(B b)", ["(A a)", 2, "(B b)"]),
         ("(S (-LRB- () (A a) (-RRB- )))\n(S (A))", [1, 2]),
     ],
 )
 def test_a_mistake_spoils_only_its_own_tree(text, items):
     assert scanned(text) == items
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(["(", ")", ")", " ", "x", "é\xa0", "(N b)", "(S ", "(S (N b))"])))
+def test_the_skeleton_agrees_with_reading_token_by_token(parts):
+    text = f"({''.join(parts)})"
+    try:
+        found = [(tree.labels, tree.ranks) for tree in _trees([(1, text)], None)]
+    except InputError:
+        found = []
+    is_labelled = len(found) == 1 and len(found[0][0]) > 1 and all(found[0][0][1:])
+    assert one_tree(text) == (found[0] if is_labelled else None)
+
+
+TREES = st.recursive(
+    st.sampled_from(["a", "b\xa0c"]),
+    lambda below: st.lists(below, min_size=1, max_size=3).map(lambda some: Tree.of("S", *some)),
+).filter(lambda tree: isinstance(tree, Tree))
+
+
+@given(st.lists(TREES, min_size=1, max_size=3), st.randoms(use_true_random=False))
+def test_any_spacing_gives_the_same_trees_and_lines(trees, random):
+    text, lines = "", []
+    for tree in trees:
+        lines.append(text.count("\n") + 1)
+        for token in str(tree).replace("(", "( ").replace(")", " )").split(" "):
+            text += token + random.choice([" ", "\t", "\n ", "\n\n  ", *[""] * (token in "()")])
+        text = text.rstrip() + random.choice([" ", "\n", "\n\n"])
+    records = split_items(enumerate(text.split("\n"), 1))
+    read = [tree for record in records for tree in read_item(record, None)]
+    assert (read, [tree.line for tree in read]) == (trees, lines)
+
+
+@pytest.mark.parametrize("tree", [b"(S\n (A a))\n", b"S(A(a))\n"])
+def test_chunks_are_read_on_their_own(tmp_path, tree):
+    (tmp_path / "t").write_bytes(tree * 3 + tree.replace(b"a", b"\xe9") + tree[:-2] + b"\n" + tree)
+    chunks = [pickle.loads(pickle.dumps(chunk)) for chunk in tree_chunks(tmp_path / "t", 2)]
+    items = [item for chunk in reversed(chunks) for item in reversed(list(chunk.scan()))][::-1]
+    assert [(str(item), item.line) for item in items] == [
+        (str(item), item.line) for item in scan_trees(tmp_path / "t")
+    ]
+    assert (len(chunks), "UTF-8" in items[3].cause, "closed" in items[4].cause) == (3, True, True)
 
 
 @given(mutated("( (S (NP (NN Fog))\n  (VP (VBD fell))) )\n(ROOT (UH Oh))\n"))

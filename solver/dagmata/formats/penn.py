@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from operator import itemgetter
 from sys import intern
-from typing import NamedTuple
 
 from dagmata.core.errors import InputError
 from dagmata.formats.kinds import is_comment
+from dagmata.formats.skeleton import one_tree
 from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import WRAPPERS
 
@@ -18,7 +18,9 @@ UNREADABLE = '"\0'
 
 NOT_TEXT = "this is not UTF-8 text; save it as UTF-8"
 
-_TOKEN = re.compile(r"[^\s)]+|\)", re.ASCII)
+_TEXT = itemgetter(1)
+# An opening bracket with its label, and with its word if that is all it holds; ")"; or a word.
+_TOKEN = re.compile(r"(\()\s*([^\s()]*)(?:\s+([^\s()]+)\s*\))?|(\)+)|([^\s()]+)", re.ASCII)
 _WRAPPER = re.compile(rf"\(\s*(?:{'|'.join(sorted(WRAPPERS))})\s*\(|\((?:ROOT|TOP)\s*$")
 _COMMENT_ENDS = {"/*": "*/", "/~*": "*~/", "<+": "+>", "//": ""}
 """CorpusSearch's comments. All but the last may run over lines."""
@@ -32,6 +34,8 @@ def split_items(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 def read_item(item: list[Line], source: str | None) -> list[Tree] | list[InputError]:
     """Return the trees on a group of lines, mostly one, or else an error."""
+    if nodes := one_tree(_joined(item)):
+        return [Tree(*nodes, 1.0, source, item[0][0])]
     try:
         return _trees(item, source)
     except InputError as error:
@@ -41,12 +45,17 @@ def read_item(item: list[Line], source: str | None) -> list[Tree] | list[InputEr
 def _records(lines: Iterator[Line], trust_layout: bool = False) -> Iterator[list[Line]]:
     record: list[Line] = []
     openings: set[str] = set()
-    depth = margin = 0
+    depth = margin = counted = 0
     # Whether the record began as a tree a line, or an indented tree, does. If not, it says nothing
     # that a later line starts at the margin.
     has_layout = False
     for number, line in lines:
         text = line.lstrip()
+        if has_layout and text[:1] == "(" and len(line) - len(text) > margin:
+            # Most lines just go on with an indented tree, and are counted together later.
+            record.append((number, line))
+            continue
+        depth, counted = depth + _balance(record[counted:]), len(record)
         if depth <= 0 and text.startswith(_COMMENTS):
             number, line = _after_comments(text, number, lines)
             text = line
@@ -63,15 +72,23 @@ def _records(lines: Iterator[Line], trust_layout: bool = False) -> Iterator[list
                 yield from _records(iter(record), trust_layout=True) if is_open else [record]
                 record = []
         if not record:
-            depth, margin, has_layout = 0, indent, ")" in text
+            depth, counted, margin, has_layout = 0, 0, indent, ")" in text
             openings.add(_opening(text))
         record.append((number, line))
-        depth += text.count("(") - text.count(")")
-    if depth > 0 and not trust_layout:
+    if depth + _balance(record[counted:]) > 0 and not trust_layout:
         # The brackets never balanced, so the unindented lines were trees of their own after all.
         yield from _records(iter(record), trust_layout=True)
     elif record:
         yield record
+
+
+def _joined(lines: list[Line]) -> str:
+    return "\n".join(map(_TEXT, lines))
+
+
+def _balance(lines: list[Line]) -> int:
+    text = _joined(lines)
+    return text.count("(") - text.count(")")
 
 
 def _opening(text: str) -> str:
@@ -93,89 +110,58 @@ def _after_comments(text: str, number: int, lines: Iterator[Line]) -> Line:
     return number, text
 
 
-class _Piece(NamedTuple):
-    """The text from one opening bracket to the next: a label, words, closers, and what is left."""
-
-    labels: tuple[str, ...]
-    ranks: tuple[int, ...]
-    closers: int
-    rest: tuple[str, ...]
-
-
-@lru_cache(maxsize=1 << 16)
-def _piece(text: str) -> _Piece:
-    # A treebank repeats its pieces, so most are cut once.
-    tokens = _TOKEN.findall(text)
-    end = tokens.index(")") if ")" in tokens else len(tokens)
-    labels, rest = tuple(map(intern, tokens[:end])) or ("",), tuple(tokens[end:])
-    words = len(labels) - 1
-    if words and rest.count(")") == len(rest):
-        return _Piece(labels, (words,) + (0,) * words, len(rest), ())
-    return _Piece(labels, (words,) + (0,) * words, 0, rest)
-
-
 def _trees(record: list[Line], source: str | None) -> list[Tree]:
-    text = record[0][1] if len(record) == 1 else "\n".join([line for _, line in record])
-    before, *pieces = text.split("(")
-
-    def error(cause: str, piece: int, token: int = 0) -> InputError:
-        """Point to a token of a piece; the piece before the first bracket is -1."""
-        start = len("(".join([before, *pieces[:piece], ""])) if piece >= 0 else 0
-        offsets = [found.start() for found in _TOKEN.finditer([*pieces, before][piece])]
-        offset = start + (offsets[token] if offsets else 0)
-        return InputError(cause, source, record[text.count("\n", 0, offset)][0])
-
-    if UNREADABLE in text:
-        number = next(number for number, line in record if UNREADABLE in line)
-        raise InputError(NOT_TEXT, source, number)
-    if before and (stray := _TOKEN.search(before)):
-        raise error(_outside(stray[0]), -1)
+    """Read token by token, which finds where each tree starts, or the line of a fault."""
     trees = []
-    # Node 0 stands above the tree, so that every other node has a parent.
-    labels, ranks, open_nodes = [""], [0], [0]
-    first, row = 0, before.count("\n")
-    for place, (new_labels, new_ranks, closers, rest) in enumerate(map(_piece, pieces)):
-        ranks[open_nodes[-1]] += 1
-        if not closers:
-            open_nodes.append(len(ranks))
-        labels += new_labels
-        ranks += new_ranks
-        if closers > 1:
-            if closers > len(open_nodes):
-                raise error(_outside(")"), place, len(new_labels) + len(open_nodes))
-            del open_nodes[1 - closers :]
-        elif rest:
-            for at, token in enumerate(rest, -len(rest)):
-                node = open_nodes[-1]
-                if not node:
-                    raise error(_outside(token), place, at)
-                if token != ")":
-                    ranks[node] += 1
-                    labels.append(token)
+    labels: list[str] = []
+    ranks: list[int] = []
+    open_nodes: list[int] = []
+    first_line = record[0][0]
+    for number, line in record:
+        if line == UNREADABLE:
+            raise InputError(NOT_TEXT, source, number)
+    for number, line in record:
+        for opening, label, word, closing, bare in _TOKEN.findall(line):
+            if closing:
+                if len(closing) > len(open_nodes):
+                    raise InputError("this line has a ')' too many", source, number)
+                for _ in closing:
+                    node = open_nodes.pop()
+                    if not ranks[node] and labels[node]:
+                        cause = f"({labels[node]}) holds no word and no phrase"
+                        cause += "; in a tag or a word, write ( as -LRB-"
+                        raise InputError(cause, source, number)
+            elif opening:
+                if open_nodes:
+                    ranks[open_nodes[-1]] += 1
+                else:
+                    first_line = number
+                if word:
+                    labels += intern(label), intern(word)
+                    ranks += 1, 0
+                else:
+                    open_nodes.append(len(labels))
+                    labels.append(intern(label))
                     ranks.append(0)
-                elif not ranks[open_nodes.pop()] and labels[node]:
-                    cause = f"({labels[node]}) holds no word and no phrase"
-                    raise error(f"{cause}; in a tag or a word, write ( as -LRB-", place, at)
-        if len(open_nodes) == 1:
-            tree = Tree(tuple(labels[1:]), tuple(ranks[1:]), 1.0, source, record[row][0])
-            trees.append(_checked(tree))
-            if place + 1 == len(pieces):
-                return trees
-            row += "".join(pieces[first : place + 1]).count("\n")
-            labels, ranks, first = [""], [0], place + 1
-    if pieces:
-        cause = f"the tree that starts here is never closed: it lacks {len(open_nodes) - 1} ')'"
+            elif not open_nodes:
+                cause = f"{bare[:40]!r} is outside any bracket; a tree looks like (NP (NN fog))"
+                if bare in _COMMENT_ENDS:
+                    cause = f"the comment that starts here is never closed by {_COMMENT_ENDS[bare]}"
+                raise InputError(cause, source, number)
+            elif not labels[-1] and open_nodes[-1] == len(labels) - 1:
+                labels[-1] = bare
+            else:
+                ranks[open_nodes[-1]] += 1
+                labels.append(bare)
+                ranks.append(0)
+            if not open_nodes:
+                trees.append(_checked(Tree(tuple(labels), tuple(ranks), 1.0, source, first_line)))
+                labels, ranks = [], []
+    if open_nodes:
+        cause = f"the tree that starts here is never closed: it lacks {len(open_nodes)} ')'"
         cause += ", or a line that continues it is not indented"
-        raise InputError(cause, source, record[row][0])
+        raise InputError(cause, source, first_line)
     return trees
-
-
-def _outside(token: str) -> str:
-    if token == ")":
-        return "this line has a ')' too many"
-    if token in _COMMENT_ENDS:
-        return f"the comment that starts here is never closed by {_COMMENT_ENDS[token]}"
-    return f"{token[:40]!r} is outside any bracket; a tree looks like (NP (NN fog))"
 
 
 def _checked(tree: Tree) -> Tree:

@@ -53,14 +53,14 @@ def read_trees(
 
 def scan_trees(path: FilePath, *, format: str | None = None) -> Iterator[Tree | InputError]:
     """Yield the trees of a file as written, with an error in the place of each malformed one."""
-    for chunk in tree_chunks(path, 1, format=format):
-        yield from chunk.scan()
+    path, _, format = identify(path, Kind.TREES, format=format)
+    yield from _scan(read_lines(path, _unreadable), source_name(path), format)
 
 
 def scan_parses(path: FilePath) -> tuple[list[Tree | InputError], list[int]]:
     """Return what `scan_trees` yields, and the numbers of the blank lines, which may be parses."""
     path, _, format = identify(path, Kind.TREES)
-    lines = list(read_lines(path, lambda error: UNREADABLE))
+    lines = list(read_lines(path, _unreadable))
     blanks = [number for number, line in lines if not line.strip()]
     return list(_scan(lines, source_name(path), format)), blanks
 
@@ -74,20 +74,14 @@ class TreeChunk(NamedTuple):
 
     def scan(self) -> Iterator[Tree | InputError]:
         """Yield what `scan_trees` does for this part of the file."""
-        for item in self.items:
-            if self.format != TreeFormat.TIBURON:
-                yield from read_item(item, self.source)
-            elif item[0][1] == UNREADABLE:
-                yield InputError(NOT_TEXT, self.source, item[0][0])
-            else:
-                yield from scan_tiburon(item, self.source)
+        return _read(*self)
 
 
 def tree_chunks(path: FilePath, size: int, *, format: str | None = None) -> Iterator[TreeChunk]:
     """Cut a file into chunks of about ``size`` trees, without building any."""
     path, _, format = identify(path, Kind.TREES, format=format)
     source = source_name(path)
-    items = _split(read_lines(path, lambda error: UNREADABLE), format)
+    items = _split(read_lines(path, _unreadable), format)
     return (TreeChunk(batch, source, format) for batch in batches(items, size))
 
 
@@ -158,4 +152,21 @@ def _split(lines: Iterable[Line], format: str | None) -> Iterator[list[Line]]:
 def _scan(
     lines: Iterable[Line], source: str | None, format: str | None
 ) -> Iterator[Tree | InputError]:
-    return TreeChunk(list(_split(lines, format)), source, format).scan()
+    return _read(_split(lines, format), source, format)
+
+
+def _read(
+    items: Iterable[list[Line]], source: str | None, format: str | None
+) -> Iterator[Tree | InputError]:
+    is_penn = format != TreeFormat.TIBURON
+    for item in items:
+        if is_penn:
+            yield from read_item(item, source)
+        elif item[0][1] == UNREADABLE:
+            yield InputError(NOT_TEXT, source, item[0][0])
+        else:
+            yield from scan_tiburon(item, source)
+
+
+def _unreadable(error: InputError) -> str:
+    return UNREADABLE

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import groupby, islice
-from operator import attrgetter
+from itertools import compress, count, groupby, islice
+from operator import attrgetter, ne, not_
 
 from dagmata.core.errors import InputError, OnError, pass_on
 from dagmata.core.text import counted
@@ -21,7 +21,7 @@ OnNote = Callable[[str], object]
 _WINDOW = 200
 """How many CorpusSearch trees are looked at together, to tell whether they have lemmas."""
 
-_SIGNS = ("\nID\n", "\nCODE\n", "\nVERSION\n", "\n*", "\n0\n")
+_SIGN = re.compile(r"\n(?:\*|(?:ID|CODE|VERSION|0)\n)")
 _POSITION = re.compile(r"([0-9]{1,9})=.")
 _MAY_HOLD_NOTES = corpus_search.NOTE_LABELS | {"META", "ORTHO"}
 _UNKNOWN = Conventions()
@@ -35,7 +35,7 @@ class Cleaner:
     """
 
     def __init__(self, given: Conventions | None = None, *, keep_traces: bool = False) -> None:
-        self._given = self.conventions = given or _UNKNOWN
+        self._given = self.conventions = _UNKNOWN.over(given)
         self._keep_traces = keep_traces
         self.removed = Counter[Removed]()
 
@@ -82,11 +82,13 @@ class Cleaner:
                 )
             else:
                 if not self._keep_traces and TRACE in item.labels:
-                    item = self._pruned(item, _trace)
-                yield item if conventions is _UNKNOWN else replace(item, conventions=conventions)
+                    item = item.reshaped(*self._pruned(item, _trace))
+                is_marked = conventions is (item.conventions or _UNKNOWN)
+                yield item if is_marked else _read_by(conventions, item, item.labels, item.ranks)
 
     def _note(self, found: Conventions) -> Conventions:
-        self.conventions = self.conventions.over(found)
+        if found is not self.conventions:
+            self.conventions = self.conventions.over(found)
         return found
 
     def _corpus_search(
@@ -94,60 +96,68 @@ class Cleaner:
     ) -> tuple[Conventions, list[Item]]:
         """Clean some trees, and return them with the conventions that they show."""
         raw = {
-            place: self._pruned(_folded(tree), corpus_search.non_word)
+            place: self._pruned(_folded(tree), corpus_search.non_word, _without_indices)
             for place, tree in enumerate(window)
             if isinstance(tree, Tree) and not is_clean(tree)
         }
-        leaves = [tree.leaves for tree in raw.values()]
-        if conventions.lemmas is None and corpus_search.shows_lemmas(leaves):
+        leaves = {
+            place: list(compress(labels, map(not_, ranks)))
+            for place, (labels, ranks) in raw.items()
+        }
+        if conventions.lemmas is None and corpus_search.shows_lemmas(leaves.values()):
             conventions = self._note(replace(conventions, lemmas=True))
-        for (place, tree), words in zip(raw.items(), leaves, strict=True):
-            unread = iter(words)
-            if conventions.lemmas is not False:
-                short = corpus_search.without_lemmas(words, bool(conventions.lemmas))
-                self.removed[Removed.LEMMA] += sum(map(str.__ne__, short, words))
-                unread = iter(short)
-            labels = tuple(
-                _without_indices(label) if rank else next(unread) for label, rank in tree.nodes()
-            )
-            window[place] = Tree(
-                labels, tree.ranks, tree.count, tree.source, tree.line, conventions
-            )
-        return conventions, [
-            replace(item, conventions=conventions)
-            if isinstance(item, Tree) and item.conventions != conventions
-            else item
-            for item in window
-        ]
+        for place, item in enumerate(window):
+            if isinstance(item, InputError):
+                continue
+            labels, ranks = raw.get(place) or (list(item.labels), list(item.ranks))
+            if place in raw and conventions.lemmas is not False:
+                words = corpus_search.without_lemmas(leaves[place], bool(conventions.lemmas))
+                self.removed[Removed.LEMMA] += sum(map(ne, words, leaves[place]))
+                for node, word in zip(compress(count(), map(not_, ranks)), words, strict=False):
+                    labels[node] = word
+            window[place] = _read_by(conventions, item, labels, ranks)
+        return conventions, window
 
-    def _pruned(self, tree: Tree, non_word: Callable[[str, str], Removed | None]) -> Tree:
-        """Drop the leaves that are no words, and the phrases that have nothing else."""
+    def _pruned(
+        self,
+        tree: Tree,
+        non_word: Callable[[str, str], Removed | None],
+        relabel: Callable[[str], str] = str,
+    ) -> tuple[list[str], list[int]]:
+        """Return the labels and ranks without non-words, and the phrases that have nothing else."""
         labels, ranks = tree.labels, tree.ranks
         # The result grows in reverse preorder. The stack says whether each finished subtree stays.
         new_labels: list[str] = []
         new_ranks: list[int] = []
         kept: list[bool] = []
-        for node in range(len(labels) - 1, -1, -1):
+        node = len(labels) - 1
+        while node >= 0:
             rank = ranks[node]
             if rank:
-                children = sum(kept[-rank:])
-                kept[-rank:] = (children > 0,)
-                if not children:
-                    continue
-                rank = children
-            elif (
-                node and ranks[node - 1] == 1 and (kind := non_word(labels[node - 1], labels[node]))
-            ):
-                self.removed[kind] += 1
-                kept.append(False)
-                continue
-            else:
+                if rank > 1:
+                    children = sum(kept[-rank:])
+                    kept[-rank:] = (children > 0,)
+                    rank = children
+                if kept[-1]:
+                    new_labels.append(relabel(labels[node]))
+                    new_ranks.append(rank)
+            elif not node or ranks[node - 1] != 1:
+                new_labels.append(labels[node])
+                new_ranks.append(0)
                 kept.append(True)
-            new_labels.append(labels[node])
-            new_ranks.append(rank)
+            else:
+                node -= 1
+                tag, leaf = labels[node], labels[node + 1]
+                if kind := non_word(tag, leaf):
+                    self.removed[kind] += 1
+                else:
+                    new_labels += leaf, relabel(tag)
+                    new_ranks += 0, 1
+                kept.append(not kind)
+            node -= 1
         if not new_labels:
-            return tree.reshaped(NO_WORDS.labels, NO_WORDS.ranks)
-        return tree.reshaped(reversed(new_labels), reversed(new_ranks))
+            return list(NO_WORDS.labels), list(NO_WORDS.ranks)
+        return new_labels[::-1], new_ranks[::-1]
 
 
 def clean_trees(
@@ -175,12 +185,18 @@ def is_clean(tree: Tree) -> bool:
     return tree.conventions is not None and tree.conventions.scheme is Scheme.CORPUSSEARCH
 
 
+def _read_by(
+    conventions: Conventions, tree: Tree, labels: Iterable[str], ranks: Iterable[int]
+) -> Tree:
+    return Tree(tuple(labels), tuple(ranks), tree.count, tree.source, tree.line, conventions)
+
+
 def _scheme_of(tree: Tree) -> Scheme | None:
     # Searching one string spares nearly every Penn tree a walk.
     text = "\n".join((*tree.labels, ""))
     if "##" in text and any(rank and FEATURES.search(label) for label, rank in tree.nodes()):
         return Scheme.SPMRL
-    if any(map(text.__contains__, _SIGNS)) and corpus_search.shows_corpus_search(tree):
+    if _SIGN.search(text) and corpus_search.shows_corpus_search(tree):
         return Scheme.CORPUSSEARCH
     return None
 

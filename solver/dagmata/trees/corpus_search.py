@@ -32,7 +32,7 @@ _SYMBOL_TAG = re.compile(r"\W|SYM|PU|PON|NFP|(?:LS|FW|X|E_S)\b")
 _NUMERAL_TAG = re.compile(r"NUM|CARD|\b(?:CD|ORD)\b")
 _NAMED_EMPTY = re.compile(r"\*(?:T|ICH)\*-[0-9]+$|\*(?:con|pro|exp|arb)\*$")
 _PHRASE = re.compile(r"W?(?:NP|ADVP|ADJP)(?:[-=;]|$)")
-_MARK_AND_LEMMA = re.compile(r"([^\w-]+)-\1$")
+_MARK_AND_LEMMA = re.compile(r"^([^\w-]+)-\1$")
 _LETTER = re.compile(r"\w")
 _LEAST_SHARE_WITH_LEMMAS = 0.2
 
@@ -63,6 +63,7 @@ def _is_id(tree: Tree) -> bool:
     return tree.label == "ID" and tree.ranks == (1, 0)
 
 
+@lru_cache(maxsize=1 << 16)
 def non_word(tag: str, leaf: str) -> Removed | None:
     """Tell what a leaf is, if it is not a word.
 
@@ -71,12 +72,12 @@ def non_word(tag: str, leaf: str) -> Removed | None:
     >>> print(*{non_word(*pair) for pair in [("C", "0"), ("VB", "*"), ("NP-SBJ", "*pro*-D")]})
     empty element
     """
-    if removed := _by_tag(tag):
-        return removed
-    if not leaf.startswith(("*", "0", "{")):
-        return None
-    if _COMMENT.match(leaf):
+    if tag in ("ID", TRACE):
+        return Removed.ID if tag == "ID" else Removed.EMPTY
+    if tag in NOTE_LABELS or _NOTE_TAG.match(tag) or _COMMENT.match(leaf):
         return Removed.NOTE
+    if not leaf.startswith(("*", "0")):
+        return None
     if _SYMBOL_TAG.match(tag):
         is_empty = _NAMED_EMPTY.match(leaf)
     elif leaf[0] == "0":
@@ -84,13 +85,6 @@ def non_word(tag: str, leaf: str) -> Removed | None:
     else:
         is_empty = _STARRED.match(leaf) or _STAR.match(leaf)
     return Removed.EMPTY if is_empty or (leaf[0] == "*" and _PHRASE.match(tag)) else None
-
-
-@lru_cache(maxsize=4096)
-def _by_tag(tag: str) -> Removed | None:
-    if tag in NOTE_LABELS or _NOTE_TAG.match(tag):
-        return Removed.NOTE
-    return {"ID": Removed.ID, TRACE: Removed.EMPTY}.get(tag)
 
 
 def with_notes_folded(tree: Tree) -> Tree:
@@ -131,9 +125,9 @@ def shows_lemmas(sentences: Iterable[Sequence[str]]) -> bool:
     """Whether a good part of the words are in sentences where every word has a dash inside."""
     words = dashed = 0
     for sentence in sentences:
-        lettered = list(filter(_LETTER.search, sentence))
-        words += len(lettered)
-        dashed += len(lettered) * all("-" in word[1:-1] for word in lettered)
+        words += len(sentence)
+        if all("-" in word[1:-1] for word in filter(_LETTER.search, sentence)):
+            dashed += sum(map(bool, map(_LETTER.search, sentence)))
     return dashed > 1 and dashed >= _LEAST_SHARE_WITH_LEMMAS * words
 
 
@@ -151,8 +145,7 @@ def without_lemmas(leaves: Sequence[str], lemmas: bool) -> list[str]:
         plain = [leaf for leaf in leaves if "-" not in leaf and _LETTER.search(leaf)]
         if not plain or 2 * len(plain) < sum(map(bool, map(_LETTER.search, leaves))):
             return list(map(_word_of, leaves))
-    marks = (_MARK_AND_LEMMA.match(leaf) if "-" in leaf else None for leaf in leaves)
-    return [mark[1] if mark else leaf for mark, leaf in zip(marks, leaves, strict=True)]
+    return [_MARK_AND_LEMMA.sub(r"\1", leaf) if "-" in leaf else leaf for leaf in leaves]
 
 
 @lru_cache(maxsize=1 << 16)

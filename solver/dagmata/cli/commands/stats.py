@@ -39,7 +39,8 @@ def command(
         cleaner = Cleaner(treebank.conventions)
         for tree in report.good_items(reading.trees(source, cleaner)):
             tokens = len(tree.tokens)
-            totals.update(trees=1, tokens=tokens)
+            totals["trees"] += 1
+            totals["tokens"] += tokens
             totals["longest sentence"] = max(totals["longest sentence"], tokens)
             if report.as_json:
                 say_json({"line": tree.line, "tokens": tokens})
