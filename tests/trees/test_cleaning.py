@@ -35,6 +35,7 @@ def sentence(inside):
         "(NP-PRN {COM:list_omitted})",
         "(CODING-IP-MAT a:b)",
         "(LB |)",
+        "(WNUMP-1 0)",
     ],
 )
 def test_what_is_no_word_goes_with_the_phrases_that_it_empties(extra):
@@ -59,6 +60,7 @@ def test_words_that_look_like_annotation_stay(word):
     [
         ("( (ID A,1))", "(())"),
         ("( (CODE <P_1>))", "(())"),
+        ("(ROOT (NP (N Fog)) (ID A,1))", "(ROOT (NP (N Fog)))"),
         ("( (VERSION (FORMAT dash)))", "(())"),
         ("( (META (CODE <heading>) (NP (N Fog))) (ID A,1))", "( (META (NP (N Fog))))"),
         ("( (META (SCRIBE Ann)) (NP (N Fog)) (ID A,1))", "( (NP (N Fog)))"),

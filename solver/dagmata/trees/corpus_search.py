@@ -7,6 +7,7 @@ from functools import lru_cache
 from os.path import commonprefix
 
 from dagmata.trees.tree import TRACE, Tree
+from dagmata.trees.treebank import WRAPPERS
 
 
 class Removed(StrEnum):
@@ -29,7 +30,7 @@ _STARRED = re.compile(r"\*[^*]+\*")
 _STAR = re.compile(r"\*(?:[-=;].+)?$")
 _ZERO = re.compile(r"0(?:[-=][1-9][0-9]*)?$")
 _SYMBOL_TAG = re.compile(r"\W|SYM|PU|PON|NFP|(?:LS|FW|X|E_S)\b")
-_NUMERAL_TAG = re.compile(r"NUM|CARD|\b(?:CD|ORD)\b")
+_NUMERAL_TAG = re.compile(r"NUM(?![A-Z]*P\b)|CARD|\b(?:CD|ORD)\b")
 _NAMED_EMPTY = re.compile(r"\*(?:T|ICH)\*-[0-9]+$|\*(?:con|pro|exp|arb)\*$")
 _PHRASE = re.compile(r"W?(?:NP|ADVP|ADJP)(?:[-=;]|$)")
 _MARK_AND_LEMMA = re.compile(r"^([^\w-]+)-\1$")
@@ -42,7 +43,7 @@ def shows_corpus_search(tree: Tree) -> bool:
     labels, ranks = tree.labels, tree.ranks
     if labels[:2] == ("", "VERSION"):
         return True
-    if not labels[0] and "ID" in labels and any(_is_id(child) for child in tree.children):
+    if labels[0] in WRAPPERS and "ID" in labels and any(_is_id(child) for child in tree.children):
         return True
     for node in range(1, len(labels)):
         if ranks[node] or ranks[node - 1] != 1 or (tag := labels[node - 1]) == TRACE:
