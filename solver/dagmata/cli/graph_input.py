@@ -193,12 +193,15 @@ class GraphsOrTrees(Graphs):
 
     format: Annotated[str | None, _format_option((*GraphFormat, *TreeFormat))] = None
 
-    def trees(self, path: FilePath, cleaner: "Cleaner") -> Iterator[Tree | InputError]:
-        """Yield the trees asked for, cleaned. A tree's id is its position, from 1."""
+    def trees(
+        self, path: FilePath, cleaner: "Cleaner | None" = None
+    ) -> Iterator[Tree | InputError]:
+        """Yield the trees asked for, raw without a cleaner. A tree's id is its position, from 1."""
         from dagmata.formats.trees import scan_trees
 
         found = set()
-        for number, tree in enumerate(cleaner.items(scan_trees(path, format=self.format)), 1):
+        items = scan_trees(path, format=self.format)
+        for number, tree in enumerate(cleaner.items(items) if cleaner else items, 1):
             if not self.ids:
                 yield tree
             elif str(number) in self.ids:
