@@ -1,7 +1,7 @@
 import pickle
 from dataclasses import FrozenInstanceError, replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import networkx
 import pytest
@@ -28,6 +28,18 @@ def test_stats_and_cycles_agree_with_networkx(graph):
     cycle = graph.find_cycle()
     assert bool(cycle) != found.acyclic
     assert set(pairwise(cycle + cycle[:1])) <= set(graph.edges)
+
+
+@given(st.sets(st.sampled_from(list(combinations(range(7), 2))), min_size=8), st.randoms())
+def test_planarity_of_dense_graphs_with_paths_for_edges(pairs, chance):
+    edges, size = [], 7
+    for source, target in sorted(pairs):
+        length = chance.randrange(3)
+        edges += pairwise([source, *range(size, size + length), target])
+        size += length
+    assert dagmata.stats(Graph("x" * size, edges)).planar == networkx.is_planar(
+        networkx.Graph(edges)
+    )
 
 
 def test_networkx_edges_with_labels_become_nodes():

@@ -3,7 +3,7 @@
 This is a smallest correction set, found by MaxSAT with a soft guard on each node.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from functools import partial
 
 from dagmata.backends.sat import SatSolver
@@ -75,9 +75,10 @@ def _faults_of_shape(query: Query) -> Iterator[Explanation]:
         yield Explanation(graph, Cause.DISCONNECTED)
 
 
-def _guarded(query: Query, is_ordered: bool, budget: Budget) -> RunFormula:
+def _guarded(query: Query, nodes: Collection[int], is_ordered: bool, budget: Budget) -> RunFormula:
+    """Return a formula with a guard for each of the nodes, or for every node if order matters."""
     propagator = Propagator(query, budget)
-    problem = relaxable(propagator, range(len(query.graph.labels)))
+    problem = relaxable(propagator, range(len(query.graph.labels)) if is_ordered else nodes)
     if is_ordered:
         return to_cnf(propagator, problem, guarded=True)
     return RunFormula(problem, guarded=True, tick=clause_limit(budget))
@@ -85,7 +86,7 @@ def _guarded(query: Query, is_ordered: bool, budget: Budget) -> RunFormula:
 
 def _has_run(query: Query, required: Collection[int], is_ordered: bool, budget: Budget) -> bool:
     """Tell whether some states suit the required nodes."""
-    encoding = _guarded(query, is_ordered, budget)
+    encoding = _guarded(query, required, is_ordered, budget)
     budget.spend(len(encoding.formula.clauses) // 4)
     with SatSolver(encoding.formula, budget) as solver:
         return solver.solve([encoding.guards[node] for node in required])
@@ -97,7 +98,7 @@ def _fewest_culprits(query: Query, is_ordered: bool, budget: Budget) -> list[int
     graph = query.graph
     if not graph.labels:
         return []
-    encoding = _guarded(query, is_ordered, budget)
+    encoding = _guarded(query, range(len(graph.labels)), is_ordered, budget)
     # Among the smallest sets, take one with few role nodes: the node above a role tells more.
     unit = len(graph.labels) + 1
     costs = {guard: unit + (node in graph.role_nodes) for node, guard in encoding.guards.items()}
@@ -179,12 +180,28 @@ class _NodeMender:
         return True
 
     def _left_after(self, culprit: int, budget: Budget, changes: Changes, _: int) -> int | None:
-        labels = list(self._query.graph.labels)
-        for node, label in map(self._relabelling, changes):
+        labels, new = list(self._query.graph.labels), dict(map(self._relabelling, changes))
+        for node, label in new.items():
             labels[node] = label
         query = self._query._replace(graph=self._query.graph.relabelled(labels))
         budget.spend(len(labels))
         if len(self._culprits) == 1 and query.is_well_formed() and not query.order_matters():
             return None if first_run(query, Engine.AUTO, budget) is None else 0
-        required = [n for n in range(len(labels)) if n == culprit or n not in self._culprits]
+        excused = self._culprits - {culprit}
+        # Where order plays no part, the nodes beyond an excused one keep the states that suit them.
+        starts = range(len(labels)) if self._is_ordered else [culprit, *new]
+        required = _pieces(query.graph, starts, excused)
         return 0 if _has_run(query, required, self._is_ordered, budget) else None
+
+
+def _pieces(graph: Graph, starts: Iterable[int], without: Set[int]) -> list[int]:
+    """List the nodes that stay connected to any of ``starts`` when some nodes are taken out."""
+    reached = set(starts) - without
+    pending = list(reached)
+    for node in pending:
+        for edge in graph.incoming[node] + graph.outgoing[node]:
+            for end in graph.edges[edge]:
+                if end not in reached and end not in without:
+                    reached.add(end)
+                    pending.append(end)
+    return sorted(reached)
