@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Any
 
 Attributes = Mapping[str, Any]
-ByNode = dict[int, Attributes]
+ByNode = Mapping[int, Attributes]
 
 _NONE: Attributes = MappingProxyType({})
 

@@ -56,7 +56,7 @@ def _as_lines(lines: Sequence[int | None] | None, graph: "Graph") -> tuple[int |
 def _as_attributes(
     given: Sequence[Attributes] | ByNode | None, graph: "Graph"
 ) -> Sequence[Attributes]:
-    if given is None or isinstance(given, dict):
+    if given is None or isinstance(given, Mapping):
         return SparseAttributes(len(graph.labels), given or {})
     return given
 
@@ -85,18 +85,18 @@ class Graph(Pictured):
     labels: tuple[str, ...]
     edges: tuple[tuple[int, int], ...]
     id: str = field(compare=False)
-    names: tuple[str, ...] = _detail(_as_names)
     tops: tuple[int, ...] = field(compare=False, repr=False)
     constants: frozenset[int] = field(compare=False, repr=False)
     role_nodes: frozenset[int] = field(compare=False, repr=False)
+    source: str | None = field(compare=False, repr=False)
+    line: int | None = field(compare=False, repr=False)
+    incoming: Incidence = field(init=False, compare=False, repr=False)
+    outgoing: Incidence = field(init=False, compare=False, repr=False)
+    names: tuple[str, ...] = _detail(_as_names)
     metadata: Mapping[str, str] = _detail(lambda metadata, _: dict(metadata or ()))
     framework: str | None = _detail(lambda framework, _: framework)
     attributes: Sequence[Attributes] = _detail(_as_attributes)
-    source: str | None = field(compare=False, repr=False)
-    line: int | None = field(compare=False, repr=False)
     lines: tuple[int | None, ...] = _detail(_as_lines)
-    incoming: Incidence = field(init=False, compare=False, repr=False)
-    outgoing: Incidence = field(init=False, compare=False, repr=False)
 
     def __init__(
         self,

@@ -147,7 +147,7 @@ def _attributes(item: Item, variables: list[str], constants: int) -> ByNode:
                 note_alignment(node, "alignment", _LABEL)
         if not is_ascii and node is not None and composed(label) != label:
             attributes.setdefault(node, {})["label"] = label
-    return dict(attributes)
+    return attributes
 
 
 def _lines(item: Item, variables: list[str]) -> list[int]:

@@ -52,8 +52,8 @@ def write_item(graph: Graph, position: int, losses: Losses) -> str:
     variables = _variables(
         graph, [n for n in nodes if n not in values], {labels[n] for n in values}
     )
-    for node in alignments.keys() & labels.keys():
-        labels[node] += alignments[node]
+    for node in nodes if alignments else ():
+        labels[node] += alignments.get(node, "")
     pieces = [_comments(graph, position, losses), f"({variables[top]} / {labels[top]}"]
     walk = [iter(branches[top])]
     while walk:

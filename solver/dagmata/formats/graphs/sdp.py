@@ -66,7 +66,7 @@ def _id(table: conllu.WordTable) -> str | None:
 
 
 def _metadata(table: conllu.WordTable, words: list[int]) -> dict[str, str]:
-    entries = [("id", id)] if (id := _id(table)) else []
+    entries = [("id", name)] if (name := _id(table)) else []
     remarks = [text for text in table.comments if len(text.split()) > 1 and text[:6] != "SDP 20"]
     metadata = collected(entries + [(COMMENT, text) for text in remarks])
     rows, used = table.rows(), set(words)
