@@ -5,11 +5,13 @@ host, and every process refuses any other. ``python loopback.py MODULE ...`` run
 """
 
 import json
+import math
 import os
 import runpy
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -99,8 +101,14 @@ def loopback_cluster():
         assert OtherHostError.__name__ not in (cluster.folder / "log").read_text()
 
 
+def _end_with(parent):
+    wait_until(lambda: os.getppid() != parent, math.inf)
+    os._exit(1)
+
+
 if __name__ == "__main__":
     keep_to_loopback()
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     del sys.argv[0]
     if sys.argv[0].endswith("dask_worker"):
         import distributed.worker

@@ -14,12 +14,11 @@ from dagmata.cli.guard import Reads
 from dagmata.cli.options import RootMode
 from dagmata.cli.output import Report, tracked
 from dagmata.cli.replies import Reply, bad_item, printing
-from dagmata.cli.unread import Unread, split_graphs
 from dagmata.core.errors import InputError
 from dagmata.core.parallel import Jobs, growing_batches, is_alone
 from dagmata.dags.graph import Graph
 from dagmata.formats.files import FilePath, StandIn, source_name
-from dagmata.formats.graphs import scan_graphs
+from dagmata.formats.graphs import Unread, scan_graphs, split_graphs
 from dagmata.formats.graphs.options import Edges, LabelColumn
 from dagmata.formats.kinds import GraphFormat, Kind, TreeFormat, identify
 from dagmata.trees.tree import Tree
@@ -32,7 +31,7 @@ Item = Graph | InputError
 Files = FilePath | list[FilePath] | list[Path]
 AnswerAll = Callable[[Iterator[Graph]], Iterator[Reply]]
 
-_MOST_IN_A_BATCH = 512
+_MOST_IN_A_BATCH = 1024
 
 GraphsFile = Annotated[
     Path,
@@ -101,7 +100,12 @@ class Graphs:
         ``basic`` picks those edges of CoNLL-U. With ``goes_on`` a bad file is just a bad item.
         """
         stand_ins: dict[str | None, StandIn] = {}
-        unread = self._scanned(files, partial(split_graphs, stand_ins), basic, goes_on)
+
+        def split(path: FilePath, format: str, **options: Any) -> Iterator[Unread | InputError]:
+            stand_in = stand_ins[source_name(path)] = StandIn('"')
+            return split_graphs(path, stand_in, format, **options)
+
+        unread = self._scanned(files, split, basic, goes_on)
         batches = [unread] if is_alone(jobs) else growing_batches(unread, _MOST_IN_A_BATCH)
 
         def of_graphs(all_facts: Iterator[Any]) -> Iterator[Any]:

@@ -4,12 +4,15 @@ The work is the result of one task, on which each batch's task depends. So dask 
 each worker, late ones too, makes it again if all copies are lost, and drops it with its client.
 """
 
+import gc
 import logging
 import os
 import pickle
 import threading
 import time
 import warnings
+import weakref
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -32,6 +35,7 @@ _LOOK_SECONDS = 0.5
 
 # A worker's threads share the model, whose caches and buffers serve one batch at a time.
 _turn = threading.Lock()
+_unpacked: dict[int, Work] = {}
 
 
 @cache
@@ -79,10 +83,10 @@ class DaskWorkers:
             if mismatches:
                 self._require_same_python()
             self._look(_FIRST_WORKER_SECONDS)
-            # A list, because a worker puts the unpacked work beside the bytes.
+            # An array, because a worker cannot learn when mere bytes are dropped.
             with warnings.catch_warnings(action="ignore"):
-                packed = [pickle.dumps(work, pickle.HIGHEST_PROTOCOL)]
-                self._work = self._client.submit(list, packed, key=f"dagmata_work-{job}")
+                packed = pickle.dumps(work, pickle.HIGHEST_PROTOCOL)
+                self._work = self._client.submit(array, "B", packed, key=f"dagmata_work-{job}")
 
     @property
     def size(self) -> int:
@@ -163,9 +167,9 @@ class DaskWorkers:
             self._client.close(_CONNECTING_SECONDS)
 
 
-def _task(digest: str) -> Callable[[list[Any], bytes], bytes | str]:
+def _task(digest: str) -> Callable[[Any, bytes], bytes | str]:
     # A nested function travels whole, so it runs even where dagmata is missing or another.
-    def task(work: list[Any], batch: bytes) -> bytes | str:
+    def task(work: Any, batch: bytes) -> bytes | str:
         from importlib.util import find_spec
 
         from distributed import get_worker
@@ -185,14 +189,28 @@ def _task(digest: str) -> Callable[[list[Any], bytes], bytes | str]:
     return task
 
 
-def serve(work: list[Any], batch: bytes) -> bytes:
+def serve(work: "array[int]", batch: bytes) -> bytes:
     """Answer a batch on a dask worker, and stop early if its client has gone."""
     from distributed import get_worker
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    with _turn:
-        if len(work) == 1:
-            work.append(pickle.loads(work[0]))
-        outcome = Outcome.of(work[1], pickle.loads(batch), lambda: task.state != "cancelled")
+    with _turn, _collecting_seldom():
+        if id(work) not in _unpacked:
+            _unpacked[id(work)] = pickle.loads(work)
+            weakref.finalize(work, _unpacked.pop, id(work))
+        outcome = Outcome.of(
+            _unpacked[id(work)], pickle.loads(batch), lambda: task.state != "cancelled"
+        )
     return pickle.dumps(outcome, pickle.HIGHEST_PROTOCOL)
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    # The work makes many objects and no cycles, and dask times every collection.
+    before = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
