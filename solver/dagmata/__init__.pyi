@@ -152,7 +152,7 @@ from .rules.rule_set import RuleSet as RuleSet
 from .runs.coverage import Coverage as Coverage
 from .runs.coverage import coverage as coverage
 from .runs.coverage import trial_coverage as trial_coverage
-from .runs.dp.kernels import warm_up as warm_up
+from .runs.dp.arrays import warm_up as warm_up
 from .runs.engines import Engine as Engine
 from .runs.engines import all_runs as all_runs
 from .runs.explain import Cause as Cause

@@ -1,6 +1,11 @@
 """Graphs and automata that several tests use."""
 
+from contextlib import contextmanager
+
+import pytest
+
 from dagmata import Graph, load_automaton, parse_automaton, read_graphs
+from dagmata.runs.dp import joins, ranking, sweeps
 from tests.paths import EXAMPLES
 
 COLOURING = parse_automaton("""
@@ -14,6 +19,17 @@ COLOURING = parse_automaton("""
 {r, g, b} -[x]-> {}
 """)
 """Accepts an oriented cubic graph when its edges can be 3-coloured."""
+
+
+@contextmanager
+def loops(on_numpy):
+    """Treat every loop of the dynamic program as long, and run all in NumPy or none."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in joins, ranking, sweeps:
+            patch.setattr(module, "numpy_pays", lambda products: on_numpy)
+        patch.setattr(sweeps, "FEW_PRODUCTS", 0)
+        patch.setattr(joins, "_small_join", lambda a, b: None)
+        yield
 
 
 def example(name):

@@ -12,7 +12,6 @@ import dagmata
 from dagmata import Graph, all_runs, parse_automaton, weigh
 from dagmata.core import limits
 from dagmata.runs import encoding
-from dagmata.runs.dp import circuit, kernels
 from tests.runs import builders
 from tests.strategies import VARIANTS, queries
 
@@ -142,14 +141,14 @@ def test_a_picture_of_a_rejection_keeps_to_its_limit():
 
 
 @given(st.sampled_from(VARIANTS).flatmap(queries))
-def test_steps_depend_neither_on_caches_nor_on_compiled_loops(query):
+def test_steps_depend_neither_on_caches_nor_on_numpy(query):
     automaton, graph, arguments = query
     outcomes = []
-    for loops in kernels.INTERPRETED, kernels.compiled():
+    for on_numpy in False, True:
         budget = limits.Budget()
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(circuit, "kernels_for", lambda *_, loops=loops: loops)
-            result = weigh(automaton, graph, exact=True, best=3, timeout=budget, **arguments)
+        with builders.loops(on_numpy):
+            wanted = {"exact": True, "best": 3, "marginals": True}
+            result = weigh(automaton, graph, timeout=budget, **wanted, **arguments)
         outcomes.append((result, budget.spent))
     assert outcomes[0] == outcomes[1]
     assert result.verdict != "unknown"

@@ -1,6 +1,9 @@
 import math
+import subprocess
+import sys
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 
 import networkx
 import pytest
@@ -8,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dagmata
+from benchmarks.workloads import split_automaton
 from dagmata import Graph, parse_automaton, weigh
 from dagmata.core.limits import Budget
-from dagmata.runs.dp import circuit, kernels, planning
+from dagmata.runs.dp import circuit, planning, sweeps, tables
 from dagmata.runs.dp.network import decomposition_order
 from tests.oracles.runs import brute_runs
+from tests.paths import ROOT
 from tests.runs import builders
 from tests.strategies import VARIANTS, queries
 
@@ -45,23 +50,65 @@ def assert_are_the_heaviest(best, runs):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("compiled", [False, True], ids=["interpreted", "compiled"])
 @given(data=st.data())
-def test_every_semiring_matches_brute_force(variant, compiled, data):
-    loops = kernels.compiled() if compiled else kernels.INTERPRETED
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(circuit, "kernels_for", lambda *_: loops)
+def test_every_semiring_matches_brute_force(variant, data):
+    assert_matches_brute_force(*data.draw(queries(variant)))
+
+
+@pytest.mark.parametrize("variant", ["plain", "cyclic starred"])
+@pytest.mark.parametrize("on_numpy", [False, True], ids=["python", "numpy"])
+@given(st.data(), st.booleans(), st.booleans(), st.booleans())
+def test_every_method_matches_brute_force(variant, on_numpy, data, by_logs, unpadded, by_chains):
+    with builders.loops(on_numpy), pytest.MonkeyPatch.context() as patch:
+        if by_logs:
+            patch.setattr(circuit, "_LEAST_SAFE_LOG", math.inf)
+        if unpadded:
+            patch.setattr(sys.modules[weigh.__module__], "_FEW_NODES", 0)
+        if by_chains:
+            patch.setattr(tables, "_SURELY_FEW_EDGES", 0)
         assert_matches_brute_force(*data.draw(queries(variant)))
 
 
 @given(queries("plain"), st.integers(0, 20))
 def test_every_plan_gives_the_same_answers(query, trial):
-    def plan(topology, max_products, tick):
+    def plan(topology, max_products, effort, tick):
         return planning.greedy_plan(topology, trial, tick)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(circuit, "kernels_for", lambda *_: kernels.INTERPRETED._replace(plan=plan))
+        patch.setattr(circuit, "plan_joins", plan)
         assert_matches_brute_force(*query)
+
+
+@pytest.mark.parametrize("k", [2, 5, 9])
+def test_split_states_weigh_the_same_by_every_method(k):
+    """Real graphs have dense role nodes and reentrancies, which small random ones seldom do."""
+    graphs = list(builders.example_graphs("harbour.amr").values())
+    automaton = split_automaton(graphs * k, k, seed=k)
+    ask = partial(weigh, automaton, exact=True, best=3, marginals=True)
+    for graph in graphs:
+        padded = ask(graph)
+        assert padded.log_weight == pytest.approx(math.log(padded.weight))
+        for on_numpy in False, True:
+            with builders.loops(on_numpy):
+                assert ask(graph) == padded
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys.modules[weigh.__module__], "_FEW_NODES", 0)
+            patch.setattr(tables, "_SURELY_FEW_EDGES", 0)
+            plain = weigh(dagmata.Automaton(automaton.transitions), graph, exact=True)
+        assert (plain.runs, plain.weight) == (padded.runs, padded.weight)
+
+
+def test_a_run_far_lighter_than_its_nodes_allow_is_not_lost():
+    text = "{} -[a]-> {p} @ 1e-200\n{} -[a]-> {q}\n{p} -[b]-> {p} @ 1e-200\n{q} -[b]-> {q}\n"
+    automaton = parse_automaton(text + "{p} -[e]-> {}\n{q} -[e]-> {} @ 0")
+    result = weigh(automaton, Graph("abbe", [(0, 1), (1, 2), (2, 3)]), marginals=True)
+    assert result.log_weight == pytest.approx(-600 * math.log(10))
+    assert result.marginals.edges == (pytest.approx({"p": 1}),) * 3
+
+
+def test_more_runs_than_a_float_can_count():
+    automaton = parse_automaton("{} -[r]-> {p*, q*}\n{p} -[l]-> {}\n{q} -[l]-> {}")
+    assert weigh(automaton, builders.star(1500)).log_weight == pytest.approx(1500 * math.log(2))
 
 
 @pytest.mark.parametrize("variant", [v for v in VARIANTS if "planar" not in v])
@@ -75,7 +122,7 @@ def test_maxsat_finds_the_heaviest_runs(variant, data):
 @given(queries("cyclic starred"))
 def test_long_sweeps_give_the_same_exact_numbers(query):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(circuit, "_PRODUCTS_PER_CHECK", 2)
+        patch.setattr(sweeps, "_ITEMS_PER_TICK", 2)
         patch.setattr(circuit, "_SHORT_BITS", 0)
         assert_matches_brute_force(*query)
 
@@ -141,6 +188,15 @@ def test_a_wide_graph_is_refused_with_the_reason_but_has_a_best_run():
     assert (hard.verdict, hard.best) == ("unknown", None)
 
 
-def test_warming_up_loads_the_compiled_loops():
-    dagmata.warm_up()
-    assert kernels.kernels_for(0, Budget()) is not kernels.INTERPRETED
+def test_numpy_is_loaded_by_work_or_by_warming_up_and_numba_never():
+    script = """if True:
+        import sys, dagmata
+        from tests.runs.builders import COLOURING, flower_snark, star, star_automaton
+        dagmata.weigh(COLOURING, flower_snark(5), exact=True, best=1, marginals=True)
+        assert "numpy" not in sys.modules
+        {}
+        assert "numpy" in sys.modules and "numba" not in sys.modules
+    """
+    work = "for _ in range(9): dagmata.weigh(star_automaton([6] * 5), star(30))"
+    for step in work, "dagmata.warm_up()":
+        subprocess.run([sys.executable, "-c", script.format(step)], check=True, cwd=ROOT)

@@ -12,6 +12,8 @@ class Semiring(NamedTuple):
     zero: Any
     plus: Callable[[Any, Any], Any]
     times: Callable[[Any, Any], Any]
+    ufuncs: tuple[str, ...] = ()
+    """NumPy's names for the sum and the product, if the values are floats."""
 
 
 def log_add(a: float, b: float) -> float:
@@ -24,8 +26,11 @@ def log_add(a: float, b: float) -> float:
 EXACT = Semiring(0, operator.add, operator.mul)
 """Integers of any size: run counts, and weights over a common denominator."""
 
-LOG = Semiring(-math.inf, log_add, operator.add)
+REAL = Semiring(0.0, operator.add, operator.mul, ("add", "multiply"))
+"""Weights as floats."""
+
+LOG = Semiring(-math.inf, log_add, operator.add, ("logaddexp", "add"))
 """Logarithms of weights."""
 
-BEST = Semiring(-math.inf, max, operator.add)
+BEST = Semiring(-math.inf, max, operator.add, ("maximum", "add"))
 """The logarithm of the heaviest run's weight."""

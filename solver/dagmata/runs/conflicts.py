@@ -71,9 +71,9 @@ def relaxable(propagator: Propagator, region: Collection[int]) -> RunProblem:
     domains = [0] * len(graph.edges)
     for node in region:
         for edge in graph.incoming[node]:
-            domains[edge] |= signatures[node].inputs.states
+            domains[edge] |= signatures[node].input_states
         for edge in graph.outgoing[node]:
-            domains[edge] |= signatures[node].outputs.states
+            domains[edge] |= signatures[node].output_states
     for edge, state in propagator.query.pins.items():
         domains[edge] = propagator.index.bits[state]
     every = [signature.every for signature in signatures]

@@ -1,6 +1,7 @@
 """The engines that search for runs. Each yields every run once, and raises where it gives up."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from math import prod
 
@@ -15,7 +16,7 @@ from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
 from dagmata.runs.dp.ranking import ranked_runs
 from dagmata.runs.encoding import decoded, run_problem, to_cnf, to_smt
 from dagmata.runs.index import Memo, members
-from dagmata.runs.propagation import Propagator, propagated
+from dagmata.runs.propagation import Propagator, propagated, started
 from dagmata.runs.query import NumberedRun, Pins, Query, Run
 
 _PRODUCTS_PER_NODE = 2000
@@ -115,11 +116,19 @@ def search(query: Query, engine: Engine, budget: Budget) -> Iterator[NumberedRun
 
 def first_run(query: Query, engine: Engine, budget: Budget) -> NumberedRun | None:
     """Return any run, or None if there is none."""
-    propagator = propagated(query, budget)
+    propagator = started(query, budget)
     if propagator is None:
         return None
     # Real graphs have many runs, so an incomplete search usually finds one for far less.
-    if engine in _SHORTCUTS and not query.order_matters():
+    has_shortcuts = engine in _SHORTCUTS and not query.order_matters()
+    if has_shortcuts and engine is Engine.AUTO:
+        if (states := propagator.greedy_run(looking_ahead=False)) is not None:
+            return NumberedRun(states)
+        if not all(propagator.can_serve(node, propagator.domains) for node in propagator.stuck):
+            return None
+    if not propagator.propagate():
+        return None
+    if has_shortcuts:
         states = _SHORTCUTS[engine](propagator)
         if states is not None:
             return NumberedRun(states)
@@ -221,7 +230,10 @@ def _cheap_circuit(propagator: Propagator) -> Circuit | None:
     return None
 
 
-_SHORTCUTS = {Engine.AUTO: Propagator.greedy_run, Engine.SAT: _by_sat_on_few_options}
+_SHORTCUTS: dict[Engine, Callable[[Propagator], list[int] | None]] = {
+    Engine.AUTO: partial(Propagator.greedy_run, looking_ahead=True),
+    Engine.SAT: _by_sat_on_few_options,
+}
 
 _ENGINES: dict[Engine, Callable[[Propagator], Iterator[NumberedRun]]] = {
     Engine.AUTO: _by_auto,

@@ -3,7 +3,9 @@
 A set of states is an integer with a bit per state, and so is a set of a signature's options.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any, TypeVar
 
 from dagmata.dags.automaton import Automaton
@@ -14,7 +16,10 @@ from dagmata_encodings.run_problem import NodeOption
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
-_MEMO_SIZE = 50_000
+MEMO_SIZE = 50_000
+
+_FEW_OPTIONS = 24
+"""So many options are looked through faster than they are indexed."""
 
 
 class Memo(dict[Key, Value]):
@@ -22,7 +27,7 @@ class Memo(dict[Key, Value]):
 
     __slots__ = ("_compute", "_size")
 
-    def __init__(self, compute: Callable[[Key], Value], size: int = _MEMO_SIZE) -> None:
+    def __init__(self, compute: Callable[[Key], Value], size: int = MEMO_SIZE) -> None:
         self._compute = compute
         self._size = size
 
@@ -39,31 +44,32 @@ def members(bits: int) -> tuple[int, ...]:
     >>> members(0b1010)
     (1, 3)
     """
-    found = []
+    return tuple(_from_the_top(bits))[::-1]
+
+
+def _from_the_top(bits: int) -> Iterator[int]:
     while bits:
-        found.append(bits.bit_length() - 1)
-        bits ^= 1 << found[-1]
-    return tuple(reversed(found))
+        top = bits.bit_length() - 1
+        yield top
+        bits ^= 1 << top
 
 
 class SideIndex(dict[int, int]):
     """One side of a signature: maps an edge's domain to the options that allow some state in it."""
 
-    __slots__ = ("holders", "states")
+    __slots__ = ("_index", "holders", "states")
 
-    def __init__(self, holders: dict[str, int], bits: Memo[str, int]) -> None:
-        self.holders = [(bits[state], options) for state, options in holders.items()]
-        """For each state, as a set of one, the options that allow it."""
-        self.states = sum(map(bits.__getitem__, holders))
+    def __init__(self, holders: dict[str, int], index: "Index") -> None:
+        self._index = index
+        self.holders = {index.numbers[state]: options for state, options in holders.items()}
+        """For each state, the options that allow it."""
+        self.states = sum(map(index.bits.__getitem__, holders))
 
     def __missing__(self, domain: int) -> int:
-        options = 0
-        for state, holders in self.holders:
-            if state & domain:
-                options |= holders
         if len(self) >= 1024:
             self.clear()
-        self[domain] = options
+        states = self._index.members[domain & self.states]
+        options = self[domain] = reduce(or_, map(self.holders.__getitem__, states), 0)
         return options
 
     def within(self, states: int) -> int:
@@ -73,22 +79,66 @@ class SideIndex(dict[int, int]):
 
     def allowed_by(self, options: int) -> int:
         """Return the states that some of the options allow."""
-        return sum([state for state, holders in self.holders if holders & options])
+        return sum([1 << state for state, holders in self.holders.items() if holders & options])
 
 
 class Signature:
-    """The transitions that can serve one label with one in-degree and out-degree: its options."""
+    """The transitions that can serve one label with one in-degree and out-degree: its options.
+
+    Most signatures of a bank's automaton serve a node or two, so their sides are indexed only
+    when asked for.
+    """
 
     def __init__(self, index: "Index", positions: Sequence[int], degrees: tuple[int, int]) -> None:
+        self._index = index
         self.positions = positions
         self.degrees = degrees
         self.every = (1 << len(positions)) - 1
-        self.inputs, self.outputs, self.is_exact = index.sides[tuple(positions)]
-        self.is_simple = self.is_exact and degrees[0] <= 1 and degrees[1] <= 1
-        """Whether each option is just a state for each edge."""
-        choices = (len(self.inputs.holders) or 1) * (len(self.outputs.holders) or 1)
-        self.is_free = self.is_simple and len(positions) == choices
+        transitions = list(map(index.transitions.__getitem__, positions))
+        self.is_exact = not index.has_repeats or all(t.is_exact for t in transitions)
+        if self.is_exact:
+            inputs: set[str] = set()
+            outputs: set[str] = set()
+            for transition in transitions:
+                inputs.update(transition.inputs)
+                outputs.update(transition.outputs)
+            bit = index.bits.__getitem__
+            self.input_states = sum(map(bit, inputs))
+            self.output_states = sum(map(bit, outputs))
+            choices = (len(inputs) or 1) * (len(outputs) or 1)
+        else:
+            self.input_states, self.output_states = self.inputs.states, self.outputs.states
+        is_simple = self.is_exact and degrees[0] <= 1 and degrees[1] <= 1
+        self.is_free = is_simple and len(positions) == choices
         """Whether every choice among the states that the sides allow has a transition."""
+        is_dense = is_simple and degrees == (1, 1) and 2 * len(positions) > choices
+        self.dense_options = len(positions) if is_dense else 0
+        """Its options if it maps one edge to another and most pairs of states have one, else 0."""
+
+    @cached_property
+    def inputs(self) -> SideIndex:
+        """The index of the incoming side."""
+        return self._index.sides[tuple(self.positions)][0]
+
+    @cached_property
+    def outputs(self) -> SideIndex:
+        """The index of the outgoing side."""
+        return self._index.sides[tuple(self.positions)][1]
+
+    def touching(self, into: Iterable[int], out_of: Iterable[int]) -> int:
+        """Return the options that allow some state in each of these domains."""
+        options = self.every
+        for domain in into:
+            options &= self.inputs[domain]
+        for domain in out_of:
+            options &= self.outputs[domain]
+        return options
+
+    def candidates(self, into: Sequence[int], out_of: Sequence[int]) -> Iterable[int]:
+        """List, from the last, some transitions among which are all that fit these domains."""
+        if len(self.positions) <= _FEW_OPTIONS:
+            return reversed(self.positions)
+        return map(self.positions.__getitem__, _from_the_top(self.touching(into, out_of)))
 
 
 class Index:
@@ -99,15 +149,20 @@ class Index:
         self.transitions = automaton.transitions
         self.states = automaton.states
         self._ranges = RangeForm(automaton)
+        self.has_repeats = self._ranges.has_repeats
         self.numbers = self._ranges.numbers
         self.bits: Memo[str, int] = Memo(lambda state: 1 << self.numbers[state])
         self.members: Memo[int, tuple[int, ...]] = Memo(members)
+        self.ranks: Memo[int, dict[str, int]] = Memo(self._ranks, 5000)
+        """For a domain, the rank of each of its states, by name."""
+        self.fits: dict[tuple[Any, ...], tuple[int, ...] | None] = {}
+        """For a signature and its edges' domains, the first states that suit them."""
         self.tables: dict[Any, Any] = {}
         """The dynamic program's tables for the nodes seen so far."""
         self.table_rows = 0
         self.options: Memo[int, NodeOption] = Memo(self._ranges.option, len(self.transitions))
         """Each transition in the one form that formulas, tables and explanations use."""
-        self.sides: Memo[tuple[int, ...], tuple[SideIndex, SideIndex, bool]] = Memo(self._sides)
+        self.sides: Memo[tuple[int, ...], tuple[SideIndex, SideIndex]] = Memo(self._sides)
         self.by_label = Memo(self._signature_of_label)
         self._by_class = Memo(self._signature)
 
@@ -127,14 +182,20 @@ class Index:
         """Return the same as ranges."""
         return list(map(self.options.__getitem__, self.positions_of(signature, alive)))
 
-    def _sides(self, positions: tuple[int, ...]) -> tuple[SideIndex, SideIndex, bool]:
-        inputs, outputs, is_exact = self._ranges.supports(positions)
-        return SideIndex(inputs, self.bits), SideIndex(outputs, self.bits), is_exact
+    def _ranks(self, domain: int) -> dict[str, int]:
+        return {self.states[state]: rank for rank, state in enumerate(self.members[domain])}
+
+    def _sides(self, positions: tuple[int, ...]) -> tuple[SideIndex, SideIndex]:
+        inputs, outputs = self._ranges.supports(positions)
+        return SideIndex(inputs, self), SideIndex(outputs, self)
 
     def _signature_of_label(self, node: tuple[str, int, int]) -> Signature:
-        key = self.automaton.resolve(node[0])
+        label, degrees = node[0], node[1:]
+        if positions := self._ranges.fitting((label, False), degrees):
+            return Signature(self, positions, degrees)
+        key = self.automaton.resolve(label)
         # The labels of one class share a signature, and so its tables.
-        return self._by_class[key, node[1:]] if key[1] else self._signature((key, node[1:]))
+        return self._by_class[key, degrees] if key[1] else Signature(self, (), degrees)
 
     def _signature(self, node: tuple[tuple[str, bool], tuple[int, int]]) -> Signature:
         return Signature(self, self._ranges.fitting(*node), node[1])

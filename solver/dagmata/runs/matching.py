@@ -3,11 +3,49 @@
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
+from typing import Any
 
 from dagmata.core.limits import Budget
+from dagmata.runs.index import MEMO_SIZE, Index, Signature
 from dagmata_encodings.run_problem import SideRanges
 
 _FEW_EDGES = 32
+
+
+def first_fit(index: Index, node: tuple[Any, ...], budget: Budget) -> tuple[int, ...] | None:
+    """Pick a state from each of a node's domains that together suit an option, if there are any.
+
+    ``node`` is its signature and then its edges' domains, incoming first. It is the key under
+    which `Index.fits` keeps the answer.
+    """
+    signature: Signature = node[0]
+    split = 1 + signature.degrees[0]
+    into, out_of = node[1:split], node[split:]
+    reading, writing = reduce(or_, into, 0), reduce(or_, out_of, 0)
+    bit = index.bits.__getitem__
+    found = None
+    for position in signature.candidates(into, out_of):
+        transition = index.transitions[position]
+        outputs = list(map(bit, transition.outputs))
+        if not all(map(writing.__and__, outputs)):
+            continue
+        inputs = list(map(bit, transition.inputs))
+        if not all(map(reading.__and__, inputs)):
+            continue
+        if (read := _in_turn(inputs, into)) is None:
+            read = assign(index.options[position].inputs, into, budget.uncounted())
+        if read is None:
+            continue
+        if (written := _in_turn(outputs, out_of)) is None:
+            written = assign(index.options[position].outputs, out_of, budget.uncounted())
+        if written is not None:
+            found = (*read, *written)
+            break
+    if len(index.fits) >= MEMO_SIZE:
+        index.fits.clear()
+    if len(node) <= _FEW_EDGES:
+        index.fits[node] = found
+    return found
 
 
 def assign(side: SideRanges, domains: Sequence[int], budget: Budget) -> list[int] | None:
@@ -21,19 +59,24 @@ def assign(side: SideRanges, domains: Sequence[int], budget: Budget) -> list[int
     needed = []
     for state, least, _ in side:
         needed += [1 << state] * least
-    if len(needed) == len(domains) <= _FEW_EDGES:
-        # Giving each edge the first state that fits nearly always works.
-        chosen = []
-        for domain in domains:
-            for state in needed:
-                if state & domain:
-                    chosen.append(state)
-                    needed.remove(state)
-                    break
-        if not needed:
-            return chosen
+    if (chosen := _in_turn(needed, domains)) is not None:
+        return chosen
     chosen, unfilled = best_effort(side, domains, budget)
     return None if unfilled or 0 in chosen else chosen
+
+
+def _in_turn(needed: list[int], domains: Sequence[int]) -> list[int] | None:
+    """Give each edge the first state that fits, which nearly always works. None proves nothing."""
+    if not len(needed) == len(domains) <= _FEW_EDGES:
+        return None
+    chosen = []
+    for domain in domains:
+        for state in needed:
+            if state & domain:
+                chosen.append(state)
+                needed.remove(state)
+                break
+    return None if needed else chosen
 
 
 def best_effort(side: SideRanges, domains: Sequence[int], budget: Budget) -> tuple[list[int], int]:

@@ -102,8 +102,8 @@ class Examiner:
         """Return what the far ends allow on the edges in and out; a misfit allows anything."""
         graph, signatures = self._graph, self._signatures
         return (
-            [signatures[graph.edges[e][0]].outputs.states or -1 for e in graph.incoming[node]],
-            [signatures[graph.edges[e][1]].inputs.states or -1 for e in graph.outgoing[node]],
+            [signatures[graph.edges[e][0]].output_states or -1 for e in graph.incoming[node]],
+            [signatures[graph.edges[e][1]].input_states or -1 for e in graph.outgoing[node]],
         )
 
     def _nearest(self, node: int, candidates: Sequence[int]) -> int | None:

@@ -3,9 +3,11 @@
 This is arc consistency, with edges as variables and nodes as table constraints on bit sets.
 """
 
+from collections.abc import Sequence
+
 from dagmata.core.limits import Budget
-from dagmata.runs.index import Index, Signature
-from dagmata.runs.matching import assign
+from dagmata.runs.index import Index
+from dagmata.runs.matching import assign, first_fit
 from dagmata.runs.query import Query
 
 _CROWDED = 7
@@ -16,13 +18,19 @@ _BRIEF_PROPAGATION = 100
 _NODES_PER_STEP = 4
 
 
-def propagated(query: Query, budget: Budget) -> "Propagator | None":
-    """Check a graph's form and propagate on it; None means that it has no run."""
+def started(query: Query, budget: Budget) -> "Propagator | None":
+    """Check a graph's form, and each node and edge by itself; None means that it has no run."""
     budget.spend(1 + len(query.graph.labels) // _NODES_PER_STEP)
     if not query.is_well_formed():
         return None
     propagator = Propagator(query, budget)
-    return propagator if propagator.propagate() else None
+    return propagator if all(propagator.alive) and all(propagator.domains) else None
+
+
+def propagated(query: Query, budget: Budget) -> "Propagator | None":
+    """Go on from `started` to a fixed point."""
+    propagator = started(query, budget)
+    return propagator if propagator and propagator.propagate() else None
 
 
 class Propagator:
@@ -40,7 +48,7 @@ class Propagator:
         """The nodes at which propagation failed."""
         self.alive = [signature.every for signature in signatures]
         self.domains = [
-            signatures[source].outputs.states & signatures[target].inputs.states
+            signatures[source].output_states & signatures[target].input_states
             for source, target in self.graph.edges
         ]
         for edge, state in query.pins.items():
@@ -92,22 +100,45 @@ class Propagator:
                 return False
         return True
 
-    def greedy_run(self) -> list[int] | None:
-        """Give each node in turn its first option that fits. None means only that this failed."""
+    def can_serve(self, node: int, domains: Sequence[int]) -> bool:
+        """Tell whether some option of a node fits the domains of its edges."""
+        edges = self.graph.incoming[node] + self.graph.outgoing[node]
+        key = self.signatures[node], *map(domains.__getitem__, edges)
+        fits = self.index.fits
+        return (fits[key] if key in fits else first_fit(self.index, key, self.budget)) is not None
+
+    def greedy_run(self, looking_ahead: bool) -> list[int] | None:
+        """Give each node in turn its first option that fits. None means only that this failed.
+
+        Looking ahead, each choice is propagated.
+        """
         saved = self.domains, self.alive
         domains, alive = self.domains, self.alive = self.domains[:], self.alive[:]
+        incoming, outgoing = self.graph.incoming, self.graph.outgoing
+        known, domain_of = self.index.fits.get, domains.__getitem__
         try:
             for node, signature in enumerate(self.signatures):
-                if node & 1023 == 1023:
-                    self.budget.spend()
                 if signature.is_free:
                     continue
-                changed = self._choose(node, signature)
-                # A settled node has nothing left to check, which a zero tells `_spread`.
-                alive[node] = 0
-                if changed is None or (changed and not self._spread(changed)):
+                edges = incoming[node] + outgoing[node]
+                key = signature, *map(domain_of, edges)
+                chosen = known(key)
+                if chosen is None:
+                    self.budget.spend(0)
+                    chosen = first_fit(self.index, key, self.budget)
+                if chosen is None:
+                    self.stuck = (node,)
                     return None
-            return [domain.bit_length() - 1 for domain in domains]
+                for edge, state in zip(edges, chosen):  # noqa: B905
+                    # The two ends of a self-loop may have been given different states.
+                    domains[edge] &= state
+                if looking_ahead:
+                    # A settled node has nothing left to check, which a zero tells `_spread`.
+                    alive[node] = 0
+                    self.budget.spend(0)
+                    if not self._spread(list(edges)):
+                        return None
+            return [domain.bit_length() - 1 for domain in domains] if all(domains) else None
         finally:
             self.domains, self.alive = saved
 
@@ -145,27 +176,3 @@ class Propagator:
                     domains[edge] = domain
                     changed.append(edge)
         return options != 0
-
-    def _choose(self, node: int, signature: Signature) -> list[int] | None:
-        incoming, outgoing = self.graph.incoming[node], self.graph.outgoing[node]
-        domains, options = self.domains, self.alive[node]
-        reading, writing = [domains[e] for e in incoming], [domains[e] for e in outgoing]
-        while options:
-            number = options.bit_length() - 1
-            options ^= 1 << number
-            option = self.index.options[signature.positions[number]]
-            into = assign(option.inputs, reading, self.budget) if reading else []
-            if into is None:
-                continue
-            out_of = assign(option.outputs, writing, self.budget) if writing else []
-            if out_of is None:
-                continue
-            changed = []
-            for edge, state in zip((*incoming, *outgoing), into + out_of, strict=True):
-                if domains[edge] != state:
-                    if not domains[edge] & state:
-                        return None  # The two ends of a self-loop were given different states.
-                    domains[edge] = state
-                    changed.append(edge)
-            return changed
-        return None

@@ -22,7 +22,7 @@ from dagmata.runs.dp.posteriors import Posteriors, posteriors
 from dagmata.runs.dp.ranking import ranked_runs
 from dagmata.runs.engines import Engine, checked_run, search
 from dagmata.runs.long_numbers import compare, fraction_product, length, require_writable
-from dagmata.runs.propagation import propagated
+from dagmata.runs.propagation import Propagator, started
 from dagmata.runs.query import NumberedRun, Pins, Query, Run
 
 MAX_PLANAR_RUNS = 20_000
@@ -30,6 +30,9 @@ MAX_PLANAR_RUNS = 20_000
 
 MAX_LISTED_STATES = 5_000_000
 """The most states in all the best runs of one graph, which need up to about 1.5 GB."""
+
+_FEW_NODES = 1000
+_FEW_PRODUCTS = 200_000
 
 
 class WeightedRun(NamedTuple):
@@ -117,6 +120,17 @@ def weigh_all(
     return ordered_map(partial(weigh, automaton, timeout=timeout, **options), graphs, jobs)
 
 
+def _small_circuit(propagator: Propagator, max_products: int) -> Circuit | None:
+    """Try without propagation, which for a sentence's graph costs more than it saves."""
+    if len(propagator.signatures) <= _FEW_NODES:
+        try:
+            return Circuit(propagator, min(max_products, _FEW_PRODUCTS), padded=True)
+        except TooCostlyError:
+            # This raises again if it was the budget that ran out.
+            propagator.budget.spend(0)
+    return None
+
+
 class _Weigher(NamedTuple):
     """A query, its budget, and what is asked for besides the log weight."""
 
@@ -128,11 +142,12 @@ class _Weigher(NamedTuple):
 
     def by_circuit(self, max_products: int) -> Weighing:
         automaton, graph = self.query.automaton, self.query.graph
-        propagator = propagated(self.query, self.budget)
-        if propagator is None:
+        propagator = started(self.query, self.budget)
+        circuit = propagator and _small_circuit(propagator, max_products)
+        if propagator is None or not (circuit or propagator.propagate()):
             return self._rejected()
         try:
-            circuit = Circuit(propagator, max_products)
+            circuit = circuit or Circuit(propagator, max_products)
         except TooCostlyError as error:
             if not self.best or automaton.is_planar or isinstance(error, OutOfTimeError):
                 raise
@@ -141,9 +156,9 @@ class _Weigher(NamedTuple):
             if found := self._best(heaviest_runs(propagator)):
                 return Weighing(graph.id, Membership.UNKNOWN, None, best=found, reason=str(error))
             return self._rejected()
-        if not circuit.has_run:
-            return self._rejected()
         log_weight = circuit.log_weight()
+        if log_weight == -math.inf and circuit.log_count() == -math.inf:
+            return self._rejected()
         runs, weight = (circuit.count(), circuit.weight()) if self.exact else (None, None)
         best = self._best(ranked_runs(circuit), circuit) if self.best else None
         marginals = None

@@ -25,6 +25,7 @@ class RangeForm:
             else:
                 key = t.label, t.by_class, len(t.inputs), len(t.outputs)
                 self._exact.setdefault(key, []).append(position)
+        self.has_repeats = bool(self._repeating)
 
     def fitting(self, key: tuple[str, bool], degrees: tuple[int, int]) -> list[int]:
         """List the transitions for a key of `Automaton.by_label` that admit these degrees."""
@@ -46,19 +47,14 @@ class RangeForm:
             sequences = tuple(map(number, t.inputs)), tuple(map(number, t.outputs))
         return NodeOption(self._exact_side(t.inputs), self._exact_side(t.outputs), True, sequences)
 
-    def supports(self, positions: Iterable[int]) -> tuple[dict[str, int], dict[str, int], bool]:
-        """Map each input and each output state to those transitions that allow it, a bit each.
-
-        The last value tells whether they are all exact.
-        """
+    def supports(self, positions: Iterable[int]) -> tuple[dict[str, int], dict[str, int]]:
+        """Map each input and each output state to those transitions that allow it, a bit each."""
         inputs: dict[str, int] = {}
         outputs: dict[str, int] = {}
-        is_exact = True
         bit = 1
         for transition in map(self._transitions.__getitem__, positions):
             into, out_of = transition.inputs, transition.outputs
             if transition.more_inputs or transition.more_outputs:
-                is_exact = False
                 into += tuple([repeat.state for repeat in transition.more_inputs])
                 out_of += tuple([repeat.state for repeat in transition.more_outputs])
             for state in into:
@@ -66,7 +62,7 @@ class RangeForm:
             for state in out_of:
                 outputs[state] = outputs[state] | bit if state in outputs else bit
             bit <<= 1
-        return inputs, outputs, is_exact
+        return inputs, outputs
 
     def _side(self, states: tuple[str, ...], repeats: tuple[Repeat, ...] = ()) -> SideRanges:
         numbers, ranges = self.numbers, side_ranges(states, repeats).items()

@@ -1,5 +1,5 @@
 """One dynamic program over a tree decomposition, generic in the semiring.
 
-`tables` turns each node into sparse tables, `planning` orders their joins and prices them, `joins`
-carries them out and records every product in a circuit, and `circuit` evaluates that.
+`tables` turns each node into sparse tables, `circuit` folds the trees among them away and has
+`planning` order the `joins` of the rest, and `sweeps` evaluates the steps that this records.
 """

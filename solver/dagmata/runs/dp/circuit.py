@@ -1,20 +1,20 @@
 """All runs on a graph as a circuit of sums and products, and its value in each semiring."""
 
-from array import array
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
-from itertools import accumulate, chain, pairwise
-from math import log2
+from functools import partial, reduce
+from operator import attrgetter
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.core.semirings import EXACT, LOG, Semiring
-from dagmata.runs.dp.interpreted import Kernels
-from dagmata.runs.dp.joins import NO_RUN, TOO_COSTLY, Integers, Topology, sweep_up
-from dagmata.runs.dp.kernels import kernels_for
+from dagmata.core.semirings import EXACT, LOG, REAL, Semiring
+from dagmata.runs.dp.joins import Columns, join
 from dagmata.runs.dp.network import Network
-from dagmata.runs.long_numbers import bits_in, quotient, require_holdable, times
+from dagmata.runs.dp.planning import Topology, plan_joins
+from dagmata.runs.dp.steps import Step, Values
+from dagmata.runs.dp.sweeps import sweep_down, sweep_up
+from dagmata.runs.long_numbers import bits_in, product, quotient, require_holdable, times
 from dagmata.runs.propagation import Propagator
 
 MAX_PRODUCTS = 30_000_000
@@ -23,138 +23,235 @@ MAX_PRODUCTS = 30_000_000
 _PRICE_ERROR = 8
 """A price is an estimate, so a plan within this factor of the limit is tried, join by join."""
 
-_STEPS_PER_TABLE = 2
-_PRODUCTS_PER_STEP = 20
+_PADDED_EFFORT = 0.1
+"""The products of known joins are cheap, and worth less planning."""
+
+_PRODUCTS_PER_STEP = 100
 
 _SHORT_BITS = 4096
-_PRODUCTS_PER_CHECK = 50_000
-"""So many products of short numbers take a moment. Longer ones each look at the clock."""
+
+_LEAST_SAFE_LOG = -660.0
+"""Underflow takes less than ``exp(-700)`` from a run whose factors are at most 1."""
+
+_rows_of, _ratios_of, _log_unit_of = map(attrgetter, ("rows", "ratios", "log_unit"))
+
+_Open = tuple[int, Sequence[int], Columns, int]
+"""A table that is yet to be joined: its number, variables, columns and rows."""
 
 
 class Circuit:
-    """The products that sum over every run. Raises `TooCostlyError` past ``max_products``."""
+    """The steps that sum over every run. Raises `TooCostlyError` past ``max_products``.
 
-    def __init__(self, propagator: Propagator, max_products: int) -> None:
+    The tables are those of the network and then the results of the steps. The graph's weight is the
+    product of the sums of its ``parts``: the tables that no step reads.
+
+    With ``padded``, small tables are filled up with rows of weight 0. That takes more products, but
+    makes the joins of one graph those of the next, which are known.
+    """
+
+    def __init__(self, propagator: Propagator, max_products: int, padded: bool = False) -> None:
         budget = self.budget = propagator.budget
-        network = self.network = Network(propagator, max_products // 4)
-        self.rows = [table.rows for table in network.tables]
-        self.final = NO_RUN
-        if 0 in self.rows:
+        network = self.network = Network(propagator, max_products // 4, padded)
+        self._is_padded = padded
+        self.rows: list[int] = list(map(_rows_of, network.tables))
+        self.steps: list[Step] = []
+        self.parts: list[int] = []
+        self.is_void = 0 in self.rows
+        """Whether some table has no row. Even if each has, there may be no run."""
+        if self.is_void:
             return
-        # Steps are spent ahead, by estimates, since compiled loops cannot count them.
-        steps = len(self.rows) * _STEPS_PER_TABLE
-        budget.spend(steps)
-        planner, tick = kernels_for(steps, budget), budget.uncounted().spend
-        topology = self._topology(planner)
-        self.pairs, price = planner.plan(topology, max_products, tick)
-        if price > _PRICE_ERROR * max_products:
-            raise _too_wide(f"at least {price:.0e}", max_products)
-        steps += int(min(price, max_products)) // _PRODUCTS_PER_STEP
-        budget.spend(steps)
-        kernels = self.kernels = kernels_for(steps, budget)
-        if kernels is not planner:
-            topology, self.pairs = self._topology(kernels), kernels.integers(self.pairs)
-        cells = array("i", b"".join([table.cells for table in network.tables]))
-        values = kernels.integers(list(chain.from_iterable(network.domains)))
-        self.final, self.products, self.join_ends = kernels.join(
-            topology, cells, values, self.pairs, max_products, tick
-        )
-        if self.final == TOO_COSTLY:
+        self._tick = partial(budget.spend, 0)
+        self._products = sum(self.rows)
+        budget.spend(1 + len(self.rows) // 2)
+        if self._products > max_products:
             raise _too_wide("more", max_products)
-        self.slots = max(self.final + 1, sum(self.rows))
-        """The number of rows in all tables, first and joined."""
+        if max(network.sizes, default=1) == 1:
+            self.parts += range(len(self.rows))
+        elif core := self._fold_trees():
+            self._join(core, max_products)
 
-    @property
-    def has_run(self) -> bool:
-        """Whether the graph is accepted. Without a run, only `runs` may be asked for."""
-        return self.final != NO_RUN
+    def _fold_trees(self) -> list[_Open]:
+        """Turn each table with one link left into a message along it; return the other tables.
 
-    def logs(self) -> "array[float]":
-        """Return the log weights of the first tables' rows."""
-        return array("d", b"".join([table.logs for table in self.network.tables]))
+        This takes no planning, and a table's own columns say which products there are.
+        """
+        tables, scopes, sizes = self.network.tables, self.network.scopes, self.network.sizes
+        steps, first_result = self.steps, len(tables)
+        # The sum of two numbers gives either from the other, and a sum of one is that one.
+        ends, degrees, link_sums = [0] * len(sizes), [], []
+        for number, scope in enumerate(scopes):
+            degree = link_sum = 0
+            for variable in scope:
+                # A variable with one value links nothing.
+                if sizes[variable] > 1:
+                    ends[variable] += number
+                    degree += 1
+                    link_sum += variable
+            degrees.append(degree)
+            link_sums.append(link_sum)
+        messages = [0] * len(sizes)
+        leaves = [number for number, degree in enumerate(degrees) if degree < 2]
+        for number in leaves:
+            link = link_sums[number] if degrees[number] else None
+            factors, out = [], None
+            for variable, column in zip(scopes[number], tables[number].columns):  # noqa: B905
+                if variable == link:
+                    out = column
+                elif messages[variable]:
+                    factors.append((messages[variable], column))
+            if link is not None:
+                messages[link] = first_result + len(steps)
+                parent = ends[link] - number
+                link_sums[parent] -= link
+                degrees[parent] -= 1
+                if degrees[parent] == 1:
+                    leaves.append(parent)
+                steps.append((number, None, factors, out, sizes[link]))
+            elif factors:
+                self.parts.append(first_result + len(steps))
+                steps.append((number, None, factors, None, self.rows[number]))
+            else:
+                self.parts.append(number)
+        if len(leaves) == len(tables):
+            return []
+        return [self._with(messages, n) for n, degree in enumerate(degrees) if degree > 1]
 
-    def inside(
-        self, semiring: Semiring = LOG, logs: "array[float] | None" = None
-    ) -> Sequence[float]:
-        """Return every slot's value in a semiring of logarithms."""
-        logs = logs or self.logs()
-        values = self.kernels.floats(logs + array("d", [semiring.zero]) * (self.slots - len(logs)))
-        for products in self._pieces(self.products):
-            self.kernels.inside(values, products, semiring.plus, semiring.times)
-        return values
+    def _with(self, messages: list[int], number: int) -> _Open:
+        """Multiply in the messages that a table on a cycle has been sent."""
+        table, scope = self.network.tables[number], self.network.scopes[number]
+        factors, places, links, sizes = [], [], [], []
+        for place, variable in enumerate(scope):
+            if messages[variable]:
+                factors.append((messages[variable], table.columns[place]))
+            elif (size := self.network.sizes[variable]) > 1:
+                places.append(place)
+                links.append(variable)
+                sizes.append(size)
+        out, columns, rows = table.projected(tuple(places), tuple(sizes) if self._is_padded else ())
+        if factors or out is not None:
+            self.steps.append((number, None, factors, out, rows))
+            number = len(self.rows) + len(self.steps) - 1
+        return number, links, columns, rows
 
-    def outside(self, inside: Sequence[float]) -> Sequence[float]:
-        """Return the logarithm of every slot's outside value."""
-        values = self.kernels.floats(array("d", [LOG.zero]) * len(inside))
-        values[self.final] = 0.0
-        for products in self._pieces(self.products, backwards=True):
-            self.kernels.outside(values, inside, products, LOG.plus, LOG.times)
-        return values
+    def _join(self, core: list[_Open], max_products: int) -> None:
+        self.budget.spend(2 * len(core))
+        effort = _PADDED_EFFORT if self._is_padded else 1.0
+        pairs, price = plan_joins(self._topology(core), max_products, effort, self._tick)
+        if price > (1 if self._is_padded else _PRICE_ERROR) * max_products:
+            raise _too_wide(f"at least {price:.0e}", max_products)
+        waiting = dict(enumerate(core))
+        for result, (a, b) in enumerate(pairs, len(core)):
+            first, a_scope, a_columns, _ = waiting.pop(a)
+            second, b_scope, b_columns, _ = waiting.pop(b)
+            of_b = dict(zip(b_scope, b_columns))  # noqa: B905
+            scope, a_shared, b_shared, a_others = [], [], [], []
+            for variable, column in zip(a_scope, a_columns):  # noqa: B905
+                if variable in of_b:
+                    a_shared.append(column)
+                    b_shared.append(of_b.pop(variable))
+                else:
+                    scope.append(variable)
+                    a_others.append(column)
+            scope += of_b
+            found = join(
+                (tuple(a_shared), tuple(a_others)),
+                (tuple(b_shared), tuple(of_b.values())),
+                max_products - self._products,
+                self._tick,
+            )
+            if found is None:
+                raise _too_wide("more", max_products)
+            left, right, out, columns, rows = found
+            if not rows:
+                self.is_void = True
+                return
+            self._products += len(out)
+            self.budget.spend(1 + len(out) // _PRODUCTS_PER_STEP)
+            waiting[result] = len(self.rows) + len(self.steps), scope, columns, rows
+            self.steps.append((first, left, [(second, right)], out, rows))
+        self.parts += [number for number, _, _, _ in waiting.values()]
+
+    def _topology(self, core: list[_Open]) -> Topology:
+        sizes = self.network.sizes
+        links: list[dict[int, float]] = []
+        first_end: dict[int, int] = {}
+        for a, (_, scope, _, _) in enumerate(core):
+            own: dict[int, float] = {}
+            for variable in scope:
+                if (b := first_end.setdefault(variable, a)) != a:
+                    own[b] = links[b][a] = own.get(b, 1.0) * sizes[variable]
+            links.append(own)
+        return Topology([rows for _, _, _, rows in core], links)
+
+    def inside(self, semiring: Semiring, firsts: list[Values], keep: bool = True) -> list[Values]:
+        """Append to the values of the network's tables those of the others, and return them."""
+        self.budget.spend(1 + self._products // _PRODUCTS_PER_STEP)
+        sweep_up(self.steps, firsts, semiring, self._tick, keep)
+        return firsts
 
     def log_count(self) -> float:
         """Return the logarithm of the number of runs."""
-        return float(self.inside(LOG, array("d", [0.0]) * sum(self.rows))[self.final])
+        if self.is_void:
+            return -math.inf
+        return self._log_total(self.inside(LOG, [[0.0] * rows for rows in self.rows], keep=False))
 
     def log_weight(self) -> float:
         """Return the logarithm of the graph's weight."""
-        return float(self.inside()[self.final])
+        return -math.inf if self.is_void else self._weighed(keep=False)[2]
+
+    def chances(self) -> list[Values]:
+        """Return the chance that a run uses each row of each table. The weight must not be 0."""
+        semiring, values, _ = self._weighed(keep=True)
+        chances: list[Values] = [()] * len(values)
+        for part in self.parts:
+            if semiring is LOG:
+                total = reduce(LOG.plus, values[part])
+                chances[part] = [math.exp(value - total) for value in values[part]]
+            else:
+                total = sum(values[part])
+                chances[part] = [value / total for value in values[part]]
+        self.budget.spend(1 + 2 * self._products // _PRODUCTS_PER_STEP)
+        sweep_down(self.steps, values, chances, semiring, self._tick)
+        return chances
+
+    def _weighed(self, keep: bool) -> tuple[Semiring, list[Values], float]:
+        """Sum plain floats, and logarithms only if the range of floats may have spoilt the sum."""
+        tables = self.network.tables
+        values = self.inside(REAL, list(map(_ratios_of, tables)), keep or self._is_padded)
+        sums = list(map(sum, map(values.__getitem__, self.parts)))
+        if all(sums):
+            log_ratio = sum(map(math.log, sums))
+            log_most_runs = sum(map(math.log, self.rows))
+            if _LEAST_SAFE_LOG + log_most_runs < log_ratio < math.inf:
+                return REAL, values, math.fsum([log_ratio, *map(_log_unit_of, tables)])
+        values = self.inside(LOG, [table.logs for table in tables], keep)
+        return LOG, values, self._log_total(values)
+
+    def _log_total(self, values: list[Values]) -> float:
+        return math.fsum([reduce(LOG.plus, values[part]) for part in self.parts])
 
     def count(self) -> int:
         """Return the number of runs."""
-        return self._exact_value([1] * sum(self.rows), sum(map(log2, self.rows)))
+        return self._exact_value([[1] * rows for rows in self.rows], sum(map(math.log2, self.rows)))
 
     def weight(self) -> Fraction:
         """Return the graph's exact weight."""
-        clock = self.budget.uncounted()
-        scaled = [table.scaled(clock) for table in self.budget.each(self.network.tables)]
-        denominators = Counter(denominator for _, denominator in scaled)
+        self.budget.spend(1 + len(self.rows) // 8)
+        scaled = [table.scaled(self._tick) for table in self.network.tables]
+        denominators = Counter([denominator for _, denominator, _ in scaled])
         require_holdable(bits_in(denominators))
-        bits = sum(log2(sum(values) or 1) for values, _ in scaled)
-        numerator = self._exact_value([value for values, _ in scaled for value in values], bits)
+        bits = sum([bits for _, _, bits in scaled])
+        numerator = self._exact_value([values for values, _, _ in scaled], bits)
         return quotient(numerator, denominators, self.budget)
 
-    def joins(self) -> Iterator[Integers]:
-        """Yield each join's products."""
-        for start, end in pairwise(chain([0], self.join_ends)):
-            yield self.products[start:end]
-
-    def _topology(self, kernels: Kernels) -> Topology:
-        scopes = self.network.scopes
-        return (
-            kernels.integers(list(map(len, scopes))),
-            kernels.integers(list(chain.from_iterable(scopes))),
-            kernels.integers(self.rows),
-            kernels.integers(list(map(len, self.network.domains))),
-        )
-
-    def _pieces(self, products: Integers, backwards: bool = False) -> Iterator[Integers]:
-        """Cut products into pieces that each take a moment, and pay for them."""
-        starts = range(0, len(products), 3 * _PRODUCTS_PER_CHECK)
-        for start in reversed(starts) if backwards else starts:
-            piece = products[start : start + 3 * _PRODUCTS_PER_CHECK]
-            self.budget.spend(1 + len(piece) // (3 * _PRODUCTS_PER_STEP))
-            yield piece
-
-    def _exact_value(self, values: list[int], bits: float) -> int:
+    def _exact_value(self, firsts: list[Values], bits: float) -> int:
         """Evaluate the circuit on integers whose results have at most ``bits``."""
         require_holdable(bits)
-        multiply = EXACT.times if bits <= _SHORT_BITS else partial(times, self.budget)
-        values += [EXACT.zero] * (self.slots - len(values))
-        if len(self.products) <= 3 * _PRODUCTS_PER_CHECK and bits <= _SHORT_BITS:
-            sweep_up(values, self.kernels.listed(self.products), EXACT.plus, multiply)
-            return values[self.final]
-        spans = list(pairwise(accumulate(self.rows, initial=0)))
-        operands = iter(self.pairs)
-        for products in self.joins():
-            last = 0
-            for listed in map(self.kernels.listed, self._pieces(products)):
-                sweep_up(values, listed, EXACT.plus, multiply)
-                last = max(last, max(listed[2::3]))
-            spans.append((spans[-1][1], last + 1))
-            # On a long graph the numbers grow with its length, so spent ones must go.
-            for start, end in spans[next(operands)], spans[next(operands)]:
-                values[start:end] = [EXACT.zero] * (end - start)
-        return values[self.final]
+        is_short = bits <= _SHORT_BITS
+        semiring = EXACT if is_short else EXACT._replace(times=partial(times, self.budget))
+        values = self.inside(semiring, firsts, keep=False)
+        sums = map(sum, map(values.__getitem__, self.parts))
+        return math.prod(sums) if is_short else product(Counter(sums), self.budget)
 
 
 def _too_wide(needed: str, limit: int) -> TooCostlyError:

@@ -1,263 +1,96 @@
-"""Sparse joins that record their products, and sweeps that evaluate them in any semiring.
+"""Sparse joins, which list the pairs of rows that agree and sum the shared variables out."""
 
-Every row of every table has a slot. A product ``(left, right, out)`` says that slot ``out``
-receives the product of two others. The code runs as it stands or compiled by numba, so it keeps to
-what numba supports.
-"""
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import chain, count
+from typing import NamedTuple
 
-from collections.abc import Callable, MutableSequence, Sequence
-from typing import Any
+from dagmata.runs.dp.arrays import FEW_PRODUCTS, numpy_pays, packed
 
-Integers = Sequence[int]
-IntArray = MutableSequence[int]
-Operation = Callable[[Any, Any], Any]
+Column = Sequence[int]
+Columns = tuple[Column, ...]
+"""A table's cells. The columns of a table of up to `FEW_ROWS` are tuples."""
 
-Topology = tuple[Integers, Integers, Integers, Integers]
-"""Each table's width, all tables' variables in turn, each table's rows, each variable's size."""
+Operand = tuple[Columns, Columns]
+"""A table's columns for the variables that a join shares, at least one, and for the others."""
 
-JoinTable = tuple[IntArray, IntArray, IntArray]
-"""Variables, their values one column after another, and the rows' slots."""
-
-Matches = tuple[IntArray, IntArray, IntArray, int]
-"""Rows' keys, the second table's rows `grouped` by key, and the number of pairs that match."""
-
-TOO_COSTLY = -2
-NO_RUN = -1
+FEW_ROWS = 600
+_MOST_KEPT_PRODUCTS = 5000
+_JOIN_TO_SWEEP = 4
+"""Listing a product takes so many times as long as computing it."""
 
 
-def zeros(length: int) -> IntArray:
-    """Return zeros: a list here, and an array of 32-bit integers when compiled."""
-    return [0] * length
+class Join(NamedTuple):
+    """The products of a join, and its result: the other columns of both tables, with sorted rows.
 
-
-def join_all(
-    topology: Topology,
-    cells: Integers,
-    values: Integers,
-    pairs: Integers,
-    max_products: int,
-    tick: Callable[[], None],
-) -> tuple[int, IntArray, IntArray]:
-    """Carry out a plan. Return the final slot, the products in one list, and where each join ends.
-
-    ``values`` lists every variable's values in turn. The slot is `NO_RUN`, or `TOO_COSTLY` where
-    the next join would take the products past ``max_products``.
+    Product ``i`` adds row ``left[i]`` times row ``right[i]`` to row ``out[i]``. Products are in the
+    order of their left rows, and then of their right ones.
     """
-    relations, slots = first_relations(topology, cells, values)
-    sizes = topology[3]
-    spent = zeros(0), zeros(0), zeros(0)
-    products, ends = zeros(3 * slots), zeros(len(pairs) // 2)
-    used = 0
-    for step in range(len(ends)):
-        tick()
-        a, b = relations[pairs[2 * step]], relations[pairs[2 * step + 1]]
-        matches = match(a, b, sizes)
-        count = matches[3]
-        if count == 0 or used + count > max_products:
-            return TOO_COSTLY if count else NO_RUN, spent[0], ends
-        if 3 * (used + count) > len(products):
-            larger = zeros(3 * min(2 * used + count, max_products))
-            larger[: 3 * used] = products[: 3 * used]
-            products = larger
-        relations.append(join(a, b, sizes, matches, slots, products, 3 * used, tick))
-        relations[pairs[2 * step]] = relations[pairs[2 * step + 1]] = spent
-        slots += len(relations[-1][2])
-        used += count
-        ends[step] = 3 * used
-    last = relations[-1][2]
-    return last[0] if len(last) else NO_RUN, products[: 3 * used], ends
+
+    left: Column
+    right: Column
+    out: Column
+    columns: Columns
+    rows: int
 
 
-def first_relations(
-    topology: Topology, cells: Integers, values: Integers
-) -> tuple[list[JoinTable], int]:
-    """Keep the rows within the domains, with each value replaced by its rank in its domain."""
-    widths, variables, rows, sizes = topology
-    starts = zeros(len(sizes) + 1)
-    for v in range(len(sizes)):
-        starts[v + 1] = starts[v] + sizes[v]
-    relations = []
-    slot = first_cell = first_variable = 0
-    for table in range(len(widths)):
-        width, height = widths[table], rows[table]
-        ranks, slots, kept = zeros(width * height), zeros(height), 0
-        for row in range(height):
-            inside = True
-            for place in range(width):
-                v = variables[first_variable + place]
-                rank = rank_of(cells[first_cell + row * width + place], values, starts[v], sizes[v])
-                ranks[kept * width + place] = rank
-                inside = inside and rank >= 0
-            if inside:
-                slots[kept] = slot + row
-                kept += 1
-        scope, columns, links = zeros(width), zeros(width * kept), 0
-        for place in range(width):
-            if sizes[variables[first_variable + place]] > 1:
-                scope[links] = variables[first_variable + place]
-                for row in range(kept):
-                    columns[links * kept + row] = ranks[row * width + place]
-                links += 1
-        relations.append((scope[:links], columns, slots[:kept]))
-        slot += height
-        first_cell += width * height
-        first_variable += width
-    return relations, slot
+def join(a: Operand, b: Operand, max_products: int, tick: Callable[[], None]) -> Join | None:
+    """Join two tables, or return None, before it is allocated, for too large a join."""
+    if len(a[0][0]) <= FEW_ROWS >= len(b[0][0]) and (found := _small_join(a, b)):
+        return found if len(found.out) <= max_products else None
+    return _any_join(a, b, max_products, tick)
 
 
-def rank_of(value: int, values: Integers, start: int, size: int) -> int:
-    """Find a value among the ``size`` sorted ones from ``start``, or return -1."""
-    low, high = 0, size - 1
-    if 0 <= value - values[start] < size and values[start + value - values[start]] == value:
-        return value - values[start]
-    while low < high:
-        middle = (low + high) // 2
-        if values[start + middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return low if values[start + low] == value else -1
+@lru_cache(maxsize=1024)
+def _small_join(a: Operand, b: Operand) -> Join | None:
+    """Which rows meet does not depend on labels or weights, so a bank has few different joins."""
+    return _any_join(a, b, _MOST_KEPT_PRODUCTS, lambda: None)
 
 
-def match(a: JoinTable, b: JoinTable, sizes: Integers) -> Matches:
-    """Give the rows of both tables keys, by the values of their shared variables."""
-    a_rows, b_rows = len(a[2]), len(b[2])
-    # Both tables' rows stand in one list, so that equal values get equal numbers.
-    keys, bound = zeros(a_rows + b_rows), 1
-    for place in range(len(a[0])):
-        for other in range(len(b[0])):
-            if a[0][place] != b[0][other]:
-                continue
-            both = zeros(a_rows + b_rows)
-            both[:a_rows] = a[1][place * a_rows : (place + 1) * a_rows]
-            both[a_rows:] = b[1][other * b_rows : (other + 1) * b_rows]
-            bound = refine(keys, bound, both, 0, sizes[a[0][place]])
-    order, starts = grouped(keys[a_rows:], bound)
-    count = 0
-    for row in range(a_rows):
-        count += starts[keys[row] + 1] - starts[keys[row]]
-    return keys, order, starts, count
+def _any_join(a: Operand, b: Operand, max_products: int, tick: Callable[[], None]) -> Join | None:
+    if not numpy_pays(len(a[0][0]) + len(b[0][0])):
+        partners = _partners(a[0], b[0])
+        products = sum(map(len, partners))
+        if products > max_products:
+            return None
+        if not numpy_pays(_JOIN_TO_SWEEP * products if products > FEW_PRODUCTS else 0):
+            return _joined(a, b, partners)
+    from dagmata.runs.dp import vectorized
+
+    return vectorized.join(a, b, max_products, tick)
 
 
-def join(
-    a: JoinTable,
-    b: JoinTable,
-    sizes: Integers,
-    matches: Matches,
-    first_slot: int,
-    products: IntArray,
-    at: int,
-    tick: Callable[[], None],
-) -> JoinTable:
-    """Write the products of matching rows from ``at``, summing shared variables out."""
-    keys, b_order, b_starts, count = matches
-    a_slots, b_slots = a[2], b[2]
-    a_rest, a_bound = number_the_rest(a, b[0], sizes)
-    b_rest, b_bound = number_the_rest(b, a[0], sizes)
-    # Rows of `a` that agree on what stays come together, so `b`'s part finds a result row.
-    slot_of = zeros(b_bound)
-    most = min(count, a_bound * b_bound)
-    from_a, from_b, height = zeros(most), zeros(most), 0
-    group, group_start = -1, first_slot
-    for a_row in grouped(a_rest, a_bound)[0]:
-        if a_row % 64 == 63:
-            tick()
-        if a_rest[a_row] != group:
-            group, group_start = a_rest[a_row], first_slot + height
-        for position in range(b_starts[keys[a_row]], b_starts[keys[a_row] + 1]):
-            b_row = b_order[position]
-            if slot_of[b_rest[b_row]] < group_start:
-                slot_of[b_rest[b_row]] = first_slot + height
-                from_a[height], from_b[height] = a_row, b_row
-                height += 1
-            products[at], products[at + 1] = a_slots[a_row], b_slots[b_row]
-            products[at + 2] = slot_of[b_rest[b_row]]
-            at += 3
+def distinct_rows(rows: Sequence[tuple[int, ...]]) -> tuple[Column, Columns, int]:
+    """Return each row's rank among the distinct ones, the columns of those, and their number.
 
-    width = len(a[0]) + len(b[0])
-    for v in a[0]:
-        width -= 2 * (v in b[0])
-    result = zeros(width), zeros(width * height), zeros(height)
-    copy_the_rest(b, a[0], from_b, result, copy_the_rest(a, b[0], from_a, result, 0))
-    for row in range(height):
-        result[2][row] = first_slot + row
-    return result
+    >>> distinct_rows([(5, 1), (2, 3), (5, 1)])
+    ([1, 0, 1], ((2, 5), (3, 1)), 2)
+    """
+    distinct = sorted(set(rows))
+    ranks = dict(zip(distinct, count()))
+    columns: Columns = tuple(zip(*distinct, strict=True))
+    if len(distinct) > FEW_ROWS:
+        columns = tuple(map(packed, columns))
+    return packed(list(map(ranks.__getitem__, rows))), columns, len(distinct)
 
 
-def number_the_rest(relation: JoinTable, shared: IntArray, sizes: Integers) -> tuple[IntArray, int]:
-    """Number the rows by their variables that are not shared, and bound the numbers."""
-    scope, columns, slots = relation
-    keys, bound = zeros(len(slots)), 1
-    for place in range(len(scope)):
-        if scope[place] not in shared:
-            bound = refine(keys, bound, columns, place * len(slots), sizes[scope[place]])
-    return keys, bound
+def _partners(a: Columns, b: Columns) -> list[list[int]]:
+    """List the rows of ``b`` that are equal to each row of ``a``."""
+    rows: dict[object, list[int]] = defaultdict(list)
+    for row, key in enumerate(zip(*b, strict=True)):
+        rows[key].append(row)
+    return list(map(rows.__getitem__, zip(*a, strict=True)))
 
 
-def copy_the_rest(
-    relation: JoinTable, shared: IntArray, rows: IntArray, result: JoinTable, to: int
-) -> int:
-    """Copy ``rows`` of the columns not shared to the result's, from ``to``; return the next one."""
-    scope, columns, slots = relation
-    target, height = result[1], len(result[2])
-    for place in range(len(scope)):
-        if scope[place] not in shared:
-            result[0][to] = scope[place]
-            for row in range(height):
-                target[to * height + row] = columns[place * len(slots) + rows[row]]
-            to += 1
-    return to
+def _joined(a: Operand, b: Operand, partners: list[list[int]]) -> Join:
+    a_rest, b_rest = _other_cells(a), _other_cells(b)
+    left = [row for row, others in enumerate(partners) for _ in others]
+    right = list(chain.from_iterable(partners))
+    cells = [a_rest[i] + b_rest[j] for i, j in zip(left, right, strict=True)]
+    return Join(packed(left), packed(right), *distinct_rows(cells))
 
 
-def refine(keys: IntArray, bound: int, digits: IntArray, start: int, size: int) -> int:
-    """Renumber rows by their key and one more digit below ``size``, and return the new bound."""
-    if bound * size <= 4 * len(keys) + 64:
-        for row in range(len(keys)):
-            keys[row] = keys[row] * size + digits[start + row]
-        return bound * size
-    # The keys would be too sparse to index by, so count off the pairs that occur, key by key.
-    number_of, key, first, following = zeros(size), -1, 0, 0
-    for row in grouped(keys, bound)[0]:
-        if keys[row] != key:
-            key, first = keys[row], following
-        if number_of[digits[start + row]] <= first:
-            following += 1
-            number_of[digits[start + row]] = following
-        keys[row] = number_of[digits[start + row]] - 1
-    return following
-
-
-def grouped(keys: IntArray, bound: int) -> tuple[IntArray, IntArray]:
-    """Sort rows by key, by counting. Return them, and where each key's rows start."""
-    starts, order = zeros(bound + 2), zeros(len(keys))
-    for key in keys:
-        starts[key + 2] += 1
-    for key in range(bound):
-        starts[key + 2] += starts[key + 1]
-    for row in range(len(keys)):
-        order[starts[keys[row] + 1]] = row
-        starts[keys[row] + 1] += 1
-    return order, starts
-
-
-def sweep_up(
-    values: MutableSequence[Any], products: Integers, plus: Operation, times: Operation
-) -> None:
-    """Turn the values of the first tables' slots, with zeros after them, into inside values."""
-    for at in range(0, len(products), 3):
-        out = products[at + 2]
-        values[out] = plus(values[out], times(values[products[at]], values[products[at + 1]]))
-
-
-def sweep_down(
-    outside: MutableSequence[Any],
-    inside: Sequence[Any],
-    products: Integers,
-    plus: Operation,
-    times: Operation,
-) -> None:
-    """Turn a one in the final slot, with zeros elsewhere, into outside values."""
-    for at in range(len(products) - 3, -1, -3):
-        left, right, above = products[at], products[at + 1], outside[products[at + 2]]
-        outside[left] = plus(outside[left], times(above, inside[right]))
-        outside[right] = plus(outside[right], times(above, inside[left]))
+def _other_cells(operand: Operand) -> list[tuple[int, ...]]:
+    shared, others = operand
+    return list(zip(*others, strict=True)) or [()] * len(shared[0])

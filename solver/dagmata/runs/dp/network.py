@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
+from itertools import count
+from operator import add
+from typing import Any
 
 from dagmata.core.limits import Budget
 from dagmata.dags.graph import Graph
@@ -9,21 +12,25 @@ from dagmata.runs.dp.tables import Table, chain_tables, flat_table, too_many_tal
 from dagmata.runs.index import Signature
 from dagmata.runs.propagation import Propagator
 
-_WIDEST_FLAT_TABLE = 12
 _ORDER_MATTERS_FROM = 5
 _WIDEST_BAG = 16
-_KEPT_ROWS = 2_000_000
+_KEPT_ROWS = 1_500_000
 _ROWS_PER_STEP = 5
 
 
 class Network:
-    """Tables with their variables. Variable ``e`` is edge ``e``, and tallies follow the edges."""
+    """Tables with their variables. Variable ``e`` is edge ``e``, and tallies follow the edges.
 
-    def __init__(self, propagator: Propagator, max_rows: int) -> None:
+    A variable's values are numbers from 0: for an edge, the ranks of the states in its domain.
+    """
+
+    def __init__(self, propagator: Propagator, max_rows: int, padded: bool) -> None:
         self._propagator = propagator
         self._edge_rank: list[int] | None = None
-        graph, index, domains = propagator.graph, propagator.index, propagator.domains
-        self.domains: list[Sequence[int]] = list(map(index.members.__getitem__, domains))
+        graph, index = propagator.graph, propagator.index
+        domains = self._domains = _widened(propagator) if padded else propagator.domains
+        self.sizes = list(map(int.bit_count, domains))
+        """The number of values that each variable can take."""
         self.edge_count = len(domains)
         self.tables: list[Table] = []
         self.scopes: list[Sequence[int]] = []
@@ -32,42 +39,35 @@ class Network:
         if index.table_rows > _KEPT_ROWS:
             index.tables.clear()
             index.table_rows = 0
-        known, alive = index.tables, propagator.alive
-        incoming, outgoing = graph.incoming, graph.outgoing
+        known, domain_of = index.tables.get, domains.__getitem__
         tables, scopes, last_tables = self.tables, self.scopes, self.last_tables
         # A variable links two tables, so the ends of a self-loop need the tables of a chain.
         looped = {s for s, t in graph.edges if s == t} if propagator.query.allow_cycles else ()
-        for node, signature in enumerate(propagator.signatures):
-            edges = incoming[node] + outgoing[node]
-            # The joins drop rows outside the domains, so one table serves all simple nodes.
-            key: object = signature
-            if not signature.is_simple:
-                key = signature, alive[node], *[domains[e] for e in edges]
+        all_edges = map(add, graph.incoming, graph.outgoing)
+        for node, signature, edges in zip(count(), propagator.signatures, all_edges):
             table = None
             if signature.is_exact and node not in looped:
-                table = known.get(key) or self._new_flat_table(signature, alive[node], edges, key)
+                key = signature, *map(domain_of, edges)
+                table = known(key) or self._flat_table(key)
             if table is None:
                 self._add_chain(node, signature, max_rows)
+                last_tables.append(len(tables) - 1)
             else:
+                last_tables.append(len(tables))
                 tables.append(table)
                 scopes.append(edges)
-            last_tables.append(len(tables) - 1)
 
-    def _new_flat_table(
-        self, signature: Signature, alive: int, edges: Sequence[int], key: object
-    ) -> Table | None:
+    def states_of(self, edge: int) -> Sequence[int]:
+        """Return the state that each value of an edge stands for."""
+        return self._propagator.index.members[self._domains[edge]]
+
+    def _flat_table(self, key: tuple[Any, ...]) -> Table | None:
+        """Return the table of a signature and its edges' domains, or None if it needs a chain."""
         index = self._propagator.index
         self._propagator.budget.spend(0)
-        if signature.is_simple:
-            alive = signature.every
-            domains = [side.states for side in (signature.inputs, signature.outputs) if side.states]
-        else:
-            domains, split = [self._propagator.domains[e] for e in edges], signature.degrees[0]
-            is_ambiguous = _overlap(domains[:split]) or _overlap(domains[split:])
-            if is_ambiguous or len(edges) > _WIDEST_FLAT_TABLE:
-                return None
-        table = index.tables[key] = flat_table(index, signature, alive, domains)
-        index.table_rows += table.rows + 10
+        if table := flat_table(index, key[0], key[1:]):
+            index.tables[key] = table
+            index.table_rows += 10 + table.rows
         return table
 
     def _add_chain(self, node: int, signature: Signature, max_rows: int) -> None:
@@ -79,11 +79,11 @@ class Network:
             # Ordering ties by edge closes each self-loop before the next one opens.
             ends.sort(key=lambda end: (rank[end[0]], end[0]))
         edges = [edge for edge, _ in ends]
-        reads = tuple([(side, propagator.domains[edge]) for edge, side in ends])
-        key = reads, signature, propagator.alive[node]
+        reads = tuple([(side, self._domains[edge]) for edge, side in ends])
+        key = reads, signature
         chain = index.tables.get(key)
         if chain is None:
-            chain = chain_tables(index, signature, key[2], reads, max_rows, budget.uncounted())
+            chain = chain_tables(index, signature, reads, max_rows, budget.uncounted())
             index.tables[key] = chain
             index.table_rows += chain.rows + 10 * len(chain.tables)
         # A chain that is already there meets the same limits as a new one.
@@ -91,15 +91,24 @@ class Network:
         if rows > max_rows:
             raise too_many_tallies(len(reads), max_rows)
         budget.spend(1 + rows // _ROWS_PER_STEP)
-        first = len(self.domains)
-        self.domains += map(range, sizes)
+        first = len(self.sizes)
+        self.sizes += sizes
         self.tables += tables
         self.scopes += [(tally, edge, tally + 1) for tally, edge in enumerate(edges, first)]
         self.scopes.append((first + len(edges),))
 
 
-def _overlap(domains: Sequence[int]) -> bool:
-    return sum(domains).bit_count() != sum(map(int.bit_count, domains))
+def _widened(propagator: Propagator) -> list[int]:
+    """Give an edge all the states of a dense node at its end, so that such nodes share a table."""
+    signatures, domains = propagator.signatures, propagator.domains[:]
+    for edge, (start, end) in enumerate(propagator.graph.edges):
+        if domains[edge].bit_count() > 1:
+            source, target = signatures[start], signatures[end]
+            if source.dense_options > target.dense_options:
+                domains[edge] = source.output_states
+            elif target.dense_options:
+                domains[edge] = target.input_states
+    return domains
 
 
 def decomposition_order(graph: Graph, budget: Budget) -> list[int]:

@@ -1,8 +1,6 @@
-"""Posterior probabilities of edges' states and nodes' transitions, by inside and outside values."""
+"""Posterior probabilities of edges' states and nodes' transitions."""
 
-import math
 from collections import defaultdict
-from itertools import accumulate
 
 from dagmata.runs.dp.circuit import Circuit
 
@@ -11,31 +9,29 @@ Posteriors = list[dict[int, float]]
 
 def posteriors(circuit: Circuit) -> tuple[Posteriors, Posteriors]:
     """Return the states of each edge and the transitions of each node. The weight must not be 0."""
-    network = circuit.network
-    inside = circuit.inside()
-    outside = circuit.outside(inside)
-    total = inside[circuit.final]
-    starts = list(accumulate(circuit.rows, initial=0))
-    slots = circuit.budget.each(range(starts[-1]))
-    chances = [math.exp(inside[slot] + outside[slot] - total) for slot in slots]
+    network, chances = circuit.network, circuit.chances()
 
     states: Posteriors = [{} for _ in range(network.edge_count)]
-    for table, scope, start in zip(network.tables, network.scopes, starts, strict=False):
+    for table, scope, of_rows in zip(network.tables, network.scopes, chances, strict=False):
         circuit.budget.spend()
-        for column, edge in enumerate(scope):
+        for edge, column in zip(scope, table.columns, strict=True):
             if edge < network.edge_count and not states[edge]:
                 found: dict[int, float] = defaultdict(float)
-                for slot, state in enumerate(table.cells[column :: len(scope)], start):
-                    if chances[slot]:
-                        found[state] += chances[slot]
+                domain = network.states_of(edge)
+                for rank, chance in zip(column, of_rows, strict=True):
+                    if chance:
+                        found[domain[rank]] += chance
                 states[edge] = found
 
     transitions: Posteriors = []
     for number in circuit.budget.each(network.last_tables):
         found = defaultdict(float)
-        for slot, used in enumerate(network.tables[number].uses, starts[number]):
-            for position, share in [(used, 1)] if isinstance(used, int) else used:
-                if chances[slot] and share:
-                    found[position] += chances[slot] * share
+        for used, chance in zip(network.tables[number].uses, chances[number], strict=True):
+            if chance and isinstance(used, int):
+                found[used] += chance
+            elif chance and not isinstance(used, int):
+                for position, share in used:
+                    if share:
+                        found[position] += chance * share
         transitions.append(found)
     return states, transitions

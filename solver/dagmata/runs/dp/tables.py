@@ -1,86 +1,196 @@
 """A node as sparse tables whose rows correspond one to one to the ways to give its edges states.
 
-Where every option fixes each edge's state, one table has a row per option. Otherwise the node is a
-chain of tables that read one edge each and pass on a tally of the states read so far. Tallies
-forget order, so the chain is polynomial in the degree.
+Where an option can be laid on the edges in few ways, one table has a row for each. Otherwise the
+node is a chain of tables that read one edge each and pass on a tally of the states read so far.
+Tallies forget order, so the chain is polynomial in the degree.
 """
 
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import reduce
-from math import lcm, prod
-from operator import and_
-from typing import NamedTuple
+from functools import lru_cache, reduce
+from itertools import pairwise, product
+from math import exp, inf, lcm, log2, prod
+from operator import and_, eq, or_
+from typing import Any, NamedTuple
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import log_of
 from dagmata.dags.definition import require_short_weight
 from dagmata.dags.transition import ONE
+from dagmata.runs.dp.arrays import FEW_PRODUCTS, packed
+from dagmata.runs.dp.joins import FEW_ROWS, Column, Columns, distinct_rows
 from dagmata.runs.index import Index, Signature
 from dagmata_encodings.run_problem import Port
 
 _SURELY_FEW_EDGES = 12
+_FEW_ORDERINGS = 6
+_FEW_ROWS = 200
 
 Shares = tuple[tuple[int, Fraction], ...]
 """The positions of the transitions that a row uses, each with its part of the node's weight."""
 
 
+Projection = tuple[Column | None, Columns, int]
+"""The new row of each row, or None if that is the same; then the new columns, and their length."""
+
+
 class Table:
-    """Rows of ``width`` cells, each with a weight. A cell is a state, or the number of a tally."""
+    """Rows with a weight each, kept by column. A cell is a variable's value."""
+
+    __slots__ = (
+        *("_projections", "_scaled", "columns", "log_unit"),
+        *("logs", "ratios", "rows", "uses", "weights"),
+    )
 
     def __init__(
-        self, cells: "array[int]", weights: Sequence[Fraction], uses: Sequence[int | Shares] = ()
+        self, columns: Columns, weights: Sequence[Fraction], uses: Sequence[int | Shares] = ()
     ) -> None:
-        self.cells = cells
         self.weights = weights
-        self.logs = array("d", [0.0 if weight is ONE else log_of(weight) for weight in weights])
         self.rows = len(weights)
         self.uses = uses
         """For a node's last table, each row's transition, or its `Shares`."""
-        self._scaled: tuple[list[int], int] | None = None
+        logs = [0.0 if weight is ONE else log_of(weight) for weight in weights]
+        unit = self.log_unit = max(logs, default=0.0)
+        ratios = [exp(log - unit) for log in logs] if unit > -inf else [0.0] * self.rows
+        is_long = self.rows > FEW_PRODUCTS
+        self.columns = tuple(map(packed, columns)) if is_long else columns
+        self.logs: Sequence[float] = array("d", logs) if is_long else logs
+        self.ratios: Sequence[float] = array("d", ratios) if is_long else ratios
+        """The weights divided by the largest, whose logarithm is ``log_unit``."""
+        self._scaled: tuple[list[int], int, float] | None = None
+        self._projections: dict[object, Projection] = {}
 
-    def scaled(self, budget: Budget) -> tuple[list[int], int]:
-        """Return the weights as integers over a common denominator, which multiply much faster."""
+    def scaled(self, tick: Callable[[], None]) -> tuple[list[int], int, float]:
+        """Return the weights as integers, their common denominator, and the bits in their sum."""
         if self._scaled is None:
-            denominators = {weight.denominator for weight in self.weights}
-            common = reduce(lcm, budget.each(denominators), 1)
-            factors = {d: common // d for d in budget.each(denominators)}
-            self._scaled = [w.numerator * factors[w.denominator] for w in self.weights], common
+            ratios = [weight.as_integer_ratio() for weight in self.weights]
+            common, factors = 1, {denominator: 1 for _, denominator in ratios}
+            for denominator in factors:
+                tick()
+                common = lcm(common, denominator)
+            for denominator in factors:
+                tick()
+                factors[denominator] = common // denominator
+            numbers = [numerator * factors[denominator] for numerator, denominator in ratios]
+            self._scaled = numbers, common, log2(sum(numbers) or 1)
         return self._scaled
 
+    def projected(self, places: tuple[int, ...], sizes: tuple[int, ...]) -> Projection:
+        """Keep some columns, and merge the rows that are then alike.
 
-def flat_table(index: Index, signature: Signature, alive: int, domains: Sequence[int]) -> Table:
-    """Build the table of exact options on edges whose domains, on each side, do not overlap.
+        If the columns' ``sizes`` are given and small, every choice of values gets a row.
+        """
+        found = self._projections.get((places, sizes))
+        if found is None:
+            columns = tuple([self.columns[place] for place in places])
+            if sizes and (rows := prod(sizes)) <= FEW_ROWS:
+                out = columns[0]
+                for column, size in zip(columns[1:], sizes[1:], strict=True):
+                    out = [row * size + cell for row, cell in zip(out, column, strict=True)]
+                out, columns = packed(out), _all_choices(sizes)
+            else:
+                out, columns, rows = distinct_rows(list(zip(*columns, strict=True)))
+            is_same = rows == self.rows and all(map(eq, out, range(rows)))
+            found = self._projections[places, sizes] = None if is_same else out, columns, rows
+        return found
+
+
+@lru_cache(maxsize=1024)
+def _all_choices(sizes: tuple[int, ...]) -> Columns:
+    return tuple(zip(*product(*map(range, sizes)), strict=True))
+
+
+def flat_table(index: Index, signature: Signature, domains: Sequence[int]) -> Table | None:
+    """Build the one table of a node with exact options, unless they have too many orderings.
 
     The columns are the incoming edges, then the outgoing ones.
     """
-    in_degree, width = signature.degrees[0], len(domains)
-    column_of: tuple[dict[str, int], dict[str, int]] = {}, {}
-    states, numbers = index.states, index.numbers
-    for column, domain in enumerate(domains):
-        side = column_of[column >= in_degree]
-        for state in index.members[domain]:
-            side[states[state]] = column
-    into, out_of = column_of
-    cells = array("i")
-    used, weights = [], []
-    blank = [-1] * (width + 1)  # The spare cell takes states that no edge can have.
-    for position in index.positions_of(signature, alive):
-        transition = index.transitions[position]
-        row = blank.copy()
-        for name in transition.inputs:
-            row[into.get(name, width)] = numbers[name]
-        for name in transition.outputs:
-            row[out_of.get(name, width)] = numbers[name]
-        row.pop()
-        if -1 not in row:
-            cells.extend(row)
-            used.append(position)
-            weights.append(transition.weight)
-    return Table(cells, weights, used)
+    if len(domains) > _SURELY_FEW_EDGES:
+        return None
+    split, transitions = signature.degrees[0], index.transitions
+    into, out_of = _side(index, domains[:split]), _side(index, domains[split:])
+    positions = list(signature.candidates(into.domains, out_of.domains))
+    orderings = into.orderings * out_of.orderings
+    if orderings > _FEW_ORDERINGS and orderings * len(positions) > _FEW_ROWS:
+        return None
+    rows, used = [], []
+    if into.in_order is not None and out_of.in_order is not None:
+        ranks, rank = into.in_order + out_of.in_order, dict.get
+        for position in reversed(positions):
+            transition = transitions[position]
+            row: tuple[Any, ...] = (*map(rank, ranks, transition.inputs + transition.outputs),)
+            if None not in row:
+                rows.append(row)
+                used.append(position)
+        in_order = tuple(zip(*rows, strict=True))
+        places = into.places + [split + place for place in out_of.places] if rows else []
+        columns = tuple(map(in_order.__getitem__, places))
+    else:
+        for position in reversed(positions):
+            transition = transitions[position]
+            for outputs in out_of[transition.outputs]:
+                for inputs in into[transition.inputs]:
+                    rows.append(inputs + outputs)
+                    used.append(position)
+        columns = tuple(zip(*rows, strict=True))
+    return Table(columns, [transitions[position].weight for position in used], used)
+
+
+class _Side(dict[tuple[str, ...], Sequence[tuple[int, ...]]]):
+    """The edges on one side of a node. Maps a multiset of states to the ways to lay it on them."""
+
+    __slots__ = ("_index", "_ranks", "domains", "in_order", "orderings", "places")
+
+    def __init__(self, index: Index, domains: Sequence[int]) -> None:
+        self._index, self.domains = index, domains
+        self._ranks = list(map(index.ranks.__getitem__, domains))
+        self.orderings = _orderings(domains)
+        order = sorted(range(len(domains)), key=domains.__getitem__)
+        self.places = sorted(range(len(domains)), key=order.__getitem__)
+        # A multiset's states are sorted, and states are numbered in that order.
+        is_apart = all(domains[a] < domains[b] & -domains[b] for a, b in pairwise(order))
+        is_sorted = is_apart and not index.automaton.is_planar
+        self.in_order = [self._ranks[edge] for edge in order] if is_sorted else None
+        """If the domains are ranges apart: the ranks for the edge that takes each state in turn.
+
+        ``places`` then says which state that is for each edge.
+        """
+
+    def __missing__(self, states: tuple[str, ...]) -> Sequence[tuple[int, ...]]:
+        rows = {(-1,) * len(states): None}
+        for state in states:
+            rows = {
+                (*row[:edge], ranks[state], *row[edge + 1 :]): None
+                for edge, ranks in enumerate(self._ranks)
+                if state in ranks
+                for row in rows
+                if row[edge] < 0
+            }
+        self._index.table_rows += 1 + len(rows)
+        found = self[states] = list(rows)
+        return found
+
+
+def _side(index: Index, domains: Sequence[int]) -> _Side:
+    """Many labels have the same roles on one side, and share this."""
+    found: _Side | None = index.tables.get(domains)
+    if found is None:
+        found = index.tables[domains] = _Side(index, domains)
+        index.table_rows += 10
+    return found
+
+
+def _orderings(domains: Sequence[int]) -> int:
+    """Bound the ways in which one multiset of states can be laid on edges with these domains."""
+    if len(domains) < 2 or sum(domains).bit_count() == sum(map(int.bit_count, domains)):
+        return 1
+    return prod(
+        sum([bool(domain & other) for other in domains[place:]])
+        for place, domain in enumerate(domains)
+    )
 
 
 class _Tallies:
@@ -170,18 +280,18 @@ class TallyChain(NamedTuple):
 
 
 def chain_tables(
-    index: Index,
-    signature: Signature,
-    alive: int,
-    reads: Sequence[Port],
-    max_rows: int,
-    budget: Budget,
+    index: Index, signature: Signature, reads: Sequence[Port], max_rows: int, budget: Budget
 ) -> TallyChain:
     """Build a table (tally before, state, tally after) for each (side, domain) in ``reads``.
 
     One more table, of one column, closes the last tally with the node's weight.
     """
-    if _fewest_tallies(index, signature, alive, reads) > max_rows:
+    into, out_of = ([domain for s, domain in reads if s == side] for side in (0, 1))
+    alive = signature.touching(into, out_of)
+    if signature.is_exact:
+        alive &= signature.inputs.within(reduce(or_, into, 0))
+        alive &= signature.outputs.within(reduce(or_, out_of, 0))
+    if alive and _fewest_tallies(index, signature, alive, reads) > max_rows:
         raise too_many_tallies(len(reads), max_rows)
     tallies = _Tallies(index, signature, alive, reads, budget)
     mask = tallies.mask
@@ -191,14 +301,14 @@ def chain_tables(
     for side, domain in reads:
         following: dict[tuple[int, int], int] = {}
         arcs = array("i")
-        for state in budget.each(index.members[domain]):
+        for rank, state in enumerate(budget.each(index.members[domain])):
             shift, permits = tallies.shifts[side, state], tallies.permits[side, state]
             cap, step = len(permits) - 1, 1 << shift
             for before, (tally, options) in enumerate(layer):
                 count = tally >> shift & mask
                 if options := options & permits[count]:
                     key = (tally + step if count < cap else tally), options
-                    arcs.extend((before, state, following.setdefault(key, len(following)), count))
+                    arcs.extend((before, rank, following.setdefault(key, len(following)), count))
             if rows + len(arcs) // 4 > max_rows:
                 raise too_many_tallies(len(reads), max_rows)
         rows += len(arcs) // 4
@@ -212,10 +322,10 @@ def chain_tables(
             cells.append(live.setdefault(number, len(live)))
             weights.append(weight)
             uses.append(used)
-    tables = [Table(cells, weights, uses)]
+    tables = [Table((cells,), weights, uses)]
     sizes = [len(live)]
-    for side, _ in budget.each(reversed(reads)):
-        table, live = _without_dead_ends(tallies, side, layers.pop(), live)
+    for read in budget.each(reversed(reads)):
+        table, live = _without_dead_ends(tallies, read, layers.pop(), live)
         tables.append(table)
         sizes.append(len(live))
     return TallyChain(tables[::-1], sizes[::-1], rows)
@@ -242,15 +352,17 @@ def too_many_tallies(edges: int, max_rows: int) -> TooCostlyError:
 
 
 def _without_dead_ends(
-    tallies: _Tallies, side: int, arcs: "array[int]", live_after: dict[int, int]
+    tallies: _Tallies, read: Port, arcs: "array[int]", live_after: dict[int, int]
 ) -> tuple[Table, dict[int, int]]:
     live: dict[int, int] = {}
     cells = array("i")
     weights = []
+    side, states = read[0], tallies.index.members[read[1]]
     columns = iter(arcs)
-    for before, state, after, count in zip(columns, columns, columns, columns, strict=True):
+    for before, rank, after, count in zip(columns, columns, columns, columns, strict=True):
         if after in live_after:
-            cells.extend((live.setdefault(before, len(live)), state, live_after[after]))
+            cells.extend((live.setdefault(before, len(live)), rank, live_after[after]))
+            state = states[rank]
             past_cap = tallies.repeat_weights and count == len(tallies.permits[side, state]) - 1
             weights.append(tallies.repeat_weights[side, state] if past_cap else ONE)
-    return Table(cells, weights), live
+    return Table((cells[::3], cells[1::3], cells[2::3]), weights), live

@@ -1,0 +1,37 @@
+"""When the dynamic program's long loops move from plain Python to NumPy.
+
+Importing NumPy takes a tenth of a second, so a process starts without it, and switches once the
+work that it would speed up, done and foreseen, has cost as much. Both ways add the same numbers in
+the same order and spend the same steps, so the choice shows only in the time taken.
+"""
+
+import sys
+from array import array
+from collections.abc import Sequence
+from importlib import import_module
+
+FEW_PRODUCTS = 400
+"""Up to here a loop is over before NumPy's calls would be."""
+
+_PRODUCTS_WORTH_IMPORTING = 1_500_000
+
+_products_so_far = 0
+
+
+def numpy_pays(products: int) -> bool:
+    """Tell whether to do so many products with NumPy, and count them."""
+    global _products_so_far
+    if products <= FEW_PRODUCTS:
+        return False
+    _products_so_far += products
+    return _products_so_far >= _PRODUCTS_WORTH_IMPORTING or "numpy" in sys.modules
+
+
+def packed(numbers: Sequence[int]) -> Sequence[int]:
+    """Store many numbers so that NumPy can read them in place, and leave a few as they are."""
+    return array("i", numbers) if len(numbers) > FEW_PRODUCTS else numbers
+
+
+def warm_up() -> None:
+    """Load what large weighings need now, so that a service or a benchmark pays for it up front."""
+    import_module("dagmata.runs.dp.vectorized")
