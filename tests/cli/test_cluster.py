@@ -4,6 +4,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
@@ -11,7 +13,7 @@ import pytest
 
 import dagmata
 from dagmata.core import cluster as dask_workers
-from dagmata.core.parallel import Cluster, ordered_map
+from dagmata.core.parallel import Cluster, answering, ordered_map
 from tests import loopback
 from tests.cli.corpora import COMMANDS, screen
 from tests.loopback import GUARDED, wait_until
@@ -88,6 +90,14 @@ def test_a_stream_outlives_its_workers_in_bounded_memory(cluster):
     assert cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)) < 20
     answers.close()
     cluster.await_workers(2)
+    wait_until(lambda: is_free(cluster))
+
+
+def test_a_worker_leaves_a_batch_that_nobody_wants(cluster):
+    stream = [[0], [0.05] * 100_000]
+    with answering(partial(map, time.sleep), stream, Cluster(cluster.address)) as answers:
+        next(answers)
+        wait_until(lambda: any(cluster.client.call_stack().values()))
     wait_until(lambda: is_free(cluster))
 
 
