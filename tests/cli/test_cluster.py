@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
@@ -101,8 +102,8 @@ def test_a_worker_leaves_a_batch_that_nobody_wants(cluster):
     wait_until(lambda: is_free(cluster))
 
 
-@pytest.mark.parametrize("ending", ["ctrl-c", "closed pipe"])
-def test_an_early_end_is_quiet_and_frees_the_cluster(cluster, tmp_path, ending):
+@contextmanager
+def weighing(cluster, tmp_path):
     (tmp_path / "many.mrp").write_bytes((EXAMPLES / "example2.mrp").read_bytes() * 5000)
     arguments = "weigh", "pairs.dga", tmp_path / "many.mrp", "--scheduler", cluster.address
     with subprocess.Popen(
@@ -112,6 +113,12 @@ def test_an_early_end_is_quiet_and_frees_the_cluster(cluster, tmp_path, ending):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert process.stdout.readline().startswith(b"nested")
+        yield process
+
+
+@pytest.mark.parametrize("ending", ["ctrl-c", "closed pipe"])
+def test_an_early_end_is_quiet_and_frees_the_cluster(cluster, tmp_path, ending):
+    with weighing(cluster, tmp_path) as process:
         process.send_signal(signal.SIGINT) if ending == "ctrl-c" else process.stdout.close()
         assert process.communicate(timeout=60)[1] == b""
     assert (process.returncode == 130) == (ending == "ctrl-c")
@@ -151,9 +158,9 @@ def test_a_worker_with_no_or_another_dagmata_is_named(cli, empty_cluster, tmp_pa
     empty_cluster.await_workers(0)
 
 
-def test_a_scheduler_that_goes_is_named(cluster):
-    answers = ordered_map(abs, count(), Cluster(cluster.address))
-    next(answers)
-    cluster.scheduler.kill()
-    with pytest.raises(dagmata.DagmataError, match="has gone"):
-        sum(answers)
+def test_a_scheduler_that_goes_is_named(cluster, tmp_path):
+    """This comes last, since it ends the cluster."""
+    with weighing(cluster, tmp_path) as process:
+        cluster.scheduler.kill()
+        (message,) = process.communicate(timeout=60)[1].splitlines()
+    assert (process.returncode, b"has gone" in message) == (2, True)

@@ -59,9 +59,9 @@ class DaskWorkers:
             raise UnsupportedError("a cluster needs dask: pip install 'dagmata[dask]'") from None
         self._address = address
         # Failures come as exceptions, which dask would log too.
-        log = logging.getLogger("distributed")
-        cleanup.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL + 1)
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+            cleanup.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
         try:
             with warnings.catch_warnings(record=True, action="always") as mismatches:
                 self._client = distributed.Client(
