@@ -1,172 +1,204 @@
-"""Every command, and the functions behind it, on a small input, a real one and ten times that.
+"""Every command as a whole process, on small and large inputs, beside another installation.
 
-    python -m benchmarks.commands BANK.amr TRAIN.mrg DEV.mrg [--only NAME ...]
+    python -m benchmarks.commands --bank BANK.amr --treebank TRAIN.mrg --beside OLD/bin/dagmata
+        [--only recognize weigh ...] [--sizes large] [--repeats 3] [--keep FOLDER]
 
-A cell is the command's wall seconds and peak MiB, then the CPU seconds of the same work through the
-API in a process that has its libraries loaded. Both include reading the input.
+A cell is the least CPU time of some runs, after one that fills the caches of compiled code, and the
+peak memory. The two installations take turns. The ratio is the other's time over this one's.
 """
 
 import argparse
+import math
 import os
 import shlex
+import shutil
+import subprocess
+import sys
 import tempfile
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-import dagmata as d
+import dagmata
 from benchmarks import workloads
-from benchmarks.timing import cpu_seconds, print_header, print_row, process_cost
+from benchmarks.timing import print_header, print_row
+from benchmarks.treebank import shuffled
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+OURS = Path(sys.executable).with_name("dagmata")
 
-
-def graphs():
-    return d.read_graphs("bank.amr")
-
-
-def exact():
-    return d.load_automaton("exact.dga")
-
-
-def split():
-    return d.load_automaton("split.dga")
-
-
-def repeated():
-    return d.load_automaton("repeated.dga")
-
-
-def paper():
-    return d.load_automaton("example1.dga")
-
-
-def trees(name="train"):
-    return list(d.read_trees(f"{name}.mrg"))
-
-
-def grammar():
-    return d.load_grammar("trees.rtg")
-
-
-def model():
-    return d.load_model("trees.model")
-
-
-def parse_all(_):
-    return list(d.Parser(model()).parse_all(d.read_sentences("sentences.txt")))
-
-
+PAPER = "example1.dga --roots single"
 ROWS = [
-    ("stats bank.amr", lambda n: list(map(d.stats, graphs()))),
-    ("convert bank.amr -o out.mrp", lambda n: d.write_graphs(graphs(), "out.mrp")),
-    ("induce bank.amr -o out.dga", lambda n: d.induce(graphs(), on_cyclic=id)),
-    (
-        "induce bank.amr --generalize -o out.dga",
-        lambda n: d.induce(graphs(), generalize=True, on_cyclic=id),
-    ),
-    ("recognize split.dga bank.amr", lambda n: list(d.recognize_all(split(), graphs()))),
-    ("weigh split.dga bank.amr", lambda n: list(d.weigh_all(split(), graphs()))),
-    (
-        "weigh split.dga bank.amr --exact",
-        lambda n: list(d.weigh_all(split(), graphs(), exact=True)),
-    ),
-    (
-        "encode split.dga bank.amr -o formulas",
-        lambda n: [d.encode(a, g) for a in [split()] for g in graphs()],
-    ),
-    ("draw bank.amr -o pictures", lambda n: list(map(d.picture, graphs()))),
-    ("union repeated.dga exact.dga -o out.dga", lambda n: d.union(repeated(), exact())),
-    ("intersect repeated.dga exact.dga -o out.dga", lambda n: d.intersect(repeated(), exact())),
-    (
-        "prove repeated.dga --certificate c.json",
-        lambda n: [d.prove(repeated(), roots=r) for r in d.Roots],
-    ),
-    (
-        "verify repeated.dga c.json",
-        lambda n: [d.verify(a, c) for a in [repeated()] for c in d.load_certificates("c.json")],
-    ),
-    ("trim repeated.dga --roots multi -o out.dga", lambda n: d.trim(repeated(), "multi")),
-    ("mass repeated.dga --roots multi", lambda n: d.total_mass(repeated(), "multi")),
-    ("count example1.dga --roots single --max-nodes {n}", lambda n: d.count(paper(), "single", n)),
-    (
-        "prove example1.dga --roots single --max-nodes {n} --min-weight 1/10",
-        lambda n: d.prove(paper(), roots="single", max_nodes=n, min_weight="1/10"),
-    ),
-    (
-        "normalize example1.dga --roots single --max-nodes {n}",
-        lambda n: d.normalize(paper(), "single", n).size_probability(3),
-    ),
-    (
-        "sample example1.dga --roots single --max-nodes 23 --number {n}0",
-        lambda n: list(d.normalize(paper(), "single", 23).sample(10 * n, seed=0)),
-    ),
-    (
-        "enumerate example1.dga --roots single --max-nodes 23 --limit {n}0",
-        lambda n: list(islice(d.enumerate_graphs(paper(), "single", 23), 10 * n)),
-    ),
-    (
-        "plot example1.dga --roots single --max-nodes {n} -o out.png",
-        lambda n: d.save_plot(d.plot_counts(d.count(paper(), "single", n)), "out.png"),
-    ),
-    ("stats train.mrg", lambda n: [len(tree.tokens) for tree in trees()]),
-    ("train train.mrg --cycles 1 -o out.model", lambda n: d.train(trees(), cycles=1)),
-    ("em trees.rtg train.mrg --iterations 5 -o out.rtg", lambda n: d.em(grammar(), trees(), 5)),
-    ("score trees.rtg train.mrg", lambda n: d.score_all(grammar(), trees())),
-    ("derive trees.rtg --best {n}", lambda n: d.best_derivations(grammar(), n)),
-    ("parse trees.model sentences.txt", parse_all),
-    ("evaluate dev.mrg dev.mrg", lambda n: d.evaluate(trees("dev"), trees("dev"))),
-    ("inspect trees.model", lambda n: list(d.substates(model()))),
-    ("export trees.model -o out.rtg", lambda n: d.save_grammar(model().to_grammar(), "out.rtg")),
+    "recognize example1.dga example2.mrp",
+    "stats bank.amr",
+    "convert bank.amr -o out.mrp",
+    "check amr bank.amr",
+    "induce bank.amr --skip-bad -o out.dga",
+    "induce bank.amr --skip-bad --generalize -o out.dga",
+    "recognize exact.dga bank.amr",
+    "recognize split.dga bank.amr",
+    "weigh exact.dga bank.amr",
+    "weigh split.dga bank.amr",
+    "weigh split.dga some.amr --exact",
+    "encode split.dga some.amr -o out",
+    "draw some.amr --to dot -o out",
+    "union split.dga exact.dga -o out.dga",
+    "intersect exact.dga exact.dga -o out.dga",
+    "prove exact.dga --roots single",
+    "prove exact.dga --roots multi",
+    "verify exact.dga proof.json",
+    "trim exact.dga --roots multi -o out.dga",
+    "mass exact.dga --roots multi",
+    f"count {PAPER} --max-nodes {{n}}",
+    f"prove {PAPER} --max-nodes {{n}} --min-weight 1/10",
+    f"normalize {PAPER} --max-nodes {{n}}",
+    f"sample {PAPER} --max-nodes 23 --number {{n}}0",
+    f"enumerate {PAPER} --max-nodes 23 --limit {{n}}0",
+    f"plot {PAPER} --max-nodes {{n}} -o out.png",
+    "train bank.amr --skip-bad -o out.model",
+    "score graphs.model bank.amr",
+    "sample graphs.model --number {n}0",
+    "inspect graphs.model",
+    "slips some.amr",
+    "stats many.mrg",
+    "train many.mrg --cycles 1 -o out.model",
+    "em trees.rtg trees.mrg --iterations 5 -o out.rtg",
+    "score trees.rtg trees.mrg",
+    "derive trees.rtg --best {n}",
+    "parse trees.model sentences.txt",
+    "evaluate trees.mrg trees.mrg",
+    "inspect trees.model",
+    "export trees.model -o out.rtg",
+    "examples out",
 ]
 
 
-def prepare(folder, bank, train, dev, copies):
-    """Write one scale's inputs. Automata grow by copies of their transitions under new labels."""
-    folder.mkdir()
-    os.chdir(folder)
-    Path("example1.dga").write_bytes((EXAMPLES / "example1.dga").read_bytes())
-    for name, source in ("bank.amr", bank), ("train.mrg", train), ("dev.mrg", dev):
-        Path(name).write_bytes((source.read_bytes() + b"\n") * copies)
-    once = list(d.read_graphs(bank))
-    induced = d.induce(once, on_cyclic=id)
-    d.save_automaton(induced, "exact.dga")
-    d.save_automaton(workloads.split_automaton(once, 4, 1), "split.dga")
-    more = (replace(t, label=t.label + "'" * n) for n in range(copies) for t in induced.transitions)
-    d.save_automaton(d.Automaton(more), "repeated.dga")
-    corpus = list(d.read_trees(train))
-    d.save_grammar(d.treebank_grammar(corpus), "trees.rtg")
-    d.save_model(d.train(corpus, cycles=2), "trees.model")
-    # The first parse after an install compiles its loops.
-    d.Parser(model()).parse(corpus[0].tokens)
-    sentences = [" ".join(tree.tokens) + "\n" for tree in islice(d.read_trees(dev), 200)]
-    Path("sentences.txt").write_text("".join(sentences) * copies, encoding="utf-8")
+_MEASURE = """
+import resource, subprocess, sys
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, done.returncode)
+"""
+
+
+class Cost(NamedTuple):
+    cpu: float
+    mebibytes: float
+    status: int
+
+
+def command_cost(*command):
+    # Replacing a file waits for the disk, which a first run does not.
+    shutil.rmtree("out", ignore_errors=True)
+    # A child's peak starts at its parent's size, so a small process stands in between.
+    measure = [sys.executable, "-S", "-c", _MEASURE, *map(str, command)]
+    cpu, mebibytes, status = subprocess.check_output(measure).split()
+    return Cost(float(cpu), float(mebibytes), int(status))
+
+
+class Inputs:
+    """One size's files in the current folder, each made when a row first names it."""
+
+    def __init__(self, bank, treebank, trees, n, maker):
+        self.bank, self.treebank, self.trees, self.n, self.maker = bank, treebank, trees, n, maker
+
+    def __getitem__(self, name):
+        if not Path(name).exists():
+            self.make(name)
+        return name
+
+    def make(self, name):
+        match name:
+            case "example1.dga" | "example2.mrp":
+                shutil.copy(EXAMPLES / name, name)
+            case "bank.amr":
+                shutil.copy(self.bank, name)
+            case "trees.mrg":
+                shutil.copy(self.treebank, name)
+            case "some.amr":
+                dagmata.write_graphs(islice(self.graphs(), self.n), name)
+            case "exact.dga":
+                dagmata.save_automaton(dagmata.induce(self.graphs(), on_cyclic=id), name)
+            case "split.dga":
+                dagmata.save_automaton(workloads.split_automaton(self.graphs(), 4, 1), name)
+            case "many.mrg":
+                shuffled(self.treebank, name, math.ceil(self.trees / len(self.read_trees())))
+                dagmata.write_trees(list(islice(dagmata.read_trees(name), self.trees)), name)
+            case "trees.rtg":
+                dagmata.save_grammar(dagmata.treebank_grammar(self.read_trees()), name)
+            case "sentences.txt":
+                lines = (" ".join(t.tokens) + "\n" for t in self.read_trees()[: self.n // 4])
+                Path(name).write_text("".join(lines), encoding="utf-8")
+            case "graphs.model":
+                dagmata.save_model(dagmata.train_graph_model(self.graphs()), name)
+            # The older installation writes these, since the newer must read what it wrote.
+            case "trees.model":
+                command_cost(self.maker, "train", self["trees.mrg"], "--cycles", 2, "-o", name)
+            case "proof.json":
+                question = "prove", self["exact.dga"], "--roots", "single"
+                command_cost(self.maker, *question, "--certificate", name)
+
+    def graphs(self):
+        return list(dagmata.read_graphs(self.bank))
+
+    def read_trees(self):
+        return list(dagmata.read_trees(self.treebank))
+
+
+def cells(programs, words, repeats):
+    """Time the programs. One that ends with another status than ours lacks the command."""
+    statuses = [command_cost(program, *words).status for program in programs]
+    if statuses[0] not in (0, 1):
+        return [f"status {statuses[0]}", *[""] * (2 * len(programs) - 2)]
+    able = [p for p, status in zip(programs, statuses, strict=True) if status == statuses[0]]
+    rounds = [[command_cost(program, *words) for program in able] for _ in range(repeats)]
+    best = [min(costs, key=lambda cost: cost.cpu) for costs in zip(*rounds, strict=True)]
+    shown = [f"{cost.cpu:.2f} s, {cost.mebibytes:.0f} MiB" for cost in best]
+    if len(programs) == 1:
+        return shown
+    if len(able) == 1:
+        return [*shown, f"status {statuses[1]}", ""]
+    return [*shown, f"{best[1].cpu / best[0].cpu:.2f}x"]
+
+
+def compare(arguments, scratch):
+    programs = [OURS, *filter(None, [arguments.beside])]
+    sizes = {
+        "small": Inputs(EXAMPLES / "harbour.amr", EXAMPLES / "harbour.mrg", 20, 9, programs[-1]),
+        "large": Inputs(arguments.bank, arguments.treebank, arguments.trees, 1000, programs[-1]),
+    }
+    rows = [r for r in ROWS if any(f"{r} ".startswith(f"{s} ") for s in arguments.only or [r])]
+    for size in arguments.sizes:
+        inputs = sizes[size]
+        (scratch / size).mkdir(parents=True, exist_ok=True)
+        os.chdir(scratch / size)
+        print_header(size.title(), "This", *["The other", "Ratio"] * (len(programs) - 1))
+        for row in rows:
+            command = row.format(n=inputs.n)
+            words = [inputs[word] for word in shlex.split(command)]
+            print_row(f"`{command}`", *cells(programs, words, arguments.repeats))
 
 
 def main():
+    def path(text):
+        return Path(text).absolute()
+
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in "bank", "train", "dev":
-        parser.add_argument(name, type=lambda text: Path(text).resolve())
-    parser.add_argument("--only", nargs="*", help="the commands to time")
+    parser.add_argument("--bank", type=path, help="graphs in PENMAN, for the large rows")
+    parser.add_argument("--treebank", type=path, help="bracketed trees, for the large rows")
+    parser.add_argument("--trees", type=int, default=40_000, help="how many to make from those")
+    parser.add_argument("--beside", type=path, help="another installation's dagmata command")
+    parser.add_argument("--only", nargs="+", metavar="START", help="the rows that start so")
+    parser.add_argument("--sizes", nargs="+", choices=("small", "large"))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--keep", type=path, help="a folder that keeps the inputs for a later run")
     arguments = parser.parse_args()
-    real = arguments.bank, arguments.train, arguments.dev
-    small = EXAMPLES / "harbour.amr", EXAMPLES / "harbour.mrg", EXAMPLES / "harbour.mrg"
-    d.warm_up()
+    has_corpora = arguments.bank and arguments.treebank
+    arguments.sizes = arguments.sizes or (["small", "large"] if has_corpora else ["small"])
+    if "large" in arguments.sizes and not has_corpora:
+        parser.error("the large rows need --bank and --treebank")
     with tempfile.TemporaryDirectory() as scratch:
-        scales = {Path(scratch, str(n)): n for n in (9, 100, 1000)}
-        for folder, inputs, copies in zip(scales, (small, real, real), (1, 1, 10), strict=True):
-            prepare(folder, *inputs, copies)
-        print_header("Command", "Small", "Real", "Ten times")
-        for command, work in ROWS:
-            if arguments.only and command.split()[0] not in arguments.only:
-                continue
-            cells = []
-            for folder, n in scales.items():
-                os.chdir(folder)
-                wall, memory = process_cost("-m", "dagmata", *shlex.split(command.format(n=n)))
-                api, _ = cpu_seconds(lambda work=work, n=n: work(n))
-                cells.append(f"{wall:.1f} s, {memory:.0f} MiB; {api:.2f} s")
-            print_row(f"`{command.format(n='N')}`", *cells)
+        compare(arguments, arguments.keep or Path(scratch))
 
 
 if __name__ == "__main__":
