@@ -1,4 +1,5 @@
-from itertools import product
+from difflib import get_close_matches
+from itertools import permutations, product
 
 import dratify
 import pytest
@@ -6,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dagmata
-from dagmata import Graph, parse_automaton, recognize
+from dagmata import Graph, Transition, parse_automaton, recognize
 from dagmata.runs.coverage import role_labels
+from dagmata.runs.spelling import Speller
 from tests.oracles.runs import brute_runs, fits_its_degrees
 from tests.runs import builders
 from tests.strategies import VARIANTS, queries
@@ -51,6 +53,36 @@ def test_misfits_are_complete_and_conflicts_minimal(variant, data):
         assert not satisfiable(explanation.nodes)
         assert all(satisfiable(set(explanation.nodes) - {node}) for node in explanation.nodes)
     assert all(misfit.problem for misfit in explanation.misfits)
+
+
+def distance(transition, offered):
+    """Count the edges and the states that the best pairing of the two leaves over."""
+    total = 0
+    for side, edges in zip((transition.inputs, transition.outputs), offered, strict=True):
+        orders = permutations([*side, *[None] * (len(edges) - len(side))])
+        pairings = (zip(order, edges, strict=False) for order in orders)
+        total += len(side) + len(edges) - 2 * max(sum(q in e for q, e in p) for p in pairings)
+    return total
+
+
+SIDES = st.lists(st.sampled_from("pqr"), max_size=3).map(sorted).map(tuple)
+
+
+@given(st.lists(st.tuples(SIDES, SIDES), min_size=1, unique=True), SIDES, SIDES)
+def test_the_nearest_transition_is_the_first_with_fewest_edges_over_or_missing(sides, into, out_of):
+    degrees = len(into), len(out_of)
+    own = [Transition(a, "x", b) for a, b in sides if (len(a), len(b)) != degrees]
+    ends = [t for q in "pqr" for t in (Transition([], q, [q]), Transition([q], q.upper(), []))]
+    edges = [(n, 0) if n <= len(into) else (0, n) for n in range(1, 1 + sum(degrees))]
+    graph = Graph(["x", *into, *map(str.upper, out_of)], edges)
+    [misfit] = recognize(dagmata.Automaton(own + ends), graph).explain().misfits
+    offered = [{q} for q in into], [{q} for q in out_of]
+    assert not own or misfit.nearest == min(own, key=lambda t: distance(t, offered))
+
+
+@given(st.lists(st.text("abc", min_size=1, max_size=7)), st.text("abcd", min_size=1, max_size=7))
+def test_the_closest_spelling_is_that_of_difflib(words, word):
+    assert [Speller(words).closest(word)] == (get_close_matches(word, words, n=1) or [None])
 
 
 def test_explanations_use_the_users_names():

@@ -105,9 +105,9 @@ class Explanation(Pictured):
 def explain_rejection(query: Query, budget: Budget) -> Explanation:
     """Explain a query that is known to have no run."""
     graph = query.graph
-    if query.forbids_cycles() and (cycle := graph.find_cycle()):
-        return Explanation(graph, Cause.CYCLE, cycle, is_ordered=query.automaton.is_planar)
     if not query.is_well_formed():
+        if query.forbids_cycles() and (cycle := graph.find_cycle()):
+            return Explanation(graph, Cause.CYCLE, cycle, is_ordered=query.automaton.is_planar)
         if query.roots is Roots.SINGLE and len(graph.roots) > 1:
             return Explanation(graph, Cause.ROOTS, graph.roots)
         return Explanation(graph, Cause.DISCONNECTED)

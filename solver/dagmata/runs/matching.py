@@ -24,6 +24,7 @@ def first_fit(index: Index, node: tuple[Any, ...], budget: Budget) -> tuple[int,
     reading, writing = reduce(or_, into, 0), reduce(or_, out_of, 0)
     bit = index.bits.__getitem__
     found = None
+    budget.spend(0)
     for position in signature.candidates(into, out_of):
         transition = index.transitions[position]
         outputs = list(map(bit, transition.outputs))

@@ -1,9 +1,12 @@
 """What is wrong at one node: the nearest transition, and the roles that keep it from fitting."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from difflib import get_close_matches
+from functools import reduce
+from itertools import groupby
+from operator import or_
 from typing import NamedTuple
 
 from dagmata.core.errors import TooCostlyError
@@ -14,10 +17,12 @@ from dagmata.dags.transition import Transition, side_ranges
 from dagmata.runs.index import Memo
 from dagmata.runs.matching import best_effort
 from dagmata.runs.propagation import Propagator
+from dagmata.runs.spelling import Speller
 
 _LONGEST_NAME = 60
 _LONGEST_RULE = 120
 _MOST_FAULTS = 4
+_CANDIDATES_PER_STEP = 20
 
 
 def clipped(text: str, most: int = _LONGEST_NAME) -> str:
@@ -108,6 +113,7 @@ class Examiner:
 
     def _nearest(self, node: int, candidates: Sequence[int]) -> int | None:
         into, out_of = self._offered(node)
+        transitions, bit = self._index.transitions, self._index.bits.__getitem__
 
         def distance(position: int) -> int:
             self._budget.spend()
@@ -116,7 +122,28 @@ class Examiner:
             attempts = (best_effort(side, edges, self._budget) for side, edges in sides)
             return sum(chosen.count(0) + unfilled for chosen, unfilled in attempts)
 
-        return min(candidates, key=distance, default=None)
+        def least_distance(edges: list[int]) -> Memo[tuple[str, ...], int]:
+            """Bound an exact side's distance, as if any state on offer suited any edge."""
+            offered = reduce(or_, edges, 0)
+
+            def bound(side: tuple[str, ...]) -> int:
+                usable = len([state for state in side if bit(state) & offered])
+                return len(edges) + len(side) - 2 * min(len(edges), usable)
+
+            return Memo(bound)
+
+        reading, writing = least_distance(into), least_distance(out_of)
+        nearest, least = None, math.inf
+        self._budget.spend(len(candidates) // _CANDIDATES_PER_STEP)
+        for position in candidates:
+            t = transitions[position]
+            if not (t.more_inputs or t.more_outputs):
+                by_degrees = abs(len(t.inputs) - len(into)) + abs(len(t.outputs) - len(out_of))
+                if by_degrees >= least or reading[t.inputs] + writing[t.outputs] >= least:
+                    continue
+            if (found := distance(position)) < least:
+                nearest, least = position, found
+        return nearest
 
     def _faults(self, node: int, position: int, candidates: Sequence[int]) -> str:
         faults = [fault for side in (0, 1) for fault in self._side_faults(node, position, side)]
@@ -180,10 +207,15 @@ def _roles_by_state(automaton: Automaton) -> dict[tuple[int, str], str | None]:
 def _lookalikes(automaton: Automaton) -> Memo[str, list[int]]:
     """Map an unknown label to the transitions of the labels that are spelled most like it."""
     labels = sorted(label for label, is_class in automaton.by_label if not is_class)
+    kinds: dict[str | None, list[str]] = {
+        initial: list(kind) for initial, kind in groupby(labels, key=lambda label: label[:1])
+    }
+    spellers: Memo[str | None, Speller] = Memo(lambda initial: Speller(kinds.get(initial, labels)))
 
     def transitions(label: str) -> list[int]:
-        kind = [other for other in labels if other[:1] == label[:1]] or labels
-        close = get_close_matches(label[:200], kind, n=1) or kind[:100]
+        initial = label[:1] if label[:1] in kinds else None
+        closest = spellers[initial].closest(label)
+        close = kinds.get(initial, labels)[:100] if closest is None else [closest]
         return [position for other in close for position in automaton.by_label[other, False]]
 
     return Memo(transitions)

@@ -124,7 +124,6 @@ class Propagator:
                 key = signature, *map(domain_of, edges)
                 chosen = known(key)
                 if chosen is None:
-                    self.budget.spend(0)
                     chosen = first_fit(self.index, key, self.budget)
                 if chosen is None:
                     self.stuck = (node,)
