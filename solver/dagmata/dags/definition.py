@@ -65,8 +65,9 @@ def require_short_weight(automaton: Automaton, edges: int) -> None:
 
 
 def _longest_repeat_weight(automaton: Automaton) -> int:
-    weights = (repeat.weight for t in automaton.transitions for repeat in t.repeats)
-    terms = chain.from_iterable(weight.as_integer_ratio() for weight in weights)
+    # Transitions share their repeats, which are slow to hash.
+    repeats = {id(repeat): repeat for t in automaton.transitions for repeat in t.repeats}
+    terms = chain.from_iterable(repeat.weight.as_integer_ratio() for repeat in repeats.values())
     return (max(terms, default=1) - 1).bit_length()
 
 

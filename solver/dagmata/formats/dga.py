@@ -1,7 +1,7 @@
 """The ``.dga`` format: one transition a line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import filterfalse
@@ -188,7 +188,11 @@ def _parse_side(text: str) -> Side:
     if _PLAIN_ITEMS.fullmatch(body):
         states = body.replace(",", " ").split()
     else:
-        for state, least, repeat in _side_items(body):
+        texts = _ITEM_TEXT.findall(body)
+        for place, item in enumerate(map(_parse_item, texts)):
+            if item is None:
+                raise InputError(_side_fault("".join(texts[place:]).strip()))
+            state, least, repeat = item
             if least:
                 if len(states) + least > MAX_DEGREE:
                     raise InputError(f"a side needs more than {MAX_DEGREE:,} edges")
@@ -196,16 +200,6 @@ def _parse_side(text: str) -> Side:
             if repeat is not None:
                 repeats.append(repeat)
     return tuple(states if text[0] == "(" else sorted(states)), tuple(repeats)
-
-
-def _side_items(body: str) -> Iterator[_Item]:
-    position = 0
-    for text in _ITEM_TEXT.findall(body):
-        item = _parse_item(text)
-        if item is None:
-            raise InputError(_side_fault(body[position:].strip()))
-        position += len(text)
-        yield item
 
 
 def _side_fault(rest: str) -> str:

@@ -65,13 +65,25 @@ class RangeForm:
         return inputs, outputs
 
     def _side(self, states: tuple[str, ...], repeats: tuple[Repeat, ...] = ()) -> SideRanges:
-        numbers, ranges = self.numbers, side_ranges(states, repeats).items()
-        return tuple([(numbers[q], least, most or _UNBOUNDED) for q, (least, most) in ranges])
+        # Nearly all of a long side is optional, and needs no counting.
+        numbers, required = self.numbers, set(states)
+        optional = [
+            (numbers[r.state], 0, r.limit or _UNBOUNDED) for r in repeats if r.state not in required
+        ]
+        more = tuple([r for r in repeats if r.state in required]) if required else ()
+        ranges = side_ranges(states, more).items()
+        return (
+            *[(numbers[q], least, most or _UNBOUNDED) for q, (least, most) in ranges],
+            *optional,
+        )
 
 
 def _admits(transition: Transition, degrees: tuple[int, int]) -> bool:
     for side, degree in enumerate(degrees):
         required, repeats = transition.side(side)
-        if not 0 <= degree - len(required) <= sum([r.limit or _UNBOUNDED for r in repeats]):
+        spare = degree - len(required)
+        if spare < 0 or (
+            spare > len(repeats) and spare > sum([r.limit or _UNBOUNDED for r in repeats])
+        ):
             return False
     return True
