@@ -4,6 +4,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
@@ -19,6 +20,8 @@ _TOKEN = re.compile(rf'%.*|"""|"[^"]*"|->|{_BARE}|\S')
 _MARKS = frozenset({"(", ")", "->"})
 # As in Tiburon, # and @ are letters except where they start the numbers that end a line.
 _NUMBERS = re.compile(r"(?:#\s*[-+.0-9][^#@]*+)?(?:@\s*[-+0-9][^#@]*+)?$")
+# A rule as `format_rule` writes it: the state, the right side and the weight.
+_AS_WRITTEN = re.compile(rf'({_BARE}|"[^" ]+") -> (.*\)) # ([0-9][-+.e0-9]*)\s*')
 _AFTER_TREE = re.compile(r"[#@]|[^\s#@]+")
 
 
@@ -83,9 +86,12 @@ def _grammar(lines: Iterable[tuple[int, str]], source: str | None) -> Grammar:
     rules = []
     for number, line in lines:
         try:
-            if not (tokens := _tokens(line)):
+            written = _AS_WRITTEN.fullmatch(line) if start else None
+            if written and (tree := _right_side(written[2])):
+                rules.append(Rule(_symbol(written[1]), tree, _weight(["#", written[3]])))
+            elif not (tokens := _tokens(line)):
                 continue
-            if start is not None:
+            elif start is not None:
                 rules.append(_rule(tokens))
             elif len(tokens) == 1:
                 start = _symbol(tokens[0]), number
@@ -99,6 +105,16 @@ def _grammar(lines: Iterable[tuple[int, str]], source: str | None) -> Grammar:
         return Grammar(start[0], rules)
     except InputError as error:
         raise InputError(error.cause, source, start[1]) from None
+
+
+@lru_cache(maxsize=1 << 16)
+def _right_side(text: str) -> Tree | None:
+    """Read a text that is one tree and no more. In a split grammar, many rules share each."""
+    with suppress(InputError):
+        tree, rest = _tree(tokens := _TOKEN.findall(text))
+        if not rest and tokens == _tokens(text):
+            return tree
+    return None
 
 
 def _tokens(line: str) -> list[str]:

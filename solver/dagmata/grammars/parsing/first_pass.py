@@ -5,6 +5,8 @@ the logarithm of a scale. Over its binary rule or its word lie up to ``chain`` u
 a layer of its own. The outside pass hands each item's posterior down to its edges, and follows
 only those that pass the threshold.
 
+Unsigned indices spare the hot loops a test for negative ones.
+
 The numbers only prune. So they are held within bounds, and no parse is lost to underflow.
 """
 
@@ -12,6 +14,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64 as u64
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.learning.arrays import Floats, Ints
@@ -26,6 +29,8 @@ MAX_CELLS = 200_000_000
 
 _LEAST, _MOST = 1e-40, 1e40
 _SCHEMA, _HEAD, _LEFT, _RIGHT = range(4)
+# The kinds of cuts, by whether the left and the right side have several words.
+_WIDE_SIDES = np.array([[False, False], [False, True], [True, False], [True, True]])
 
 
 class _Rules(NamedTuple):
@@ -52,6 +57,7 @@ class _Rules(NamedTuple):
 class CoarseGrammar(NamedTuple):
     """The unsplit rules, indexed for going up and for going down.
 
+    Going down, a binary rule's head is keyed by each kind of cut that the rule fits.
     Past the table's schemas come two for each symbol, which pass its substates through: from
     ``first_top`` on, at the end of a chain of unary rules, and then those over a word.
     """
@@ -75,7 +81,12 @@ class CoarseGrammar(NamedTuple):
         is_binary = rows[:, _RIGHT] >= 0
         binary, unary = ((rows[kind], weights[kind], symbols) for kind in (is_binary, ~is_binary))
         up = _Rules.of(*binary, _LEFT, _RIGHT), _Rules.of(*unary, _LEFT)
-        down = _Rules.of(*binary, _HEAD, _LEFT), _Rules.of(*unary, _HEAD)
+        # Most rules have a tag among their tails, and fit only a cut that leaves it one word.
+        is_wide = np.isin(rows[:, _LEFT:], rows[:, _HEAD])
+        kind, rule = np.nonzero(is_binary & (is_wide[None] >= _WIDE_SIDES[:, None]).all(axis=2))
+        by_cut = rows[rule]
+        by_cut[:, _HEAD] += symbols * kind
+        down = _Rules.of(by_cut, weights[rule], 4 * symbols, _HEAD, _LEFT), _Rules.of(*unary, _HEAD)
         return CoarseGrammar(symbols, chain, len(signatures), *up, *down)
 
 
@@ -254,9 +265,9 @@ def _inside(grammar: CoarseGrammar, chart: _Chart) -> None:
                         continue
                     product = splat(0.0)
                     for cut in range(low, high):
-                        other = load(inside, right * plane + span - cut * row + cut)
+                        other = load(inside, right * plane + span - cut * (row - 1))
                         product = product + load(lefts, cut * LANES) * other
-                    for rule in range(first[pair], first[pair + 1]):
+                    for rule in range(u64(first[pair]), u64(first[pair + 1])):
                         to = rows[rule, _HEAD] * LANES
                         store(layers, to, load(layers, to) + splat(weights[rule]) * product)
 
@@ -371,23 +382,28 @@ def _outside(
             for cut in range(1, width if count else 0):
                 factor = _cut_factor(scale, row, span, width, cut)
                 one, other = span - (width - cut) * row, span - cut * row + cut
-                for symbol in present[: count if factor else 0]:
+                kind, peak = symbols * (2 * (cut > 1) + (cut < width - 1)), peaks[other]
+                for place in range(count if factor else 0):
+                    symbol = present[place]
                     head = layered[symbol]
                     if not head:
                         continue
                     flow = factor * posterior[head] / layers[symbol * LANES + lane]
-                    for group in range(binary_groups[symbol], binary_groups[symbol + 1]):
-                        left = binary[first_binary[group], _LEFT]
-                        if not inside[left * plane + one]:
+                    key = kind + symbol
+                    for group in range(u64(binary_groups[key]), u64(binary_groups[key + 1])):
+                        value = inside[u64(binary[first_binary[group], _LEFT] * plane + one)]
+                        reach = flow * value
+                        if reach * binary_weights[first_binary[group]] * peak <= floor or not value:
                             continue
-                        reach = flow * inside[left * plane + one]
-                        for rule in range(first_binary[group], first_binary[group + 1]):
+                        for rule in range(
+                            u64(first_binary[group]), u64(first_binary[group + u64(1)])
+                        ):
                             share = reach * binary_weights[rule]
-                            if share * peaks[other] <= floor:
+                            if share * peak <= floor:
                                 break
-                            right = binary[rule, _RIGHT]
-                            share *= inside[right * plane + other]
-                            if share <= floor or not inside[right * plane + other]:
+                            value = inside[u64(binary[rule, _RIGHT] * plane + other)]
+                            share *= value
+                            if share <= floor or not value:
                                 continue
                             if edge == limit:
                                 return False

@@ -32,6 +32,8 @@ from dagmata.trees.tree import Tree, escape
 from dagmata.trees.treebank import protected
 
 _WIDENING = (1, 1e-3, 1e-8)
+# A finer projection errs less, so its threshold is higher, unless other grammars are still to vote.
+_TRUST = {2: 3, 3: 9}
 # By default a grammar that no model exported is not pruned, in forests up to this size.
 _EXACT_EDGES = 1_000_000
 # Up to this many grammars are joined in the product by their own projections, which overfit less.
@@ -306,8 +308,10 @@ class Parser:
             return forest.weighed(grammar.stage(member, cycle), words, member, cycle)
 
         last = 0 if attempt.unsplit else grammar.cycle
-        for cycle in reversed(range(last - 2, 0, -2)) if attempt.threshold else ():
-            kept = weighed(0, cycle).posteriors > attempt.threshold
+        # Cycle 1 prunes too little to pay for its pass.
+        for cycle in reversed(range(last - 2, 1, -2)) if attempt.threshold else ():
+            trust = _TRUST[min(cycle, 3)] if len(grammar.members) == 1 else 1
+            kept = weighed(0, cycle).posteriors > attempt.threshold * trust
             forest = forest.restricted(np.flatnonzero(kept))
         members = range(1 if self._decoder is Decoder.VITERBI else len(grammar.members))
         results = [weighed(member, last) for member in members]
