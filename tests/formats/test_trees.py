@@ -140,6 +140,17 @@ def test_grammars_and_symbols_round_trip(grammar, symbol):
         assert parse_tree(text) == tree
 
 
+@given(st.text('qa()"%#@-> ', min_size=1, max_size=3), st.text('qa()"%#@-> ', max_size=8))
+def test_spacing_does_not_change_how_a_rule_is_read(state, right):
+    def read(arrow):
+        try:
+            return parse_grammar(f"s\ns -> a\n{arrow}{state} -> A({right}) # 0.5").rules
+        except InputError as error:
+            return error.cause
+
+    assert read("") == read(" ")
+
+
 def test_tiburons_toughest_grammar(shared):
     folder = shared / "data" / "tiburon"
     read = dagmata.load_grammar(folder / "tough.rtg")

@@ -101,7 +101,7 @@ def parser(grammar, grouped, **options):
     with pytest.MonkeyPatch.context() as patch:
         if grouped:
             patch.setattr(normal_form, "MANY_RULES", 0)
-            patch.setattr(normal_form, "root_labels", lambda _: dict.fromkeys(STATES, frozenset()))
+            patch.setattr(normal_form, "state_groups", lambda _: dict.fromkeys(STATES, "all"))
         return Parser(grammar, **options)
 
 

@@ -1,4 +1,5 @@
 import math
+import random
 import re
 from itertools import pairwise
 
@@ -6,7 +7,10 @@ import pytest
 from hypothesis import given
 
 import dagmata
-from dagmata import InputError, Tree, em, parse_grammar, parse_tree, score, score_all
+from dagmata import Grammar, InputError, Rule, Tree, em, parse_grammar, parse_tree, score, score_all
+from dagmata.grammars.operations.likelihood import TreeLikelihood
+from dagmata.grammars.operations.matching import Matcher
+from dagmata.grammars.tables import tabulate, tabulate_compactly
 from tests.oracles import grammars as oracle
 
 
@@ -136,3 +140,29 @@ def test_tiburons_answers(shared, name):
     found = sorted((str(each.tree), math.exp(each.log_weight)) for each in best)
     assert [text for text, _ in found] == [text for text, _ in listed]
     assert [w for _, w in found] == pytest.approx([w for _, w in listed], abs=1e-6)
+
+
+def one_symbol_grammar(states, leaves, rules_each):
+    """Random rules for one binary symbol; each state also has one of some leaves."""
+    choose, names = random.Random(0).choice, [f"q{n}" for n in range(states)]
+    rules = [Rule("s", Tree.of("g", name)) for name in names]
+    for number, name in enumerate(names):
+        rules.append(Rule(name, Tree.of(f"a{number % leaves}"), 0.5))
+        pairs = (Tree.of("f", choose(names), choose(names)) for _ in range(rules_each))
+        rules += (Rule(name, pair, 0.5 / rules_each) for pair in pairs)
+    return Grammar("s", rules)
+
+
+@pytest.mark.parametrize(("states", "leaves"), [(500, 1), (520, 1), (520, 10), (2000, 1)])
+def test_a_dense_grammar_needs_one_edge_a_node_at_any_number_of_states(states, leaves):
+    grammar = one_symbol_grammar(states, leaves, 20)
+    tree = parse_tree("g(f(f(a0 a0) a0))")
+    forest, _ = Matcher(tabulate_compactly(grammar).table.backbone).match([tree], False)
+    assert len(forest.head) == len(tree.labels)
+    apart = tabulate(grammar).table
+    wanted = TreeLikelihood(apart.backbone, [tree]).log_weights(apart)[0]
+    assert score(grammar, tree) == pytest.approx(wanted)
+
+
+def test_many_states_that_seldom_match_get_no_value_at_every_node():
+    assert tabulate_compactly(one_symbol_grammar(3000, 3000, 2)).table.sizes.max() == 1

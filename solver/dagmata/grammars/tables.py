@@ -1,6 +1,5 @@
 """From a tree grammar to a rule table, and back."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -65,28 +64,32 @@ _EDGE_COST = 200
 _DEPTH = 20
 
 
-def root_labels(grammar: Grammar) -> dict[str, frozenset[str]]:
-    """Return the labels at the roots of each state's rules, which its substates would share."""
-    labels = defaultdict(set)
-    for rule in grammar.rules:
-        labels[rule.state].add(rule.tree.labels[0])
-    return {state: frozenset(roots) for state, roots in labels.items()}
+def state_groups(grammar: Grammar) -> dict[str, Hashable]:
+    """Group the states whose rules share a root label, as substates do. The start is in none."""
+    from networkx.utils import UnionFind
+
+    labels, first = UnionFind(), dict[str, str]()
+    for state, label in dict.fromkeys((rule.state, rule.tree.labels[0]) for rule in grammar.rules):
+        if state != grammar.start:
+            labels.union(first.setdefault(state, label), label)
+    return {state: labels[label] for state, label in first.items()}
 
 
 def tabulate_compactly(grammar: Grammar) -> Tabulated:
-    """In a large split grammar, let states with the same root labels be substates of one symbol.
+    """In a large split grammar, let states that share root labels be substates of one symbol.
 
     A large group stays apart if few of its rules can match one node, as then edges cost less.
     """
     if len(grammar.rules) <= MANY_RULES:
         return tabulate(grammar)
-    groups = root_labels(grammar)
+    groups = state_groups(grammar)
     grouped = tabulate(grammar, groups)
     sizes = grouped.table.sizes
     apart = (sizes > _SMALL_GROUP) & ~_is_dense(grouped.table)
     if not apart.any():
         return grouped
     states = zip(grouped.names, grouped.table.symbol_of_state, strict=True)
+    apart[0] = True
     return tabulate(
         grammar, {state: groups[state] for state, symbol in states if not apart[symbol]}
     )
@@ -107,7 +110,8 @@ def _is_dense(table: RuleTable) -> np.typing.NDArray[np.bool_]:
     for _ in range(_DEPTH):
         chance = np.append(live / sizes, 1)[tails].prod(axis=1) - certain
         np.maximum.at(matches, heads, rules / rows + rules * chance)
-        live = matches.clip(1, sizes)
+        # A node with more matches than the mean can set off a flood, so there is a margin.
+        live = (2 * matches - 1).clip(1, sizes)
     work = np.zeros(len(sizes))
     np.maximum.at(work, heads, rules)
     is_dense: np.typing.NDArray[np.bool_] = _EDGE_COST * matches > work + sizes

@@ -13,7 +13,7 @@ import numpy as np
 from dagmata.grammars.parsing.closed_words import ClosedLexicon, spelling
 from dagmata.grammars.parsing.grammar import ParsingGrammar, Template
 from dagmata.grammars.parsing.options import THRESHOLD
-from dagmata.grammars.tables import MANY_RULES, root_labels
+from dagmata.grammars.tables import MANY_RULES, state_groups
 from dagmata.learning.arrays import Floats, Ints, offsets, sums
 from dagmata.learning.hierarchy import UNSPLIT, SplitGrammar
 from dagmata.learning.table import Backbone, RuleTable, Schema
@@ -32,9 +32,9 @@ def normal_form(grammar: Grammar, best: int, threshold: float | None) -> Parsing
     """Prepare a grammar for finding the ``best`` derivations of sentences."""
     from dagmata.grammars.parsing.unary_cycles import longest_chains
 
-    labels = root_labels(grammar)
-    is_exported = _is_exported(grammar, labels)
-    rows = _Rows(grammar, labels if is_exported or len(grammar.rules) > MANY_RULES else {})
+    is_exported = _is_exported(grammar)
+    is_grouped = is_exported or len(grammar.rules) > MANY_RULES
+    rows = _Rows(grammar, state_groups(grammar) if is_grouped else {})
     unary: dict[tuple[int, int], float] = defaultdict(float)
     for (_, head, left, right), weight in zip(rows.rules, rows.weights, strict=True):
         if right < 0 and weight:
@@ -66,10 +66,11 @@ def normal_form(grammar: Grammar, best: int, threshold: float | None) -> Parsing
     )
 
 
-def _is_exported(grammar: Grammar, labels: Mapping[str, frozenset[str]]) -> bool:
+def _is_exported(grammar: Grammar) -> bool:
     """Tell whether the grammar derives trees of `binarize`, and has its parts or substates."""
-    states, kinds = grammar.totals, set(labels.values())
-    has_parts = any(label.startswith(PART) for kind in kinds for label in kind)
+    states = grammar.totals
+    roots = {(rule.state, rule.tree.labels[0]) for rule in grammar.rules if rule.weight}
+    labels = {label for _, label in roots}
 
     def is_flat(rule: Rule) -> bool:
         names, ranks = rule.tree.labels, rule.tree.ranks
@@ -77,8 +78,8 @@ def _is_exported(grammar: Grammar, labels: Mapping[str, frozenset[str]]) -> bool
         return is_binary or ranks == (1, 0) or not rule.weight
 
     return (
-        labels[grammar.start] == {ROOT}
-        and (has_parts or len(kinds) < len(labels))
+        {label for state, label in roots if state == grammar.start} == {ROOT}
+        and (len(labels) < len(roots) or any(label.startswith(PART) for label in labels))
         and all(map(is_flat, grammar.rules))
     )
 
@@ -88,7 +89,10 @@ class _Rows:
 
     def __init__(self, grammar: Grammar, groups: Mapping[str, Hashable]) -> None:
         self.names = list(dict.fromkeys([grammar.start, *grammar.states]))
-        self.groups: list[Hashable] = [None, *(groups.get(name, name) for name in self.names[1:])]
+        self.groups: list[Hashable] = [
+            None,
+            *((groups.get(name, name),) for name in self.names[1:]),
+        ]
         self.words: list[tuple[str, int, float]] = []
         self.tags: dict[int, str | None] = {}
         # Each is a template's number, the head and two tails. The first keeps the table binary.

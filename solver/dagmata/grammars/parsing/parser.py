@@ -38,7 +38,8 @@ _TRUST = {2: 3, 3: 9}
 _EXACT_EDGES = 1_000_000
 # Up to this many grammars are joined in the product by their own projections, which overfit less.
 _FEW_GRAMMARS = 2
-_EDGES_AT_ONCE = 1_000_000
+# More edges would fill their packs better, but not fit the cache.
+_EDGES_AT_ONCE = 150_000
 _VALUES_AT_ONCE = 20_000_000
 # The factor for setting a given tag aside, once no parse has them all.
 _OTHER_TAG = 1e-6
