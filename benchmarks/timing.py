@@ -1,6 +1,8 @@
 """Measuring CPU time and memory, and printing tables."""
 
 import gc
+import os
+import resource
 import subprocess
 import sys
 import time
@@ -35,6 +37,20 @@ def process_cost(*arguments):
     command = [sys.executable, "-S", "-c", _MEASURE, sys.executable, *map(str, arguments)]
     seconds, kibibytes = subprocess.check_output(command).split()
     return float(seconds), int(kibibytes) / 1024
+
+
+def process_output(*command, **environment):
+    """Run a program with further environment variables; return its CPU seconds and its output."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, env=os.environ | environment
+    )
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode:
+        raise RuntimeError(
+            f"{command} ended with {done.returncode}: {done.stderr.decode()[-2000:]}"
+        )
+    return after.ru_utime - before.ru_utime + after.ru_stime - before.ru_stime, done.stdout
 
 
 def print_header(*names):
