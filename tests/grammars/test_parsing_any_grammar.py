@@ -196,6 +196,13 @@ def test_given_tags_choose_among_a_grammars_rules():
         assert (str(parse.tree), bool(parse.problem)) == (tree, backs_off)
 
 
+def test_a_given_tag_counts_where_the_word_comes_from_another_rule():
+    parser = Parser(parse_grammar("s\ns -> S(N(w) b)\ns -> T(V(w) b) # 0.5\nw -> a # 0.2\nw -> b"))
+    parse = parser.parse(Sentence.of("a/V b", tagged=True))
+    assert (str(parse.tree), parse.problem) == ("(T (V a) b)", None)
+    assert parse.log_probability == pytest.approx(math.log(0.1))
+
+
 def test_states_are_shown_at_the_roots_of_rules():
     grammar = parse_grammar("s\ns -> S(NP(n) v)\nn -> N(fog)\nv -> w\nw -> V(fell)")
     assert (

@@ -19,6 +19,7 @@ AS_TYPED = dict.fromkeys(['"', "\u201c", "\u201d", "[", "]", "-LRB-", "-RRB-", "
         (PENN, "Mr. Fog (a sea-dog) paid $1,000.", "Mr. Fog ( a sea-dog ) paid $ 1,000 ."),
         (AS_TYPED, 'She said, "don\u2019t [go]."', 'She said , " do n\'t [ go ] . "'),
         (AS_TYPED, "a \u201csea-dog\u201d", "a \u201c sea - dog \u201d"),
+        ({"10000": 1}, "1\xa0000", "1\xa0000"),
         (AS_TYPED, "\xbfQu\xe9? 1\xa0000", "\xbf Qu\xe9 ? 1\xa0000"),
     ],
 )

@@ -136,10 +136,10 @@ def _show(
         fields = {"line": line, "tree": spell(parse.tree), "log_probability": parse.log_probability}
         say_json({**fields, "problem": parse.problem, **({"best": candidates} if ranked else {})})
         return
-    columns = [f"{parse.log_probability:.6f}"] if probability else []
+    columns = [f"{parse.log_probability:z.6f}"] if probability else []
     if ranked:
         for tree, score in parse.candidates or [(parse.tree, parse.log_probability)]:
-            columns += f"{score:.6f}", spell(tree)
+            columns += f"{score:z.6f}", spell(tree)
     else:
         columns.append(spell(parse.tree))
     say_data("\t".join(columns))

@@ -25,7 +25,7 @@ from dagmata.learning.table import RuleTable
 MAX_EDGES = 8_000_000
 """The most edges in the forest of one sentence."""
 MAX_CELLS = 200_000_000
-"""The most symbols times spans in the chart of one sentence."""
+"""The most symbols times spans and layers in the chart of one sentence."""
 
 _LEAST, _MOST = 1e-40, 1e40
 _SCHEMA, _HEAD, _LEFT, _RIGHT = range(4)
@@ -137,9 +137,10 @@ class FirstPass:
         length, symbols = words.shape
         row = length + LANES
         plane = row * (length + 1)
-        if symbols * plane > MAX_CELLS:
+        cells = symbols * (plane + LANES * self._grammar.chain)
+        if cells > MAX_CELLS:
             raise TooCostlyError(
-                f"the sentence's chart has {symbols * plane:,} cells (limit {MAX_CELLS:,}); "
+                f"the sentence's chart has {cells:,} cells (limit {MAX_CELLS:,}); "
                 "split the sentence, or use a grammar with fewer states"
             )
         bottom, inside = np.zeros(symbols * plane), np.zeros(symbols * plane)

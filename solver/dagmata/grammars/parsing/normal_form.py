@@ -84,6 +84,18 @@ def _is_exported(grammar: Grammar) -> bool:
     )
 
 
+def _word_classes(grammar: Grammar) -> dict[str, dict[str, float]]:
+    """Return the words and weights of each state whose rules are all lone, distinct words."""
+    classes: dict[str, dict[str, float]] = {state: {} for state in grammar.states}
+    for rule in grammar.rules:
+        if rule.weight and (words := classes.get(rule.state)) is not None:
+            if rule.tree.ranks[0] or grammar.is_chain(rule) or spelling(rule.tree.label) in words:
+                del classes[rule.state]
+            else:
+                words[spelling(rule.tree.label)] = rule.weight
+    return classes
+
+
 class _Rows:
     """A grammar's rules over numbered states. States of one group become a symbol's substates."""
 
@@ -102,6 +114,7 @@ class _Rows:
         self._added: dict[Hashable, int] = {}
         self._own_tags: dict[Hashable, str | None] = {}
         self._repeats = Counter[Hashable]()
+        self._classes = _word_classes(grammar)
         for rule in grammar.rules:
             if rule.weight:
                 self._add(rule)
@@ -124,10 +137,13 @@ class _Rows:
                 nodes.append((label, ranks[at]))
                 continue
             nodes.append(None)
+            tag = labels[at - 1] if ranks[at - 1] == 1 else None
             if label not in self._states:
-                tag = labels[at - 1] if ranks[at - 1] == 1 else None
                 words.append((len(tails), spelling(label), tag))
-            tails.append(self._states.get(label, -1))
+            if tag is not None and label in self._classes:
+                tails.append(self._tagged(("class", label), tag, self._classes[label]))
+            else:
+                tails.append(self._states.get(label, -1))
         template = self._templates.setdefault(
             tuple(nodes) if ranks[0] else (), len(self._templates)
         )
@@ -135,10 +151,7 @@ class _Rows:
             self._add_shaped_word(head, template, *words[0][1:], rule.weight)
             return
         for at, word, tag in words:
-            tails[at], is_new = self._state((word, tag), (word, tag))
-            if is_new:
-                self.tags[tails[at]] = tag
-                self.words.append((word, tails[at], 1.0))
+            tails[at] = self._tagged(("word", word), tag, {word: 1.0})
         left = tails[0]
         for right in tails[1:-1]:
             prefix, is_new = self._state(
@@ -148,6 +161,14 @@ class _Rows:
                 self._add_rule(0, prefix, left, right, 1.0)
             left = prefix
         self._add_rule(template, head, left, tails[-1] if len(tails) > 1 else -1, rule.weight)
+
+    def _tagged(self, key: Hashable, tag: str | None, words: Mapping[str, float]) -> int:
+        """Return a state for some words under one tag, so that a given tag can choose it."""
+        state, is_new = self._state((key, tag), (key, tag))
+        if is_new:
+            self.tags[state] = tag
+            self.words += ((word, state, weight) for word, weight in words.items())
+        return state
 
     def _add_shaped_word(
         self, head: int, template: int, word: str, tag: str | None, weight: float

@@ -24,7 +24,7 @@ from dagmata.grammars.parsing.normal_form import normal_form
 from dagmata.grammars.parsing.options import BATCH, MAX_LENGTH, THRESHOLD, Decoder
 from dagmata.grammars.parsing.tokenizing import Tokenizer
 from dagmata.grammars.parsing.words import Words
-from dagmata.grammars.training.model import Model, require_tree_model
+from dagmata.grammars.training.model import Model
 from dagmata.learning.arrays import Floats, Ints, offsets
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.sentence import Sentence
@@ -120,8 +120,9 @@ class Parser:
             if cycle is not None:
                 raise InputError("a cycle can be chosen in a model, not in a grammar")
             grammar = normal_form(model, best, threshold)
+        elif not isinstance(model, Model):
+            raise InputError(f"a parser needs a Model or a Grammar, not a {type(model).__name__}")
         else:
-            require_tree_model(model, "Parser")
             if cycle is not None and not 0 <= cycle <= model.cycle:
                 raise InputError(f"the model has cycles 0 to {model.cycle}, not {cycle}")
             grammar = ParsingGrammar.of(model, cycle)

@@ -55,7 +55,7 @@ class Tokenizer:
         else:
             others = (
                 *_OTHER_SPELLINGS.get(word, ()),
-                word.translate(_PLAIN),
+                word.replace("\u2019", "'"),
                 word.replace("'", "\u2019"),
             )
             others = ("`", *others) if word == "'" and is_opening else others
