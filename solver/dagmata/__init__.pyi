@@ -95,7 +95,6 @@ from .grammars.operations.split_merge import split as split
 from .grammars.parsing.parser import Parse as Parse
 from .grammars.parsing.parser import Parser as Parser
 from .grammars.training.lexicon import Lexicon as Lexicon
-from .grammars.training.lexicon import OpenVocabulary as OpenVocabulary
 from .grammars.training.model import Model as Model
 from .grammars.training.model import Substate as Substate
 from .grammars.training.model import Treebank as Treebank
@@ -105,6 +104,7 @@ from .grammars.training.scoring import score_all as score_all
 from .grammars.training.settings import Settings as Settings
 from .grammars.training.train import train as train
 from .grammars.training.train import train_cycles as train_cycles
+from .grammars.training.word_rules import WordRules as WordRules
 from .graph_models.inspection import GraphSubstate as GraphSubstate
 from .graph_models.model import GraphModel as GraphModel
 from .graph_models.model import GraphScore as GraphScore

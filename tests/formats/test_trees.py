@@ -181,6 +181,14 @@ def test_a_model_of_version_1_keeps_opening():
     assert dagmata.evaluate([tree], [dagmata.Parser(model).parse(tree.tokens).tree]).f1 == 100
 
 
+def test_a_model_of_version_1_has_the_rules_that_its_release_exported(tmp_path):
+    dagmata.save_model(dagmata.load_model(MODEL_1), tmp_path / "saved.model")
+    migrated = dagmata.load_model(tmp_path / "saved.model").to_grammar()
+    exported = dagmata.load_grammar(MODEL_1.with_suffix(".rtg"))
+    ours, theirs = ({(r.state, r.tree): r.weight for r in g.rules} for g in (migrated, exported))
+    assert ours == pytest.approx(theirs)
+
+
 @pytest.mark.parametrize("name", ["sizes0", "shape0", "substates0", "weights0", "counts0"])
 @pytest.mark.parametrize("damage", [lambda a: a[1:], lambda a: a.astype(int) - 99, str])
 def test_damaged_arrays_never_reach_the_kernels(tmp_path, name, damage):

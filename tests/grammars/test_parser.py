@@ -88,9 +88,7 @@ WORDS = st.lists(st.sampled_from(["a", "b", "new"]), min_size=2, max_size=4)
 @given(WORDS, st.sampled_from([(1, 1), (2, 1), (1, 3), (3, 3)]))
 def test_without_pruning_max_rule_agrees_with_brute_force(words, sizes):
     model = tiny(*sizes)
-    voters = (
-        [*model.grammars, model.grammars[0].coarsened(1)] if sizes == (1, 3) else model.grammars
-    )
+    voters = model.grammars
     trees = every_tree(model, words)
     scores, totals = dict.fromkeys(trees, 0.0), []
     for grammar in voters:
@@ -102,10 +100,66 @@ def test_without_pruning_max_rule_agrees_with_brute_force(words, sizes):
                 posteriors[part] += weight / totals[-1]
         for tree, parts in trees.items():
             scores[tree] += sum(math.log(posteriors[part]) for part in parts) / len(voters)
-    parse = Parser(model, threshold=0, best=10**6).parse(words)
-    assert parse.log_probability == pytest.approx(math.log(np.mean(totals[: sizes[0]])))
+    parse = Parser(model, decoder="max-rule", threshold=0, best=10**6).parse(words)
+    assert parse.log_probability == pytest.approx(math.log(np.mean(totals)))
     assert dict(parse.candidates) == pytest.approx(scores)
     assert [x for _, x in parse.candidates] == pytest.approx(sorted(scores.values(), reverse=True))
+
+
+def brackets_of(parts):
+    """Each labelled span; a label that two unary rules bring back is another bracket."""
+    rules = (part for part in parts if len(part) == 4 and part[0][0][0] != "@")
+    return [
+        (head, start, last, 0) if len(tails) == 2 else (head, start, middle, (last + 1) // 2)
+        for (head, tails), start, middle, last in rules
+    ]
+
+
+def choices_of(parts):
+    """Each rule with the item that chooses it, and for each span how many unary rules it has."""
+    choices, tops = [], {}
+    for part in parts:
+        if len(part) == 2:
+            item, choice = (part[0], part[1], part[1] + 1, 0), "word"
+        elif len(part[0][1]) == 2:
+            item, choice = (part[0][0], part[1], part[3], 0), part
+        else:
+            item, choice = (part[0][0], part[1], part[2], part[3] + 1), part
+        choices.append((item, choice))
+        tops[item[1:3]] = item
+    return choices + [(top[:3], top) for top in tops.values()]
+
+
+@settings(max_examples=15)
+@given(WORDS, st.sampled_from([(1, 1), (3, 3)]))
+def test_without_pruning_brackets_agree_with_brute_force(words, sizes):
+    model = tiny(*sizes)
+    trees = every_tree(model, words)
+    choices = list(map(choices_of, trees.values()))
+    tempered = np.ones(len(trees))
+    for grammar in model.grammars:
+        mass = defaultdict(float)
+        for own, weight in zip(choices, probabilities(model, grammar, list(trees)), strict=True):
+            for item, choice in own:
+                mass[item] += weight
+                mass[item, choice] += weight
+        chances = [math.prod(mass[i, c] / mass[i] for i, c in own) for own in choices]
+        tempered *= np.array(chances) ** (0.75 / len(model.grammars))
+    rules, brackets = defaultdict(float), defaultdict(float)
+    for parts, chance in zip(trees.values(), tempered / tempered.sum(), strict=True):
+        for part in parts:
+            rules[part] += chance
+        for bracket in brackets_of(parts):
+            brackets[bracket] += chance
+
+    def score(parts):
+        chances = {bracket: min(chance, 0.999) for bracket, chance in brackets.items()}
+        odds = [max(chances[b], 0.001) / (1 - chances[b]) for b in brackets_of(parts)]
+        right = sum(map(math.log, odds)) + sum(math.log1p(-chance) for chance in chances.values())
+        return right + sum(math.log(rules[p]) * (1 if len(p) == 2 else 0.03) for p in parts)
+
+    parse = Parser(model, threshold=0, best=10**6).parse(words)
+    assert dict(parse.candidates) == pytest.approx({t: score(parts) for t, parts in trees.items()})
 
 
 @pytest.mark.parametrize("words", ["a b", "new a"])
@@ -147,7 +201,9 @@ def test_a_long_sentence_does_not_underflow():
 
 def test_the_unsplit_grammar_stands_in_when_the_split_one_has_no_parse():
     texts = ["(S (P (B b)) (P (A a)))"]
-    exact = Settings(noise=1, merge_fraction=0, smooth_iterations=0, split_iterations=200)
+    exact = Settings(
+        noise=1, merge_fraction=0, smooth_iterations=0, split_iterations=200, backoff=0
+    )
     parse = Parser(train(map(parse_tree, texts), 1, exact)).parse(
         Sentence.of("a/A b/B", tagged=True)
     )
@@ -236,7 +292,8 @@ def test_trees_have_the_treebanks_own_shape(text):
 def test_every_binary_bracketing_is_summed(length):
     model = train([parse_tree("(S (S (N a)) (S (N a)))")], 0, Settings(rare=0))
     catalan = math.comb(2 * length - 2, length - 1) // length
-    wanted = math.log(catalan * (1 / 3) ** (length - 1) * (2 / 3) ** length)
+    word = math.exp(dagmata.score(model, parse_tree("(S (N a))")))
+    wanted = math.log(catalan * (1 / 3) ** (length - 1) * word**length)
     assert Parser(model, threshold=0).parse("a " * length).log_probability == pytest.approx(wanted)
 
 
@@ -262,7 +319,7 @@ def test_the_chart_keeps_the_edges_that_are_likely_in_the_whole_forest():
 @pytest.mark.parametrize("count", [1 / 256, 20])
 def test_unknown_words_are_guessed_at_any_scale_of_counts(count):
     lexicon = train(dict.fromkeys(TREES, count), 0).treebank.lexicon
-    assert list(lexicon.tags)[lexicon.tag_counts("moored", False).argmax()] == "VBD"
+    assert list(lexicon.tags)[lexicon.guess(["hooked"], [False]).stems.argmax()] == "VBD"
 
 
 def test_words_may_come_from_an_iterator_and_in_either_encoding_of_accents():

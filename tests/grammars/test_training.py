@@ -121,7 +121,9 @@ def test_substates_tell_subjects_from_objects():
 
 def test_phrases_and_tags_are_smoothed_by_their_own_amounts():
     def weights(**amounts):
-        chosen = Settings(merge_fraction=0, smooth_iterations=1, **amounts, **QUICK)
+        chosen = Settings(
+            merge_fraction=0, smooth_iterations=1, backoff=0, prune=0, **amounts, **QUICK
+        )
         earlier = train(TREES, 1, replace(chosen, smooth_rules=0, smooth_words=0))
         *_, model = train_cycles(TREES, 2, resume=replace(earlier, settings=chosen))
         return {(rule.state, rule.tree): rule.weight for rule in model.to_grammar().rules}
@@ -138,7 +140,7 @@ def test_phrases_and_tags_are_smoothed_by_their_own_amounts():
 def test_progress_counts_updates():
     done, chosen = [], Settings(grammars=2, **QUICK)
     model = train(TREES, 2, chosen, progress=done.append)
-    assert sum(done) == 2 * chosen.updates_per_cycle == 2 * 2 * 25
+    assert sum(done) == 2 * chosen.updates_per_cycle == 2 * 2 * 21
     done.clear()
     dagmata.em(model.to_grammar(), map(dagmata.binarize, TREES), 3, progress=done.append)
     assert sum(done) == 3
@@ -158,7 +160,7 @@ def test_unusable_input_is_named():
 def test_pruning_rules_out_no_tree():
     texts = ["(S (X (A a)) (X (B b)))", "(S (X (B b)) (X (A a)))"]
     seen, unseen = map(dagmata.parse_tree, texts)
-    model = dagmata.train([seen] * 9, 1, Settings(smooth_iterations=0, merge_fraction=0))
+    model = dagmata.train([seen] * 9, 1, Settings(smooth_iterations=0, merge_fraction=0, backoff=0))
     unsplit = dagmata.train([seen] * 9, 0)
     assert dagmata.score(model, unseen) >= dagmata.score(unsplit, unseen) + math.log(0.99e-6)
     assert dagmata.score(model, unseen) < dagmata.score(unsplit, unseen) - 10

@@ -22,10 +22,12 @@ from dagmata.formats.model_parts import (
     grammar_from,
     reports_from,
 )
+from dagmata.formats.model_version1 import with_rare_words
 from dagmata.formats.tiburon import load_grammar
 from dagmata.grammars.training.lexicon import Lexicon
 from dagmata.grammars.training.model import Model, Treebank
 from dagmata.grammars.training.settings import Settings
+from dagmata.grammars.training.word_rules import stems_of_tags
 from dagmata.learning.table import Backbone
 from dagmata.trees.conventions import Conventions, Scheme
 from dagmata.trees.grammar import Grammar
@@ -73,6 +75,7 @@ def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
             "conventions": asdict(treebank.conventions),
             "unit": treebank.lexicon.unit,
             "words": [(*key, count) for key, count in treebank.lexicon.counts.items()],
+            "neighbours": [(*key, count) for key, count in treebank.neighbours.items()],
         },
     }
     arrays: dict[str, Any] = {}
@@ -149,33 +152,48 @@ def _require_version(header: Mapping[str, Any], version: int) -> None:
 
 
 def _tree_model(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
-    settings = Settings(**header["settings"])
-    backbone = backbone_from(header)
-    for schema in backbone.schemas:
+    is_first_version = header["version"] == 1
+    settings = Settings(**header["settings"] | ({"backoff": 0} if is_first_version else {}))
+    backbone, fields = backbone_from(header), header["treebank"]
+    for schema in () if fields else backbone.schemas:
         Tree(tuple(map(str, schema.labels)), schema.ranks)
     stored = tuple(
         grammar_from(backbone, paths, arrays, index) for index, paths in enumerate(header["paths"])
     )
     check(len(stored) in (settings.grammars, 2 * settings.grammars), "the number of grammars")
-    fields = header["treebank"]
-    if fields and header["version"] == 1:
-        fields = {**fields, "conventions": {"scheme": Scheme.PENN}}
-    treebank = fields and _treebank(fields, backbone, settings)
+    treebank = None
+    if fields:
+        counts = {(str(w), str(tag), bool(first)): float(n) for w, tag, first, n in fields["words"]}
+        check(all(0 < count < math.inf for count in counts.values()), "a word's count")
+        check(0 < fields["unit"] <= 1, "the unit of counts")
+        if is_first_version:
+            stored = with_rare_words(stored, counts, settings.rare * fields["unit"])
+            fields = {**fields, "conventions": {"scheme": Scheme.PENN}, "neighbours": []}
+        treebank = _treebank(fields, counts, stored[0].table.backbone)
     best, latest = stored[: settings.grammars], stored[-settings.grammars :]
     return Model(best, latest, reports_from(header), treebank, settings, header["fingerprint"])
 
 
-def _treebank(fields: Mapping[str, Any], backbone: Backbone, settings: Settings) -> Treebank:
-    counts = {(str(w), str(tag), bool(first)): float(n) for w, tag, first, n in fields["words"]}
-    check(all(0 < count < math.inf for count in counts.values()), "a word's count")
-    check(0 < fields["unit"] <= 1, "the unit of counts")
+def _treebank(
+    fields: Mapping[str, Any], counts: Mapping[tuple[str, str, bool], float], backbone: Backbone
+) -> Treebank:
     check(isinstance(fields["wrapper"], str | None), "the wrapper")
-    lexicon = Lexicon(counts, settings.rare, fields["unit"])
-    lexical = {schema.labels for schema in backbone.schemas if not schema.tails}
-    check(bool(lexical) and lexical == lexicon.terminal_counts.keys(), "the lexicon")
-    for schema in backbone.schemas:
-        is_flat = schema.ranks == (1, 0) or (schema.ranks == (2, 0, 0) and len(schema.tails) == 2)
-        check(is_flat and schema.labels[0] == backbone.symbols[schema.head], "a rule")
+    check(len(set(backbone.symbols)) == len(backbone.symbols), "a symbol")
+    stem_of, words = stems_of_tags(backbone), set()
+    for head, (label, *below), ranks, _ in backbone.schemas:
+        if ranks == (1, 0) and len(below) == 1 and isinstance(below[0], str):
+            words.add((below[0], label))
+            label = stem_of[str(label)]
+        else:
+            is_flat = ranks == (len(below), *[0] * len(below)) and 1 <= len(below) <= 2
+            check(is_flat and all(isinstance(tail, int) for tail in below), "a rule")
+        check(label == backbone.symbols[head], "a rule")
+    check(bool(words) and words == {key[:2] for key in counts}, "the lexicon")
     check(fields["longest_chain"] in range(1, 1_000_000), "the longest chain")
+    lexicon = Lexicon(counts, stem_of, fields["unit"])
     conventions = Conventions(**fields["conventions"])
-    return Treebank(lexicon, fields["wrapper"], int(fields["longest_chain"]), conventions)
+    neighbours = {(str(form), a, b): float(n) for form, a, b, n in fields["neighbours"]}
+    check({tag for key in neighbours for tag in key[1:]} <= stem_of.keys(), "a neighbour")
+    check(all(0 < count < math.inf for count in neighbours.values()), "a neighbour's count")
+    chain = int(fields["longest_chain"])
+    return Treebank(lexicon, fields["wrapper"], chain, conventions, neighbours)

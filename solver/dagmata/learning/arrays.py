@@ -33,3 +33,20 @@ def segments(lengths: Ints) -> tuple[Ints, Ints]:
 def sums(groups: Ints, numbers: Floats, count: int = 0) -> Floats:
     """Sum numbers by group, for at least ``count`` groups."""
     return np.bincount(groups, numbers, count).astype(float, copy=False)
+
+
+def matrix(rows: Ints, columns: Ints, numbers: Floats, height: int, width: int) -> Floats:
+    """Sum numbers into the cells of a matrix."""
+    return sums(rows * width + columns, numbers, height * width).reshape(height, width)
+
+
+def row_sums(groups: Ints, rows: Floats, count: int) -> Floats:
+    """Sum the rows of a matrix by group."""
+    width = rows.shape[1]
+    cells = (groups[:, None] * width + np.arange(width)).ravel()
+    return sums(cells, rows.ravel(), count * width).reshape(count, width)
+
+
+def normalized(rows: Floats) -> Floats:
+    """Let each row sum to 1, unless it is all 0."""
+    return np.asarray(rows / rows.sum(axis=1, keepdims=True).clip(min=1e-300))

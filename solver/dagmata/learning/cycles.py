@@ -66,6 +66,16 @@ class Trainer:
         by_frequency = 1 + np.argsort(-grammar.counts[1:], kind="stable")
         return by_frequency[: math.ceil(self.settings.split_fraction * len(by_frequency))]
 
+    def updater(self, smoothing: Smoothing | None) -> MStep:
+        """Return the M-step for one stage of a cycle."""
+        unit = self.likelihood.counts.min()
+        return self.m_step or RelativeFrequencies(unit, self.settings.prune, smoothing)
+
+    def smoothed(self, grammar: SplitGrammar) -> tuple[RuleTable, list[float]]:
+        """Run a cycle's last stage. Return the log-likelihood before each update too."""
+        smoothing = None if self.m_step else self._smoothing(grammar)
+        return self._fit(grammar.table, self.settings.smooth_iterations, smoothing)
+
     def _cycle(self, grammar: SplitGrammar, index: int) -> tuple[SplitGrammar, CycleReport]:
         settings = self.settings
         table, paths = self._split(grammar, index)
@@ -81,8 +91,7 @@ class Trainer:
         for mu in settings.mu or (None,):
             merged = _merged(split, pairs[self._cheap(losses, mu, before)])
             table, after_merge = self._fit(merged.table, settings.merge_iterations)
-            smoothing = None if self.m_step else self._smoothing(merged)
-            table, smoothed = self._fit(table, settings.smooth_iterations, smoothing)
+            table, smoothed = self.smoothed(replace(merged, table=table))
             trace = {"split": after_split, "merge": after_merge, "smooth": smoothed}
             result, report = self._judged(table, merged.paths)
             report = replace(report, grammar=index, split_states=len(paths), mu=mu)
@@ -118,15 +127,16 @@ class Trainer:
     ) -> tuple[RuleTable, list[float]]:
         if smoothing and iterations:
             table = smoothing.widen(table)
-        usual = RelativeFrequencies(self.likelihood.counts.min(), self.settings.prune, smoothing)
         observers = self.progress, self.on_iteration
-        table, history = fit(table, self.likelihood, iterations, self.m_step or usual, *observers)
+        table, history = fit(
+            table, self.likelihood, iterations, self.updater(smoothing), *observers
+        )
         return table.without_zeros(), history
 
     def _smoothing(self, grammar: SplitGrammar) -> Smoothing:
         """Smooth among the states on one side of their symbol's first split."""
-        signatures = grammar.table.backbone.signatures
-        with_tails = signatures[(signatures[:, 1:] >= 0).any(axis=1), 0]
+        backbone = grammar.table.backbone
+        with_tails = backbone.signatures[backbone.has_tails, 0]
         has_tails = np.isin(grammar.table.symbol_of_state, with_tails)
         amounts = np.where(has_tails, self.settings.smooth_rules, self.settings.smooth_words)
         return Smoothing(grammar.projection([branch[:1] for branch in grammar.branches]), amounts)

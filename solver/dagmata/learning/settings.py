@@ -15,6 +15,11 @@ def setting(default: Value, help: str, least: float = 0, most: float = math.inf)
     return field(default=default, metadata={"help": help, "range": (least, most)})
 
 
+def with_default(name: str, default: Value) -> Value:
+    """Declare a field of `CycleSettings` again, in a subclass that has another default."""
+    return field(default=default, metadata=CycleSettings.__dataclass_fields__[name].metadata)
+
+
 @dataclass(frozen=True, kw_only=True)
 class CycleSettings:
     """How to split, fit, merge and smooth."""

@@ -48,6 +48,11 @@ class Backbone:
         """A row for each schema: its head, then its tails, padded with -1."""
         return padded([[schema.head, *schema.tails] for schema in self.schemas], -1)
 
+    @cached_property
+    def has_tails(self) -> np.typing.NDArray[np.bool_]:
+        """Whether each schema has a symbol on its right."""
+        return np.asarray((self.signatures[:, 1:] >= 0).any(axis=1))
+
 
 @dataclass(frozen=True, eq=False)
 class RuleTable:

@@ -69,6 +69,7 @@ def _as_trained(tree: Tree, model: "dagmata.Model") -> Tree:
     """Return a tree in the form that the model's spelled-out grammar derives."""
     if model.treebank is None:
         return tree
+    (tree,) = dagmata.clean_trees([tree], model.conventions)
     binary = binarize(tree, function_tags=model.settings.function_tags)
     for word in binary.tokens:
         if word not in model.treebank.lexicon.words:

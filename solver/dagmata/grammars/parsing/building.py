@@ -13,15 +13,13 @@ FLAT = "X"
 
 
 class TreeBuilder:
-    """Builds the trees of one forest, given the tag to print for each of its leaves."""
+    """Builds the trees of one forest, given the tags of all their words, in order."""
 
     def __init__(self, grammar: ParsingGrammar, forest: Forest, tags: Sequence[str | None]) -> None:
         self._grammar = grammar
-        self._tags = dict(zip(forest.leaves.tolist(), tags, strict=True))
+        self._tags = iter(tags)
         # Memory views give Python numbers, faster than arrays do.
-        self._symbol, self._head, self._schema, self._first_tail, self._tails, _ = (
-            column.data for column in forest.graph
-        )
+        self._symbol, self._head, self._schema = (column.data for column in forest.graph[:3])
         self._first_state = grammar.members[0].table.first_state.tolist()
 
     def tree(self, sentence: Sentence, edges: list[int], substates: list[int] | None) -> Tree:
@@ -47,7 +45,7 @@ class TreeBuilder:
         for step, edge in enumerate(edges):
             template: Template
             if (schema := self._schema[edge]) >= first_word:
-                tag, word = self._tags[self._tails[self._first_tail[edge]]], (next(words), 0)
+                tag, word = next(self._tags), (next(words), 0)
                 template = (word,) if tag is None else ((tag, 1), word)
             elif schema >= len(templates) or not (template := templates[schema]):
                 continue

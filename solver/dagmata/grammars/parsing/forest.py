@@ -23,10 +23,10 @@ class Weighed(NamedTuple):
     place: Ints
     states: Floats
 
-    def leaf_substates(self) -> Floats:
-        """Give each leaf a distribution over its substates, or zeros."""
-        leaf, substate = segments(np.diff(self.place)[self.leaves.items].astype(np.int64))
-        joint: Floats = self.states[self.place[self.leaves.items][leaf] + substate]
+    def substates(self, items: Ints) -> Floats:
+        """Give each of these items a distribution over its substates, or zeros."""
+        leaf, substate = segments(np.diff(self.place)[items].astype(np.int64))
+        joint: Floats = self.states[self.place[items][leaf] + substate]
         joint /= sums(leaf, joint).clip(min=1e-307)[leaf]
         return joint
 
@@ -54,6 +54,13 @@ class Forest:
         chart, outside = inside_outside(self._packs, stage.layout, self.roots, None, leaves=leaves)
         states = np.multiply(chart.values, outside.values, out=outside.values)
         return Weighed(outside.edge_counts, chart.scale[self.roots], leaves, chart.place, states)
+
+    def posteriors_by_scores(self, unsplit: Stage, scores: Floats) -> Floats:
+        """Return each edge's posterior if a tree's log-weight were the sum of its edges' scores."""
+        packs = self._packs._replace(forest=self.graph._replace(bias=scores))
+        layout = unsplit.layout._replace(weights=np.ones(len(unsplit.table.weights)))
+        leaves = Leaves(self.leaves, np.ones(len(self.leaves)))
+        return inside_outside(packs, layout, self.roots, None, leaves=leaves)[1].edge_counts
 
     def restricted(self, edges: Ints) -> "Forest":
         """Keep these edges, given in ascending order, and the items that they mention."""

@@ -11,10 +11,11 @@ from dagmata.core.errors import UnsupportedError
 from dagmata.grammars.parsing.model_words import ModelLexicon
 from dagmata.grammars.parsing.words import WordSource
 from dagmata.grammars.training.model import Model
-from dagmata.learning.arrays import segments
+from dagmata.learning.arrays import Ints, segments
 from dagmata.learning.hierarchy import SplitGrammar
 from dagmata.learning.inside_outside import Layout, lay_out
 from dagmata.learning.table import Backbone, RuleTable, Schema
+from dagmata.trees.treebank import PART
 
 Template = tuple[tuple[str, int] | None, ...]
 """What a rule adds to a tree: labels and ranks in preorder, with None for each subtree to come."""
@@ -50,13 +51,13 @@ class ParsingGrammar:
     @staticmethod
     def of(model: Model, cycle: int | None) -> "ParsingGrammar":
         """Take a model's grammars, or their projections onto an earlier cycle."""
-        if model.treebank is None or model.vocabulary is None:
+        if model.treebank is None or model.word_rules is None:
             raise UnsupportedError(
                 "parsing needs a model that was trained with binarising; "
                 "`dagmata export` turns any other into a grammar that parses"
             )
         backbone = model.grammars[0].table.backbone
-        is_phrasal = backbone.signatures[:, 1] >= 0
+        is_phrasal = backbone.has_tails
         schemas = tuple(backbone.schemas[number] for number in np.flatnonzero(is_phrasal))
         phrasal, number = replace(backbone, schemas=schemas), np.cumsum(is_phrasal) - 1
         members = []
@@ -71,7 +72,7 @@ class ParsingGrammar:
             for schema in schemas
         ]
         treebank = model.treebank
-        lexicon = ModelLexicon(model.vocabulary, model.grammars, treebank.conventions)
+        lexicon = ModelLexicon(model.word_rules, model.grammars, treebank)
         names, chain = members[0].names, treebank.longest_chain
         return ParsingGrammar(members, lexicon, templates, names, chain, True, treebank.wrapper)
 
@@ -89,6 +90,20 @@ class ParsingGrammar:
     def first_word(self) -> int:
         """The first schema that puts a tag over its word."""
         return len(self.templates) + len(self.members[0].table.sizes)
+
+    @cached_property
+    def bracket_labels(self) -> Ints:
+        """Number the label that each schema puts over its words; -1 if it puts none."""
+        numbers: dict[str, int] = {}
+        tops = (template[0][0] if template and template[0] else None for template in self.templates)
+        return np.array(
+            [
+                -1
+                if top is None or (self.is_binarized and top.startswith(PART))
+                else numbers.setdefault(top, len(numbers))
+                for top in tops
+            ]
+        )
 
     def projection(self, member: int, cycle: int) -> SplitGrammar:
         """Return one of the grammars, projected onto a cycle."""

@@ -11,7 +11,8 @@ BATCH = 128
 
 
 class Decoder(Choice):
-    """What the best tree is best at: the product of its rules' posteriors, or one derivation."""
+    """What the best tree is best at: its brackets, its rules' posteriors, or one derivation."""
 
+    BRACKETS = "brackets"
     MAX_RULE = "max-rule"
     VITERBI = "viterbi"

@@ -15,6 +15,7 @@ import numpy as np
 
 from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.parallel import batches, ordered_map
+from dagmata.grammars.parsing.brackets import bracket_scores
 from dagmata.grammars.parsing.building import TreeBuilder, flat_tree
 from dagmata.grammars.parsing.decoding import EdgeDecoder, ViterbiDecoder, max_rule_scores
 from dagmata.grammars.parsing.first_pass import MAX_EDGES, CoarseGrammar, FirstPass
@@ -36,8 +37,6 @@ _WIDENING = (1, 1e-3, 1e-8)
 _TRUST = {2: 3, 3: 9}
 # By default a grammar that no model exported is not pruned, in forests up to this size.
 _EXACT_EDGES = 1_000_000
-# Up to this many grammars are joined in the product by their own projections, which overfit less.
-_FEW_GRAMMARS = 2
 # More edges would fill their packs better, but not fit the cache.
 _EDGES_AT_ONCE = 150_000
 _VALUES_AT_ONCE = 20_000_000
@@ -99,7 +98,7 @@ class Parser:
     number of candidates. Several grammars decode as a product, though Viterbi uses only the first.
     ``cycle`` takes a model's earlier states, and ``substates`` labels the nodes with states.
 
-    A model and its exported grammar have the defaults max-rule and 1e-4. Any other grammar has
+    A model and its exported grammar have the defaults brackets and 1e-4. Any other grammar has
     Viterbi, and is pruned only where a sentence's forest is very large.
     """
 
@@ -126,7 +125,7 @@ class Parser:
             if cycle is not None and not 0 <= cycle <= model.cycle:
                 raise InputError(f"the model has cycles 0 to {model.cycle}, not {cycle}")
             grammar = ParsingGrammar.of(model, cycle)
-        usual = Decoder.MAX_RULE if grammar.is_binarized else Decoder.VITERBI
+        usual = Decoder.BRACKETS if grammar.is_binarized else Decoder.VITERBI
         self._grammar, self._decoder = grammar, usual if decoder is None else Decoder(decoder)
         self._best, self._max_length, self._substates = best, max_length, substates
         self._coarse = CoarseGrammar.of(grammar.projection(0, 0).table, grammar.chain)
@@ -318,13 +317,10 @@ class Parser:
         members = range(1 if self._decoder is Decoder.VITERBI else len(grammar.members))
         results = [weighed(member, last) for member in members]
         totals = np.logaddexp.reduce([each.totals for each in results]) - math.log(len(results))
-        tags = words.whole_tags(*forest.tagged, last, [each.leaf_substates() for each in results])
         if self._decoder is Decoder.VITERBI:
             found = self._viterbi(forest, results[0], last)
         else:
-            if len(members) <= _FEW_GRAMMARS and last > 2:
-                results += [weighed(member, last - 2) for member in members]
-            found = self._max_rule(forest, results)
+            found = self._by_posteriors(forest, results)
 
         problems = ["only the unsplit grammar found a parse" if attempt.unsplit else None] * len(
             totals
@@ -338,7 +334,7 @@ class Parser:
                     "cycles of rules that add no word weigh 1 or more, so the total weight is "
                     "infinite, and only trees that seldom repeat them are ranked"
                 )
-        builder = TreeBuilder(grammar, forest, tags)
+        builder = TreeBuilder(grammar, forest, self._tags(forest, words, results, found, last))
         shows_states = self._substates and not attempt.unsplit
         for sentence, total, problem, derivations in zip(
             sentences, totals.tolist(), problems, found, strict=True
@@ -350,6 +346,23 @@ class Parser:
             is_parsed = candidates and total > -math.inf
             yield Parse(candidates[0][0], total, candidates, problem) if is_parsed else None
 
+    def _tags(
+        self,
+        forest: Forest,
+        words: Words,
+        results: list[Weighed],
+        found: list[list[_Derivation]],
+        cycle: int,
+    ) -> Sequence[str | None]:
+        """Return the whole tags of all the derivations' words, in order."""
+        graph = forest.graph
+        edges = np.array([edge for each in found for _, steps, _ in each for edge in steps], int)
+        leaves = graph.tails[
+            graph.first_tail[edges[graph.schema[edges] >= self._grammar.first_word]]
+        ]
+        posteriors = [each.substates(leaves) for each in results]
+        return words.whole_tags(forest.position[leaves], graph.symbol[leaves], cycle, posteriors)
+
     def _viterbi(self, forest: Forest, weighed: Weighed, cycle: int) -> list[list[_Derivation]]:
         decoder = ViterbiDecoder(forest.graph, weighed.leaves, self._grammar.stage(0, cycle).table)
         return [
@@ -360,10 +373,14 @@ class Parser:
             for root in forest.roots.tolist()
         ]
 
-    def _max_rule(self, forest: Forest, results: list[Weighed]) -> list[list[_Derivation]]:
+    def _by_posteriors(self, forest: Forest, results: list[Weighed]) -> list[list[_Derivation]]:
         grammar, graph = self._grammar, forest.graph
-        is_free = (graph.schema >= grammar.first_top) & (graph.schema < grammar.first_word)
-        scores = max_rule_scores([each.posteriors for each in results], is_free)
+        votes = [each.posteriors for each in results]
+        if self._decoder is Decoder.BRACKETS:
+            scores = bracket_scores(grammar, forest, votes)
+        else:
+            is_free = (graph.schema >= grammar.first_top) & (graph.schema < grammar.first_word)
+            scores = max_rule_scores(votes, is_free)
         decoder = EdgeDecoder(graph, forest.leaves, scores)
 
         def substates(edges: list[int]) -> list[int] | None:

@@ -30,8 +30,8 @@ class Words(Protocol):
     ) -> Sequence[str | None]:
         """Return each leaf's tag as binarised trees spell it, or None if the word stands bare.
 
-        ``posteriors[member]`` gives each leaf a distribution over its substates, or zeros. It may
-        stop after the first grammar.
+        The leaves are those of whole trees, in order. ``posteriors[member]`` gives each leaf a
+        distribution over its substates, or zeros. It may stop after the first grammar.
         """
 
     def likeliest_tag(self, position: int) -> str | None:

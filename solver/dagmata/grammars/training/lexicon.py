@@ -1,258 +1,265 @@
-"""Words: which tags they take, and what stands for the rare and the unknown ones.
+"""Words and their tags, whatever the substates: a distribution over all spellings.
 
-The weight of a word under a substate has two factors. How often the word has the tag comes from
-counts, smoothed by its spelling. How the tag's substates share it is learned by EM, for a frequent
-word itself, and for all rare words of one signature together.
+A word is drawn in three steps: its *form*, which is its lower case, then a tag, then its case. A
+new form takes its tags from its spelling alone, and a known one mostly from its counts.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
-from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
 from dagmata.dags.labels import composed
-from dagmata.learning.arrays import Floats, offsets, segments, sums
-from dagmata.learning.table import Backbone, RuleTable, Schema
-from dagmata.trees.tree import Tree
+from dagmata.grammars.training.spelling import (
+    CASES,
+    MIXED,
+    MOST_CASINGS,
+    Spellings,
+    case_of,
+    form_of,
+)
+from dagmata.learning.arrays import (
+    Floats,
+    Ints,
+    matrix,
+    normalized,
+    offsets,
+    row_sums,
+    segments,
+    sums,
+)
 
-ANY_WORD = "<any word>"
-"""The terminal for a word under a tag that neither it nor its signature was seen with."""
-
-_ENDINGS = ("ing", "ed", "ly", "ion", "er", "est", "al", "ity", "y", "s")
-# Words up to this many times as frequent as the rarest teach how spelling predicts tags.
-_GUESS_FROM = 10
+# Forms up to this many times as frequent as the rarest teach what spelling says.
+_GUESS_FROM = 30
 # How many observations each estimate's fallback is worth.
-_COARSER_SPELLING = 3.0
+_WIDER_CLASS = 8.0
 _SPELLING = 0.5
-_ANY_WORD = 8.0
+_USUAL_CASE = 1.0
+# The part of an observation that each known form gives up to the new ones.
+_DISCOUNT = 0.7
 
-_Clue = tuple[object, ...]
+
+class _Entries(NamedTuple):
+    """The counts of a lexicon as columns, sorted by form."""
+
+    form: Ints
+    word: Ints
+    tag: Ints
+    first: Ints
+    counts: Floats
+
+    def select(self, entries: Ints) -> "_Entries":
+        """Keep these entries, in this order."""
+        form, word, tag, first, counts = self
+        return _Entries(form[entries], word[entries], tag[entries], first[entries], counts[entries])
 
 
-def word_shape(word: str) -> str:
-    """Describe a word's case, digits and dashes.
+class Guesses(NamedTuple):
+    """What a lexicon knows of some words, a row for each.
 
-    >>> word_shape("Dover"), word_shape("B-52"), word_shape("...")
-    ('Aa', 'A9-', '.')
+    A word and a stem have the probability ``exp(log_probability) * stems``. ``tags`` are the whole
+    tags of its ``form``, which is -1 if new, whatever the case.
     """
-    if word.isupper():
-        case = "A"
-    elif word[:1].isupper():
-        case = "Aa"
-    else:
-        case = "a" if any(map(str.isalpha, word)) else "."
-    return case + "9" * any(map(str.isdigit, word)) + "-" * ("-" in word)
 
-
-def signature(word: str) -> str:
-    """Return the terminal for a rare word. It has a space, so it is no word itself.
-
-    >>> signature("moored"), signature("Docks")
-    ('<rare a -ed>', '<rare Aa -s>')
-    """
-    ending = next((f" -{e}" for e in _ENDINGS if word.endswith(e) and len(word) > len(e) + 1), "")
-    return f"<rare {word_shape(word)}{ending}>"
+    form: Ints
+    signature: Ints
+    tags: Floats
+    stems: Floats
+    log_probability: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     """The count of each word with each tag, at the start of a sentence or not.
 
-    A word seen at most ``rare`` times is trained as its signature. ``unit`` is the count that
-    stands for once, which is below 1 in a corpus of fractional counts.
+    Tags with one stem in ``stem_of`` share their substates. ``unit`` is the count that stands for
+    once, which is below 1 in a corpus of fractional counts.
     """
 
     counts: Mapping[tuple[str, str, bool], float]
-    rare: float
+    stem_of: Mapping[str, str]
     unit: float = 1.0
-    _guesses: dict[_Clue, Floats] = field(default_factory=dict, init=False, repr=False)
-
-    @staticmethod
-    def of(trees: Sequence[Tree], rare: float) -> "Lexicon":
-        """Count the words of some trees."""
-        counts: dict[tuple[str, str, bool], float] = defaultdict(float)
-        for tree in trees:
-            first, labels = True, tree.labels
-            for node, rank in enumerate(tree.ranks):
-                if not rank:
-                    counts[labels[node], labels[node - 1], first] += tree.count
-                    first = False
-        unit = min(1.0, median([tree.count for tree in trees] or [1.0]))
-        return Lexicon(dict(counts), rare, unit)
 
     @cached_property
     def tags(self) -> dict[str, int]:
-        """Each tag's position in the arrays of `tag_counts`."""
-        return {tag: i for i, tag in enumerate(sorted({tag for _, tag, _ in self.counts}))}
+        """The number of each whole tag."""
+        return {tag: number for number, tag in enumerate(sorted(self.stem_of))}
 
     @cached_property
-    def words(self) -> dict[str, dict[str, float]]:
-        """How often each word has each tag."""
-        words: dict[str, dict[str, float]] = {}
-        for (word, tag, _), count in self.counts.items():
-            tags = words.setdefault(word, {})
-            tags[tag] = tags.get(tag, 0) + count
+    def stems(self) -> dict[str, int]:
+        """The number of each stem."""
+        return {stem: number for number, stem in enumerate(sorted({*self.stem_of.values()}))}
+
+    @cached_property
+    def stem_of_tag(self) -> Ints:
+        """The stem of each whole tag, by their numbers."""
+        return np.array([self.stems[self.stem_of[tag]] for tag in self.tags])
+
+    @cached_property
+    def rich_stems(self) -> list[int]:
+        """The stems that have several whole tags."""
+        return list(np.flatnonzero(np.bincount(self.stem_of_tag) > 1).tolist())
+
+    @cached_property
+    def words(self) -> dict[str, float]:
+        """How often each word occurs."""
+        words: dict[str, float] = {}
+        for (word, _, _), count in self.counts.items():
+            words[word] = words.get(word, 0) + count
         return words
 
     @cached_property
-    def terminals(self) -> dict[str, str]:
-        """What each known word is trained as."""
-        return {
-            word: word if sum(tags.values()) > self.rare * self.unit else signature(word)
-            for word, tags in self.words.items()
-        }
+    def forms(self) -> dict[str, int]:
+        """The number of each known form."""
+        return {form: number for number, form in enumerate(sorted({*map(form_of, self.words)}))}
 
     @cached_property
-    def terminal_counts(self) -> dict[tuple[str, str], float]:
-        """How often each tag has each terminal."""
-        counts: dict[tuple[str, str], float] = defaultdict(float)
-        for (word, tag, _), count in self.counts.items():
-            counts[tag, self.terminals[word]] += count
-        return dict(counts)
-
-    def with_terminals(self, tree: Tree) -> Tree:
-        """Replace the rare words of a training tree."""
-        terminals = self.terminals
-        labels = [label if rank else terminals[label] for label, rank in tree.nodes()]
-        return tree.reshaped(labels, tree.ranks)
-
-    def shares(self) -> Iterator[tuple[str, str, float, float]]:
-        """Yield each word, tag and count, with the word's share of its terminal under that tag."""
-        for word, tags in self.words.items():
-            for tag, count in tags.items():
-                yield word, tag, count, count / self.terminal_counts[tag, self.terminals[word]]
+    def form_counts(self) -> Floats:
+        """How often each form occurs."""
+        return sums(self._entries.form, self._entries.counts)
 
     @cached_property
-    def rare_log_likelihood(self) -> float:
-        """The log-likelihood of the training words, given their tags and terminals."""
-        return math.fsum(count * math.log(share) for _, _, count, share in self.shares())
+    def novelty(self) -> Floats:
+        """What an occurrence of each form teaches about new words. Each rare form counts once."""
+        counts = self.form_counts
+        return np.asarray((counts <= _GUESS_FROM * max(self.unit, counts.min())) / counts)
 
     @cached_property
-    def _spellings(self) -> dict[str, str]:
-        return {composed(word): word for word in self.words if not word.isascii()}
+    def signatures(self) -> Ints:
+        """The signature of each known form."""
+        return self._spellings.signature[self._classes]
 
-    def _respelled(self, word: str) -> str:
-        """Return the training word that differs only in how its accents are encoded, if any."""
-        if word.isascii() or word in self.words:
-            return word
-        return self._spellings.get(composed(word), word)
+    def guess(self, words: Sequence[str], first: Sequence[bool]) -> Guesses:
+        """Look up any words, given which of them start a sentence."""
+        forms = list(map(form_of, words))
+        form = np.array([self.forms.get(each, -1) for each in forms], int)
+        classes, log_probability = self._classes[form], np.log(self._form_probabilities[form])
+        for row in np.flatnonzero(form < 0).tolist():
+            classes[row] = own = self._spellings.class_of(forms[row])
+            spelt = self._spellings.log_probability(forms[row], own)
+            log_probability[row] = math.log(self._new_probabilities[own]) + spelt
 
-    def terminal(self, word: str, tag: str) -> str:
-        """Return the terminal that tells the most about the tag's substate for any word."""
-        word = self._respelled(word)
-        for spelling in (word, word.lower()):
-            if self.terminals.get(spelling) == spelling and tag in self.words[spelling]:
-                return spelling
-        rare = signature(word)
-        return rare if (tag, rare) in self.terminal_counts else ANY_WORD
-
-    def tag_counts(self, word: str, first: bool) -> Floats:
-        """Return the word's smoothed, positive count under each tag; an unknown one counts once."""
-        word = self._respelled(word)
-        seen = self._vector(self.words.get(word, {}))
-        count = sum(self.words.get(word, {}).values())
-        clues = takewhile(self._tags_by_clue.__contains__, self._clues(word, first))
-        guess = self._guess(tuple(clues))
-        prior = _SPELLING * self.unit
-        return (seen + prior * guess) * ((count or self.unit) / (count + prior))
-
-    def _guess(self, clues: tuple[_Clue, ...]) -> Floats:
-        """Return the distribution of tags given the last clue, smoothed by those before it."""
-        if not clues:
-            return np.full(len(self.tags), 1 / len(self.tags))
-        if clues[-1] not in self._guesses:
-            seen = self._vector(self._tags_by_clue[clues[-1]])
-            smoothed = seen + _COARSER_SPELLING * self._guess(clues[:-1])
-            self._guesses[clues[-1]] = smoothed / smoothed.sum()
-        return self._guesses[clues[-1]]
-
-    def _vector(self, counts: Mapping[str, float]) -> Floats:
-        vector = np.zeros(len(self.tags))
-        for tag, count in counts.items():
-            vector[self.tags[tag]] = count
-        return vector
-
-    def _clues(self, word: str, first: bool) -> list[_Clue]:
-        """List ever finer descriptions of a word, for guessing its tag."""
-        lower, shape = word.lower(), word_shape(word)
-        kind = (shape, first and lower != word)
-        known = self.words.get(lower) if lower != word else None
-        if known:
-            return [(), kind, (*kind, max(known, key=known.__getitem__), None)]
-        return [(), kind, *((*kind, lower[-n:]) for n in range(1, min(len(lower), 5)))]
+        known = np.flatnonzero(form >= 0)
+        owner, place = segments(np.diff(self._first_entry)[form[known]])
+        rows, entries = known[owner], self._first_entry[form[known]][owner] + place
+        found = self._entries.select(entries)
+        seen = matrix(rows, found.tag, found.counts, len(words), len(self.tags))
+        tags = normalized(seen + _SPELLING * self.unit * self._class_tags[classes])
+        cases, log_scale = self._cases(words, np.array(first, int), rows, found)
+        signatures = self._spellings.signature[classes]
+        stems = (tags @ self._to_stems) * cases
+        return Guesses(form, signatures, tags, stems, log_probability + log_scale)
 
     @cached_property
-    def _tags_by_clue(self) -> dict[_Clue, dict[str, float]]:
-        table: dict[_Clue, dict[str, float]] = defaultdict(dict)
-        rarest = max(self.unit, min(sum(tags.values()) for tags in self.words.values()))
-        for (word, tag, first), count in self.counts.items():
-            if (frequency := sum(self.words[word].values())) <= _GUESS_FROM * rarest or (
-                first and word.lower() != word and word.lower() in self.words
-            ):
-                for clue in self._clues(word, first):
-                    tags = table[clue]
-                    tags[tag] = tags.get(tag, 0) + count / frequency
-        return dict(table)
+    def pair_probabilities(self) -> tuple[Floats, Floats]:
+        """Share the probability 1 among the pairs of a form and a stem.
 
+        First come those that were seen, in order; then the others, summed by signature and stem.
+        """
+        keys = self._entries.form * len(self.stems) + self.stem_of_tag[self._entries.tag]
+        pairs, pair = np.unique(keys, return_inverse=True)
+        (form, stem), count = np.divmod(pairs, len(self.stems)), sums(pair, self._entries.counts)
+        guesses, prior = self._class_tags @ self._to_stems, _SPELLING * self.unit
+        each = self._form_probabilities / (self.form_counts + prior)
+        by_class = self._new_probabilities + sums(self._classes, each * prior, len(guesses))
+        signature = self._spellings.signature
+        others = row_sums(signature, by_class[:, None] * guesses, signature.max() + 1)
+        guessed = each[form] * prior * guesses[self._classes[form], stem]
+        np.subtract.at(others, (self.signatures[form], stem), guessed)
+        return each[form] * count + guessed, others
 
-class OpenVocabulary:
-    """A trained backbone, extended so that it takes any word under any tag."""
+    def _cases(
+        self, words: Sequence[str], first: Ints, rows: Ints, found: _Entries
+    ) -> tuple[Floats, Floats]:
+        """Return each word's probability given its form and each stem, and a logarithm to add."""
+        number = np.array([self._word_numbers.get(composed(word), -1) for word in words], int)
+        alike = found.counts * (found.first == first[rows])
+        of_form, of_word = (
+            matrix(rows, self.stem_of_tag[found.tag], counts, len(words), len(self.stems))
+            for counts in (alike, alike * (found.word == number[rows]))
+        )
+        case = np.array(list(map(case_of, words)), int)
+        usual = self._case_probabilities[first, case]
+        usual[[word.lower() == word.upper() for word in words]] = 1
+        mixtures = (case == MIXED) * np.array(list(map(len, words))) * -math.log(MOST_CASINGS)
+        # The logarithm keeps a very long word of mixed case from underflow.
+        log_scale = np.where(of_word.any(axis=1), 0, mixtures)
+        usual *= np.exp(np.maximum(mixtures - log_scale, -500))[:, None]
+        prior = _USUAL_CASE * self.unit
+        return (of_word + prior * usual) / (of_form + prior), log_scale
 
-    def __init__(self, backbone: Backbone, lexicon: Lexicon) -> None:
-        self.lexicon = lexicon
-        number = {name: symbol for symbol, name in enumerate(backbone.symbols)}
-        self.tag_symbols = np.array([number[tag] for tag in lexicon.tags])
-        fallbacks = [Schema(number[tag], (tag, ANY_WORD), (1, 0)) for tag in lexicon.tags]
-        self.backbone = replace(backbone, schemas=(*backbone.schemas, *fallbacks))
-        self.schemas = {
-            (str(schema.labels[0]), str(schema.labels[1])): position
-            for position, schema in enumerate(self.backbone.schemas)
-            if not schema.tails
-        }
-        """The schema for each tag and terminal."""
+    @cached_property
+    def _word_numbers(self) -> dict[str, int]:
+        return {composed(word): number for number, word in enumerate(self.words)}
 
-    def schema(self, word: str, tag: str) -> int:
-        """Return the schema that derives a word from a tag."""
-        return self.schemas[tag, self.lexicon.terminal(word, tag)]
+    @cached_property
+    def _entries(self) -> _Entries:
+        words, tags, first = zip(*self.counts, strict=True)
+        entries = _Entries(
+            np.array([self.forms[form_of(word)] for word in words]),
+            np.array([self._word_numbers[composed(word)] for word in words]),
+            np.array([self.tags[tag] for tag in tags]),
+            np.array(first, int),
+            np.array(list(self.counts.values()), float),
+        )
+        return entries.select(np.argsort(entries.form, kind="stable"))
 
-    def table(self, table: RuleTable, state_counts: Floats) -> RuleTable:
-        """Return the table whose word rules give probabilities once multiplied by `tag_counts`."""
-        schemas = np.array(list(self.schemas.values()))
-        heads = self.backbone.signatures[schemas, 0]
-        owner, substate = segments(table.sizes[heads])
-        state = table.first_state[heads][owner] + substate
-        is_lexical = np.isin(table.schema, schemas)
-        first = offsets(table.sizes[heads])[np.searchsorted(schemas, table.schema[is_lexical])]
-        places = first + table.substates[is_lexical, 0]
-        weights = sums(places, table.weights[is_lexical], len(owner))
+    @cached_property
+    def _first_entry(self) -> Ints:
+        return offsets(np.bincount(self._entries.form))
 
-        def per_occurrence(weights: Floats) -> Floats:
-            expected = sums(owner, weights * state_counts[state])[owner]
-            return weights / np.maximum(expected, 1e-300)
+    @cached_property
+    def _to_stems(self) -> Floats:
+        return np.eye(len(self.stems))[self.stem_of_tag]
 
-        is_rare = np.array([terminal not in self.lexicon.words for _, terminal in self.schemas])
-        # The small constant serves tags that have no rare word.
-        fallback = sums(state, weights * is_rare[owner], table.state_count)[state] + 1e-9
-        seen = np.array([self.lexicon.terminal_counts.get(key, 0) for key in self.schemas])
-        trust = (seen / (seen + _ANY_WORD * self.lexicon.unit))[owner]
-        weights = trust * per_occurrence(weights) + (1 - trust) * per_occurrence(fallback)
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings([form for form, w in zip(self.forms, self.novelty, strict=True) if w])
 
-        phrasal = table.select(np.flatnonzero(~is_lexical))
-        whole = phrasal.extended(self.backbone, schemas[owner], [substate], weights)
-        return whole.select(np.argsort(whole.schema, kind="stable"))
+    @cached_property
+    def _classes(self) -> Ints:
+        return np.array(list(map(self._spellings.class_of, self.forms)))
 
-    def cover(self, tree: Tree) -> tuple[Tree, float]:
-        """Put terminals for a binarised tree's words, and return the log of the words' factor."""
-        labels, log_factor, first = list(tree.labels), 0.0, True
-        for node, rank in enumerate(tree.ranks):
-            word, tag = labels[node], labels[node - 1]
-            if not rank and tag in self.lexicon.tags:
-                labels[node] = self.lexicon.terminal(word, tag)
-                log_factor += math.log(self.lexicon.tag_counts(word, first)[self.lexicon.tags[tag]])
-                first = False
-        return tree.reshaped(labels, tree.ranks), log_factor
+    @cached_property
+    def _form_probabilities(self) -> Floats:
+        counts = self.form_counts
+        return np.asarray((counts - _DISCOUNT * np.minimum(counts, self.unit)) / counts.sum())
+
+    @cached_property
+    def _new_probabilities(self) -> Floats:
+        """The probability of all new forms of each class."""
+        counts = self.form_counts
+        left = _DISCOUNT * np.minimum(counts, self.unit).sum() / counts.sum()
+        return np.asarray(left * self._spellings.probabilities)
+
+    @cached_property
+    def _class_tags(self) -> Floats:
+        """The distribution of tags in each class of spellings, smoothed by the wider classes."""
+        form, _, tag, _, count = self._entries
+        parent, levels = self._spellings.parent, self._spellings.levels
+        lessons = count * self.novelty[form]
+        tags = matrix(self._classes[form], tag, lessons, len(parent), len(self.tags))
+        for level in reversed(levels):
+            tags += row_sums(parent[level], tags[level], len(parent))
+        tags[0] += _WIDER_CLASS / len(self.tags)
+        tags[0] /= tags[0].sum()
+        for level in levels:
+            tags[level] = normalized(tags[level] + _WIDER_CLASS * tags[parent[level]])
+        return tags
+
+    @cached_property
+    def _case_probabilities(self) -> Floats:
+        """How likely each case is, by whether the word starts its sentence, case and stem."""
+        counts = np.zeros((2, len(CASES), len(self.stems)))
+        cells = [
+            (int(first), case_of(word), self.stems[self.stem_of[tag]])
+            for word, tag, first in self.counts
+            if word.lower() != word.upper()
+        ]
+        np.add.at(counts, tuple(np.array(cells, int).reshape(-1, 3).T), 1)
+        overall = counts.sum(axis=2, keepdims=True) + 1
+        counts += overall / overall.sum(axis=1, keepdims=True)
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))

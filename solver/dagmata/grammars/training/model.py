@@ -10,12 +10,14 @@ import numpy as np
 from dagmata.core.errors import InputError
 from dagmata.core.names import fresh_names
 from dagmata.grammars.tables import right_side, spell_out
-from dagmata.grammars.training.lexicon import Lexicon, OpenVocabulary
+from dagmata.grammars.training.lexicon import Lexicon
+from dagmata.grammars.training.neighbours import NeighbourCounts
 from dagmata.grammars.training.settings import Settings
+from dagmata.grammars.training.word_rules import WordRules
 from dagmata.learning.arrays import offsets
 from dagmata.learning.reports import Training
 from dagmata.trees.conventions import Conventions
-from dagmata.trees.grammar import Grammar, Rule
+from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 
 
@@ -28,6 +30,7 @@ class Treebank:
     longest_chain: int
     """The most unary rules above one another."""
     conventions: Conventions
+    neighbours: NeighbourCounts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,16 +48,16 @@ class Model(Training):
         return self.treebank.conventions if self.treebank else None
 
     @cached_property
-    def vocabulary(self) -> OpenVocabulary | None:
-        """The backbone for text with unknown words, if the model has a lexicon."""
+    def word_rules(self) -> WordRules | None:
+        """An index of the rules for words, if the model has a lexicon."""
         backbone = self.grammars[0].table.backbone
-        return OpenVocabulary(backbone, self.treebank.lexicon) if self.treebank else None
+        return WordRules(backbone, self.treebank.lexicon) if self.treebank else None
 
     def to_grammar(self, index: int = 0, *, cycle: int | None = None) -> Grammar:
         """Spell out one grammar, or its projection onto an earlier cycle's states.
 
-        Signatures are replaced by their rare words, so the grammar derives the training trees as
-        they are after `binarize`.
+        It has the training words alone, and derives the training trees as they are after
+        `binarize`.
         """
         if cycle is not None and not 0 <= cycle <= self.cycle:
             raise InputError(f"the model has cycles 0 to {self.cycle}, not {cycle}")
@@ -65,19 +68,7 @@ class Model(Training):
             for label, rank in zip(schema.labels, schema.ranks, strict=True)
             if not rank and isinstance(label, str)
         }
-        if self.treebank is None:
-            return spell_out(split.table, fresh_names(split.names, leaves))
-        lexicon = self.treebank.lexicon
-        grammar = spell_out(split.table, fresh_names(split.names, leaves | lexicon.words.keys()))
-        words: dict[tuple[str, ...], list[tuple[Tree, float]]] = defaultdict(list)
-        for word, tag, _, share in lexicon.shares():
-            words[tag, lexicon.terminals[word]].append((Tree.of(tag, word), share))
-        rules = (
-            Rule(rule.state, tree, rule.weight * share)
-            for rule in grammar.rules
-            for tree, share in words.get(rule.tree.labels, [(rule.tree, 1.0)])
-        )
-        return Grammar(grammar.start, rules)
+        return spell_out(split.table, fresh_names(split.names, leaves))
 
 
 @dataclass(frozen=True)
@@ -115,11 +106,6 @@ def substates(
     if unknown := sorted(set(symbols) - set(known)):
         listed = " ".join(known[:150]) + " ..." * (len(known) > 150)
         raise InputError(f"the model has no symbol {unknown[0]}; it has {listed}")
-    words_of = defaultdict(list)
-    if model.treebank is not None:
-        lexicon = model.treebank.lexicon
-        for word, tag, _, share in sorted(lexicon.shares(), key=lambda entry: -entry[3]):
-            words_of[tag, lexicon.terminals[word]].append((word, share))
 
     heads, first_state, symbol_of_state = table.states(), table.first_state, table.symbol_of_state
     order = np.lexsort((-table.weights, heads))
@@ -129,18 +115,16 @@ def substates(
         symbol = known[symbol_of_state[state]]
         if symbols and symbol not in symbols:
             continue
-        words: list[tuple[str, float]] = []
+        words = defaultdict[str, float](float)
         rules: list[tuple[Tree, float]] = []
         for rule in order[first_rule[state] : first_rule[state + 1]]:
             schema, weight = table.backbone.schemas[table.schema[rule]], float(table.weights[rule])
             if len(schema.labels) <= 2 and not schema.tails:
-                tag, word = str(schema.labels[0]), str(schema.labels[-1])
-                shares = words_of.get((tag, word), [(word, 1.0)])[:top]
-                words += ((word, weight * share) for word, share in shares)
+                words[str(schema.labels[-1])] += weight
             elif len(rules) < top:
                 tails = first_state[schema.tails] + table.substates[rule, 1 : 1 + len(schema.tails)]
                 rules.append((right_side(schema, [grammar.names[tail] for tail in tails]), weight))
-        words.sort(key=lambda entry: -entry[1])
+        likeliest = tuple(sorted(words.items(), key=lambda entry: -entry[1])[:top])
         name, count = grammar.names[state], float(grammar.counts[state])
-        result.append(Substate(symbol, name, branch, count, tuple(words[:top]), tuple(rules)))
+        result.append(Substate(symbol, name, branch, count, likeliest, tuple(rules)))
     return result

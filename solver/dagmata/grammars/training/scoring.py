@@ -1,6 +1,7 @@
 """The weights of trees under a grammar or a model, and the judge of held-out trees."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,9 +9,11 @@ from dagmata.core.errors import InputError
 from dagmata.grammars.operations.derivations import without_idle_chains
 from dagmata.grammars.operations.likelihood import TreeLikelihood, rescued_log_weights
 from dagmata.grammars.tables import tabulate_compactly
-from dagmata.grammars.training.lexicon import OpenVocabulary
+from dagmata.grammars.training.binary_corpus import BinaryCorpus
 from dagmata.grammars.training.model import Model, require_tree_model
-from dagmata.learning.arrays import Floats
+from dagmata.grammars.training.vocabulary import OpenVocabulary
+from dagmata.grammars.training.word_rules import WordRules
+from dagmata.learning.arrays import Floats, segments, sums
 from dagmata.learning.hierarchy import SplitGrammar, backed_off
 from dagmata.learning.table import Backbone
 from dagmata.trees.cleaning import clean_trees
@@ -20,33 +23,73 @@ from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import binarize_all
 
 
-class ModelScorer:
-    """Trees, binarised if there is a vocabulary, to be scored by any split of one backbone."""
+class _ModelScorer:
+    """Binarised trees with any words, to be scored by any split of a model's backbone."""
 
-    def __init__(
-        self, backbone: Backbone, vocabulary: OpenVocabulary | None, trees: list[Tree], jobs: int
-    ) -> None:
-        self._vocabulary = vocabulary
-        self._word_factors = np.zeros(len(trees))
-        if vocabulary is not None:
-            covered = list(map(vocabulary.cover, trees))
-            backbone, trees = vocabulary.backbone, [tree for tree, _ in covered]
-            self._word_factors = np.array([factor for _, factor in covered], float)
-        self.likelihood = TreeLikelihood(backbone, trees, jobs)
+    def __init__(self, words: WordRules, trees: list[Tree], jobs: int) -> None:
+        lexicon, backbone = words.lexicon, words.backbone
+        self._words, self._phrases = words, np.flatnonzero(words.pair < 0)
+        known = replace(backbone, schemas=tuple(backbone.schemas[n] for n in self._phrases))
+        corpus = BinaryCorpus(trees, lambda tag: lexicon.stem_of.get(tag, tag), known)
+        self._backbone, self._likelihood = corpus.backbone, corpus.likelihood(jobs)
+
+        # Only a word's case depends on its place, and no substate on that.
+        keys = 2 * corpus.schema[corpus.leaves] + corpus.starts_sentence
+        keys, key = np.unique(keys, return_inverse=True)
+        labels = [self._backbone.schemas[number].labels for number in (keys // 2).tolist()]
+        self._guesses = lexicon.guess([str(word) for _, word in labels], (keys % 2).tolist())
+        tags = np.array([lexicon.tags.get(str(tag), -1) for tag, _ in labels], int)
+        stems = lexicon.stem_of_tag[tags]
+        factors = self._guesses.log_probability + np.log(
+            self._guesses.stems[range(len(keys)), stems]
+        )
+        self._word_factors = sums(corpus.tree[corpus.leaves], factors[key], len(trees))
+        self._rows = np.flatnonzero((np.diff(keys // 2, prepend=-1) != 0) & (tags >= 0))
+        self._schemas, self._tags = keys[self._rows] // 2, tags[self._rows]
 
     def log_weights(self, grammar: SplitGrammar) -> Floats:
         """Return each tree's log-probability."""
-        table = grammar.table
-        if self._vocabulary is not None:
-            table = self._vocabulary.table(table, grammar.counts)
-        return self.likelihood.log_weights(table) + self._word_factors
+        vocabulary = OpenVocabulary(self._words, grammar, grammar.cycle)
+        guesses, rows, stems = (
+            self._guesses,
+            self._rows,
+            self._words.lexicon.stem_of_tag[self._tags],
+        )
+        weights = vocabulary.weights(guesses, rows, stems) / guesses.stems[rows, stems][:, None]
+        for stem in self._words.lexicon.rich_stems:
+            leaves = np.flatnonzero(stems == stem)
+            tags, shares = vocabulary.whole_tags(guesses, rows[leaves], stem)
+            weights[leaves] *= shares[range(len(leaves)), np.searchsorted(tags, self._tags[leaves])]
+
+        table = grammar.table.select(np.flatnonzero(self._words.pair[grammar.table.schema] < 0))
+        sizes = np.ones(len(self._backbone.symbols), np.int64)
+        sizes[: len(table.sizes)] = table.sizes
+        table = replace(table, sizes=sizes, schema=np.searchsorted(self._phrases, table.schema))
+        leaf, substate = segments(vocabulary.sizes[stems])
+        table = table.extended(
+            self._backbone, self._schemas[leaf], [substate], weights[leaf, substate]
+        )
+        return self._likelihood.log_weights(table) + self._word_factors
+
+
+def tree_scorer(
+    backbone: Backbone, words: WordRules | None, trees: list[Tree], jobs: int
+) -> Callable[[SplitGrammar], Floats]:
+    """Return the log-probability of each tree, binarised if there are words, under any split."""
+    if words is not None:
+        return _ModelScorer(words, trees, jobs).log_weights
+    likelihood = TreeLikelihood(backbone, trees, jobs)
+    return lambda grammar: likelihood.log_weights(grammar.table)
 
 
 def held_out_judge(
-    scorer: ModelScorer, unsplit: SplitGrammar, on_note: Callable[[str], object]
+    scorer: Callable[[SplitGrammar], Floats],
+    counts: Floats,
+    unsplit: SplitGrammar,
+    on_note: Callable[[str], object],
 ) -> Callable[[SplitGrammar], float]:
     """Return the likelihood, under any grammar, of the trees that the unsplit one derives."""
-    floor = scorer.log_weights(unsplit)
+    floor = scorer(unsplit)
     usable = floor > -np.inf
     if not usable.any():
         raise InputError("the grammar derives none of the held-out trees")
@@ -57,8 +100,8 @@ def held_out_judge(
         )
 
     def judge(grammar: SplitGrammar) -> float:
-        mixed = backed_off(scorer.log_weights(grammar), floor)
-        return float((scorer.likelihood.counts[usable] * mixed[usable]).sum())
+        mixed = backed_off(scorer(grammar), floor)
+        return float((counts[usable] * mixed[usable]).sum())
 
     return judge
 
@@ -99,10 +142,10 @@ def score_all(
             trees = clean_trees(trees, (conventions or Conventions()).over(grammar.conventions))
             trees = binarize_all(trees, None, grammar.settings.function_tags)
         backbone = grammar.grammars[0].table.backbone
-        scorer = ModelScorer(backbone, grammar.vocabulary, list(trees), jobs)
-        each = [scorer.log_weights(member) for member in grammar.grammars]
+        scorer = tree_scorer(backbone, grammar.word_rules, list(trees), jobs)
+        each = [scorer(member) for member in grammar.grammars]
         log_weights = np.logaddexp.reduce(each) - np.log(len(each))
         if grammar.settings.prune and grammar.cycle:
             unsplit = grammar.grammars[0].coarsened(0)
-            log_weights = backed_off(log_weights, scorer.log_weights(unsplit))
+            log_weights = backed_off(log_weights, scorer(unsplit))
     return list(log_weights.tolist())

@@ -2,20 +2,25 @@
 
 import hashlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
+
+import numpy as np
 
 from dagmata.core.errors import InputError, OnError
 from dagmata.core.limits import Progress
 from dagmata.grammars.operations.likelihood import derivable_likelihood
 from dagmata.grammars.tables import tabulate
-from dagmata.grammars.training.lexicon import Lexicon, OpenVocabulary
+from dagmata.grammars.training.binary_corpus import BinaryCorpus
+from dagmata.grammars.training.lexicon import Lexicon
 from dagmata.grammars.training.model import Model, Treebank
-from dagmata.grammars.training.scoring import ModelScorer, held_out_judge
+from dagmata.grammars.training.neighbours import neighbour_counts
+from dagmata.grammars.training.scoring import held_out_judge, tree_scorer
 from dagmata.grammars.training.settings import Settings
+from dagmata.grammars.training.trainer import TreebankTrainer
+from dagmata.grammars.training.word_rules import WordRules, stems_of_tags
 from dagmata.learning.cycles import Trainer
-from dagmata.learning.table import RuleTable
 from dagmata.trees.cleaning import Cleaner
 from dagmata.trees.conventions import Conventions, Scheme
 from dagmata.trees.grammar import Grammar, treebank_grammar
@@ -83,23 +88,38 @@ def train_cycles(
     worded = [tree for tree in trees if _has_words(tree)]
     if len(worded) < len(trees):
         on_note(f"{len(trees) - len(worded)} of {len(trees)} trees have no words to learn from")
-    table, trees, treebank = _starting_point(worded, settings, conventions, grammar, on_error)
+    observers: dict[str, Any] = {
+        "max_memory": max_memory,
+        "progress": progress,
+        "on_iteration": on_iteration,
+    }
+    trainer: Trainer
+    if settings.binarize:
+        binary = BinaryCorpus(
+            _some(binarize_all(worded, on_error, settings.function_tags)),
+            _stems(conventions, resume),
+            resume.latest[0].table.backbone if resume else None,
+        )
+        table, treebank = binary.relative_frequencies(), _treebank(worded, binary, conventions)
+        words = WordRules(table.backbone, treebank.lexicon)
+        trainer = TreebankTrainer(
+            binary.likelihood(jobs), settings=settings, words=words, **observers
+        )
+    else:
+        table = tabulate((grammar or treebank_grammar(worded)).normalized()).table
+        likelihood = derivable_likelihood(table, worded, jobs, on_error)
+        trainer, treebank, words = Trainer(likelihood, settings, **observers), None, None
     if resume is not None and resume.latest[0].table.backbone.schemas != table.backbone.schemas:
         raise InputError("cannot resume: the model's rules are not those of these trees")
-    likelihood = derivable_likelihood(table, trees, jobs, on_error)
-    likelihood.constant = treebank.lexicon.rare_log_likelihood if treebank else 0.0
-    trainer = Trainer(
-        likelihood, settings, max_memory=max_memory, progress=progress, on_iteration=on_iteration
-    )
     if unseen is not None:
-        vocabulary = OpenVocabulary(table.backbone, treebank.lexicon) if treebank else None
         if treebank is not None:
             unseen = list(
                 binarize_all(filter(_has_words, unseen), on_error, settings.function_tags)
             )
-        scorer = ModelScorer(table.backbone, vocabulary, unseen, jobs)
+        scorer = tree_scorer(table.backbone, words, unseen, jobs)
         unsplit, _ = trainer.counted(table, ("",) * table.state_count)
-        trainer.judge = held_out_judge(scorer, unsplit, on_note)
+        counts = np.array([tree.count for tree in unseen], float)
+        trainer.judge = held_out_judge(scorer, counts, unsplit, on_note)
 
     model = resume or Model(
         **vars(trainer.start(table)), treebank=treebank, settings=settings, fingerprint=fingerprint
@@ -112,32 +132,24 @@ def _has_words(tree: Tree) -> bool:
     return (tree.labels[-1] != "" and TRACE not in tree.labels) or bool(tree.tokens)
 
 
-def _starting_point(
-    trees: list[Tree],
-    settings: Settings,
-    conventions: Conventions,
-    grammar: Grammar | None,
-    on_error: OnError,
-) -> tuple[RuleTable, list[Tree], Treebank | None]:
-    if not settings.binarize:
-        return tabulate((grammar or treebank_grammar(trees)).normalized()).table, trees, None
-    binary = list(binarize_all(trees, on_error, settings.function_tags))
-    lexicon = Lexicon.of(binary, settings.rare)
-    binary = [lexicon.with_terminals(tree) for tree in binary]
-    table = tabulate(treebank_grammar(binary)).table
-    labels = dict(sorted((schema.head, str(schema.labels[0])) for schema in table.backbone.schemas))
-    table = replace(table, backbone=replace(table.backbone, symbols=tuple(labels.values())))
+def _some(trees: Iterable[Tree]) -> list[Tree]:
+    if listed := list(trees):
+        return listed
+    raise InputError("there are no trees to learn from")
+
+
+def _stems(conventions: Conventions, earlier: Model | None) -> Callable[[str], str]:
+    """Return what gives a tag its stem. The tags of an earlier model keep theirs."""
+    known = earlier.treebank.lexicon.stem_of if earlier and earlier.treebank else {}
+    return lambda tag: known.get(tag) or conventions.split(tag, tag=True)[0]
+
+
+def _treebank(trees: list[Tree], binary: BinaryCorpus, conventions: Conventions) -> Treebank:
+    unit = min(1.0, float(np.median(binary.counts)))
+    lexicon = Lexicon(binary.word_counts(), stems_of_tags(binary.backbone), unit)
     wrapper = Counter(map(wrapper_of, trees)).most_common(1)[0][0]
-    return table, binary, Treebank(lexicon, wrapper, _longest_chain(binary), conventions)
-
-
-def _longest_chain(trees: list[Tree]) -> int:
-    # In preorder a chain is a run of nodes of rank 1, less the tag if the run ends at a word.
-    ranks = b"".join(bytes(tree.ranks) for tree in trees).replace(b"\1\0", b"\0")
-    length = 1
-    while b"\1" * (length + 1) in ranks:
-        length += 1
-    return length
+    neighbours = neighbour_counts(binary.neighbours() if lexicon.rich_stems else (), lexicon)
+    return Treebank(lexicon, wrapper, binary.longest_chain(), conventions, neighbours)
 
 
 def _fingerprint(trees: list[Tree], held_out: list[Tree] | None, grammar: Grammar | None) -> str:
