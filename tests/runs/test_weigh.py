@@ -122,7 +122,8 @@ def test_maxsat_finds_the_heaviest_runs(variant, data):
 @given(queries("cyclic starred"))
 def test_long_sweeps_give_the_same_exact_numbers(query):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sweeps, "_ITEMS_PER_TICK", 2)
+        patch.setattr(sweeps, "_PRODUCTS_PER_TICK", 2)
+        patch.setattr(sweeps, "_STEPS_PER_TICK", 2)
         patch.setattr(circuit, "_SHORT_BITS", 0)
         assert_matches_brute_force(*query)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from math import prod
+from sys import maxsize
 
 from dagmata.core.choices import Choice
 from dagmata.core.errors import UnsupportedError
@@ -12,8 +13,6 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import is_accepting, is_planar_derivation, matches, node_rules
 from dagmata.dags.graph import Graph
 from dagmata.dags.stats import is_planar
-from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
-from dagmata.runs.dp.ranking import ranked_runs
 from dagmata.runs.encoding import decoded, run_problem, to_cnf, to_smt
 from dagmata.runs.index import Memo, members
 from dagmata.runs.propagation import Propagator, propagated, started
@@ -163,8 +162,8 @@ def _by_sat(propagator: Propagator, unless_narrow: bool = False) -> Iterator[Num
         is_hard = unless_narrow and all(
             solver.quick_verdict() == "unknown" for _ in range(_BRIEF_SEARCHES)
         )
-        if is_hard and (circuit := _cheap_circuit(propagator)):
-            yield from ranked_runs(circuit)
+        if is_hard and (runs := _by_cheap_circuit(propagator)):
+            yield from runs
             return
         while solver.solve():
             model = solver.model()
@@ -210,7 +209,7 @@ def _by_dp(propagator: Propagator) -> Iterator[NumberedRun]:
             f"graph {propagator.graph.id}: dp takes a planar automaton only where no edges join; "
             "use auto, sat or smt"
         )
-    return ranked_runs(Circuit(propagator, MAX_PRODUCTS))
+    return _by_circuit(propagator)
 
 
 def _by_auto(propagator: Propagator) -> Iterator[NumberedRun]:
@@ -219,15 +218,20 @@ def _by_auto(propagator: Propagator) -> Iterator[NumberedRun]:
         solve = _by_sat if edges <= _MOST_EDGES_FOR_PLANAR_SAT else _by_smt
         propagator.budget.require(edges * _SECONDS_PER_PLANARITY_EDGE, "a test of planarity")
         return solve(propagator) if is_planar(propagator.graph) else iter(())
-    circuit = _cheap_circuit(propagator)
-    return ranked_runs(circuit) if circuit else _by_sat(propagator)
+    return _by_cheap_circuit(propagator) or _by_sat(propagator)
 
 
-def _cheap_circuit(propagator: Propagator) -> Circuit | None:
-    max_products = min(MAX_PRODUCTS, _PRODUCTS_PER_NODE * (len(propagator.signatures) + 1000))
+def _by_cheap_circuit(propagator: Propagator) -> Iterator[NumberedRun] | None:
     with propagator.budget.attempt():
-        return Circuit(propagator, max_products)
+        return _by_circuit(propagator, _PRODUCTS_PER_NODE * (len(propagator.signatures) + 1000))
     return None
+
+
+def _by_circuit(propagator: Propagator, max_products: int = maxsize) -> Iterator[NumberedRun]:
+    from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
+    from dagmata.runs.dp.ranking import ranked_runs
+
+    return ranked_runs(Circuit(propagator, min(max_products, MAX_PRODUCTS)))
 
 
 _SHORTCUTS: dict[Engine, Callable[[Propagator], list[int] | None]] = {

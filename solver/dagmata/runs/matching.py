@@ -1,6 +1,6 @@
 """Handing a side's states out to edges: a bipartite matching with bounds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -22,16 +22,13 @@ def first_fit(index: Index, node: tuple[Any, ...], budget: Budget) -> tuple[int,
     split = 1 + signature.degrees[0]
     into, out_of = node[1:split], node[split:]
     reading, writing = reduce(or_, into, 0), reduce(or_, out_of, 0)
-    bit = index.bits.__getitem__
     found = None
     budget.spend(0)
     for position in signature.candidates(into, out_of):
         transition = index.transitions[position]
-        outputs = list(map(bit, transition.outputs))
-        if not all(map(writing.__and__, outputs)):
+        if (outputs := _among(writing, transition.outputs, index.bits)) is None:
             continue
-        inputs = list(map(bit, transition.inputs))
-        if not all(map(reading.__and__, inputs)):
+        if (inputs := _among(reading, transition.inputs, index.bits)) is None:
             continue
         if (read := _in_turn(inputs, into)) is None:
             read = assign(index.options[position].inputs, into, budget.uncounted())
@@ -47,6 +44,16 @@ def first_fit(index: Index, node: tuple[Any, ...], budget: Budget) -> tuple[int,
     if len(node) <= _FEW_EDGES:
         index.fits[node] = found
     return found
+
+
+def _among(offered: int, names: Sequence[str], bits: Mapping[str, int]) -> list[int] | None:
+    """Return each of these states as a set of one, or None if one is not on offer."""
+    states = []
+    for name in names:
+        if not (state := bits[name]) & offered:
+            return None
+        states.append(state)
+    return states
 
 
 def assign(side: SideRanges, domains: Sequence[int], budget: Budget) -> list[int] | None:
@@ -70,6 +77,8 @@ def _in_turn(needed: list[int], domains: Sequence[int]) -> list[int] | None:
     """Give each edge the first state that fits, which nearly always works. None proves nothing."""
     if not len(needed) == len(domains) <= _FEW_EDGES:
         return None
+    if len(needed) < 2:
+        return needed if not needed or needed[0] & domains[0] else None
     chosen = []
     for domain in domains:
         for state in needed:

@@ -8,7 +8,9 @@ the same order and spend the same steps, so the choice shows only in the time ta
 import sys
 from array import array
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 FEW_PRODUCTS = 400
 """Up to here a loop is over before NumPy's calls would be."""
@@ -32,6 +34,12 @@ def packed(numbers: Sequence[int]) -> Sequence[int]:
     return array("i", numbers) if len(numbers) > FEW_PRODUCTS else numbers
 
 
+@cache
+def numpy_loops() -> ModuleType:
+    """Import and return `vectorized`."""
+    return import_module("dagmata.runs.dp.vectorized")
+
+
 def warm_up() -> None:
     """Load what large weighings need now, so that a service or a benchmark pays for it up front."""
-    import_module("dagmata.runs.dp.vectorized")
+    numpy_loops()

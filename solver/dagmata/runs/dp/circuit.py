@@ -1,5 +1,7 @@
 """All runs on a graph as a circuit of sums and products, and its value in each semiring."""
 
+# ruff: noqa: B905 (a keyword makes these short loops a tenth slower)
+
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -26,6 +28,8 @@ _PRICE_ERROR = 8
 _PADDED_EFFORT = 0.1
 """The products of known joins are cheap, and worth less planning."""
 
+_SMALL_MATRIX = 150
+
 _PRODUCTS_PER_STEP = 100
 
 _SHORT_BITS = 4096
@@ -37,6 +41,10 @@ _rows_of, _ratios_of, _log_unit_of = map(attrgetter, ("rows", "ratios", "log_uni
 
 _Open = tuple[int, Sequence[int], Columns, int]
 """A table that is yet to be joined: its number, variables, columns and rows."""
+
+
+class _NoRunError(Exception):
+    """A join has no row."""
 
 
 class Circuit:
@@ -52,7 +60,7 @@ class Circuit:
     def __init__(self, propagator: Propagator, max_products: int, padded: bool = False) -> None:
         budget = self.budget = propagator.budget
         network = self.network = Network(propagator, max_products // 4, padded)
-        self._is_padded = padded
+        self._limit, self._is_padded = max_products, padded
         self.rows: list[int] = list(map(_rows_of, network.tables))
         self.steps: list[Step] = []
         self.parts: list[int] = []
@@ -68,7 +76,10 @@ class Circuit:
         if max(network.sizes, default=1) == 1:
             self.parts += range(len(self.rows))
         elif core := self._fold_trees():
-            self._join(core, max_products)
+            try:
+                self._join_all(core)
+            except _NoRunError:
+                self.is_void = True
 
     def _fold_trees(self) -> list[_Open]:
         """Turn each table with one link left into a message along it; return the other tables.
@@ -77,31 +88,30 @@ class Circuit:
         """
         tables, scopes, sizes = self.network.tables, self.network.scopes, self.network.sizes
         steps, first_result = self.steps, len(tables)
-        # The sum of two numbers gives either from the other, and a sum of one is that one.
-        ends, degrees, link_sums = [0] * len(sizes), [], []
-        for number, scope in enumerate(scopes):
-            degree = link_sum = 0
-            for variable in scope:
-                # A variable with one value links nothing.
-                if sizes[variable] > 1:
-                    ends[variable] += number
-                    degree += 1
-                    link_sum += variable
-            degrees.append(degree)
-            link_sums.append(link_sum)
+        # When one link is left, the sum of the links is that one.
+        ends, link_sums = self.network.ends, list(map(sum, scopes))
+        degrees = list(map(len, scopes))
+        # A variable with one value links nothing.
+        for variable in [v for v, size in enumerate(sizes) if size == 1] if 1 in sizes else ():
+            for number in ends[variable]:
+                degrees[number] -= 1
+                link_sums[number] -= variable
         messages = [0] * len(sizes)
         leaves = [number for number, degree in enumerate(degrees) if degree < 2]
         for number in leaves:
             link = link_sums[number] if degrees[number] else None
             factors, out = [], None
-            for variable, column in zip(scopes[number], tables[number].columns):  # noqa: B905
+            columns, place = tables[number].columns, 0
+            for variable in scopes[number]:
                 if variable == link:
-                    out = column
+                    out = columns[place]
                 elif messages[variable]:
-                    factors.append((messages[variable], column))
+                    factors.append((messages[variable], columns[place]))
+                place += 1  # noqa: SIM113
             if link is not None:
                 messages[link] = first_result + len(steps)
-                parent = ends[link] - number
+                a, b = ends[link]
+                parent = a + b - number
                 link_sums[parent] -= link
                 degrees[parent] -= 1
                 if degrees[parent] == 1:
@@ -133,43 +143,64 @@ class Circuit:
             number = len(self.rows) + len(self.steps) - 1
         return number, links, columns, rows
 
-    def _join(self, core: list[_Open], max_products: int) -> None:
+    def _join_all(self, core: list[_Open]) -> None:
         self.budget.spend(2 * len(core))
-        effort = _PADDED_EFFORT if self._is_padded else 1.0
-        pairs, price = plan_joins(self._topology(core), max_products, effort, self._tick)
-        if price > (1 if self._is_padded else _PRICE_ERROR) * max_products:
-            raise _too_wide(f"at least {price:.0e}", max_products)
-        waiting = dict(enumerate(core))
-        for result, (a, b) in enumerate(pairs, len(core)):
-            first, a_scope, a_columns, _ = waiting.pop(a)
-            second, b_scope, b_columns, _ = waiting.pop(b)
-            of_b = dict(zip(b_scope, b_columns))  # noqa: B905
-            scope, a_shared, b_shared, a_others = [], [], [], []
-            for variable, column in zip(a_scope, a_columns):  # noqa: B905
-                if variable in of_b:
-                    a_shared.append(column)
-                    b_shared.append(of_b.pop(variable))
-                else:
-                    scope.append(variable)
-                    a_others.append(column)
-            scope += of_b
-            found = join(
-                (tuple(a_shared), tuple(a_others)),
-                (tuple(b_shared), tuple(of_b.values())),
-                max_products - self._products,
-                self._tick,
-            )
-            if found is None:
-                raise _too_wide("more", max_products)
-            left, right, out, columns, rows = found
-            if not rows:
-                self.is_void = True
-                return
-            self._products += len(out)
-            self.budget.spend(1 + len(out) // _PRODUCTS_PER_STEP)
-            waiting[result] = len(self.rows) + len(self.steps), scope, columns, rows
-            self.steps.append((first, left, [(second, right)], out, rows))
-        self.parts += [number for number, _, _, _ in waiting.values()]
+        if self._is_padded:
+            core = self._with_paths_joined(core)
+        if any(scope for _, scope, _, _ in core):
+            effort, error = (_PADDED_EFFORT, 1) if self._is_padded else (1.0, _PRICE_ERROR)
+            pairs, price = plan_joins(self._topology(core), self._limit, effort, self._tick)
+            if price > error * self._limit:
+                raise _too_wide(f"at least {price:.0e}", self._limit)
+            waiting = dict(enumerate(core))
+            for result, (a, b) in enumerate(pairs, len(core)):
+                waiting[result] = self._joined(waiting.pop(a), waiting.pop(b))
+            core = list(waiting.values())
+        self.parts += [number for number, _, _, _ in core]
+
+    def _with_paths_joined(self, core: list[_Open]) -> list[_Open]:
+        """Multiply neighbours that are small matrices, as most are, since any plan would."""
+        others = []
+        ending_in: dict[int, _Open] = {}
+        for table in core:
+            if len(table[1]) == 2 and table[3] <= _SMALL_MATRIX:
+                for variable in table[1]:
+                    if path := ending_in.get(variable):
+                        del ending_in[path[1][0]], ending_in[path[1][1]]
+                        table = self._joined(path, table)
+            if len(table[1]) == 2 and table[3] <= _SMALL_MATRIX:
+                ending_in[table[1][0]] = ending_in[table[1][1]] = table
+            else:
+                others.append(table)
+        return others + [path for variable, path in ending_in.items() if variable == path[1][0]]
+
+    def _joined(self, a: _Open, b: _Open) -> _Open:
+        of_b = dict(zip(b[1], b[2]))
+        scope, a_shared, b_shared, a_others = [], [], [], []
+        for variable, column in zip(a[1], a[2]):
+            if variable in of_b:
+                a_shared.append(column)
+                b_shared.append(of_b.pop(variable))
+            else:
+                scope.append(variable)
+                a_others.append(column)
+        scope += of_b
+        found = join(
+            (tuple(a_shared), tuple(a_others)),
+            (tuple(b_shared), tuple(of_b.values())),
+            self._limit - self._products,
+            self._tick,
+        )
+        if found is None:
+            raise _too_wide("more", self._limit)
+        left, right, out, columns, rows = found
+        if not rows:
+            raise _NoRunError
+        self._products += len(out)
+        if len(out) > _PRODUCTS_PER_STEP:
+            self.budget.spend(len(out) // _PRODUCTS_PER_STEP)
+        self.steps.append((a[0], left, ((b[0], right),), out, rows))
+        return len(self.rows) + len(self.steps) - 1, scope, columns, rows
 
     def _topology(self, core: list[_Open]) -> Topology:
         sizes = self.network.sizes
@@ -224,7 +255,7 @@ class Circuit:
             log_most_runs = sum(map(math.log, self.rows))
             if _LEAST_SAFE_LOG + log_most_runs < log_ratio < math.inf:
                 return REAL, values, math.fsum([log_ratio, *map(_log_unit_of, tables)])
-        values = self.inside(LOG, [table.logs for table in tables], keep)
+        values = self.inside(LOG, [table.logs() for table in tables], keep)
         return LOG, values, self._log_total(values)
 
     def _log_total(self, values: list[Values]) -> float:

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain, count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
-from dagmata.runs.dp.arrays import FEW_PRODUCTS, numpy_pays, packed
+from dagmata.runs.dp.arrays import FEW_PRODUCTS, numpy_loops, numpy_pays, packed
+
+Item = TypeVar("Item", int, tuple[int, ...])
 
 Column = Sequence[int]
 Columns = tuple[Column, ...]
@@ -56,9 +58,7 @@ def _any_join(a: Operand, b: Operand, max_products: int, tick: Callable[[], None
             return None
         if not numpy_pays(_JOIN_TO_SWEEP * products if products > FEW_PRODUCTS else 0):
             return _joined(a, b, partners)
-    from dagmata.runs.dp import vectorized
-
-    return vectorized.join(a, b, max_products, tick)
+    return cast(Join | None, numpy_loops().join(a, b, max_products, tick))
 
 
 def distinct_rows(rows: Sequence[tuple[int, ...]]) -> tuple[Column, Columns, int]:
@@ -67,12 +67,18 @@ def distinct_rows(rows: Sequence[tuple[int, ...]]) -> tuple[Column, Columns, int
     >>> distinct_rows([(5, 1), (2, 3), (5, 1)])
     ([1, 0, 1], ((2, 5), (3, 1)), 2)
     """
-    distinct = sorted(set(rows))
-    ranks = dict(zip(distinct, count()))
-    columns: Columns = tuple(zip(*distinct, strict=True))
-    if len(distinct) > FEW_ROWS:
-        columns = tuple(map(packed, columns))
-    return packed(list(map(ranks.__getitem__, rows))), columns, len(distinct)
+    ranks, distinct = _ranked(rows)
+    return packed(ranks), _columns(distinct), len(distinct)
+
+
+def _ranked(items: Sequence[Item]) -> tuple[list[int], list[Item]]:
+    distinct = sorted(set(items))
+    return list(map(dict(zip(distinct, count())).__getitem__, items)), distinct
+
+
+def _columns(rows: Sequence[tuple[int, ...]]) -> Columns:
+    columns: Columns = tuple(zip(*rows, strict=True))
+    return columns if len(rows) <= FEW_ROWS else tuple(map(packed, columns))
 
 
 def _partners(a: Columns, b: Columns) -> list[list[int]]:
@@ -84,11 +90,15 @@ def _partners(a: Columns, b: Columns) -> list[list[int]]:
 
 
 def _joined(a: Operand, b: Operand, partners: list[list[int]]) -> Join:
-    a_rest, b_rest = _other_cells(a), _other_cells(b)
+    (a_ranks, a_rest), (b_ranks, b_rest) = _ranked(_other_cells(a)), _ranked(_other_cells(b))
+    width = len(b_rest)
     left = [row for row, others in enumerate(partners) for _ in others]
     right = list(chain.from_iterable(partners))
-    cells = [a_rest[i] + b_rest[j] for i, j in zip(left, right, strict=True)]
-    return Join(packed(left), packed(right), *distinct_rows(cells))
+    starts = [rank * width for rank in a_ranks]
+    pairs = zip(starts, partners, strict=True)
+    out, codes = _ranked([start + b_ranks[row] for start, others in pairs for row in others])
+    columns = _columns([a_rest[code // width] + b_rest[code % width] for code in codes])
+    return Join(packed(left), packed(right), packed(out), columns, len(codes))
 
 
 def _other_cells(operand: Operand) -> list[tuple[int, ...]]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
-from itertools import count
-from operator import add
+from itertools import compress, count
+from operator import add, not_
 from typing import Any
 
 from dagmata.core.limits import Budget
@@ -31,44 +31,49 @@ class Network:
         domains = self._domains = _widened(propagator) if padded else propagator.domains
         self.sizes = list(map(int.bit_count, domains))
         """The number of values that each variable can take."""
-        self.edge_count = len(domains)
-        self.tables: list[Table] = []
-        self.scopes: list[Sequence[int]] = []
-        self.last_tables: list[int] = []
-        """For each node, the table that knows its transition."""
+        self.node_count, self.edge_count = len(graph.labels), len(domains)
+        self.ends: list[tuple[int, ...]] = list(graph.edges)
+        """The two tables that each variable links."""
+        self.scopes: list[Sequence[int]] = list(map(add, graph.incoming, graph.outgoing))
         if index.table_rows > _KEPT_ROWS:
             index.tables.clear()
             index.table_rows = 0
-        known, domain_of = index.tables.get, domains.__getitem__
-        tables, scopes, last_tables = self.tables, self.scopes, self.last_tables
+        # Most nodes have one edge or two, and their keys are made three times as fast by hand.
+        keys = [
+            (signature, domains[edges[0]], domains[edges[1]])
+            if len(edges) == 2
+            else (signature, domains[edges[0]])
+            if len(edges) == 1
+            else (signature, *[domains[edge] for edge in edges])
+            for signature, edges in zip(propagator.signatures, self.scopes, strict=True)
+        ]
+        tables: list[Any] = list(map(index.tables.get, keys))
+        self.tables: list[Table] = tables
+        """First each node's table that knows its transition, and then the rest of the chains."""
         # A variable links two tables, so the ends of a self-loop need the tables of a chain.
         looped = {s for s, t in graph.edges if s == t} if propagator.query.allow_cycles else ()
-        all_edges = map(add, graph.incoming, graph.outgoing)
-        for node, signature, edges in zip(count(), propagator.signatures, all_edges):
-            table = None
-            if signature.is_exact and node not in looped:
-                key = signature, *map(domain_of, edges)
-                table = known(key) or self._flat_table(key)
-            if table is None:
-                self._add_chain(node, signature, max_rows)
-                last_tables.append(len(tables) - 1)
-            else:
-                last_tables.append(len(tables))
-                tables.append(table)
-                scopes.append(edges)
+        for node in looped:
+            tables[node] = None
+        for node in list(compress(count(), map(not_, tables))):
+            if node in looped or not self._add_flat_table(node, keys[node]):
+                self._add_chain(node, keys[node][0], max_rows)
 
     def states_of(self, edge: int) -> Sequence[int]:
         """Return the state that each value of an edge stands for."""
         return self._propagator.index.members[self._domains[edge]]
 
-    def _flat_table(self, key: tuple[Any, ...]) -> Table | None:
-        """Return the table of a signature and its edges' domains, or None if it needs a chain."""
+    def _add_flat_table(self, node: int, key: tuple[Any, ...]) -> bool:
+        """Give a node the one table of its signature and its edges' domains, if there is one."""
         index = self._propagator.index
-        self._propagator.budget.spend(0)
-        if table := flat_table(index, key[0], key[1:]):
+        table = index.tables.get(key)
+        if table is None:
+            self._propagator.budget.spend(0)
+            if (table := flat_table(index, key[0], key[1:])) is None:
+                return False
             index.tables[key] = table
             index.table_rows += 10 + table.rows
-        return table
+        self.tables[node] = table
+        return True
 
     def _add_chain(self, node: int, signature: Signature, max_rows: int) -> None:
         propagator = self._propagator
@@ -78,7 +83,6 @@ class Network:
             rank = self._edge_rank = self._edge_rank or decomposition_order(graph, budget)
             # Ordering ties by edge closes each self-loop before the next one opens.
             ends.sort(key=lambda end: (rank[end[0]], end[0]))
-        edges = [edge for edge, _ in ends]
         reads = tuple([(side, self._domains[edge]) for edge, side in ends])
         key = reads, signature
         chain = index.tables.get(key)
@@ -93,9 +97,16 @@ class Network:
         budget.spend(1 + rows // _ROWS_PER_STEP)
         first = len(self.sizes)
         self.sizes += sizes
-        self.tables += tables
-        self.scopes += [(tally, edge, tally + 1) for tally, edge in enumerate(edges, first)]
-        self.scopes.append((first + len(edges),))
+        for place, (edge, side) in enumerate(ends):
+            number = len(self.tables)
+            self.tables.append(tables[place])
+            self.scopes.append((first + place, edge, first + place + 1))
+            source, target = self.ends[edge]
+            self.ends[edge] = (number, target) if side else (source, number)
+            # The first tally has one value, so it needs no second end.
+            self.ends.append((number - 1, number) if place else (number,))
+        self.ends.append((len(self.tables) - 1, node) if ends else (node,))
+        self.tables[node], self.scopes[node] = tables[-1], (first + len(ends),)
 
 
 def _widened(propagator: Propagator) -> list[int]:

@@ -24,7 +24,7 @@ def posteriors(circuit: Circuit) -> tuple[Posteriors, Posteriors]:
                 states[edge] = found
 
     transitions: Posteriors = []
-    for number in circuit.budget.each(network.last_tables):
+    for number in circuit.budget.each(range(network.node_count)):
         found = defaultdict(float)
         for used, chance in zip(network.tables[number].uses, chances[number], strict=True):
             if chance and isinstance(used, int):

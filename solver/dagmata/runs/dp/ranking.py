@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from dagmata.core.k_best import ranked
 from dagmata.core.semirings import BEST
-from dagmata.runs.dp.arrays import numpy_pays
+from dagmata.runs.dp.arrays import numpy_loops, numpy_pays
 from dagmata.runs.dp.circuit import Circuit
 from dagmata.runs.dp.joins import Column
 from dagmata.runs.query import NumberedRun
@@ -31,7 +31,7 @@ def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
         return
     tables = circuit.network.tables
     firsts = len(tables)
-    logs = [table.logs for table in tables]
+    logs = [table.logs() for table in tables]
     logs = [[max(log, _WORTHLESS) for log in row] if -math.inf in row else row for row in logs]
     best = circuit.inside(BEST, logs)
 
@@ -71,9 +71,7 @@ def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
 def _places(column: Column, value: int) -> list[int]:
     # Looking through a column takes a fraction of the time of its products.
     if numpy_pays(len(column) // 2):
-        from dagmata.runs.dp import vectorized
-
-        return vectorized.places(column, value)
+        return list(numpy_loops().places(column, value))
     return [place for place, cell in enumerate(column) if cell == value]
 
 
@@ -83,7 +81,7 @@ def _read_run(circuit: Circuit, rows: dict[int, int]) -> NumberedRun:
     for number, (table, scope) in enumerate(zip(network.tables, network.scopes, strict=True)):
         for variable, column in zip(scope, table.columns, strict=True):
             values[variable] = column[rows[number]]
-    uses = (network.tables[table].uses[rows[table]] for table in network.last_tables)
+    uses = (network.tables[table].uses[rows[table]] for table in range(network.node_count))
     transitions = [used if isinstance(used, int) else used[0][0] for used in uses]
     states = [network.states_of(edge)[values[edge]] for edge in range(network.edge_count)]
     return NumberedRun(states, transitions)

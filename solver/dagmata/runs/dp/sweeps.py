@@ -9,13 +9,14 @@ from itertools import chain, islice
 from typing import Any
 
 from dagmata.core.semirings import LOG, Semiring
-from dagmata.runs.dp.arrays import FEW_PRODUCTS, numpy_pays
+from dagmata.runs.dp.arrays import FEW_PRODUCTS, numpy_loops, numpy_pays
 from dagmata.runs.dp.joins import Column
 from dagmata.runs.dp.steps import Step, Values, length
 
 Tick = Callable[[], None]
 
-_ITEMS_PER_TICK = 2000
+_STEPS_PER_TICK = 200
+_PRODUCTS_PER_TICK = 5000
 
 
 def sweep_up(
@@ -27,17 +28,16 @@ def sweep_up(
     """
     zero, plus, times, ufuncs = semiring
     is_ordinary = plus is operator.add and times is operator.mul
-    for step in steps if len(steps) <= _ITEMS_PER_TICK else _ticking(steps, tick):
+    for step in steps if len(steps) <= _STEPS_PER_TICK else _ticking(steps, tick, _STEPS_PER_TICK):
         first, rows, factors, out, size = step
         terms = values[first]
-        if (products := len(terms if out is None else out)) > FEW_PRODUCTS:
+        products = len(terms if out is None else out)
+        if products > FEW_PRODUCTS and ufuncs and numpy_pays(products * (len(factors) or 1)):
             tick()
-            if ufuncs and numpy_pays(products * (len(factors) or 1)):
-                from dagmata.runs.dp import vectorized
-
-                result = vectorized.evaluate(step, values, semiring)
-            else:
-                result = _summed(_ticking(_terms(step, values, times), tick), out, size, semiring)
+            result = numpy_loops().evaluate(step, values, semiring)
+        elif products > _PRODUCTS_PER_TICK:
+            each = _ticking(_terms(step, values, times), tick, _PRODUCTS_PER_TICK)
+            result = _summed(each, out, size, semiring)
         elif is_ordinary and out is not None and len(factors) <= 2:
             # Nearly all steps are of these kinds, and calls would treble their time.
             result = sums = [zero] * size
@@ -82,13 +82,11 @@ def sweep_down(
         first, rows, factors, out, _ = step
         operands, own, above = [(first, rows), *factors], values[number], chances[number]
         if semiring is not LOG and numpy_pays(length(step)):
-            from dagmata.runs.dp import vectorized
-
-            found = vectorized.hand_down(step, values, own, above)
+            found = numpy_loops().hand_down(step, values, own, above)
         else:
             terms = _terms(step, values, semiring.times)
-            if length(step) > _ITEMS_PER_TICK:
-                terms = _ticking(terms, tick)
+            if length(step) > _PRODUCTS_PER_TICK:
+                terms = _ticking(terms, tick, _PRODUCTS_PER_TICK)
             each = zip(terms, range(length(step)) if out is None else out, strict=True)
             if semiring is LOG:
                 shares = [math.exp(t - own[o]) * above[o] if above[o] else 0.0 for t, o in each]
@@ -127,9 +125,9 @@ def _added(terms: Iterable[Any], out: Column | None, size: int, zero: Any = 0.0)
     return sums
 
 
-def _ticking(items: Iterable[Any], tick: Tick) -> Iterator[Any]:
+def _ticking(items: Iterable[Any], tick: Tick, size: int) -> Iterator[Any]:
     def pieces(rest: Iterator[Any]) -> Iterator[list[Any]]:
-        while piece := list(islice(rest, _ITEMS_PER_TICK)):
+        while piece := list(islice(rest, size)):
             tick()
             yield piece
 

@@ -28,6 +28,9 @@ from dagmata_encodings.run_problem import Port
 _SURELY_FEW_EDGES = 12
 _FEW_ORDERINGS = 6
 _FEW_ROWS = 200
+_PADDING = 8
+_ALWAYS_PADDED = 64
+"""A table may be padded to `_PADDING` times its rows, and so many more."""
 
 Shares = tuple[tuple[int, Fraction], ...]
 """The positions of the transitions that a row uses, each with its part of the node's weight."""
@@ -40,11 +43,6 @@ Projection = tuple[Column | None, Columns, int]
 class Table:
     """Rows with a weight each, kept by column. A cell is a variable's value."""
 
-    __slots__ = (
-        *("_projections", "_scaled", "columns", "log_unit"),
-        *("logs", "ratios", "rows", "uses", "weights"),
-    )
-
     def __init__(
         self, columns: Columns, weights: Sequence[Fraction], uses: Sequence[int | Shares] = ()
     ) -> None:
@@ -52,16 +50,19 @@ class Table:
         self.rows = len(weights)
         self.uses = uses
         """For a node's last table, each row's transition, or its `Shares`."""
-        logs = [0.0 if weight is ONE else log_of(weight) for weight in weights]
-        unit = self.log_unit = max(logs, default=0.0)
+        logs = self.logs()
+        unit = self.log_unit = max(logs) if logs else 0.0
         ratios = [exp(log - unit) for log in logs] if unit > -inf else [0.0] * self.rows
         is_long = self.rows > FEW_PRODUCTS
         self.columns = tuple(map(packed, columns)) if is_long else columns
-        self.logs: Sequence[float] = array("d", logs) if is_long else logs
         self.ratios: Sequence[float] = array("d", ratios) if is_long else ratios
         """The weights divided by the largest, whose logarithm is ``log_unit``."""
         self._scaled: tuple[list[int], int, float] | None = None
         self._projections: dict[object, Projection] = {}
+
+    def logs(self) -> list[float]:
+        """Return the logarithms of the weights."""
+        return [0.0 if weight is ONE else log_of(weight) for weight in self.weights]
 
     def scaled(self, tick: Callable[[], None]) -> tuple[list[int], int, float]:
         """Return the weights as integers, their common denominator, and the bits in their sum."""
@@ -86,7 +87,9 @@ class Table:
         found = self._projections.get((places, sizes))
         if found is None:
             columns = tuple([self.columns[place] for place in places])
-            if sizes and (rows := prod(sizes)) <= FEW_ROWS:
+            if sizes and (rows := prod(sizes)) <= min(
+                FEW_ROWS, _PADDING * self.rows + _ALWAYS_PADDED
+            ):
                 out = columns[0]
                 for column, size in zip(columns[1:], sizes[1:], strict=True):
                     out = [row * size + cell for row, cell in zip(out, column, strict=True)]
@@ -108,7 +111,7 @@ def flat_table(index: Index, signature: Signature, domains: Sequence[int]) -> Ta
 
     The columns are the incoming edges, then the outgoing ones.
     """
-    if len(domains) > _SURELY_FEW_EDGES:
+    if len(domains) > _SURELY_FEW_EDGES or not signature.is_exact:
         return None
     split, transitions = signature.degrees[0], index.transitions
     into, out_of = _side(index, domains[:split]), _side(index, domains[split:])

@@ -90,10 +90,10 @@ def _view(array: Array) -> Any:
     return array.data
 
 
+@np.errstate(all="ignore")
 def evaluate(step: Step, values: Sequence[Values], semiring: Semiring) -> Values:
     """Return the values of a step's result, in a semiring of floats."""
-    with np.errstate(all="ignore"):
-        return _summed(_terms(step, values, semiring), step[3], step[4], semiring)
+    return _summed(_terms(step, values, semiring), step[3], step[4], semiring)
 
 
 def hand_down(step: Step, values: Sequence[Values], own: Values, chances: Values) -> list[Values]:
@@ -121,14 +121,14 @@ def _terms(step: Step, values: Sequence[Values], semiring: Semiring) -> Array:
 
 def _gathered(values: Values, column: Column | None) -> Array:
     floats = np.asarray(values, float)
-    return floats if column is None else floats.take(np.asarray(column))
+    return floats if column is None else floats.take(column)
 
 
 def _summed(terms: Array, out: Column | None, size: int, semiring: Semiring) -> Values:
     if out is None:
         sums = terms
     elif semiring is REAL:
-        sums = np.bincount(np.asarray(out), terms, size)
+        sums = np.bincount(out, terms, size)
     else:
         sums = np.full(size, semiring.zero)
         getattr(np, semiring.ufuncs[0]).at(sums, np.asarray(out), terms)
