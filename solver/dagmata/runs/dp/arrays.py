@@ -1,7 +1,7 @@
 """When the dynamic program's long loops move from plain Python to NumPy.
 
 Importing NumPy takes a tenth of a second, so a process starts without it, and switches once the
-work that it would speed up, done and foreseen, has cost as much. Both ways add the same numbers in
+work that it would have saved, done and foreseen, comes to as much. Both ways add the same numbers in
 the same order and spend the same steps, so the choice shows only in the time taken.
 """
 
@@ -25,7 +25,7 @@ def numpy_pays(products: int) -> bool:
     global _products_so_far
     if products <= FEW_PRODUCTS:
         return False
-    _products_so_far += products
+    _products_so_far += products - FEW_PRODUCTS
     return _products_so_far >= _PRODUCTS_WORTH_IMPORTING or "numpy" in sys.modules
 
 

@@ -189,7 +189,7 @@ class Circuit:
             (tuple(a_shared), tuple(a_others)),
             (tuple(b_shared), tuple(of_b.values())),
             self._limit - self._products,
-            self._tick,
+            self.budget,
         )
         if found is None:
             raise _too_wide("more", self._limit)
@@ -248,6 +248,7 @@ class Circuit:
     def _weighed(self, keep: bool) -> tuple[Semiring, list[Values], float]:
         """Sum plain floats, and logarithms only if the range of floats may have spoilt the sum."""
         tables = self.network.tables
+        # Letting go of values takes time, and a padded circuit has few.
         values = self.inside(REAL, list(map(_ratios_of, tables)), keep or self._is_padded)
         sums = list(map(sum, map(values.__getitem__, self.parts)))
         if all(sums):

@@ -1,11 +1,12 @@
 """Sparse joins, which list the pairs of rows that agree and sum the shared variables out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, count
 from typing import NamedTuple, TypeVar, cast
 
+from dagmata.core.limits import Budget
 from dagmata.runs.dp.arrays import FEW_PRODUCTS, numpy_loops, numpy_pays, packed
 
 Item = TypeVar("Item", int, tuple[int, ...])
@@ -37,20 +38,20 @@ class Join(NamedTuple):
     rows: int
 
 
-def join(a: Operand, b: Operand, max_products: int, tick: Callable[[], None]) -> Join | None:
+def join(a: Operand, b: Operand, max_products: int, budget: Budget) -> Join | None:
     """Join two tables, or return None, before it is allocated, for too large a join."""
     if len(a[0][0]) <= FEW_ROWS >= len(b[0][0]) and (found := _small_join(a, b)):
         return found if len(found.out) <= max_products else None
-    return _any_join(a, b, max_products, tick)
+    return _any_join(a, b, max_products, budget)
 
 
 @lru_cache(maxsize=1024)
 def _small_join(a: Operand, b: Operand) -> Join | None:
     """Which rows meet does not depend on labels or weights, so a bank has few different joins."""
-    return _any_join(a, b, _MOST_KEPT_PRODUCTS, lambda: None)
+    return _any_join(a, b, _MOST_KEPT_PRODUCTS, Budget())
 
 
-def _any_join(a: Operand, b: Operand, max_products: int, tick: Callable[[], None]) -> Join | None:
+def _any_join(a: Operand, b: Operand, max_products: int, budget: Budget) -> Join | None:
     if not numpy_pays(len(a[0][0]) + len(b[0][0])):
         partners = _partners(a[0], b[0])
         products = sum(map(len, partners))
@@ -58,7 +59,7 @@ def _any_join(a: Operand, b: Operand, max_products: int, tick: Callable[[], None
             return None
         if not numpy_pays(_JOIN_TO_SWEEP * products if products > FEW_PRODUCTS else 0):
             return _joined(a, b, partners)
-    return cast(Join | None, numpy_loops().join(a, b, max_products, tick))
+    return cast(Join | None, numpy_loops().join(a, b, max_products, budget))
 
 
 def distinct_rows(rows: Sequence[tuple[int, ...]]) -> tuple[Column, Columns, int]:

@@ -3,12 +3,13 @@
 Arrays leave as memory views, whose items are Python's own numbers.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dagmata.core.limits import Budget
 from dagmata.core.semirings import REAL, Semiring
 from dagmata.runs.dp.arrays import FEW_PRODUCTS
 from dagmata.runs.dp.joins import FEW_ROWS, Column, Join, Operand
@@ -17,9 +18,10 @@ from dagmata.runs.dp.steps import Step, Values
 Array = NDArray[Any]
 
 _LARGEST_KEY = 1 << 62
+_SECONDS_PER_PRODUCT = 5e-8
 
 
-def join(a: Operand, b: Operand, max_products: int, tick: Callable[[], None]) -> Join | None:
+def join(a: Operand, b: Operand, max_products: int, budget: Budget) -> Join | None:
     """Do what `joins.join` does."""
     a_rows, b_rows = len(a[0][0]), len(b[0][0])
     both = [np.concatenate(pair) for pair in zip(a[0], b[0], strict=True)]
@@ -31,16 +33,16 @@ def join(a: Operand, b: Operand, max_products: int, tick: Callable[[], None]) ->
     products = int(ends[-1])
     if products > max_products:
         return None
-    tick()
+    budget.require(products * _SECONDS_PER_PRODUCT, "the dynamic program")
     left = np.arange(a_rows, dtype=np.int32).repeat(partners)
     by_key = (np.sort(b_keys * b_rows + np.arange(b_rows)) % b_rows).astype(np.int32)
     right = by_key[(sizes.cumsum()[a_keys] - ends).repeat(partners) + np.arange(products)]
-    tick()
+    budget.spend(0)
     a_others, b_others = list(map(np.asarray, a[1])), list(map(np.asarray, b[1]))
     (a_rest, a_bound), (b_rest, b_bound) = _keys(a_others, a_rows), _keys(b_others, b_rows)
-    tick()
+    budget.spend(0)
     out, distinct = _ranks((a_rest * b_bound).repeat(partners) + b_rest[right], a_bound * b_bound)
-    tick()
+    budget.spend(0)
     from_a, from_b = np.divmod(distinct, b_bound)
     cells = _picked(a_others, a_rest, a_bound, from_a) + _picked(b_others, b_rest, b_bound, from_b)
     columns = [_view(c) if len(distinct) > FEW_ROWS else tuple(c.tolist()) for c in cells]
