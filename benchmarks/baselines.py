@@ -9,6 +9,7 @@ only plain automata, and MRP without labels on its edges. Each job imports just 
 
 import gc
 import json
+import logging
 import math
 import os
 import sys
@@ -45,12 +46,9 @@ class Graph:
 
 def read_penman(file):
     """Give each concept, constant and role a node."""
-    import logging
-
     import penman
     from penman.models import amr
 
-    logging.disable(logging.WARNING)
     # The AMR model's roles, such as :consist-of, are not inverses, but it is slow to tell.
     model = penman.model.Model(roles={role: {} for role in amr.roles if role.endswith("-of")})
     for graph in penman.iterdecode(file, model):
@@ -234,6 +232,7 @@ JOBS = {"python-sat": sat_recognize, "opt_einsum": einsum_weigh, "ganak": ganak_
 
 def main():
     job, automaton, bank = JOBS[sys.argv[1]], Path(sys.argv[2]), Path(sys.argv[3])
+    logging.disable(logging.WARNING)
     # dagmata's command line spares itself idle threads and needless collections, so this does too.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()

@@ -10,6 +10,7 @@ compared, and a difference stops the run.
     release  beside another release's command, given as `--release PATH`
     start    the first `weigh` after an install, and one small query
     hard     edge colouring: beside python-sat, and on long graphs
+    induced  not times, but how much of the bank an automaton of its start accepts
 """
 
 import argparse
@@ -178,7 +179,18 @@ def hard(inputs):
         print_row(f"{nodes:,}", *(seconds for seconds, _ in timed))
 
 
-PARTS = {part.__name__: part for part in (peers, counts, release, start, hard)}
+def induced(inputs):
+    print_header("Induction", "Transitions", "Held-out accepted", "Corrupted accepted")
+    seen, held_out = inputs.graphs[: inputs.arguments.seen], inputs.graphs[inputs.arguments.seen :]
+    for name, generalize in ("exact", False), ("generalised", True):
+        automaton = dagmata.induce(seen, generalize=generalize, on_cyclic=id)
+        found = dagmata.coverage(automaton, held_out)
+        pairs = (found.accepted, found.graphs), (found.corrupted_accepted, found.corrupted)
+        shares = (f"{part} of {whole} ({part / max(whole, 1):.1%})" for part, whole in pairs)
+        print_row(name, len(automaton.transitions), *shares)
+
+
+PARTS = {part.__name__: part for part in (peers, counts, release, start, hard, induced)}
 
 
 def main():
@@ -195,6 +207,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--counted", type=int, default=50, help="the graphs to give Ganak")
     parser.add_argument("--seeds", type=int, default=4, help="the random cubic graphs of each size")
+    parser.add_argument("--seen", type=int, default=1200, help="the graphs to induce from")
     arguments = parser.parse_args()
     if not arguments.automata + arguments.splits:
         parser.error("give an automaton or a split")
