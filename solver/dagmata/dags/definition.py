@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import reduce
-from itertools import chain
+from functools import partial, reduce
+from itertools import chain, filterfalse
 from operator import add
 
 from dagmata.core.errors import TooCostlyError
@@ -38,8 +38,8 @@ def is_accepting(automaton: Automaton, graph: Graph, run: Sequence[str]) -> bool
     """
     if len(run) != len(graph.edges):
         return False
-    others = set(node_rules(graph, run)).difference(automaton.derived(_literal_rules))
-    return all(matches(automaton, rule) for rule in others)
+    others = filterfalse(automaton.derived(_literal_rules).__contains__, node_rules(graph, run))
+    return all(map(partial(matches, automaton), set(others)))
 
 
 def node_weights(automaton: Automaton, graph: Graph, run: Sequence[str]) -> Iterator[Fraction]:

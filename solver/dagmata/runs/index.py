@@ -5,7 +5,8 @@ A set of states is an integer with a bit per state, and so is a set of a signatu
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
-from operator import or_
+from itertools import chain
+from operator import attrgetter, or_
 from typing import Any, TypeVar
 
 from dagmata.dags.automaton import Automaton
@@ -20,6 +21,8 @@ MEMO_SIZE = 50_000
 
 _FEW_OPTIONS = 24
 """So many options are looked through faster than they are indexed."""
+
+_inputs_of, _outputs_of = attrgetter("inputs"), attrgetter("outputs")
 
 
 class Memo(dict[Key, Value]):
@@ -97,11 +100,8 @@ class Signature:
         transitions = list(map(index.transitions.__getitem__, positions))
         self.is_exact = not index.has_repeats or all(t.is_exact for t in transitions)
         if self.is_exact:
-            inputs: set[str] = set()
-            outputs: set[str] = set()
-            for transition in transitions:
-                inputs.update(transition.inputs)
-                outputs.update(transition.outputs)
+            inputs = set(chain.from_iterable(map(_inputs_of, transitions)))
+            outputs = set(chain.from_iterable(map(_outputs_of, transitions)))
             bit = index.bits.__getitem__
             self.input_states = sum(map(bit, inputs))
             self.output_states = sum(map(bit, outputs))

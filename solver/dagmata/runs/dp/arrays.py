@@ -1,8 +1,8 @@
 """When the dynamic program's long loops move from plain Python to NumPy.
 
 Importing NumPy takes a tenth of a second, so a process starts without it, and switches once the
-work that it would have saved, done and foreseen, comes to as much. Both ways add the same numbers in
-the same order and spend the same steps, so the choice shows only in the time taken.
+work that it would have saved, done and foreseen, comes to as much. Both ways add the same numbers
+in the same order and spend the same steps, so the choice shows only in the time taken.
 """
 
 import sys
@@ -14,6 +14,9 @@ from types import ModuleType
 
 FEW_PRODUCTS = 400
 """Up to here a loop is over before NumPy's calls would be."""
+
+MOST_WIDE_INDICES = 10_000
+"""NumPy indexes fastest by 64 bits, which only a short array has the room for."""
 
 _PRODUCTS_WORTH_IMPORTING = 1_500_000
 
@@ -31,7 +34,9 @@ def numpy_pays(products: int) -> bool:
 
 def packed(numbers: Sequence[int]) -> Sequence[int]:
     """Store many numbers so that NumPy can read them in place, and leave a few as they are."""
-    return array("i", numbers) if len(numbers) > FEW_PRODUCTS else numbers
+    if len(numbers) <= FEW_PRODUCTS:
+        return numbers
+    return array("q" if len(numbers) <= MOST_WIDE_INDICES else "i", numbers)
 
 
 @cache

@@ -6,13 +6,14 @@ Tallies forget order, so the chain is polynomial in the degree.
 """
 
 from array import array
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import pairwise, product
 from math import exp, inf, lcm, log2, prod
-from operator import and_, eq, or_
+from operator import and_, eq, itemgetter, or_
 from typing import Any, NamedTuple
 
 from dagmata.core.errors import TooCostlyError
@@ -29,8 +30,8 @@ _SURELY_FEW_EDGES = 12
 _FEW_ORDERINGS = 6
 _FEW_ROWS = 200
 _PADDING = 8
-_ALWAYS_PADDED = 64
-"""A table may be padded to `_PADDING` times its rows, and so many more."""
+_FEW_LINKS = 3
+"""A table with more links is padded to at most `_PADDING` times its rows."""
 
 Shares = tuple[tuple[int, Fraction], ...]
 """The positions of the transitions that a row uses, each with its part of the node's weight."""
@@ -87,8 +88,11 @@ class Table:
         found = self._projections.get((places, sizes))
         if found is None:
             columns = tuple([self.columns[place] for place in places])
-            if sizes and (rows := prod(sizes)) <= min(
-                FEW_ROWS, _PADDING * self.rows + _ALWAYS_PADDED
+            rows = prod(sizes)
+            if (
+                sizes
+                and rows <= FEW_ROWS
+                and (len(sizes) <= _FEW_LINKS or rows <= _PADDING * self.rows)
             ):
                 out = columns[0]
                 for column, size in zip(columns[1:], sizes[1:], strict=True):
@@ -115,59 +119,79 @@ def flat_table(index: Index, signature: Signature, domains: Sequence[int]) -> Ta
         return None
     split, transitions = signature.degrees[0], index.transitions
     into, out_of = _side(index, domains[:split]), _side(index, domains[split:])
-    positions = list(signature.candidates(into.domains, out_of.domains))
+    positions = list(signature.candidates(into.domains, out_of.domains))[::-1]
     orderings = into.orderings * out_of.orderings
     if orderings > _FEW_ORDERINGS and orderings * len(positions) > _FEW_ROWS:
         return None
-    rows, used = [], []
-    if into.in_order is not None and out_of.in_order is not None:
-        ranks, rank = into.in_order + out_of.in_order, dict.get
-        for position in reversed(positions):
-            transition = transitions[position]
-            row: tuple[Any, ...] = (*map(rank, ranks, transition.inputs + transition.outputs),)
-            if None not in row:
-                rows.append(row)
-                used.append(position)
-        in_order = tuple(zip(*rows, strict=True))
-        places = into.places + [split + place for place in out_of.places] if rows else []
-        columns = tuple(map(in_order.__getitem__, places))
-    else:
-        for position in reversed(positions):
+    if signature.dense_options:
+        # Rows in order may be those of the padded table already.
+        positions.sort(key=lambda p: transitions[p].inputs + transitions[p].outputs)
+    rows: list[tuple[Any, ...]] = []
+    used = []
+    if into.in_order is None or out_of.in_order is None:
+        for position in positions:
             transition = transitions[position]
             for outputs in out_of[transition.outputs]:
                 for inputs in into[transition.inputs]:
                     rows.append(inputs + outputs)
                     used.append(position)
         columns = tuple(zip(*rows, strict=True))
+    else:
+        ranks, rank = into.in_order + out_of.in_order, dict.get
+        for position in positions:
+            transition = transitions[position]
+            row = tuple(map(rank, ranks, transition.inputs + transition.outputs))
+            if None not in row:
+                rows.append(row)
+                used.append(position)
+        columns, used = _arranged(rows, used, into, out_of)
     return Table(columns, [transitions[position].weight for position in used], used)
+
+
+def _arranged(
+    rows: list[tuple[int, ...]], used: list[int], into: "_Side", out_of: "_Side"
+) -> tuple[Columns, list[int]]:
+    """Hand the cells of each row, which are in the order of their states, to the edges."""
+    if not rows or not rows[0]:
+        return (), used
+    split = len(into.domains)
+    ways = [a + [split + place for place in b] for a in into.ways for b in out_of.ways]
+    if len(ways) == 1:
+        return tuple(map(tuple(zip(*rows, strict=True)).__getitem__, ways[0])), used
+    pickers = [itemgetter(*way) for way in ways]
+    found = {pick(row): use for row, use in zip(rows, used, strict=True) for pick in pickers}
+    return tuple(zip(*found, strict=True)), list(found.values())
 
 
 class _Side(dict[tuple[str, ...], Sequence[tuple[int, ...]]]):
     """The edges on one side of a node. Maps a multiset of states to the ways to lay it on them."""
 
-    __slots__ = ("_index", "_ranks", "domains", "in_order", "orderings", "places")
-
     def __init__(self, index: Index, domains: Sequence[int]) -> None:
         self._index, self.domains = index, domains
-        self._ranks = list(map(index.ranks.__getitem__, domains))
         self.orderings = _orderings(domains)
-        order = sorted(range(len(domains)), key=domains.__getitem__)
-        self.places = sorted(range(len(domains)), key=order.__getitem__)
+        ascending = sorted(domains)
         # A multiset's states are sorted, and states are numbered in that order.
-        is_apart = all(domains[a] < domains[b] & -domains[b] for a, b in pairwise(order))
+        is_apart = all(a == b or a < b & -b for a, b in pairwise(ascending))
         is_sorted = is_apart and not index.automaton.is_planar
-        self.in_order = [self._ranks[edge] for edge in order] if is_sorted else None
-        """If the domains are ranges apart: the ranks for the edge that takes each state in turn.
+        self.in_order = list(map(index.ranks.__getitem__, ascending)) if is_sorted else None
+        """If the domains are equal or ranges apart: the ranks in that of each state in turn."""
 
-        ``places`` then says which state that is for each edge.
-        """
+    @cached_property
+    def ways(self) -> list[list[int]]:
+        """The ways to give each edge a place `in_order`."""
+        ascending = sorted(self.domains)
+        ways: list[list[int]] = [[]]
+        for domain in self.domains:
+            places = range(bisect_left(ascending, domain), bisect_right(ascending, domain))
+            ways = [[*way, place] for way in ways for place in places if place not in way]
+        return ways
 
     def __missing__(self, states: tuple[str, ...]) -> Sequence[tuple[int, ...]]:
         rows = {(-1,) * len(states): None}
         for state in states:
             rows = {
                 (*row[:edge], ranks[state], *row[edge + 1 :]): None
-                for edge, ranks in enumerate(self._ranks)
+                for edge, ranks in enumerate(map(self._index.ranks.__getitem__, self.domains))
                 if state in ranks
                 for row in rows
                 if row[edge] < 0

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dagmata.core.limits import Budget
 from dagmata.core.semirings import REAL, Semiring
-from dagmata.runs.dp.arrays import FEW_PRODUCTS
+from dagmata.runs.dp.arrays import FEW_PRODUCTS, MOST_WIDE_INDICES
 from dagmata.runs.dp.joins import FEW_ROWS, Column, Join, Operand
 from dagmata.runs.dp.steps import Step, Values
 
@@ -46,7 +46,7 @@ def join(a: Operand, b: Operand, max_products: int, budget: Budget) -> Join | No
     from_a, from_b = np.divmod(distinct, b_bound)
     cells = _picked(a_others, a_rest, a_bound, from_a) + _picked(b_others, b_rest, b_bound, from_b)
     columns = [_view(c) if len(distinct) > FEW_ROWS else tuple(c.tolist()) for c in cells]
-    return Join(_view(left), _view(right), _view(out), tuple(columns), len(distinct))
+    return Join(_indices(left), _indices(right), _indices(out), tuple(columns), len(distinct))
 
 
 def _keys(columns: list[Array], rows: int) -> tuple[Array, int]:
@@ -86,6 +86,10 @@ def _picked(columns: list[Array], keys: Array, bound: int, wanted: Array) -> lis
     row_with[keys] = np.arange(len(keys))
     rows = row_with[wanted]
     return [column.astype(np.int32, copy=False)[rows] for column in columns]
+
+
+def _indices(array: Array) -> Any:
+    return _view(array.astype(np.int64) if len(array) <= MOST_WIDE_INDICES else array)
 
 
 def _view(array: Array) -> Any:
