@@ -18,6 +18,8 @@ from dagmata.language.polynomial import Polynomial, constant_of
 _Exact = TypeVar("_Exact", int, Fraction)
 
 _FEWEST_STEPS_FOR_A_TURN = 1000
+_NEARLY_LINEAR = 1.2
+_HORIZONS_IN_A_STRIDE = 4
 
 
 @dataclass(frozen=True)
@@ -97,11 +99,15 @@ def _fill(rows: dict[int, SizeCount], language: BoundedLanguage, max_nodes: int)
     budget = language.budget
     # Where the recurrence gives only bounds, listing goes on after it has passed a limit.
     with nullcontext() if language.is_count_exact else budget.attempt():
-        for horizon in horizons(max_nodes) if language.has_recurrence else ():
+        pending, steps_per_size = list(horizons(max_nodes)) * language.has_recurrence, 0.0
+        while pending:
+            horizon = pending.pop(0)
             language.budget = turn = budget.part(inf)
-            for row in _from_recurrence(language, horizon):
-                if row.nodes not in rows or not rows[row.nodes].is_exact:
-                    rows[row.nodes] = row
+            rows.update(_from_recurrence(language, horizon, rows))
+            if language.is_count_exact and turn.spent / horizon < _NEARLY_LINEAR * steps_per_size:
+                # The many turns would take twice as long as the last one.
+                del pending[: (len(pending) - 1) % _HORIZONS_IN_A_STRIDE]
+            steps_per_size = turn.spent / horizon
             if turn.spent > _FEWEST_STEPS_FOR_A_TURN and horizon < max_nodes:
                 with budget.attempt(turn.spent) as language.budget:
                     _list(rows, language, horizon)
@@ -117,7 +123,10 @@ def _list(rows: dict[int, SizeCount], language: BoundedLanguage, max_nodes: int)
             rows[nodes] = SizeCount(nodes, len(language.listed(nodes)), runs, mass)
 
 
-def _from_recurrence(language: BoundedLanguage, max_nodes: int) -> list[SizeCount]:
+def _from_recurrence(
+    language: BoundedLanguage, max_nodes: int, known: dict[int, SizeCount]
+) -> dict[int, SizeCount]:
+    """Return a row for each size that has no exact one yet."""
     weights = language.rules.weights()
     ones = [1] * len(weights)
     is_exact = language.are_bounds_exact(max_nodes)
@@ -133,13 +142,15 @@ def _from_recurrence(language: BoundedLanguage, max_nodes: int) -> list[SizeCoun
     if not language.symmetry.is_unambiguous:
         graphs = language.graph_counts(max_nodes)
         fewest = graphs or language.fewest_graphs(max_nodes)
-    rows = []
+    rows = {}
     for nodes in range(1, max_nodes + 1):
+        if nodes in known and known[nodes].is_exact:
+            continue
         least, most = ceil(runs[nodes][0]), floor(runs[nodes][1])
         number = graphs[nodes] if graphs else _amount(fewest[nodes], most)
-        rows.append(SizeCount(nodes, number, _amount(least, most), _amount(*masses[nodes])))
+        rows[nodes] = SizeCount(nodes, number, _amount(least, most), _amount(*masses[nodes]))
     return rows
 
 
 def _amount(least: _Exact, most: _Exact) -> _Exact | Interval:
-    return least if least == most else Interval(Fraction(least), Fraction(most))
+    return least if least is most or least == most else Interval(Fraction(least), Fraction(most))

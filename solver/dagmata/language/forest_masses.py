@@ -98,8 +98,7 @@ class ExactMasses:
         self._is_root = [rule.state == ROOT for rule in grammar.automaton.rules]
         self._inner = self._only(weights, roots=False)
         whole, self._scale = _whole(self._inner)
-        total = _sum if any(isinstance(weight, Polynomial) for weight in whole) else sum
-        self._table = ForestTable(grammar, whole, total, floordiv)
+        self._table = ForestTable(grammar, whole, _adder(whole), floordiv)
 
     def suits(self, grammar: ForestGrammar, weights: Sequence[Expression]) -> bool:
         """Whether only the weights of the roots differ."""
@@ -111,14 +110,15 @@ class ExactMasses:
         """Return the mass of the trees of each size from 0, with these weights at the roots."""
         self._table.fill(max_nodes, budget)
         whole, divisor = _whole(self._only(weights, roots=True))
-        top = ForestTable(self.grammar, whole, _sum, floordiv)
+        top = ForestTable(self.grammar, whole, _adder([*whole, *self._inner]), floordiv)
         top.masses = self._table.masses
         factors = top.factors(TREES, whole, budget)
         masses: list[Expression] = [Fraction(0)] * (max_nodes + 1)
         for nodes in range(1, min(max_nodes + 1, self.grammar.sizes[TREES].bit_length())):
             if mass := top.mass(TREES, nodes, factors, budget):
                 budget.require_bits(max(bits_of(mass), bits_of(divisor)))
-                masses[nodes] = mass * Fraction(1, divisor)
+                is_whole = isinstance(mass, int)
+                masses[nodes] = Fraction(mass, divisor) if is_whole else mass * Fraction(1, divisor)
             divisor *= self._scale
         return masses
 
@@ -147,6 +147,10 @@ def _whole(weights: Sequence[Expression]) -> tuple[list[Any], int]:
         w * scale // 1 if isinstance(w, Polynomial) else w.numerator * (scale // w.denominator)
         for w in weights
     ], scale
+
+
+def _adder(weights: Sequence[Expression]) -> Callable[[list[Any]], Any]:
+    return _sum if any(isinstance(weight, Polynomial) for weight in weights) else sum
 
 
 def _sum(values: list[Expression]) -> Expression:

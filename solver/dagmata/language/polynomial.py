@@ -160,6 +160,8 @@ class Polynomial:
 
 def constant_of(value: Expression) -> Fraction:
     """Return a value that has no variable as a fraction."""
+    if type(value) is Fraction:
+        return value
     return value.constant if isinstance(value, Polynomial) else Fraction(value)
 
 
