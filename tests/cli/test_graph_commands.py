@@ -132,6 +132,18 @@ def test_a_small_query_loads_no_heavy_library():
         assert output.splitlines()[-1] == b"loaded set()"
 
 
+@pytest.mark.parametrize("command", ["prove", "trim", "mass"])
+def test_a_small_question_with_many_roots_loads_only_z3(command):
+    script = (
+        "import sys, atexit; from dagmata.cli.app import main;"
+        "heavy = {'numpy', 'scipy', 'networkx'};"
+        "atexit.register(lambda: print('loaded', heavy & sys.modules.keys())); main()"
+    )
+    question = command, EXAMPLE1, "--roots", "multi"
+    output = subprocess.check_output([sys.executable, "-c", script, *question])
+    assert output.splitlines()[-1] == b"loaded set()"
+
+
 def test_listing_symmetric_graphs_does_not_wait_for_matplotlib():
     command = [sys.executable, "-X", "importtime", "-m", "dagmata", "enumerate"]
     command += [CASES / "triple_edge.dga", "--roots", "multi", "--max-nodes", "6"]

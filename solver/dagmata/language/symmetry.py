@@ -6,11 +6,12 @@ The states are first split into *classes* that no such pair leaves, which takes 
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import product
 from math import perm
 
+from dagmata.core.components import Components
 from dagmata.language.canonical import orderings
 from dagmata.language.rules import PlainRules, StateCounts
 
@@ -35,7 +36,7 @@ class Symmetry:
         is_settled = len(set(self.classes)) == rules.state_count
         if not is_settled and (pairs := self._find_confusable()) is not None:
             self._confusable = pairs
-            self.classes = _components(rules.state_count, pairs)
+            self.classes = Components(pairs).numbers(range(rules.state_count))
 
     @cached_property
     def is_unambiguous(self) -> bool:
@@ -99,7 +100,7 @@ class Symmetry:
                 for q in shape.outputs:
                     above.add((q, written.setdefault((look, classes[q]), q)))
             firsts: dict[StatePair, int] = {}
-            both = zip(_components(count, above), _components(count, below), strict=True)
+            both = zip(*(Components(e).numbers(range(count)) for e in (above, below)), strict=True)
             self.classes = [firsts.setdefault(pair, q) for q, pair in enumerate(both)]
             if self.classes == classes:
                 return
@@ -141,22 +142,6 @@ class Symmetry:
             if narrowed is None or narrowed == pairs:
                 return pairs
             pairs = {(p, q) for p, q in narrowed if self.classes[p] == self.classes[q]}
-
-
-def _components(count: int, links: Iterable[StatePair]) -> list[int]:
-    """Return, for each state, the first one that links lead to, either way."""
-    neighbours: list[list[int]] = [[] for _ in range(count)]
-    for p, q in links:
-        neighbours[p].append(q)
-        neighbours[q].append(p)
-    firsts: dict[int, int] = {}
-    for first in range(count):
-        pending = [first]
-        for state in pending:
-            if state not in firsts:
-                firsts[state] = first
-                pending += neighbours[state]
-    return [firsts[state] for state in range(count)]
 
 
 def _spread(

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import Any
 
+from dagmata.core.components import strong_components
 from dagmata.core.intervals import ZERO, Interval
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import rounded
@@ -100,18 +101,16 @@ def _components(
     equations: dict[int, _NumberedTerms], wanted: list[int], budget: Budget
 ) -> Iterator[list[int]]:
     """Yield the strongly connected components that are needed, each after those that it needs."""
-    import networkx
-
-    graph = networkx.DiGraph()
-    graph.add_nodes_from(queue := [unknown for unknown in wanted if unknown in equations])
+    queue = [unknown for unknown in wanted if unknown in equations]
+    seen, needs = set(queue), list[tuple[int, int]]()
     for unknown in budget.each(queue):
         needed = {other for _, unknowns in equations[unknown] for other in unknowns}
-        queue += (other for other in needed if other not in graph)
-        graph.add_edges_from((unknown, other) for other in needed)
+        queue += (other for other in needed if other not in seen)
+        seen |= needed
+        needs += ((unknown, other) for other in needed)
     rank = {unknown: place for place, unknown in enumerate(equations)}
-    condensed = networkx.condensation(graph)
-    for component in reversed(list(networkx.topological_sort(condensed))):
-        yield sorted(condensed.nodes[component]["members"], key=rank.__getitem__)
+    for component in strong_components(needs, queue):
+        yield sorted(component, key=rank.__getitem__)
 
 
 def _substituted(

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from dagmata.core.components import Components
 from dagmata.core.limits import Budget
 from dagmata.core.reachability import forward_chain
 from dagmata.mass.equations import UNSURE, Sum, Term
@@ -50,19 +51,14 @@ class Arrivals:
     """The nodes that an edge can arrive at in one direction, by state and shape, less the edge."""
 
     def __init__(self, nodes: Iterable[WeightedNode], direction: int) -> None:
-        from networkx.utils import UnionFind
-
         self.by_state: dict[str, dict[Appearance, list[WeightedNode]]] = defaultdict(dict)
         for node in nodes:
             for state in dict.fromkeys(node.sides[1 - direction]):
                 rest = node.without(1 - direction, state)
                 self.by_state[state].setdefault(node.shape, []).append(rest)
         # States of different kinds never lead to nodes that look alike.
-        alike = UnionFind()
-        for state, shapes in self.by_state.items():
-            alike.union(state, *shapes)
-        numbers: dict[object, int] = {}
-        self.kind = {q: numbers.setdefault(alike[q], len(numbers)) for q in self.by_state}
+        alike = Components[object]((q, shape) for q in self.by_state for shape in self.by_state[q])
+        self.kind = dict(zip(self.by_state, alike.numbers(self.by_state), strict=True))
 
     def shared(self, states: Iterable[str]) -> list[Appearance]:
         """Return the shapes that all these states can arrive at."""

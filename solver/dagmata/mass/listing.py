@@ -16,7 +16,6 @@ from dagmata.language.count import count
 from dagmata.mass.bounds import TOLERANCE, SummableLanguage
 from dagmata.mass.equations import DivergesError, Term, bound_sums
 from dagmata.mass.hanging_trees import DOWN, UP, Arrivals, States, WeightedNode
-from dagmata.runs.weigh import weigh
 
 _MOST_WEIGHED = 1000
 _MOST_LISTED = 3000
@@ -38,6 +37,8 @@ def graph_weights(
         graphs = list(islice(listing, _MOST_WEIGHED + 1))
         if len(graphs) > _MOST_WEIGHED:
             return None
+        from dagmata.runs.weigh import weigh
+
         weights = []
         for graph in graphs:
             weighed = weigh(automaton, graph, exact=True, roots=roots, timeout=part)

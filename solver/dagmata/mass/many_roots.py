@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import chain, product
 
+from dagmata.core.components import strong_components
 from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.core.limits import Budget
 from dagmata.mass.closed_walks import Heading, closed_walks, contraction
@@ -91,10 +92,7 @@ class Cycles:
 
     def _rings(self, headings: list[Heading]) -> dict[Heading, int]:
         """Number the components that hold a cycle which turns, as every cycle in a DAG does."""
-        import networkx
-
-        graph = networkx.DiGraph((here, there) for here in headings for there in self.steps(here))
-        parts = networkx.strongly_connected_components(graph)
+        parts = strong_components((here, there) for here in headings for there in self.steps(here))
         turning = (part for part in parts if len({direction for direction, _ in part}) == 2)
         return {heading: number for number, part in enumerate(turning) for heading in sorted(part)}
 

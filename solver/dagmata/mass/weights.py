@@ -14,6 +14,7 @@ from dagmata.core.limits import Budget
 from dagmata.core.numbers import nearest_decimal, nearest_ratio
 from dagmata.dags.transition import ONE
 from dagmata.mass.bounds import Mass, SummableLanguage, rough_bounds
+from dagmata.mass.brent import find_root
 from dagmata.mass.equations import DivergesError, bound_sums
 from dagmata.mass.hanging_trees import DOWN, HangingTrees
 from dagmata.mass.listing import overcount
@@ -253,8 +254,6 @@ def _tuned(
 
     Return the last try that came as near to 1 as its bounds can tell, however wide they are.
     """
-    from scipy.optimize import brentq
-
     hits: dict[Fraction, Weighting] = {}
 
     def is_far(mass: Interval) -> bool:
@@ -279,7 +278,7 @@ def _tuned(
     while excess(high) < 0 and high < 1e150:
         low, high = high, max(2 * high, high**1.25)
     if excess(high) > 0:
-        brentq(excess, low, high, xtol=1e-300, maxiter=40, disp=False)
+        find_root(excess, low, high, tries=40)
     # The factor may be a simple fraction, for which the mass is exactly 1.
     for factor in list(hits):
         if abs(nearest_ratio(factor, 2) / factor - 1) < 100 * ROUNDING:

@@ -12,6 +12,7 @@ from functools import cached_property
 
 from dagmata.backends.cones import ConeSolver
 from dagmata.certificates.data import Move, Potential
+from dagmata.core.components import strong_components
 from dagmata.core.reachability import forward_chain
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import PlainRule
@@ -103,10 +104,7 @@ class ControlGraph:
     @cached_property
     def component(self) -> dict[int, int]:
         """A number for each phase, shared by those that lead to each other."""
-        import networkx
-
-        graph = networkx.DiGraph((move.source, move.target) for move in self.moves)
-        parts = networkx.strongly_connected_components(graph)
+        parts = strong_components((move.source, move.target) for move in self.moves)
         return {phase: number for number, part in enumerate(parts) for phase in part}
 
     @cached_property

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from dagmata.backends.cones import rounded, value_of
-from dagmata.backends.polytopes import Polytope
 from dagmata.certificates.data import (
     Bound,
     Ceiling,
@@ -107,6 +106,8 @@ def exclusive_potential(graph: ControlGraph, budget: Budget) -> Potential:
     for move in filter(graph.is_on_cycle, graph.moves):
         for variable, factor in unknowns.gain(move).items():
             direction[variable] += factor
+    from dagmata.backends.polytopes import Polytope
+
     polytope = Polytope(unknowns.end, rows + tops, [0] * len(rows) + [1] * len(tops), _RADIUS)
     potential = unknowns.read(rounded(polytope.farthest(direction, budget).tolist()))
     most = graph.total_gain(potential)

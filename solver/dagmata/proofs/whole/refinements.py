@@ -15,7 +15,6 @@ from typing import NamedTuple, TypeVar
 from dagmata.certificates.data import Branch, Move, Observe, Potential, Step, Track
 from dagmata.core.limits import Budget
 from dagmata.proofs.whole.control_graph import ControlGraph
-from dagmata.proofs.whole.coverability import find_cover
 from dagmata.proofs.whole.potentials import exclusive_potential, rising_potential, simplify
 
 Note = TypeVar("Note", bound=Hashable)
@@ -70,6 +69,8 @@ def refine(graph: ControlGraph, limit: int, has_goals: bool, budget: Budget) -> 
 
 
 def _cover(graph: ControlGraph, limit: int, budget: Budget) -> Refinement | None:
+    from dagmata.proofs.whole.coverability import find_cover
+
     for backward in (False, True):
         if found := find_cover(graph, backward, _COVER_STEPS_PER_MOVE * limit, budget):
             return Refinement(found[0], [graph.keeping(found[1])], True)

@@ -16,7 +16,6 @@ from dagmata.core.limits import Budget
 from dagmata.dags.automaton import Roots
 from dagmata.dags.lowering.paths import PlainRule
 from dagmata.proofs.whole.control_graph import ControlGraph, PetriNet, covers
-from dagmata.proofs.whole.distances import Distances, Passage
 from dagmata.proofs.whole.flows import Counts, StateEquation
 from dagmata.proofs.whole.potentials import simplify
 from dagmata.proofs.whole.refinements import track
@@ -87,6 +86,8 @@ def explore(
 
     It is yielded in parts: what comes before the first sequence, that sequence, and so on.
     """
+    from dagmata.proofs.whole.distances import Distances, Passage
+
     net, by_first = graph.net, graph.by_first_input
     passages = [Passage(rules, *_summary(net, rules)) for rules in sequences]
     distances = Distances(graph, passages, seed, budget)

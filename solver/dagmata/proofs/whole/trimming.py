@@ -8,9 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import chain, product
 from typing import NamedTuple
 
+from dagmata.backends.cones import LARGE
 from dagmata.certificates.data import FiringSequence
+from dagmata.core.components import strong_components
 from dagmata.core.errors import TooCostlyError, UnsupportedError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
+from dagmata.core.reachability import forward_chain
 from dagmata.core.results import NoTruthValue
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.lowering.paths import PlainRule, covering_rules, is_spelled_out
@@ -102,9 +105,13 @@ def _rules_used(
     """
     _, graph = simplify(all_derivations(net, roots), budget)
     if roots == Roots.MULTI and graph.moves:
+        exact = replace(graph, net=PetriNet(net.rules, exact=True))
         equation = StateEquation(graph, budget)
+        if len(graph.rules) + len(equation.balance) < LARGE:
+            # Any solution will do, and the search for a small one would load HiGHS.
+            equation.net = exact.net
         if not equation.solve(equation.balance, [{rule: 1} for rule in graph.rules]):
-            _, graph = simplify(replace(graph, net=PetriNet(net.rules, exact=True)), budget)
+            _, graph = simplify(exact, budget)
     live = set(graph.rules)
     yield from ((rule, False) for index, rule in enumerate(net.rules) if index not in live)
     if roots == Roots.MULTI:
@@ -184,22 +191,24 @@ class _Supply(NamedTuple):
 
 def _trees(graph: ControlGraph) -> tuple[list[PlainRule], list[_Supply]]:
     """Return the rules that trees use, and what states that lead to two of themselves supply."""
-    import networkx
-
     net = graph.net
     closable = set(net.mirror.first_writers(r for r in graph.rules if not net.is_join(r)))
     forks = [r for r in graph.rules if closable.issuperset(net.writes[r]) and not net.is_join(r)]
     reached = set(net.first_writers(forks))
     used = [net.rules[r] for r in forks if reached.issuperset(net.reads[r])]
-    below = networkx.DiGraph((p, q) for inputs, outputs in used for p in inputs for q in outputs)
-    part = {q: qs for qs in networkx.strongly_connected_components(below) for q in qs}
+    below = ((p, q) for inputs, outputs in used for p in inputs for q in outputs)
+    part = {q: qs for qs in strong_components(below) for q in qs}
     forking = {
         min(part[p])
         for inputs, outputs in used
         for p in inputs
         if sum(q in part[p] for q in outputs) > 1
     }
-    supplies = (_Supply(part[q], networkx.descendants(below, q) | {q}) for q in sorted(forking))
+    inner = {number: rule for number, rule in enumerate(used, 1) if rule.inputs}
+    supplies = (
+        _Supply(part[q], set(forward_chain({0: PlainRule((), (q,)), **inner}).givers))
+        for q in sorted(forking)
+    )
     return used, sorted(supplies, key=lambda supply: -len(supply.plenty))
 
 

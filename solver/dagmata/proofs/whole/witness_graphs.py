@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from dagmata.certificates.data import FiringSequence, Flow, PlanarDerivation, Pump, Witness
+from dagmata.core.components import Components
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.lowered import Lowering
 from dagmata.dags.lowering.paths import PlainRule, is_link
@@ -122,15 +123,10 @@ def connected_graphs(witness: Witness) -> list[UnlabelledGraph]:
 
 
 def _spanning(graph: UnlabelledGraph) -> tuple[list[int], list[int]]:
-    """Return a representative of each node's component, and the edges that close cycles."""
-    from networkx.utils import UnionFind
-
-    components, closing = UnionFind(), []
-    for number, edge in enumerate(graph.edges):
-        if components[edge.source] == components[edge.target]:
-            closing.append(number)
-        components.union(edge.source, edge.target)
-    return [components[node] for node in range(len(graph.nodes))], closing
+    """Return the number of each node's component, and the edges that close cycles."""
+    components = Components[int]()
+    closing = [n for n, edge in enumerate(graph.edges) if not components.join(*edge[:2])]
+    return components.numbers(range(len(graph.nodes))), closing
 
 
 def _components(graph: UnlabelledGraph) -> list[UnlabelledGraph]:
