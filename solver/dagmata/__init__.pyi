@@ -181,6 +181,7 @@ from .trees.evaluation import evaluate as evaluate
 from .trees.grammar import Grammar as Grammar
 from .trees.grammar import Rule as Rule
 from .trees.grammar import treebank_grammar as treebank_grammar
+from .trees.perplexity import perplexity as perplexity
 from .trees.sentence import Sentence as Sentence
 from .trees.tree import Tree as Tree
 from .trees.treebank import binarize as binarize

@@ -31,6 +31,25 @@ def test_score_keeps_every_item_in_its_place(cli, tmp_path):
     assert good["log_weight"] == pytest.approx(math.log(0.4))
 
 
+def test_train_goes_on_from_a_released_model(cli, tmp_path):
+    (tmp_path / "more.mrg").write_text("(ROOT (S (NP (NNS Terns)) (VP (VBP dive)) (. .)))\n")
+    assert cli("train", tmp_path / "more.mrg", "--start", MODEL, "-o", tmp_path / "m").status == 0
+    model, earlier = dagmata.load_model(tmp_path / "m"), dagmata.load_model(MODEL)
+    assert model.cycle == earlier.cycle
+    assert {*model.treebank.lexicon.words} == {*earlier.treebank.lexicon.words, "Terns", "dive"}
+
+
+def test_parse_and_score_note_the_perplexity(cli, tmp_path):
+    (tmp_path / "s.txt").write_text("She waited .\n\nThe zorb waited .\n")
+    parsed = cli("parse", MODEL, tmp_path / "s.txt", "--probability")
+    first, _, last = (float(line.split()[0]) for line in parsed.out.splitlines())
+    assert f"parsed: 2, words: 7, perplexity {math.exp(-(first + last) / 7):.2f}" in parsed.err
+    trees = list(dagmata.read_trees(HARBOUR))
+    total = sum(dagmata.score_all(dagmata.load_model(MODEL), trees))
+    wanted = math.exp(-total / sum(len(tree.tokens) for tree in trees))
+    assert f"perplexity per word {wanted:.2f}" in cli("score", MODEL, HARBOUR).err
+
+
 def test_train_resumes_with_the_models_own_settings(cli, tmp_path):
     whole, parts = tmp_path / "whole", tmp_path / "parts"
     options = ["--seed", 3, "--approximate", "--mu", 0.5, "--rare", 0]

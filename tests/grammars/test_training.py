@@ -76,6 +76,49 @@ def test_resuming_gives_the_unbroken_result(tmp_path):
         next(train_cycles(cycles=4, settings=Settings(seed=5), resume=earlier, **data))
 
 
+OTHER = dagmata.parse_tree("(S (INTJ (UH Ahoy)) (NP (NN-X lantern) (JJ new)) (VP (VBD sank)))")
+
+
+@pytest.mark.parametrize("grammars", [1, 2])
+def test_a_model_goes_on_with_only_the_new_trees_and_forgets_nothing(grammars, tmp_path):
+    earlier = train(
+        TREES[:12],
+        2,
+        Settings(rare=1, grammars=grammars, merge_iterations=300, smooth_iterations=0, backoff=0),
+    )
+    new = [*TREES[12:], OTHER]
+    dagmata.save_model(train(new, start=earlier, held_out=TREES[:2]), tmp_path / "m")
+    model = dagmata.load_model(tmp_path / "m")
+    assert [report.cycle for report in model.reports] == sorted([0, 1, 2] * grammars)
+    assert model.grammars[0].paths[: len(earlier.grammars[0].paths)] == earlier.grammars[0].paths
+    assert model.to_grammar().is_proper
+    # Whatever the substates, the counts of the unsplit rules are those of all the trees.
+    whole = train([*TREES, OTHER], 0)
+    assert model.treebank.lexicon.counts == whole.treebank.lexicon.counts
+    ours, wanted = (
+        {(rule.state, rule.tree): rule.weight for rule in each.to_grammar(cycle=0).rules}
+        for each in (model, whole)
+    )
+    assert ours == pytest.approx(wanted, abs=1e-4)
+    assert sum(dagmata.score_all(model, TREES)) > sum(dagmata.score_all(whole, TREES))
+    with pytest.raises(InputError, match="give its own trees"):
+        train(new, 3, start=earlier)
+    with pytest.raises(InputError, match="other trees"):
+        train(new, 3, held_out=TREES[:2], resume=model)
+
+
+def test_a_model_goes_on_with_its_own_trees_and_more_and_counts_none_twice():
+    earlier, trees = train(TREES[:12], 1), [OTHER, *TREES]
+    model = train(trees, 3, start=earlier)
+    assert model.treebank.lexicon.counts == train(trees, 0).treebank.lexicon.counts
+    assert [report.cycle for report in model.reports] == [0, 1, 2, 3]
+    assert train(trees, 3, resume=train(trees, 2, start=earlier)).reports == model.reports
+    with pytest.raises(InputError, match="function_tags = False"):
+        train(trees, 3, Settings(function_tags=True), start=earlier)
+    with pytest.raises(InputError, match="not binarised"):
+        train(trees, start=train(trees, 0, Settings.bare()))
+
+
 def test_held_out_trees_choose_mu_and_the_cycle():
     def run(cycles, *mu):
         return train(TREES[4:], cycles, Settings(mu=mu, rare=1), held_out=TREES[:4])

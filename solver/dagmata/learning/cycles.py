@@ -76,6 +76,14 @@ class Trainer:
         smoothing = None if self.m_step else self._smoothing(grammar)
         return self._fit(grammar.table, self.settings.smooth_iterations, smoothing)
 
+    def refit(self, grammar: SplitGrammar, index: int) -> tuple[SplitGrammar, CycleReport]:
+        """Run the stages that follow a merge."""
+        table, after_merge = self._fit(grammar.table, self.settings.merge_iterations)
+        table, smoothed = self.smoothed(replace(grammar, table=table))
+        result, report = self._judged(table, grammar.paths)
+        trace = {"split": [], "merge": after_merge, "smooth": smoothed}
+        return result, replace(report, grammar=index, iterations=trace)
+
     def _cycle(self, grammar: SplitGrammar, index: int) -> tuple[SplitGrammar, CycleReport]:
         settings = self.settings
         table, paths = self._split(grammar, index)
@@ -90,12 +98,10 @@ class Trainer:
         candidates = []
         for mu in settings.mu or (None,):
             merged = _merged(split, pairs[self._cheap(losses, mu, before)])
-            table, after_merge = self._fit(merged.table, settings.merge_iterations)
-            table, smoothed = self.smoothed(replace(merged, table=table))
-            trace = {"split": after_split, "merge": after_merge, "smooth": smoothed}
-            result, report = self._judged(table, merged.paths)
-            report = replace(report, grammar=index, split_states=len(paths), mu=mu)
-            candidates.append((result, replace(report, iterations=trace)))
+            result, report = self.refit(merged, index)
+            trace = {**report.iterations, "split": after_split}
+            report = replace(report, split_states=len(paths), mu=mu, iterations=trace)
+            candidates.append((result, report))
         return max(candidates, key=lambda candidate: _held_out([candidate[1]]))
 
     def _judged(self, table: RuleTable, paths: tuple[str, ...]) -> tuple[SplitGrammar, CycleReport]:

@@ -62,8 +62,8 @@ class Likelihood:
 
     rewrites_table = False
     """Whether a subclass hands the kernels another table, so that no chart can be reused."""
-    constant = 0.0
-    """The part of the log-likelihood that no rule accounts for."""
+    remembered: RuleTable | None = None
+    """Rules with their expected counts in examples that are gone, which the E-step adds."""
 
     def __init__(
         self,
@@ -105,15 +105,20 @@ class Likelihood:
 
     def __call__(self, table: RuleTable) -> float:
         """Return the natural logarithm of the likelihood."""
-        return float((self.counts * self.log_weights(table)).sum()) + self.constant
+        return float((self.counts * self.log_weights(table)).sum())
 
     def expect(self, table: RuleTable) -> tuple[float, Floats]:
         """Return the log-likelihood and each rule's expected count: the E-step."""
         log_likelihood, gradient = self.gradient(table)
-        return log_likelihood + self.constant, table.weights * gradient
+        counts = table.weights * gradient
+        if self.remembered is not None:
+            keys, wanted = self.remembered.sort_keys(), table.sort_keys()
+            found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+            counts += self.remembered.weights[found] * (keys[found] == wanted)
+        return log_likelihood, counts
 
     def gradient(self, table: RuleTable) -> tuple[float, Floats]:
-        """Return the rules' part of the log-likelihood, and its derivative by each weight."""
+        """Return the log-likelihood, and its derivative by each weight."""
         layout = self.layout(table)
 
         def work(shard: Shard) -> tuple[float, Floats]:

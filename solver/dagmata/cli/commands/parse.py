@@ -40,7 +40,7 @@ def command(
     ] = False,
     decoder: Annotated[
         Decoder | None,
-        typer.Option(help="What makes a tree the best: max-rule, or viterbi for your own grammar."),
+        typer.Option(help="What makes a tree the best: brackets, or viterbi for your own grammar."),
     ] = None,
     cycle: Annotated[
         int | None, typer.Option(min=0, help="Use a model's states of this earlier cycle.")
@@ -52,7 +52,7 @@ def command(
         int, typer.Option("--best", "-k", min=1, help="List this many trees with their scores.")
     ] = 1,
     probability: Annotated[
-        bool, typer.Option("--probability", help="Start each line with the log-probability.")
+        bool, typer.Option("--probability", help="Give log-probabilities, and the perplexity.")
     ] = False,
     threshold: Annotated[
         float | None, typer.Option(min=0, help="Prune below this posterior (1e-4); 0 for none.")
@@ -92,6 +92,7 @@ def command(
     else:
         sentences = _checked(sentences, parser, source_name(file))
     work = _batches(sentences, _is_file(file), failures)
+    log_probability, words, parsed, unparsed = 0.0, 0, 0, 0
     with progress("Parsing") as advance:
         parses = chain.from_iterable(ordered_map(parser.parse_batch, work, jobs, 1))
         for line, parse in enumerate(parses, 1):
@@ -103,11 +104,20 @@ def command(
                 flat = "" if parse.candidates else "; the tree is flat"
                 note(f"{source_name(file)}:{line}: {parse.problem}{flat}")
             report.unknown_items += parse.refused
+            if probability and parse.candidates:
+                log_probability, parsed = log_probability + parse.log_probability, parsed + 1
+                words += len(parse.tree.tokens)
+            elif parse.problem:
+                unparsed += 1
             _show(parse, line, spell, as_json, best > 1, probability)
             sys.stdout.flush()
             advance(1)
     for error in failures:
         report.bad_item(error)
+    if probability and words:
+        rest = f"; left out, without a parse: {unparsed}" if unparsed else ""
+        perplexity = dagmata.perplexity([log_probability], words)
+        note(f"sentences parsed: {parsed}, words: {words}, perplexity {perplexity:.2f}{rest}")
     report.finish()
 
 

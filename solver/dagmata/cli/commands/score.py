@@ -58,6 +58,7 @@ def command(
     graph_models.refuse_options(context, (*graph_models.READING, "surprises"), "for graphs")
     is_grammar = isinstance(scorer, Grammar)
     needs_tags = binarized if isinstance(scorer, Grammar) else scorer.treebank is not None
+    has_lexicon = needs_tags and not is_grammar
     conventions = treebank.conventions.over(
         scorer.conventions if isinstance(scorer, Model) else None
     )
@@ -76,7 +77,7 @@ def command(
         return binary if is_grammar else item
 
     report = Report(as_json)
-    log_likelihood, derived, underivable = 0.0, 0, 0
+    log_likelihood, words, derived, underivable = 0.0, 0.0, 0, 0
     items = cleaner.items(scan_trees(path, format=reading.format))
     for batch in batches(map(prepared, items), _BATCH):
         well_formed = [item for item in batch if isinstance(item, Tree)]
@@ -86,6 +87,7 @@ def command(
             derivable = log_weight > -math.inf
             derived, underivable = derived + derivable, underivable + (not derivable)
             log_likelihood += tree.count * log_weight if derivable else 0
+            words += tree.count * len(tree.tokens) if derivable and has_lexicon else 0
             if as_json:
                 say_json({"line": tree.line, "derivable": derivable, "log_weight": log_weight})
             elif derivable:
@@ -96,4 +98,6 @@ def command(
     if not as_json:
         rest = f"; without a derivation: {underivable}" if underivable else ""
         note(f"trees derived: {derived}, log-likelihood {log_likelihood:.6f}{rest}")
+        if words:
+            note(f"perplexity per word {dagmata.perplexity([log_likelihood], words):.2f}")
     report.finish()

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import dagmata
-from dagmata import InputError, Settings, Tree, load_grammar
+from dagmata import Grammar, InputError, Settings, Tree
 from dagmata.cli import graph_models
 from dagmata.cli.graph_input import GraphsOrTrees
 from dagmata.cli.guard import Reads, Writes
@@ -69,8 +69,11 @@ def command(
     ] = None,
     start: Annotated[
         Path | None,
-        typer.Option(metavar="G.rtg", help="Start from this grammar, with the trees as they are."),
-        Reads(Kind.GRAMMAR),
+        typer.Option(
+            metavar="MODEL|G.rtg",
+            help="Go on from a model with more trees; a grammar takes the trees as they are.",
+        ),
+        Reads(Kind.GRAMMAR, Kind.MODEL),
     ] = None,
     held_out: Annotated[
         Path | None,
@@ -93,7 +96,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Learn a grammar from trees, or a distribution over graphs, by splitting, EM and merging."""
-    from dagmata.formats.model import load_tree_model
+    from dagmata.formats.model import load_grammar_or_model, load_tree_model
+    from dagmata.grammars.training.train import cycles_wanted
 
     first, kind, _ = identify(files[0], Kind.TREES, Kind.GRAPHS, format=reading.format)
     paths = [first, *files[1:]]
@@ -103,14 +107,17 @@ def command(
         graph_models.train(context, paths, reading, output, cycles, seed, skip_bad, as_json)
         return
     graph_models.refuse_options(context, graph_models.READING, "for graphs, and these are trees")
-    cycles = 5 if cycles is None else cycles
     if descriptor(output) is not None:
         raise InputError(f"a model is saved after every cycle, so it needs a file, not {output}")
     if chosen.mu and chosen.merge_fraction is not None:
         raise InputError("give --mu or --merge-fraction, not both")
-    if start and chosen.binarize:
+    source = load_grammar_or_model(start) if start else None
+    grammar, first_model = (source, None) if isinstance(source, Grammar) else (None, source)
+    cycles = cycles_wanted(cycles, first_model)
+    if grammar and chosen.binarize:
         raise InputError("--start takes the trees as they are, so it does not go with --binarize")
-    earlier = load_tree_model(output) if resume and output.exists() else None
+    resumed = load_tree_model(output) if resume and output.exists() else None
+    earlier = resumed or first_model
     given: dict[str, Any] = asdict(chosen) | {"mu": tuple(map(_ratio, chosen.mu or ()))}
     defaults = Settings.bare() if bare else earlier.settings if earlier else Settings()
     settings = replace(defaults, **{k: v for k, v in given.items() if v not in (None, ())})
@@ -119,7 +126,7 @@ def command(
 
     def read(*paths: FilePath) -> Iterator[Tree]:
         items = (item for path in paths for item in scan_trees(path, format=reading.format))
-        if settings.binarize and not start:
+        if settings.binarize and not grammar:
             yield from good_items(items, on_error)
             return
         # Training takes these trees as they come, but an id is no part of any tree.
@@ -127,17 +134,21 @@ def command(
         yield from good_items(cleaner.items(items), on_error)
         cleaner.report(note)
 
-    updates = settings.updates_per_cycle * (cycles - (earlier.cycles_done if earlier else 0))
+    done = resumed.cycles_done if resumed else min(cycles, first_model.cycle) if first_model else 0
+    updates = settings.updates_per_cycle * (cycles - done)
+    if first_model and not resumed:
+        updates += settings.grammars * (settings.merge_iterations + settings.smooth_iterations)
     began, shown = time.monotonic(), 0
     with progress("Training", updates) as advance:
         for model in dagmata.train_cycles(
             read(*paths),
             cycles,
             settings,
-            grammar=load_grammar(start) if start else None,
+            grammar=grammar,
+            start=first_model,
             conventions=treebank.conventions,
             held_out=read(held_out) if held_out else None,
-            resume=earlier,
+            resume=resumed,
             jobs=jobs,
             max_memory=max_memory,
             on_error=on_error,

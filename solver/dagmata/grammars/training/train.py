@@ -13,14 +13,17 @@ from dagmata.core.limits import Progress
 from dagmata.grammars.operations.likelihood import derivable_likelihood
 from dagmata.grammars.tables import tabulate
 from dagmata.grammars.training.binary_corpus import BinaryCorpus
+from dagmata.grammars.training.growing import grown, includes, joined
 from dagmata.grammars.training.lexicon import Lexicon
-from dagmata.grammars.training.model import Model, Treebank
+from dagmata.grammars.training.model import Model, Treebank, require_tree_model
 from dagmata.grammars.training.neighbours import neighbour_counts
 from dagmata.grammars.training.scoring import held_out_judge, tree_scorer
 from dagmata.grammars.training.settings import Settings
 from dagmata.grammars.training.trainer import TreebankTrainer
 from dagmata.grammars.training.word_rules import WordRules, stems_of_tags
 from dagmata.learning.cycles import Trainer
+from dagmata.learning.reports import Training
+from dagmata.learning.table import RuleTable
 from dagmata.trees.cleaning import Cleaner
 from dagmata.trees.conventions import Conventions, Scheme
 from dagmata.trees.grammar import Grammar, treebank_grammar
@@ -30,7 +33,7 @@ from dagmata.trees.treebank import binarize_all, wrapper_of
 
 
 def train(
-    corpus: Corpus, cycles: int = 5, settings: Settings | None = None, **options: Any
+    corpus: Corpus, cycles: int | None = None, settings: Settings | None = None, **options: Any
 ) -> Model:
     """Train a model. `train_cycles` explains the arguments, and gives every cycle's model."""
     return deque(train_cycles(corpus, cycles, settings, **options), maxlen=1)[0]
@@ -38,12 +41,13 @@ def train(
 
 def train_cycles(
     corpus: Corpus,
-    cycles: int = 5,
+    cycles: int | None = None,
     settings: Settings | None = None,
     *,
     grammar: Grammar | None = None,
     conventions: Conventions | None = None,
     held_out: Corpus | None = None,
+    start: Model | None = None,
     resume: Model | None = None,
     jobs: int = 1,
     progress: Progress = None,
@@ -52,16 +56,22 @@ def train_cycles(
     on_note: Callable[[str], object] = lambda text: None,
     on_iteration: Callable[[float], object] = lambda log_likelihood: None,
 ) -> Iterator[Model]:
-    """Yield the starting model, then the model after each cycle up to ``cycles``.
+    """Yield the starting model, then the model after each cycle up to ``cycles``, by default 5.
 
-    Training starts from the trees' own grammar, or from ``grammar``, which takes the trees as they
-    are. ``held_out`` trees choose the cycle, and among the values of ``settings.mu``. Resuming from
-    a model gives what an unbroken run would have. ``max_memory`` is in GiB, by default half of the
-    machine's. A tree that cannot be used is raised as an error, or passed to ``on_error``.
-    Trees that are to be binarised are cleaned first, by ``conventions`` and by what they show.
-    ``progress`` counts EM updates, of which a cycle has `Settings.updates_per_cycle`.
+    Training starts from the trees' own grammar; from ``grammar``, which takes the trees as they
+    are; or from the model ``start``, which is refitted, and split further only if the trees include
+    its own. Resuming from a model of the same trees gives what an unbroken run would have.
+
+    ``held_out`` trees choose the cycle, and among the values of ``settings.mu``. Trees that are to
+    be binarised are cleaned first, by ``conventions`` and by what they show. One that cannot be
+    used is raised as an error, or passed to ``on_error``. ``max_memory`` is in GiB, by default half
+    of the machine's. ``progress`` counts EM updates, `Settings.updates_per_cycle` in a cycle.
     """
-    settings = settings or (resume.settings if resume else Settings())
+    earlier = resume or start
+    settings = settings or (earlier.settings if earlier else Settings())
+    cycles = cycles_wanted(cycles, start)
+    if start is not None:
+        _require_parser(start, settings, grammar)
     if grammar is not None:
         settings = replace(settings, binarize=False)
     if cycles < 0:
@@ -71,7 +81,7 @@ def train_cycles(
     trees = counted_trees(corpus)
     unseen = None if held_out is None else counted_trees(held_out)
     as_given = trees, unseen
-    cleaner = Cleaner((conventions or Conventions()).over(resume.conventions if resume else None))
+    cleaner = Cleaner((conventions or Conventions()).over(earlier.conventions if earlier else None))
     if settings.binarize:
         trees = list(cleaner.trees(trees, on_error))
         unseen = unseen and list(cleaner.trees(unseen, on_error))
@@ -94,13 +104,21 @@ def train_cycles(
         "on_iteration": on_iteration,
     }
     trainer: Trainer
+    remembers = False
     if settings.binarize:
         binary = BinaryCorpus(
             _some(binarize_all(worded, on_error, settings.function_tags)),
-            _stems(conventions, resume),
-            resume.latest[0].table.backbone if resume else None,
+            _stems(conventions, earlier),
+            earlier.latest[0].table.backbone if earlier else None,
         )
         table, treebank = binary.relative_frequencies(), _treebank(worded, binary, conventions)
+        if start and start.treebank and not resume and not includes(treebank, start.treebank):
+            if cycles > start.cycle:
+                raise InputError(
+                    f"to go past the model's {start.cycle} cycles, give its own trees with the new"
+                )
+            treebank, remembers = joined(start.treebank, treebank), True
+            fingerprint = hashlib.sha256((start.fingerprint + fingerprint).encode()).hexdigest()
         words = WordRules(table.backbone, treebank.lexicon)
         trainer = TreebankTrainer(
             binary.likelihood(jobs), settings=settings, words=words, **observers
@@ -118,13 +136,47 @@ def train_cycles(
             )
         scorer = tree_scorer(table.backbone, words, unseen, jobs)
         unsplit, _ = trainer.counted(table, ("",) * table.state_count)
+        if start and remembers:
+            unsplit = grown(start.grammars[0].coarsened(0), table)[0]
         counts = np.array([tree.count for tree in unseen], float)
         trainer.judge = held_out_judge(scorer, counts, unsplit, on_note)
 
-    model = resume or Model(
-        **vars(trainer.start(table)), treebank=treebank, settings=settings, fingerprint=fingerprint
-    )
-    yield from trainer.cycles(model, cycles)
+    if resume is None:
+        first = (
+            _refitted(trainer, table, start, cycles, remembers) if start else trainer.start(table)
+        )
+        resume = Model(**vars(first), treebank=treebank, settings=settings, fingerprint=fingerprint)
+    yield from trainer.cycles(resume, cycles)
+
+
+def cycles_wanted(cycles: int | None, start: Model | None) -> int:
+    """Return the last cycle of a training. One from a model stays at that model's by default."""
+    return cycles if cycles is not None else start.cycle if start else 5
+
+
+def _require_parser(start: Model, settings: Settings, grammar: Grammar | None) -> None:
+    require_tree_model(start, "train")
+    if grammar is not None:
+        raise InputError("start from a grammar or from a model, not from both")
+    if start.treebank is None:
+        raise InputError("this model was not binarised; export it, and start from that grammar")
+    for name in "binarize", "function_tags", "grammars":
+        if (value := getattr(start.settings, name)) != getattr(settings, name):
+            raise InputError(f"cannot start from the model: it was trained with {name} = {value}")
+
+
+def _refitted(
+    trainer: Trainer, unsplit: RuleTable, start: Model, cycles: int, remembers: bool
+) -> Training:
+    """Fit a model's grammars to the trainer's trees, and if it ``remembers``, to their own too."""
+    results = []
+    for index, member in enumerate(start.grammars):
+        grammar, counts = grown(member.coarsened(cycles), unsplit)
+        trainer.likelihood.remembered = counts if remembers else None
+        results.append(trainer.refit(grammar, index))
+    grammars, reports = zip(*results, strict=True)
+    before = [report for report in start.reports if report.cycle < grammars[0].cycle]
+    return Training(grammars, grammars, (*before, *reports))
 
 
 def _has_words(tree: Tree) -> bool:
@@ -168,7 +220,8 @@ def _require_same_run(
     if model.conventions not in (None, conventions):
         raise InputError("cannot resume: the model read its treebank by other conventions")
     if model.fingerprint != fingerprint:
-        raise InputError("cannot resume: the model was trained on other trees or another grammar")
+        cause = "cannot resume: the model was trained on other trees or another grammar"
+        raise InputError(f"{cause}; to go on with more trees, start from it")
     for name, value in asdict(model.settings).items():
         if value != getattr(settings, name):
             raise InputError(f"cannot resume: the model was trained with {name} = {value}")
