@@ -17,7 +17,7 @@ from dagmata.dags.transition import Transition, side_ranges
 from dagmata.runs.index import Memo
 from dagmata.runs.matching import best_effort
 from dagmata.runs.propagation import Propagator
-from dagmata.runs.spelling import Speller
+from dagmata.runs.spelling import Lookalikes
 
 _LONGEST_NAME = 60
 _LONGEST_RULE = 120
@@ -210,11 +210,13 @@ def _lookalikes(automaton: Automaton) -> Memo[str, list[int]]:
     kinds: dict[str | None, list[str]] = {
         initial: list(kind) for initial, kind in groupby(labels, key=lambda label: label[:1])
     }
-    spellers: Memo[str | None, Speller] = Memo(lambda initial: Speller(kinds.get(initial, labels)))
+    alike: Memo[str | None, Lookalikes] = Memo(
+        lambda initial: Lookalikes(kinds.get(initial, labels))
+    )
 
     def transitions(label: str) -> list[int]:
         initial = label[:1] if label[:1] in kinds else None
-        closest = spellers[initial].closest(label)
+        closest = alike[initial].closest(label)
         close = kinds.get(initial, labels)[:100] if closest is None else [closest]
         return [position for other in close for position in automaton.by_label[other, False]]
 

@@ -9,11 +9,11 @@ _TOO_LONG = 3 * _LONGEST_WORD
 """A longer word is like none of `_LONGEST_WORD` letters."""
 
 
-class Speller:
+class Lookalikes:
     """Gives the first of `difflib.get_close_matches`, without comparing most of the words.
 
-    >>> speller = Speller(["boat", "boot", "bat"])
-    >>> speller.closest("boats"), speller.closest("oar")
+    >>> words = Lookalikes(["boat", "boot", "bat"])
+    >>> words.closest("boats"), words.closest("oar")
     ('boat', None)
     """
 
