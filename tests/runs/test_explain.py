@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import dagmata
 from dagmata import Graph, Transition, parse_automaton, recognize
 from dagmata.runs.coverage import role_labels
-from dagmata.runs.spelling import Lookalikes
+from dagmata.runs.spelling import CloseMatcher
 from tests.oracles.runs import brute_runs, fits_its_degrees
 from tests.runs import builders
 from tests.strategies import VARIANTS, queries
@@ -82,7 +82,7 @@ def test_the_nearest_transition_is_the_first_with_fewest_edges_over_or_missing(s
 
 @given(st.lists(st.text("abc", min_size=1, max_size=7)), st.text("abcd", min_size=1, max_size=7))
 def test_the_closest_spelling_is_that_of_difflib(words, word):
-    assert [Lookalikes(words).closest(word)] == (get_close_matches(word, words, n=1) or [None])
+    assert [CloseMatcher(words).closest(word)] == (get_close_matches(word, words, n=1) or [None])
 
 
 def test_explanations_use_the_users_names():

@@ -17,7 +17,7 @@ from dagmata.dags.transition import Transition, side_ranges
 from dagmata.runs.index import Memo
 from dagmata.runs.matching import best_effort
 from dagmata.runs.propagation import Propagator
-from dagmata.runs.spelling import Lookalikes
+from dagmata.runs.spelling import CloseMatcher
 
 _LONGEST_NAME = 60
 _LONGEST_RULE = 120
@@ -210,8 +210,8 @@ def _lookalikes(automaton: Automaton) -> Memo[str, list[int]]:
     kinds: dict[str | None, list[str]] = {
         initial: list(kind) for initial, kind in groupby(labels, key=lambda label: label[:1])
     }
-    alike: Memo[str | None, Lookalikes] = Memo(
-        lambda initial: Lookalikes(kinds.get(initial, labels))
+    alike: Memo[str | None, CloseMatcher] = Memo(
+        lambda initial: CloseMatcher(kinds.get(initial, labels))
     )
 
     def transitions(label: str) -> list[int]:

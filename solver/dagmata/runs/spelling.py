@@ -9,11 +9,11 @@ _TOO_LONG = 3 * _LONGEST_WORD
 """A longer word is like none of `_LONGEST_WORD` letters."""
 
 
-class Lookalikes:
+class CloseMatcher:
     """Gives the first of `difflib.get_close_matches`, without comparing most of the words.
 
-    >>> words = Lookalikes(["boat", "boot", "bat"])
-    >>> words.closest("boats"), words.closest("oar")
+    >>> matcher = CloseMatcher(["boat", "boot", "bat"])
+    >>> matcher.closest("boats"), matcher.closest("oar")
     ('boat', None)
     """
 

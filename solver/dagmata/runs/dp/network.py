@@ -39,7 +39,7 @@ class Network:
             index.tables.clear()
             index.table_rows = 0
         # Most nodes have one edge or two, and their keys are made three times as fast by hand.
-        keys = [
+        keys: list[tuple[Any, ...]] = [
             (signature, domains[edges[0]], domains[edges[1]])
             if len(edges) == 2
             else (signature, domains[edges[0]])

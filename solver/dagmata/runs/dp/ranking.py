@@ -33,7 +33,7 @@ def ranked_runs(circuit: Circuit) -> Iterator[NumberedRun]:
     firsts = len(tables)
     logs = [table.logs() for table in tables]
     logs = [[max(log, _WORTHLESS) for log in row] if -math.inf in row else row for row in logs]
-    best = circuit.inside(BEST, logs)
+    best = circuit.inside(BEST, [*logs])
 
     def way_of(factors: list[_Row]) -> _Way:
         score = 0.0

@@ -128,6 +128,7 @@ def flat_table(index: Index, signature: Signature, domains: Sequence[int]) -> Ta
         positions.sort(key=lambda p: transitions[p].inputs + transitions[p].outputs)
     rows: list[tuple[Any, ...]] = []
     used = []
+    columns: Columns
     if into.in_order is None or out_of.in_order is None:
         for position in positions:
             transition = transitions[position]
