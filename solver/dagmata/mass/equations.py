@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, partial, reduce
+from operator import add
 from typing import Any
 
 from dagmata.core.components import strong_components
@@ -11,7 +12,6 @@ from dagmata.core.intervals import ZERO, Interval
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import rounded
 from dagmata.core.reachability import forward_chain
-from dagmata.language.polynomial import bits_of
 from dagmata.mass.newton import Equations, Point, RightSide, newton_bounds
 
 Sum = tuple[Any, ...]
@@ -121,13 +121,25 @@ def _substituted(
 ) -> RightSide:
     """Put in the values from outside a component. If one is infinite, return no terms."""
     budget.spend(1 + len(terms))
-    merged: dict[tuple[int, ...], Fraction] = defaultdict(Fraction)
+    # Reducing a fraction costs more than all else, so terms are first summed by denominator.
+    merged: dict[tuple[int, ...], dict[int, int]] = defaultdict(lambda: defaultdict(int))
     for factor, unknowns in terms:
+        numerator, denominator = factor.numerator, factor.denominator
+        inner = []
         for unknown in unknowns:
-            if unknown not in places:
-                if (value := values[unknown]) is None:
-                    return ()
-                budget.require_bits(bits_of(factor) + bits_of(value))
-                factor *= value
-        merged[tuple(sorted(places[i] for i in unknowns if i in places))] += factor
-    return tuple((factor, unknowns) for unknowns, factor in merged.items())
+            if unknown in places:
+                inner.append(places[unknown])
+            elif (value := values[unknown]) is None:
+                return ()
+            else:
+                numerator, denominator = (
+                    numerator * value.numerator,
+                    denominator * value.denominator,
+                )
+                if (bits := numerator.bit_length() + denominator.bit_length()) > _MOST_EXACT_BITS:
+                    budget.require_bits(bits // 2)
+        merged[tuple(sorted(inner))][denominator] += numerator
+    return tuple(
+        (reduce(add, map(Fraction, parts.values(), parts)), unknowns)
+        for unknowns, parts in merged.items()
+    )

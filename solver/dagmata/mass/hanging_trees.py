@@ -8,6 +8,7 @@ basic sum, for several states, is over trees, of the product of the tree's weigh
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 from dagmata.core.components import Components
@@ -39,7 +40,8 @@ class WeightedNode(NamedTuple):
     def without(self, side: int, state: str) -> "WeightedNode":
         """Return the node less one edge."""
         rest = without(self.sides[side], state)
-        return self._replace(sides=(self.sides[UP], rest) if side else (rest, self.sides[DOWN]))
+        sides = (self.sides[UP], rest) if side else (rest, self.sides[DOWN])
+        return WeightedNode(self.label, sides, self.weight)
 
 
 def without(states: States, state: str) -> States:
@@ -99,6 +101,8 @@ class HangingTrees:
         self.closable = _closable(nodes, directions)
         usable = [node for node in nodes if self._unclosable(node) < 2]
         self.arrivals = [Arrivals(usable, direction) for direction in (UP, DOWN)]
+        self.forest = cache(self._forest)
+        self._kinds = cache(self._kinds_of)
 
     def _unclosable(self, node: WeightedNode) -> int:
         return sum((side, q) not in self.closable for side in (UP, DOWN) for q in node.sides[side])
@@ -106,20 +110,19 @@ class HangingTrees:
     def can_close(self, direction: int, states: States) -> bool:
         return all((direction, state) in self.closable for state in states)
 
-    def forest(self, direction: int, bundles: Iterable[States]) -> list[Sum] | None:
+    def _forest(self, direction: int, bundles: Bundles) -> list[Sum] | None:
         """Return the factors for one forest that serves all the bundles; None if none does."""
         kind = self.arrivals[direction].kind
         by_kind: dict[int, list[States]] = defaultdict(list)
-        number = 0
         for bundle in bundles:
             if not self.can_close(direction, bundle):
                 return None
-            number += 1
             parts = defaultdict(list)
             for state in bundle:
                 parts[kind[state]].append(state)
             for name, part in parts.items():
                 by_kind[name].append(tuple(part))
+        number = len(bundles)
         if any(len(alike) < number or len(set(map(len, alike))) > 1 for alike in by_kind.values()):
             return None
         return [(self._forests, direction, tuple(sorted(alike))) for alike in by_kind.values()]
@@ -128,16 +131,18 @@ class HangingTrees:
         """Yield the ways to pick a node from each list and hang the same trees on them all."""
         distinct = {id(options): options for options in choices}
         grouped = {name: self._by_kinds(options) for name, options in distinct.items()}
-        for kinds in grouped[id(choices[0])]:
+        in_turn = [grouped[id(options)] for options in choices]
+        for kinds in in_turn[0]:
             picked: dict[tuple[Bundles, Bundles], Fraction | int] = {((), ()): 1}
-            for options in choices:
+            for groups in in_turn:
                 longer: dict[tuple[Bundles, Bundles], Fraction | int] = {}
-                for (above, below), weight in picked.items():
-                    for _, (inputs, outputs), factor in grouped[id(options)].get(kinds, ()):
+                nodes = groups.get(kinds, ())
+                for (above, below), weight in picked.items() if nodes else ():
+                    for _, (inputs, outputs), factor in nodes:
                         key = tuple(sorted((*above, inputs))), tuple(sorted((*below, outputs)))
-                        term = factor * weight
+                        term = factor if weight == 1 else factor * weight
                         longer[key] = longer[key] + term if key in longer else term
-                    self.budget.spend(len(grouped[id(options)].get(kinds, ())))
+                    self.budget.spend(len(nodes))
                 picked = longer
             for (above, below), weight in picked.items():
                 upper, lower = self.forest(UP, above), self.forest(DOWN, below)
@@ -148,11 +153,15 @@ class HangingTrees:
         """Group the nodes that trees can close; no trees suit two nodes of different groups."""
         groups: dict[object, list[WeightedNode]] = defaultdict(list)
         for node in nodes:
-            if not self._unclosable(node):
-                sides = zip(self.arrivals, node.sides, strict=True)
-                kinds = tuple(tuple(sorted(a.kind[q] for q in side)) for a, side in sides)
+            if kinds := self._kinds(node.sides):
                 groups[kinds].append(node)
         return groups
+
+    def _kinds_of(self, sides: tuple[States, States]) -> tuple[tuple[int, ...], ...] | None:
+        if not all(map(self.can_close, (UP, DOWN), sides)):
+            return None
+        both = zip(self.arrivals, sides, strict=True)
+        return tuple(tuple(sorted(arrivals.kind[q] for q in side)) for arrivals, side in both)
 
     def trees(self, direction: int, states: States, skip_paths: bool = False) -> Iterator[Term]:
         """Sum, over trees, the product of the tree's weights in each of the states.
