@@ -24,12 +24,13 @@ def grammar_arrays(grammar: SplitGrammar, index: int) -> dict[str, Any]:
 
 def backbone_from(header: Mapping[str, Any]) -> Backbone:
     """Read the symbols and the schemas."""
-    schemas = (
+    schemas = [
         Schema(h, tuple(labels), tuple(ranks), t) for h, labels, ranks, t in header["shapes"]
-    )
+    ]
     backbone = Backbone(tuple(map(str, header["symbols"])), tuple(schemas))
-    for schema in backbone.schemas:
-        check(all(0 <= s < len(backbone.symbols) for s in (schema.head, *schema.tails)), "a symbol")
+    used = {label for schema in schemas for label in schema.labels if not isinstance(label, str)}
+    used.update(schema.head for schema in schemas)
+    check(all(isinstance(s, int) and 0 <= s < len(backbone.symbols) for s in used), "a symbol")
     return backbone
 
 

@@ -13,7 +13,8 @@ from dagmata.core.text import counted
 from dagmata.trees import corpus_search
 from dagmata.trees.conventions import FEATURES, Conventions, Scheme
 from dagmata.trees.corpus_search import Removed
-from dagmata.trees.tree import NO_WORDS, TRACE, Tree
+from dagmata.trees.tree import TRACE, Tree
+from dagmata.trees.treebank import pruned
 
 Item = Tree | InputError
 OnNote = Callable[[str], object]
@@ -124,40 +125,14 @@ class Cleaner:
         non_word: Callable[[str, str], Removed | None],
         relabel: Callable[[str], str] = str,
     ) -> tuple[list[str], list[int]]:
-        """Return the labels and ranks without non-words, and the phrases that have nothing else."""
-        labels, ranks = tree.labels, tree.ranks
-        # The result grows in reverse preorder. The stack says whether each finished subtree stays.
-        new_labels: list[str] = []
-        new_ranks: list[int] = []
-        kept: list[bool] = []
-        node = len(labels) - 1
-        while node >= 0:
-            rank = ranks[node]
-            if rank:
-                if rank > 1:
-                    children = sum(kept[-rank:])
-                    kept[-rank:] = (children > 0,)
-                    rank = children
-                if kept[-1]:
-                    new_labels.append(relabel(labels[node]))
-                    new_ranks.append(rank)
-            elif not node or ranks[node - 1] != 1:
-                new_labels.append(labels[node])
-                new_ranks.append(0)
-                kept.append(True)
-            else:
-                node -= 1
-                tag, leaf = labels[node], labels[node + 1]
-                if kind := non_word(tag, leaf):
-                    self.removed[kind] += 1
-                else:
-                    new_labels += leaf, relabel(tag)
-                    new_ranks += 0, 1
-                kept.append(not kind)
-            node -= 1
-        if not new_labels:
-            return list(NO_WORDS.labels), list(NO_WORDS.ranks)
-        return new_labels[::-1], new_ranks[::-1]
+        """Return the labels and ranks without non-words, and count those."""
+
+        def is_word(tag: str, leaf: str) -> bool:
+            if kind := non_word(tag, leaf):
+                self.removed[kind] += 1
+            return not kind
+
+        return pruned(tree, is_word, relabel)
 
 
 def clean_trees(

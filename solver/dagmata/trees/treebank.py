@@ -1,6 +1,6 @@
 """Between a treebank's trees and the binary trees that a parsing grammar is trained on."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from dagmata.core.errors import InputError, OnError, pass_on
@@ -18,6 +18,44 @@ PART = "@"
 def wrapper_of(tree: Tree) -> str | None:
     """Return the label that wraps the tree, if one does."""
     return tree.label if tree.label in WRAPPERS else None
+
+
+def pruned(
+    tree: Tree, is_word: Callable[[str, str], bool], relabel: Callable[[str], str] = str
+) -> tuple[list[str], list[int]]:
+    """Return the labels and ranks without the tags over non-words, and the phrases left empty."""
+    labels, ranks = tree.labels, tree.ranks
+    # The result grows in reverse preorder. The stack says whether each finished subtree stays.
+    new_labels: list[str] = []
+    new_ranks: list[int] = []
+    kept: list[bool] = []
+    node = len(labels) - 1
+    while node >= 0:
+        rank = ranks[node]
+        if rank:
+            if rank > 1:
+                children = sum(kept[-rank:])
+                kept[-rank:] = (children > 0,)
+                rank = children
+            if kept[-1]:
+                new_labels.append(relabel(labels[node]))
+                new_ranks.append(rank)
+        elif not node or ranks[node - 1] != 1:
+            kept.append(labels[node] != "")
+            if kept[-1]:
+                new_labels.append(labels[node])
+                new_ranks.append(0)
+        else:
+            node -= 1
+            tag, leaf = labels[node], labels[node + 1]
+            kept.append(is_word(tag, leaf))
+            if kept[-1]:
+                new_labels += leaf, relabel(tag)
+                new_ranks += 0, 1
+        node -= 1
+    if not new_labels:
+        return list(NO_WORDS.labels), list(NO_WORDS.ranks)
+    return new_labels[::-1], new_ranks[::-1]
 
 
 def binarize(
@@ -39,44 +77,45 @@ def binarize(
         labels = (ROOT, *labels[1:])
     else:
         labels, ranks = (ROOT, *labels), (1, *ranks)
-    # The result grows in reverse preorder. The stack says what each finished subtree became.
+    if TRACE in labels or "" in labels:
+        _require_tags(tree, labels, ranks)
+        kept = pruned(Tree(labels, ranks), lambda tag, word: tag != TRACE and word != "")
+        if (tuple(kept[0]), tuple(kept[1])) == (NO_WORDS.labels, NO_WORDS.ranks):
+            return tree.reshaped(*kept)
+        labels, ranks = tuple(kept[0]), tuple(kept[1])
     new_labels: list[str] = []
     new_ranks: list[int] = []
-    kept: list[bool] = []
-    node = len(labels) - 1
-    while node >= 0:
-        label, rank = labels[node], ranks[node]
-        if not rank:
-            if not label:
-                kept.append(False)
-                node -= 1
-                continue
-            if node < 2 or ranks[node - 1] != 1:
-                raise tree.error(
-                    f"the word {label} has no tag of its own, as in (NN {label}); join the parts "
-                    "of one word with _, or use bare training, which takes any trees"
-                )
-            tag = labels[node - 1]
-            if tag != TRACE:
-                new_labels += label, tag_of(tag)
-                new_ranks += 0, 1
-            kept.append(tag != TRACE)
-            node -= 2
+    # The label that the last node had, if it was a phrase of one child.
+    above = None
+    nodes = zip(labels, ranks, (*ranks[1:], 0), strict=True)
+    for label, rank, next_rank in nodes:
+        if rank == 1 and not next_rank and new_ranks:
+            new_labels += tag_of(label), next(nodes)[0]
+            new_ranks += 1, 0
+            above = None
             continue
-        children = sum(kept[-rank:])
-        kept[-rank:] = (children > 0,)
+        if not rank:
+            _require_tags(tree, labels, ranks)
         label = category_of(label)
-        if children > 1:
-            new_labels += [PART + label] * (children - 2)
-            new_labels.append(label)
-            new_ranks += [2] * (children - 1)
-        elif children and (new_labels[-1] != label or not new_ranks[-2]):
-            new_labels.append(label)
-            new_ranks.append(1)
-        node -= 1
-    if not new_labels:
-        return tree.reshaped(NO_WORDS.labels, NO_WORDS.ranks)
-    return tree.reshaped(reversed(new_labels), reversed(new_ranks))
+        if label == above:
+            del new_labels[-1], new_ranks[-1]
+        new_labels.append(label)
+        if rank > 2:
+            new_labels += [PART + label] * (rank - 2)
+            new_ranks += [2] * (rank - 1)
+        else:
+            new_ranks.append(rank)
+        above = label if rank == 1 else None
+    return tree.reshaped(new_labels, new_ranks)
+
+
+def _require_tags(tree: Tree, labels: Sequence[str], ranks: Sequence[int]) -> None:
+    for node, rank in enumerate(ranks):
+        if not rank and (word := labels[node]) and (node < 2 or ranks[node - 1] != 1):
+            raise tree.error(
+                f"the word {word} has no tag of its own, as in (NN {word}); join the parts "
+                "of one word with _, or use bare training, which takes any trees"
+            )
 
 
 @lru_cache(maxsize=16)
@@ -121,7 +160,8 @@ def unbinarize(tree: Tree, wrapper: str | None = ROOT) -> Tree:
     ranks: list[int] = []
     widths: list[int] = []
     for label, rank in zip(reversed(tree.labels), reversed(tree.ranks), strict=True):
-        children = sum(widths.pop() for _ in range(rank))
+        children = sum(widths[-rank:]) if rank else 0
+        del widths[len(widths) - rank :]
         if rank and label.startswith(PART):
             widths.append(children)
         else:

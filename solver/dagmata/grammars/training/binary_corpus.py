@@ -1,5 +1,6 @@
 """Binarised trees as arrays. Each has one derivation in the treebank's own grammar."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count
 
@@ -26,9 +27,9 @@ class BinaryCorpus:
         self, trees: Sequence[Tree], stem_of: Callable[[str], str], known: Backbone | None = None
     ) -> None:
         texts = list(chain.from_iterable(tree.labels for tree in trees))
-        number = dict(zip(dict.fromkeys(texts), count(), strict=False))
-        self._texts = list(number)
+        number: dict[str, int] = defaultdict(count().__next__)
         labels = np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))
+        self._texts = list(number)
         ranks = np.frombuffer(b"".join(bytes(tree.ranks) for tree in trees), np.uint8)
         nodes = np.flatnonzero(ranks)
         self._rank = np.where(ranks[nodes + 1] > 0, ranks[nodes], 0).astype(np.int64)
@@ -42,10 +43,13 @@ class BinaryCorpus:
         """Which of the leaves are first in their trees."""
 
         symbols = dict(zip(known.symbols if known else [ROOT], count(), strict=False))
-        kinds, kind = np.unique(2 * self._label + (self._rank == 0), return_inverse=True)
+        kind = 2 * self._label + (self._rank == 0)
+        kinds = np.flatnonzero(np.bincount(kind))
         names = [(stem_of if k % 2 else str)(self._texts[k // 2]) for k in kinds.tolist()]
         symbols.update(zip(sorted({*names} - symbols.keys()), count(len(symbols)), strict=False))
-        self._symbol = np.array([symbols[name] for name in names], np.int64)[kind]
+        symbol_of_kind = np.zeros(2 * len(number), np.int64)
+        symbol_of_kind[kinds] = [symbols[name] for name in names]
+        self._symbol = symbol_of_kind[kind]
         self._right = self._right_children()
         schemas = dict(zip(known.schemas if known else (), count(), strict=False))
         found, rule = self._rules(list(symbols))
@@ -81,12 +85,11 @@ class BinaryCorpus:
 
     def word_counts(self) -> dict[tuple[str, str, bool], float]:
         """Count each word with each tag, at the start of a sentence or not."""
-        keys, key = np.unique(
-            2 * self.schema[self.leaves] + self.starts_sentence, return_inverse=True
-        )
+        key = 2 * self.schema[self.leaves] + self.starts_sentence
         totals = sums(key, self.counts[self.tree[self.leaves]])
+        keys = np.flatnonzero(totals)
         labels = (self.backbone.schemas[number].labels for number in (keys // 2).tolist())
-        rows = zip(labels, (keys % 2 == 1).tolist(), totals.tolist(), strict=True)
+        rows = zip(labels, (keys % 2 == 1).tolist(), totals[keys].tolist(), strict=True)
         return {(str(word), str(tag), first): total for (tag, word), first, total in rows}
 
     def neighbours(self) -> Iterator[tuple[str, str, str, float]]:
