@@ -2,13 +2,13 @@
 
 import hashlib
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from dagmata.core.errors import InputError, OnError
+from dagmata.core.errors import InputError, OnError, pass_on
 from dagmata.core.limits import Progress
 from dagmata.grammars.operations.likelihood import derivable_likelihood
 from dagmata.grammars.tables import tabulate
@@ -29,7 +29,7 @@ from dagmata.trees.conventions import Conventions, Scheme
 from dagmata.trees.grammar import Grammar, treebank_grammar
 from dagmata.trees.labels import doubts, phrase_labels
 from dagmata.trees.tree import TRACE, Corpus, Tree, counted_trees
-from dagmata.trees.treebank import binarize_all, wrapper_of
+from dagmata.trees.treebank import binarize, binarize_all, wrapper_of
 
 
 def train(
@@ -107,7 +107,7 @@ def train_cycles(
     remembers = False
     if settings.binarize:
         binary = BinaryCorpus(
-            _some(binarize_all(worded, on_error, settings.function_tags)),
+            _distinct_binarized(worded, on_error, settings.function_tags),
             _stems(conventions, earlier),
             earlier.latest[0].table.backbone if earlier else None,
         )
@@ -184,10 +184,24 @@ def _has_words(tree: Tree) -> bool:
     return (tree.labels[-1] != "" and TRACE not in tree.labels) or bool(tree.tokens)
 
 
-def _some(trees: Iterable[Tree]) -> list[Tree]:
-    if listed := list(trees):
-        return listed
-    raise InputError("there are no trees to learn from")
+def _distinct_binarized(trees: list[Tree], on_error: OnError, function_tags: bool) -> list[Tree]:
+    """Binarise the trees. Equal ones become one, with the sum of their counts."""
+    binary: list[Tree] = []
+    places: dict[object, int] = {}
+    for tree in trees:
+        place = places.setdefault(key := (tree.labels, tree.ranks, tree.conventions), len(binary))
+        if place < len(binary):
+            first = binary[place]
+            binary[place] = Tree(first.labels, first.ranks, first.count + tree.count)
+            continue
+        try:
+            binary.append(binarize(tree, function_tags=function_tags))
+        except InputError as error:
+            del places[key]
+            pass_on(error, on_error)
+    if not binary:
+        raise InputError("there are no trees to learn from")
+    return binary
 
 
 def _stems(conventions: Conventions, earlier: Model | None) -> Callable[[str], str]:
@@ -197,7 +211,7 @@ def _stems(conventions: Conventions, earlier: Model | None) -> Callable[[str], s
 
 
 def _treebank(trees: list[Tree], binary: BinaryCorpus, conventions: Conventions) -> Treebank:
-    unit = min(1.0, float(np.median(binary.counts)))
+    unit = min(1.0, float(np.median([tree.count for tree in trees])))
     lexicon = Lexicon(binary.word_counts(), stems_of_tags(binary.backbone), unit)
     wrapper = Counter(map(wrapper_of, trees)).most_common(1)[0][0]
     neighbours = neighbour_counts(binary.neighbours() if lexicon.rich_stems else (), lexicon)
