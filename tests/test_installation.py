@@ -48,13 +48,15 @@ def test_a_cache_in_the_home_folder_counts_as_warm(read_only_script, tmp_path):
     assert runs == ["compiled 4\n", "cached 4\n"]
 
 
-def test_without_the_compiler_graphs_are_weighed_and_trees_are_refused(tmp_path):
+def test_without_the_compiler_only_large_jobs_on_trees_are_refused(tmp_path):
     (tmp_path / "many.mrp").write_bytes((EXAMPLES / "example2.mrp").read_bytes() * 1000)
     weigh = "-m", "dagmata", "weigh", EXAMPLES / "example1.dga", tmp_path / "many.mrp"
     done = python(*weigh, NUMBA_DISABLE_JIT="1")
     assert (done.returncode, done.stdout.count("nested: weight 1 ")) == (0, 1000)
     score = "-m", "dagmata", "score", EXAMPLES / "pairs.rtg", EXAMPLES / "pairs.trees"
-    done = python(*score, NUMBA_DISABLE_JIT="1")
+    assert python(*score, NUMBA_DISABLE_JIT="1").returncode == 0
+    train = "-m", "dagmata", "train", EXAMPLES / "harbour.mrg", "-o", tmp_path / "m.model"
+    done = python(*train, NUMBA_DISABLE_JIT="1")
     assert done.returncode == 2
     assert done.stderr == "error: this needs compiled code; unset NUMBA_DISABLE_JIT\n"
 

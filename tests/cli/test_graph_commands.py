@@ -124,7 +124,7 @@ def test_missing_files_and_unwritable_outputs_are_messages(cli, tmp_path):
 def test_a_small_query_loads_no_heavy_library():
     script = (
         "import sys, atexit; from dagmata.cli.app import main;"
-        "heavy = {'numba', 'numpy', 'z3', 'networkx', 'pysat', 'rich', 'joblib'};"
+        "heavy = {'numba', 'numpy', 'z3', 'networkx', 'pysat', 'rich', 'joblib', 'pydantic'};"
         "atexit.register(lambda: print('loaded', heavy & sys.modules.keys())); main()"
     )
     for command in "recognize", "weigh":

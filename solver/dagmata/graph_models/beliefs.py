@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dagmata.graph_models import contexts as c
-from dagmata.graph_models.compiled import inner, typed
+from dagmata.graph_models.compiled import loop, typed
 from dagmata.graph_models.counts import first_from
 from dagmata.learning.arrays import Floats, Ints
 
@@ -53,7 +53,7 @@ class Beliefs(NamedTuple):
         return Beliefs(vectors, np.zeros((tokens, 3), np.int64), int(nodes + 1))
 
 
-@inner
+@loop
 def note_step(
     transitions: Transitions, beliefs: Beliefs, facts: Ints, node: int, step: int, outcome: int
 ) -> None:
@@ -63,7 +63,7 @@ def note_step(
     facts[node, c.STEP] = step
 
 
-@inner
+@loop
 def enter(transitions: Transitions, beliefs: Beliefs, facts: Ints, node: int) -> None:
     """Form the first belief about a new concept, from its parent's."""
     parent, symbol = facts[node, c.UP], transitions.symbol[facts[node, c.LABEL]]
@@ -74,7 +74,7 @@ def enter(transitions: Transitions, beliefs: Beliefs, facts: Ints, node: int) ->
     facts[node, c.SYMBOL], facts[node, c.STATE] = symbol, state << SYMBOL_BITS | symbol
 
 
-@inner
+@loop
 def advance(transitions: Transitions, beliefs: Beliefs, facts: Ints, node: int) -> None:
     """Update a node's belief, now that all below its latest edge is there."""
     schema, child = beliefs.steps[facts[node, c.STEP], 0], beliefs.steps[facts[node, c.STEP], 1]
@@ -84,7 +84,7 @@ def advance(transitions: Transitions, beliefs: Beliefs, facts: Ints, node: int) 
     facts[node, c.STATE] = state << SYMBOL_BITS | facts[node, c.SYMBOL]
 
 
-@inner
+@loop
 def leave(transitions: Transitions, beliefs: Beliefs, facts: Ints, node: int) -> None:
     """Replace a finished node's belief by its inside weights, from its stop backwards."""
     step, rest = facts[node, c.STEP], beliefs.ones
@@ -94,7 +94,7 @@ def leave(transitions: Transitions, beliefs: Beliefs, facts: Ints, node: int) ->
         step, rest = beliefs.steps[step, 2], node
 
 
-@inner
+@loop
 def _schema(transitions: Transitions, head: int, outcome: int, child: int) -> int:
     """Find a schema, or return -1."""
     keys = transitions.keys
@@ -103,7 +103,7 @@ def _schema(transitions: Transitions, head: int, outcome: int, child: int) -> in
     return place if place < len(keys) and keys[place] == key else -1
 
 
-@inner
+@loop
 def _contract(
     transitions: Transitions, beliefs: Beliefs, schema: int, rows: tuple[int, int, int], to: int
 ) -> int:

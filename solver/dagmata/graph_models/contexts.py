@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from dagmata.graph_models.compiled import inner
+from dagmata.graph_models.compiled import loop
 from dagmata.graph_models.counts import KEY_BITS
 from dagmata.learning.arrays import Ints
+from dagmata.learning.simd import wrapped_product
 
 (
     LABEL,
@@ -113,14 +114,14 @@ OUTCOME_BITS = 22
 """A context's key leaves so many low bits free for an outcome."""
 
 
-@inner
+@loop
 def mixed(code: int, fact: int) -> int:
-    """Hash a fact into a code. Products wrap around."""
-    code = (code ^ (fact + 2)) * 0x2545F4914F6CDD1D
+    """Hash a fact into a code."""
+    code = wrapped_product(code ^ (fact + 2), 0x2545F4914F6CDD1D)
     return code ^ (code >> 29 & 0x7FFFFFFFF)
 
 
-@inner
+@loop
 def fill_keys(contexts: Ints, menu: int, facts: Ints, node: int, keys: Ints, row: int) -> None:
     """Hash each context of a node. Contexts that collide share counts, and nothing worse."""
     for context in range(COUNT):

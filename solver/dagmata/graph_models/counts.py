@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dagmata.graph_models.compiled import inner
+from dagmata.graph_models.compiled import loop
 from dagmata.learning.arrays import Floats, Ints, offsets
 
 KEY_BITS = 62
@@ -39,7 +39,7 @@ class Counts(NamedTuple):
         return Counts.of(keys[order[firsts]], np.add.reduceat(counts[order], firsts))
 
 
-@inner
+@loop
 def first_from(keys: Ints, key: int, low: int, high: int) -> int:
     """Return the first place from ``low`` up to ``high`` that holds this key or a larger one."""
     while low < high:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from dagmata.graph_models.compiled import inner, loop
+from dagmata.graph_models.compiled import loop
 from dagmata.graph_models.contexts import COUNT
 from dagmata.learning.arrays import Floats, Ints
 from dagmata.learning.simd import LANES, aligned_zeros, larger, load, splat, store, total
@@ -31,7 +31,7 @@ _PRIOR_ROWS = 10_000
 """The decay goes by this over the number of rows, so that it holds back small banks most."""
 
 
-@inner
+@loop
 def log_odds(weights: Floats, inputs: Singles, row: int, units: Floats) -> float:
     """Return the log-odds of a yes. ``units`` receives the gates and the values."""
     gates = values = splat(0.0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from dagmata.graph_models import contexts as c
 from dagmata.graph_models.alphabet import END, NO_LABEL, Questions
-from dagmata.graph_models.compiled import inner, loop, typed
+from dagmata.graph_models.compiled import loop, typed
 from dagmata.graph_models.contexts import mixed
 from dagmata.graph_models.walk import SCORE, Trace
 from dagmata.learning.arrays import Floats, Ints
@@ -138,7 +138,7 @@ def _choose(
                 weights[place] += _RATE * slope / math.sqrt(_DAMP + squares[place])
 
 
-@inner
+@loop
 def _describe(
     facts: Ints, history: Ints, source: int, role: int, target: int, features: Ints, row: int
 ) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from dagmata.graph_models import mixer
 from dagmata.graph_models.alphabet import EDGES, Questions
-from dagmata.graph_models.compiled import inner
+from dagmata.graph_models.compiled import loop
 from dagmata.graph_models.contexts import COUNT, IN_BANK
 from dagmata.graph_models.counts import Counts, first_from
 from dagmata.graph_models.mixer import Singles
@@ -61,7 +61,7 @@ class Desk(NamedTuple):
         )
 
 
-@inner
+@loop
 def predict(
     questions: Questions,
     counts: Counts,
@@ -116,7 +116,7 @@ def predict(
     return low, probability
 
 
-@inner
+@loop
 def _look_up(counts: Counts, desk: Desk, row: int, low: int, high: int, whole: float) -> None:
     """Find each context's span of the bank's counts."""
     for context in range(IN_BANK):
@@ -133,7 +133,7 @@ def _look_up(counts: Counts, desk: Desk, row: int, low: int, high: int, whole: f
         desk.tallies[context, _TOTAL] = counts.before[last] - counts.before[first]
 
 
-@inner
+@loop
 def _recall(desk: Desk, outcomes: Ints, start: int, now: int, low: int, whole: float) -> int:
     """List the outcomes that the tree has had in each context, and return their number."""
     found = 0
@@ -148,7 +148,7 @@ def _recall(desk: Desk, outcomes: Ints, start: int, now: int, low: int, whole: f
     return found
 
 
-@inner
+@loop
 def _tally(
     counts: Counts, desk: Desk, row: int, recalled: int, low: int, question: int, high: int
 ) -> None:
@@ -167,7 +167,7 @@ def _tally(
         tallies[context, int(outcome >= question)] += low <= outcome < high
 
 
-@inner
+@loop
 def _opine(
     tallies: Floats, prior_no: float, prior_yes: float, whole: float, inputs: Singles, at: int
 ) -> None:
@@ -178,7 +178,7 @@ def _opine(
         opinion = doubt = 0.0
         if no + yes:
             shift = (yes + trust * prior_yes) * prior_no / ((no + trust * prior_no) * prior_yes)
-            opinion, doubt = math.log(np.float32(shift)), 1 / math.sqrt(no + yes)
+            opinion, doubt = math.log(shift), 1 / math.sqrt(no + yes)
         place = mixer.OPINIONS + mixer.PER_CONTEXT * context
         inputs[at, place], inputs[at, place + 1] = opinion, doubt
         inputs[at, place + 2] = total / (total + trust * whole) if total else 0.0

@@ -9,7 +9,7 @@ from dagmata.graph_models import beliefs
 from dagmata.graph_models import contexts as c
 from dagmata.graph_models.alphabet import CONCEPTS, CONSTANTS, EDGES, END, NO_LABEL, ROOT, Questions
 from dagmata.graph_models.beliefs import Beliefs, Transitions
-from dagmata.graph_models.compiled import inner, loop
+from dagmata.graph_models.compiled import loop
 from dagmata.graph_models.counts import Counts
 from dagmata.graph_models.prediction import MEMORY, Desk, predict
 from dagmata.learning.arrays import Floats, Ints
@@ -142,7 +142,7 @@ def _walk(
             node, made, menu = made, made + 1, follows
 
 
-@inner
+@loop
 def _recall(
     facts: Ints, node: int, root: int, made: int, outcomes: Ints, start: int, now: int
 ) -> None:
@@ -155,7 +155,7 @@ def _recall(
         facts[node, c.HISTORY] = c.mixed(facts[node, c.HISTORY], outcomes[earlier])
 
 
-@inner
+@loop
 def _begin(facts: Ints, node: int, parent: int, edge: int, is_backward: int) -> None:
     """Note what a new node inherits, before its parent has noted the edge."""
     facts[node, c.UP], facts[node, c.ROLE], facts[node, c.STEP] = parent, edge, -1
@@ -171,7 +171,7 @@ def _begin(facts: Ints, node: int, parent: int, edge: int, is_backward: int) -> 
     facts[node, c.SIBLING] = facts[parent, c.CHILD]
 
 
-@inner
+@loop
 def _note_edge(questions: Questions, facts: Ints, node: int, edge: int) -> None:
     is_known = not questions.is_escape[edge]
     if is_known:
@@ -182,7 +182,7 @@ def _note_edge(questions: Questions, facts: Ints, node: int, edge: int) -> None:
     facts[node, c.CHILD] = facts[node, c.CHILD_EDGES] = 0
 
 
-@inner
+@loop
 def _note_label(questions: Questions, facts: Ints, node: int, root: int, label: int) -> None:
     parent, rarest, mass = facts[node, c.UP], facts[root, c.RAREST], questions.mass
     facts[node, c.LABEL], facts[node, c.GROUP] = label, questions.group[label]
