@@ -3,13 +3,17 @@
 import math
 import random
 import statistics
+from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 
 import dagmata
 from dagmata import Graph, InputError, OutOfTimeError
 from dagmata.dags.roles import arcs_of
+from dagmata.graph_models.alphabet import CONCEPTS
+from dagmata.graph_models.walk import walk
 from tests.oracles.derivations import linked
 from tests.strategies import linked_graphs
 
@@ -128,6 +132,18 @@ def test_samples_follow_the_seed_and_the_conditions(model):
         next(model.sample(where=lambda graph: False, timeout=0.05))
     with pytest.raises(InputError, match="at least 5 nodes and at most 4"):
         model.sample(min_nodes=5, max_nodes=4)
+
+
+def test_cutting_a_large_draw_short_leaves_the_others_their_shares(model):
+    cut = Counter(map(size, model.sample(2000, max_nodes=5)))
+    whole = Counter(map(size, model.sample(2000, where=lambda graph: size(graph) <= 5)))
+    assert len(cut) > 1
+    assert all(abs(cut[nodes] - whole[nodes]) < 100 for nodes in cut | whole)
+    outcomes, questions = np.zeros(5000, np.int64), model.parameters.alphabet.questions
+    quantiles = np.random.default_rng(0).random(len(outcomes))
+    walk(model.parameters.predictor, outcomes, quantiles, most_labels=5)
+    labels = np.cumsum(outcomes >= questions.bounds[CONCEPTS])
+    assert np.diff(labels[questions.ends(outcomes)]).max() == 6
 
 
 def agreeing(count, agree):

@@ -13,7 +13,7 @@ from dagmata.dags.networks import as_graph
 from dagmata.graph_models.inspection import GraphSubstate, describe_substates
 from dagmata.graph_models.parameters import Parameters
 from dagmata.graph_models.sampling import draw
-from dagmata.graph_models.spanning import derivation_of, graph_of
+from dagmata.graph_models.spanning import GraphDerivation, derivation_of, graph_of
 from dagmata.graph_models.surprises import Surprise, find_surprises
 from dagmata.learning.hierarchy import SplitGrammar
 from dagmata.learning.reports import CycleReport
@@ -34,6 +34,21 @@ class GraphScore:
     def bits(self) -> float:
         """The length of the graph's code under the model."""
         return -self.log_probability / math.log(2)
+
+
+def score_derived(
+    parameters: Parameters, derived: Iterable[tuple[Graph, GraphDerivation]], surprises: int
+) -> Iterator[GraphScore]:
+    """Score graphs whose derivations are at hand."""
+    for batch in batches(derived, _BATCH):
+        graphs, derivations = zip(*batch, strict=True)
+        scored = parameters.score(derivations)
+        found: list[list[Surprise]] = [[]] * len(batch)
+        if surprises > 0:
+            found = find_surprises(parameters, graphs, derivations, scored, surprises)
+        logs = scored.log_probabilities.tolist()
+        for graph, derivation, log, each in zip(graphs, derivations, logs, found, strict=True):
+            yield GraphScore(graph, log, derivation.size, tuple(each))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,15 +78,8 @@ class GraphModel:
 
     def score_all(self, graphs: Iterable[Graph], *, surprises: int = 3) -> Iterator[GraphScore]:
         """Score graphs, faster than one by one, each with up to so many surprises."""
-        for batch in batches(map(as_graph, graphs), _BATCH):
-            derivations = list(map(derivation_of, batch))
-            scored = self.parameters.score(derivations)
-            found: list[list[Surprise]] = [[]] * len(batch)
-            if surprises > 0:
-                found = find_surprises(self.parameters, batch, derivations, scored, surprises)
-            logs = scored.log_probabilities.tolist()
-            for graph, derivation, log, each in zip(batch, derivations, logs, found, strict=True):
-                yield GraphScore(graph, log, derivation.size, tuple(each))
+        derived = ((graph, derivation_of(graph)) for graph in map(as_graph, graphs))
+        return score_derived(self.parameters, derived, surprises)
 
     def sample(
         self,

@@ -26,8 +26,9 @@ def draw(
         # An unfinished tree starts again on the same quantiles: dropping it would favour the small.
         quantiles = np.append(quantiles, random.random(max(batch, len(quantiles))))
         batch = min(2 * batch, _LARGEST_BATCH)
-        trace = walk(parameters.predictor, np.zeros(len(quantiles), np.int64), quantiles)
-        outcomes, starts = trace.outcomes, np.append(0, questions.ends(trace.outcomes) + 1)
+        outcomes = np.zeros(len(quantiles), np.int64)
+        trace = walk(parameters.predictor, outcomes, quantiles, most_labels=most)
+        starts = np.append(0, questions.ends(outcomes) + 1)
         quantiles = quantiles[starts[-1] :]
 
         pointers = Pointers.of(questions, trace)

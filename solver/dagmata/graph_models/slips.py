@@ -7,7 +7,7 @@ from dagmata.core.errors import InputError
 from dagmata.core.limits import Progress
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
-from dagmata.graph_models.model import GraphScore
+from dagmata.graph_models.model import GraphScore, score_derived
 from dagmata.graph_models.spanning import derivation_of, first_copies
 from dagmata.graph_models.training import CYCLES, fit_model
 
@@ -38,7 +38,8 @@ def find_slips(
         seen = [each for each, own in zip(derivations, fold_of, strict=True) if own != fold]
         unseen = [index for index, own in enumerate(fold_of) if own == fold]
         model = fit_model(seen, None, CYCLES, seed)
-        found = model.score_all((bank[index] for index in unseen), surprises=max(surprises, 1))
+        derived = ((bank[index], derivations[index]) for index in unseen)
+        found = score_derived(model.parameters, derived, max(surprises, 1))
         scores.update(zip(unseen, found, strict=True))
         if progress:
             progress(len(unseen))

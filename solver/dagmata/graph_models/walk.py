@@ -58,8 +58,12 @@ def walk(
     desk: Desk | None = None,
     *,
     with_keys: bool = False,
+    most_labels: int | None = None,
 ) -> Trace:
-    """Walk over the tokens of one or more trees. Those that are drawn go into ``outcomes``."""
+    """Walk over the tokens of one or more trees. Those that are drawn go into ``outcomes``.
+
+    A tree that is drawn with more than ``most_labels`` is of no use, and takes no further edge.
+    """
     size = len(outcomes)
     # A root or a concept has one stop, and a constant only borrows a row.
     stops = size if tasks[0] >= 0 else (predictor.questions.leads_to[outcomes] == END).sum()
@@ -72,21 +76,29 @@ def walk(
         np.zeros((size if with_keys else 0, c.IN_BANK), np.int64),
     )
     believed = Beliefs.of(predictor.transitions, stops + 2, size)
-    _walk(predictor, c.CONTEXTS, desk or Desk.of(), believed, trace, tasks)
+    most = size if most_labels is None else min(most_labels, size)
+    _walk(predictor, c.CONTEXTS, desk or Desk.of(), believed, trace, tasks, most)
     return trace
 
 
 @loop
 def _walk(
-    predictor: Predictor, contexts: Ints, desk: Desk, believed: Beliefs, trace: Trace, tasks: Floats
+    predictor: Predictor,
+    contexts: Ints,
+    desk: Desk,
+    believed: Beliefs,
+    trace: Trace,
+    tasks: Floats,
+    most_labels: int,
 ) -> None:
     questions, classes, transitions, counts, mixers, horizon = predictor
     outcomes, facts = trace.outcomes, trace.facts
     node = -1
-    made = start = root = menu = 0
+    made = start = root = menu = labels = 0
     for now in range(len(tasks)):
         if node < 0:
             node, root, made, start, menu = made, made, made + 1, now, ROOT
+            labels = 0
             for fact in range(c.FACTS):
                 facts[root, fact] = 0
             facts[root, c.UP] = facts[root, c.STEP] = -1
@@ -99,7 +111,8 @@ def _walk(
 
         task, parent, best = tasks[now], facts[node, c.UP], 0.0
         floor = facts[node, c.FLOOR] if menu <= EDGES else facts[parent, c.LABEL_FLOOR]
-        situation = start, now, menu, floor, 1 - horizon / (now - start + 1)
+        least_stop = 1.0 if labels > most_labels else 1 - horizon / (now - start + 1)
+        situation = start, now, menu, floor, least_stop
         for turn in range(_QUANTILES if task == EXPECT else int(task != SKIP)):
             quantile = (turn + 0.5) / _QUANTILES if task == EXPECT else task
             outcome, probability = predict(
@@ -117,6 +130,7 @@ def _walk(
         follows = questions.leads_to[outcome]
 
         if menu >= CONCEPTS:
+            labels += 1
             _note_label(questions, facts, node, root, outcome)
             facts[node, c.CLASS] = classes[outcome]
             if menu == CONSTANTS:
