@@ -240,3 +240,35 @@ def test_an_exported_grammar_is_summed_exactly_and_has_no_unsplit_stand_in():
     agreeing += "n1 -> N(it)\nn2 -> N(we)\nv1 -> V(is)\nv2 -> V(are)"
     parses = Parser(parse_grammar(agreeing)).parse_all(["it is", "it are"])
     assert list(map(bool, parses)) == [True, False]
+
+
+WITH_CASES = """ROOT
+ROOT -> ROOT(S)
+S -> S(N_0 VP)
+VP -> VP(V N_1)
+V -> V(sees)
+N_0 -> N-N(he) # 0.6
+N_0 -> N-N(it) # 0.3
+N_0 -> N-A(it) # 0.1
+N_1 -> N-A(him) # 0.7
+N_1 -> N-A(it) # 0.2
+N_1 -> N-N(it) # 0.1
+"""
+
+
+def test_an_exported_grammar_has_one_parse_for_all_whole_tags():
+    grammar, words = parse_grammar(WITH_CASES), ("it", "sees", "it")
+    parse = Parser(grammar, best=3, threshold=0).parse(words)
+    assert [str(tree) for tree, _ in parse.candidates] == [
+        "(ROOT (S (N-N it) (VP (V sees) (N-A it))))"
+    ]
+    assert math.exp(parse.log_probability) == pytest.approx(total_weight(grammar, words))
+
+
+def test_given_whole_tags_share_a_sentences_weight_and_need_only_their_stem():
+    parser, words = Parser(parse_grammar(WITH_CASES), threshold=0), ["it", "sees", "him"]
+    parts = [parser.parse(Sentence(words, [tag, None, None])) for tag in ("N-N", "N-A")]
+    total = sum(math.exp(part.log_probability) for part in parts)
+    assert total == pytest.approx(math.exp(parser.parse(words).log_probability))
+    unseen = parser.parse(Sentence(words, [None, None, "N-N"]))
+    assert (unseen.problem, unseen.tree.tagged_tokens[2]) == (None, ("him", "N-N"))

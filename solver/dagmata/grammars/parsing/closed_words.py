@@ -1,8 +1,9 @@
 """The words of a tree grammar, made ready for the parser. No other word has any weight."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,38 +14,47 @@ from dagmata.learning.split_merge import distributor_of
 from dagmata.trees.sentence import Sentence
 from dagmata.trees.tree import escape
 
+Key = TypeVar("Key", bound=Hashable)
+
 
 def spelling(word: str) -> str:
     """Return what two words share if they differ only in how brackets or accents are written."""
     return composed(escape(word))
 
 
-class ClosedLexicon:
-    """The `WordSource` of a grammar in which each state ``states[i]`` derives ``words[i]``.
+class WordRule(NamedTuple):
+    """A state derives a word. The ``tag`` is the label right above it, if the rule shows one."""
 
-    ``tags`` has the label right above each symbol's words, if the rule shows one. That label is
-    the lexicon's to print for the symbols in ``printed``; otherwise a template has it.
+    word: str
+    state: int
+    weight: float
+    tag: str | None
+
+
+class ClosedLexicon:
+    """The `WordSource` of some rules, whose states have the given ``number`` in the grammar.
+
+    A tag is the lexicon's to print for the symbols in ``printed``; otherwise a template has it.
     """
 
     def __init__(
-        self,
-        grammar: SplitGrammar,
-        words: Sequence[str],
-        states: Ints,
-        weights: Floats,
-        tags: Mapping[int, str | None],
-        printed: set[int],
+        self, grammar: SplitGrammar, rules: Sequence[WordRule], number: Ints, printed: set[int]
     ) -> None:
-        self.grammar, self.tags, self.printed = grammar, tags, printed
-        self._number = {word: number for number, word in enumerate(dict.fromkeys(words))}
-        numbers = np.array([self._number[word] for word in words], int)
+        self.grammar, self.printed = grammar, printed
+        self._number: dict[str, int] = {}
+        self._tag_number: dict[str | None, int] = {}
+        numbers = _numbered((rule.word for rule in rules), self._number)
         order = np.argsort(numbers, kind="stable")
-        self._states, self._weights = states[order], weights[order]
+        self._tags = _numbered((rule.tag for rule in rules), self._tag_number)[order]
+        self._states = number[[rule.state for rule in rules]][order]
+        self._weights = np.array([rule.weight for rule in rules])[order]
+        self.tags = list(self._tag_number)
         # The number past the last word's stands for any unknown one, and has no entry.
         self._first = offsets(np.bincount(numbers, minlength=len(self._number) + 1))
         self._symbols: dict[str | None, list[int]] = {}
-        for symbol, tag in tags.items():
-            self._symbols.setdefault(tag, []).append(symbol)
+        symbols = grammar.table.symbol_of_state[self._states]
+        for tag, symbol in sorted({*zip(self._tags.tolist(), symbols.tolist(), strict=True)}):
+            self._symbols.setdefault(self.tags[tag], []).append(symbol)
 
     @cached_property
     def word_counts(self) -> dict[str, float]:
@@ -59,10 +69,18 @@ class ClosedLexicon:
         numbers = np.array([self._number.get(word, len(self._number)) for word in words], int)
         position, entry = segments(np.diff(self._first)[numbers])
         entry += self._first[numbers][position]
+        symbol = self.grammar.table.symbol_of_state
+        if any(sentence.tags for sentence in sentences):
+            # A symbol that has a word with its given tag does not offer it with other tags too.
+            tags = (tag for each in sentences for tag in each.tags or [None] * len(each.words))
+            given = np.array([self._tag_number.get(tag, -1) if tag else -1 for tag in tags])
+            agrees = self._tags[entry] == given[position]
+            leaves = position * len(symbol) + symbol[self._states[entry]]
+            kept = agrees | ~np.isin(leaves, leaves[agrees])
+            position, entry = position[kept], entry[kept]
         state, weight = self._states[entry], self._weights[entry]
         peaks = np.zeros(len(numbers))
         np.maximum.at(peaks, position, weight)
-        symbol = self.grammar.table.symbol_of_state
         shares = distributor_of(symbol, self.grammar.counts)[state]
         unsplit = np.zeros((len(numbers), len(self.grammar.table.sizes)))
         np.add.at(
@@ -70,21 +88,27 @@ class ClosedLexicon:
             (position, symbol[state]),
             np.maximum(shares * weight / peaks[position], 1e-100),
         )
-        return _Words(self, position, state, weight, unsplit, np.zeros(len(numbers)))
+        tag = self._tags[entry]
+        return _Words(self, position, state, weight, tag, unsplit, np.zeros(len(numbers)))
 
     def symbols_of(self, tag: str) -> Sequence[int]:
         """Return the symbols with this tag, and those whose rules show none."""
         return self._symbols[tag] + self._symbols.get(None, []) if tag in self._symbols else []
 
 
+def _numbered(keys: Iterable[Key], numbers: dict[Key, int]) -> Ints:
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)
+
+
 @dataclass(frozen=True)
 class _Words:
-    """Each ``position`` has the ``weight`` under the ``state``."""
+    """Each ``position`` has the ``weight`` under the ``state``, with the ``tag``."""
 
     source: ClosedLexicon
     position: Ints
     state: Ints
     weight: Floats
+    tag: Ints
     weights: Floats
     log_scale: Floats
 
@@ -107,10 +131,26 @@ class _Words:
     def whole_tags(
         self, positions: Ints, symbols: Ints, cycle: int, posteriors: Sequence[Floats]
     ) -> list[str | None]:
-        tags, printed = self.source.tags, self.source.printed
-        return [tags[symbol] if symbol in printed else None for symbol in symbols.tolist()]
+        table, names = self.source.grammar.table, self.source.tags
+        first = np.searchsorted(self.position, range(len(self.weights) + 1))
+        leaf, entry = segments(np.diff(first)[positions])
+        entry += first[positions][leaf]
+        is_own = table.symbol_of_state[self.state[entry]] == symbols[leaf]
+        leaf, entry = leaf[is_own], entry[is_own]
+        # Each substate's posterior is shared among the tags under which it has the word.
+        starts = offsets(table.sizes[symbols])[:-1] - table.first_state[symbols]
+        cell, weight = starts[leaf] + self.state[entry], self.weight[entry]
+        shares = weight / sums(cell, weight)[cell] * (posteriors[0][cell] + 1e-9)
+        keys, key = np.unique(leaf * len(names) + self.tag[entry], return_inverse=True)
+        leaf, tag = np.divmod(keys, len(names))
+        best = np.lexsort((-sums(key, shares), leaf))[np.searchsorted(leaf, range(len(symbols)))]
+        chosen = zip(tag[best].tolist(), symbols.tolist(), strict=True)
+        return [names[tag] if symbol in self.source.printed else None for tag, symbol in chosen]
 
     def likeliest_tag(self, position: int) -> str | None:
-        grammar = self.source.grammar
-        counts = self.weights[position] * sums(grammar.table.symbol_of_state, grammar.counts)
-        return self.source.tags.get(int(counts.argmax())) if counts.any() else None
+        own = slice(*np.searchsorted(self.position, [position, position + 1]))
+        if own.start == own.stop:
+            return None
+        weights = self.weight[own] / self.weight[own].max()
+        counts = sums(self.tag[own], weights * self.source.grammar.counts[self.state[own]])
+        return self.source.tags[int(counts.argmax())]

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 
-from dagmata.grammars.parsing.closed_words import ClosedLexicon, spelling
+from dagmata.grammars.parsing.closed_words import ClosedLexicon, WordRule, spelling
 from dagmata.grammars.parsing.grammar import ParsingGrammar, Template
 from dagmata.grammars.parsing.options import THRESHOLD
 from dagmata.grammars.tables import MANY_RULES, state_groups
@@ -34,7 +34,7 @@ def normal_form(grammar: Grammar, best: int, threshold: float | None) -> Parsing
 
     is_exported = _is_exported(grammar)
     is_grouped = is_exported or len(grammar.rules) > MANY_RULES
-    rows = _Rows(grammar, state_groups(grammar) if is_grouped else {})
+    rows = _Rows(grammar, state_groups(grammar) if is_grouped else {}, is_exported)
     unary: dict[tuple[int, int], float] = defaultdict(float)
     for (_, head, left, right), weight in zip(rows.rules, rows.weights, strict=True):
         if right < 0 and weight:
@@ -46,14 +46,7 @@ def normal_form(grammar: Grammar, best: int, threshold: float | None) -> Parsing
     split, number, templates = rows.tabulated()
     symbol = split.table.symbol_of_state[number].tolist()
     affordable = 0 if is_pruned else min(_CHAIN_FOR_BEST, _LAYERED_STATES // len(split.table.sizes))
-    lexicon = ClosedLexicon(
-        split,
-        [word for word, _, _ in rows.words],
-        number[[state for _, state, _ in rows.words]],
-        np.array([weight for _, _, weight in rows.words]),
-        {symbol[state]: tag for state, tag in rows.tags.items()},
-        {symbol[state] for state in rows.tags if state < len(grammar.states)},
-    )
+    lexicon = ClosedLexicon(split, rows.words, number, set(symbol[: len(grammar.states)]))
     return ParsingGrammar(
         members=[split],
         lexicon=lexicon,
@@ -97,16 +90,19 @@ def _word_classes(grammar: Grammar) -> dict[str, dict[str, float]]:
 
 
 class _Rows:
-    """A grammar's rules over numbered states. States of one group become a symbol's substates."""
+    """A grammar's rules over numbered states. States of one group become a symbol's substates.
 
-    def __init__(self, grammar: Grammar, groups: Mapping[str, Hashable]) -> None:
+    With ``whole_tags``, a word's tags under one symbol are summed over, as in a model.
+    """
+
+    def __init__(self, grammar: Grammar, groups: Mapping[str, Hashable], whole_tags: bool) -> None:
+        self._whole_tags = whole_tags
         self.names = list(dict.fromkeys([grammar.start, *grammar.states]))
         self.groups: list[Hashable] = [
             None,
             *((groups.get(name, name),) for name in self.names[1:]),
         ]
-        self.words: list[tuple[str, int, float]] = []
-        self.tags: dict[int, str | None] = {}
+        self.words: list[WordRule] = []
         # Each is a template's number, the head and two tails. The first keeps the table binary.
         self.rules, self.weights = [(0, 0, 0, 0)], [0.0]
         self._templates: dict[Template, int] = {(): 0}
@@ -124,10 +120,9 @@ class _Rows:
         if len(ranks) <= 2 and labels[-1] not in self._states:
             word, tag = spelling(labels[-1]), labels[0] if ranks[0] else None
             is_own = self._own_tags.setdefault(self.groups[head], tag) == tag
-            if is_own and not self._repeats[head, word]:
+            if self._whole_tags or (is_own and not self._repeats[head, word]):
                 self._repeats[head, word] = 1
-                self.tags[head] = tag
-                self.words.append((word, head, rule.weight))
+                self.words.append(WordRule(word, head, rule.weight, tag))
                 return
         nodes: list[tuple[str, int] | None] = []
         tails: list[int] = []
@@ -166,8 +161,7 @@ class _Rows:
         """Return a state for some words under one tag, so that a given tag can choose it."""
         state, is_new = self._state((key, tag), (key, tag))
         if is_new:
-            self.tags[state] = tag
-            self.words += ((word, state, weight) for word, weight in words.items())
+            self.words += (WordRule(word, state, weight, tag) for word, weight in words.items())
         return state
 
     def _add_shaped_word(
@@ -178,9 +172,8 @@ class _Rows:
         shape = template, self._repeats[head, template, word]
         state, is_new = self._state(("shape", head, shape), ("shape", self.groups[head], shape))
         if is_new:
-            self.tags[state] = tag
             self._add_rule(template, head, state, -1, 1.0)
-        self.words.append((word, state, weight))
+        self.words.append(WordRule(word, state, weight, tag))
 
     def _add_rule(self, template: int, head: int, left: int, right: int, weight: float) -> None:
         self.rules.append((template, head, left, right))
@@ -233,7 +226,7 @@ class _Rows:
         _, head, left, right = rules.T
         states = len(self.names)
         totals = sums(head, weights, states)
-        for _, state, weight in self.words:
+        for _, state, weight, _ in self.words:
             totals[state] += weight
         chances = weights / np.maximum(totals, 1e-307)[head]
         counts, generation = np.zeros(states), np.eye(1, states)[0]
