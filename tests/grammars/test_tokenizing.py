@@ -19,6 +19,11 @@ AS_TYPED = dict.fromkeys(['"', "\u201c", "\u201d", "[", "]", "-LRB-", "-RRB-", "
         (PENN, "Mr. Fog (a sea-dog) paid $1,000.", "Mr. Fog ( a sea-dog ) paid $ 1,000 ."),
         (AS_TYPED, 'She said, "don\u2019t [go]."', 'She said , " do n\'t [ go ] . "'),
         (AS_TYPED, "a \u201csea-dog\u201d", "a \u201c sea - dog \u201d"),
+        (AS_TYPED, "(See https://a.org/b-c?d=1&e, AT&T)", "( See https://a.org/b-c?d=1&e , AT&T )"),
+        (AS_TYPED, "Pay \xa35 to a-b@c.org.", "Pay \xa3 5 to a-b@c.org ."),
+        ({"left": 1, ".": 1}, "We left. Sgt. Fog left.", "We left . Sgt. Fog left ."),
+        ({"50%": 1, "U.S.": 9, "U.S": 1, ".": 99}, "50% in the U.S.", "50% in the U.S."),
+        ({"no.": 1, "no": 9, ".": 99}, "I said no.", "I said no ."),
         ({"10000": 1}, "1\xa0000", "1\xa0000"),
         (AS_TYPED, "\xbfQu\xe9? 1\xa0000", "\xbf Qu\xe9 ? 1\xa0000"),
     ],
@@ -41,6 +46,7 @@ def test_no_character_is_lost(text):
         ("She waited .", False),
         ("Mr. Fog of the U.S.", False),
         ("Fog", False),
+        ("Thurs.", False),
     ],
 )
 def test_untokenised_lines_are_told(text, wanted):

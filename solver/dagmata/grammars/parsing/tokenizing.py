@@ -22,6 +22,13 @@ _OTHER_SPELLINGS = {
     "\u2013": ("--", "-"),
     "\u2014": ("--", "-"),
 }
+# Addresses, and names such as AT&T, which the tokeniser would cut at each mark.
+_UNBROKEN = re.compile(
+    r"\b(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/]"
+    r"|(?<![\w.+-])[\w.+-]++@[\w-]+(?:\.[\w-]+)+"
+    r"|\b[A-Z]+&[A-Z]+\b",
+    re.ASCII,
+)
 _INNER_HYPHEN = re.compile(r"(?<=\w)(-)(?=\w)")
 
 
@@ -38,15 +45,25 @@ class Tokenizer:
         text = " ".join(Sentence.of(text).words)
         # The tokeniser would leave marks from outside ASCII on their words.
         text = "".join(f" {char} " if _stands_alone(char) else char for char in text)
-        plain, words, end = text.translate(_PLAIN), list[str](), 0
+        plain = _UNBROKEN.sub(lambda found: "x" * len(found[0]), text.translate(_PLAIN))
+        runs, end = list[list[tuple[str, bool]]](), 0
         for token in NLTKWordTokenizer().tokenize(plain):
             start = end
             while plain[start] == " ":
                 start += 1
+            if start > end or not runs:
+                runs.append([])
             # Only quotes are rewritten: each becomes an opening or a closing pair.
             end = start + (1 if plain[start] == '"' else len(token))
-            words += self._spelled(text[start:end], is_opening=plain[start - 1 : start] in " ([{")
-        return Sentence(words)
+            runs[-1].append((text[start:end], plain[start - 1 : start] in " ([{"))
+        return Sentence([word for run in runs for word in self._words(run)])
+
+    def _words(self, run: list[tuple[str, bool]]) -> list[str]:
+        """Spell the tokens between two spaces. A word is not cut into a rarer one."""
+        words = [word for token in run for word in self._spelled(*token)]
+        whole = "".join(token for token, _ in run)
+        counts = [self._counts.get(escape(word), 0) for word in (whole, *words)]
+        return [whole] if counts[0] > min(counts[1:]) else words
 
     def _spelled(self, word: str, is_opening: bool) -> Iterator[str]:
         others: tuple[str, ...]
@@ -59,10 +76,13 @@ class Tokenizer:
                 word.replace("'", "\u2019"),
             )
             others = ("`", *others) if word == "'" and is_opening else others
-        if escape(word) in self._counts:
+        if escape(word) in self._counts or _UNBROKEN.fullmatch(word):
             yield word
         elif known := [other for other in others if other in self._counts]:
             yield max(known, key=self._counts.__getitem__) if word in _DOUBLE_QUOTES else known[0]
+        elif word[-1] == "." and word[:-1] in self._counts and _may_end_sentence(word[:-1]):
+            # The tokeniser parts only a line's last full stop from its word.
+            yield from (word[:-1], ".")
         else:
             yield from _INNER_HYPHEN.split(word) if self._splits_hyphens else [word]
 
@@ -75,14 +95,21 @@ class Tokenizer:
         """Tell whether all of a line's punctuation clings to words, unlike the treebank's."""
         if any(all(map(_is_mark, word)) for word in words):
             return False
+        # Treebanks do leave the mark on a lone exclamation or abbreviation.
+        if len(words) == 1 and words[0][-1] in ".!?":
+            return False
         for at, word in enumerate(words, 1):
             stem, mark = word[:-1], word[-1]
             if _is_mark(mark) and mark in self._counts and word not in self._counts:
-                # Initials, abbreviations and ordinal numbers keep their full stops.
-                is_stop = at == len(words) and stem[-3:].isalpha() and len(stem) > 1
+                is_stop = at == len(words) and _may_end_sentence(stem)
                 if is_stop if mark == "." else mark not in "-'\u2019/%":
                     return True
         return False
+
+
+def _may_end_sentence(stem: str) -> bool:
+    # Initials, abbreviations and ordinal numbers keep their full stops.
+    return len(stem) > 1 and stem[-3:].isalpha()
 
 
 def _is_mark(char: str) -> bool:
@@ -91,4 +118,5 @@ def _is_mark(char: str) -> bool:
 
 def _stands_alone(char: str) -> bool:
     is_joiner = char in "\xb7\u05f3\u05f4\u2010\u2011"
-    return not char.isascii() and _is_mark(char) and ord(char) not in _PLAIN and not is_joiner
+    is_apart = _is_mark(char) or unicodedata.category(char) == "Sc"
+    return not char.isascii() and is_apart and ord(char) not in _PLAIN and not is_joiner
