@@ -11,7 +11,7 @@ import dagmata
 from dagmata import Parser, Sentence, Settings, Tree, parse_tree, read_trees, train
 from dagmata.grammars.training.binary_corpus import BinaryCorpus
 from dagmata.grammars.training.neighbours import Neighbours
-from dagmata.grammars.training.spelling import Spellings
+from dagmata.grammars.training.spelling import CASES, Spellings, case_of
 from dagmata.grammars.training.vocabulary import OpenVocabulary
 from tests.paths import EXAMPLES
 
@@ -181,3 +181,8 @@ def test_a_binary_corpus_is_weighed_as_any_grammar_weighs_its_trees(trees, share
     counts = corpus.word_counts()
     assert sum(counts.values()) == words
     assert sum(count for (_, _, first), count in counts.items() if first) == len(binary)
+
+
+@pytest.mark.parametrize("words", ["iyi İyi İYİ İyİ", "οδός Οδός ΟΔΌΣ ΟδόΣ"])
+def test_case_is_told_in_turkish_and_greek(words):
+    assert list(map(case_of, words.split())) == list(CASES)

@@ -41,7 +41,9 @@ def case_of(word: str) -> int:
     lower = word.lower()
     if word == lower:
         return LOWER
-    return CAPITAL if word == lower.capitalize() else UPPER if word == lower.upper() else MIXED
+    # The Turkish capital İ comes back from lower case as two characters.
+    word, capital, upper = map(composed, (word, lower.capitalize(), lower.upper()))
+    return CAPITAL if word == capital else UPPER if word == upper else MIXED
 
 
 class _Kinds(dict[str, str]):
