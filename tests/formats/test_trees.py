@@ -11,7 +11,7 @@ import dagmata
 from dagmata import InputError, Tree, format_grammar, parse_grammar, parse_tree, read_trees
 from dagmata.formats.penn import _trees, read_item, split_items
 from dagmata.formats.skeleton import one_tree
-from dagmata.formats.trees import scan_trees, tree_chunks
+from dagmata.formats.trees import format_sentence, scan_trees, tree_chunks
 from tests.formats.mutations import mutated
 from tests.oracles.grammars import grammars
 from tests.paths import EXAMPLES, INPUTS
@@ -136,6 +136,7 @@ def test_grammars_and_symbols_round_trip(grammar, symbol):
         text = dagmata.format_tree(tree, "tiburon")
     except InputError:
         assert '"' in symbol
+        assert set(symbol) & set("() ")
     else:
         assert parse_tree(text) == tree
 
@@ -190,10 +191,22 @@ def test_a_model_of_version_1_has_the_rules_that_its_release_exported(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["sizes0", "shape0", "substates0", "weights0", "counts0"])
-@pytest.mark.parametrize("damage", [lambda a: a[1:], lambda a: a.astype(int) - 99, str])
+@pytest.mark.parametrize(
+    "damage", [lambda a: a[1:], lambda a: a.astype(int) - 99, lambda a: a + 1j, str]
+)
 def test_damaged_arrays_never_reach_the_kernels(tmp_path, name, damage):
     with np.load(MODEL_1) as archive:
         np.savez(tmp_path / "m.npz", **{**archive, name: damage(archive[name])})
+    with pytest.raises(InputError, match="damaged"):
+        dagmata.load_model(tmp_path / "m.npz")
+
+
+def test_a_damaged_tie_is_found_when_the_model_opens(tmp_path):
+    with np.load(MODEL_1) as archive:
+        header = json.loads(archive["header"].tobytes())
+        header["shapes"][0][3] = []
+        text = np.frombuffer(json.dumps(header).encode(), np.uint8)
+        np.savez(tmp_path / "m.npz", **{**archive, "header": text})
     with pytest.raises(InputError, match="damaged"):
         dagmata.load_model(tmp_path / "m.npz")
 
@@ -235,3 +248,25 @@ def test_what_brackets_cannot_hold_is_refused(text):
             dagmata.Sentence(words, tags)
     with pytest.raises(InputError, match="cannot hold"):
         dagmata.format_tree(dagmata.Tree.of("NN", text))
+
+
+def test_a_model_with_a_quote_mark_for_a_tag_is_exported():
+    trees = [parse_tree(f"""(S (" ") (N {word}) (" "))""") for word in ('"a', 'b"#', '""', "c")]
+    grammar = dagmata.train(trees, 1, dagmata.Settings(merge_fraction=0)).to_grammar()
+    assert '"_0' in grammar.states
+    assert parse_grammar(format_grammar(grammar)) == grammar
+
+
+@pytest.mark.parametrize("tagged", [False, True])
+@pytest.mark.parametrize("words", ["\u3000 a b", "a \u3000 b", "a b \u3000"])
+def test_an_ideographic_space_between_spaces_is_a_word(words, tagged):
+    tree = Tree.of("S", *(Tree.of("T", word) for word in words.split(" ")))
+    assert (
+        dagmata.Sentence.of(format_sentence(tree, tagged=tagged), tagged=tagged).words
+        == tree.tokens
+    )
+
+
+@pytest.mark.parametrize("line", ["a\u3000b", "\u3000a b\u3000", "a \u3000b", "a\u3000 b"])
+def test_any_other_ideographic_space_parts_words(line):
+    assert dagmata.Sentence.of(line).words == ("a", "b")

@@ -36,6 +36,7 @@ def sentence(inside):
         "(CODING-IP-MAT a:b)",
         "(LB |)",
         "(WNUMP-1 0)",
+        "(NP-SBJ 0)",
     ],
 )
 def test_what_is_no_word_goes_with_the_phrases_that_it_empties(extra):
@@ -46,6 +47,7 @@ def test_what_is_no_word_goes_with_the_phrases_that_it_empties(extra):
     "word",
     [
         *("(NUM 0)", "(NUM-N 0-1)", "(ADJNUM 0)", "(N 007)", "(SYM *)", "(, *)", "(PUNC ***)"),
+        *("(N 0)", "(NPR-N 0)", "(PU -)", "(NUM \uff10)", "(PU \u3000)"),
         *("(NPR *NSYNC)", "(N well-being)", "(N hafn$)", "(P d@)", "(PUNC ---)", "(P {oy}f)"),
         *("(PUNC <paren>)", "(N ID)", "(N CODE)", "(; ;)", "(PRO$ her)", "(META (N Act) (NUM 1))"),
     ],
@@ -61,6 +63,9 @@ def test_words_that_look_like_annotation_stay(word):
         ("( (ID A,1))", "(())"),
         ("( (CODE <P_1>))", "(())"),
         ("(ROOT (NP (N Fog)) (ID A,1))", "(ROOT (NP (N Fog)))"),
+        ("( (NP (N Fog)) (ID the pier 1))", "( (NP (N Fog)))"),
+        ("(IP-MAT (VB row) (ID 1_pier;EN))", "(IP-MAT (VB row))"),
+        ("( (FRAG (NP;{FOG} (N Fog))))", "( (FRAG (NP (N Fog))))"),
         ("( (VERSION (FORMAT dash)))", "(())"),
         ("( (META (CODE <heading>) (NP (N Fog))) (ID A,1))", "( (META (NP (N Fog))))"),
         ("( (META (SCRIBE Ann)) (NP (N Fog)) (ID A,1))", "( (NP (N Fog)))"),
@@ -88,6 +93,11 @@ def test_each_layout_is_told_from_one_tree(raw, clean):
 )
 def test_penn_trees_are_left_alone(text):
     assert cleaned(text) == [text]
+
+
+def test_a_file_with_penn_traces_may_quote_other_empty_elements():
+    quoting = "(S (NN *pro*) (VBZ is) (UH *sigh*) (JJ 0))"
+    assert cleaned("(S (-NONE- *) (VB row))", quoting) == ["(S (VB row))", quoting]
 
 
 def test_lemmas_go_only_from_the_sentences_that_have_them():

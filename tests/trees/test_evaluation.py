@@ -91,3 +91,17 @@ def test_other_tags_for_punctuation(id, options, f1, note):
     guess = "( (IP (NP (N fog)) (PUNC ،) (VB fell)))"
     assert scored([gold], [guess], on_note=notes.append, **options).f1 == f1
     assert note in notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_noted"),
+    [("GET-TIME", "GET-DATE", True), ("IP-MAT", "IP-SUB", False), ("CNP-SB", "CNP-OA", False)],
+)
+def test_a_usual_category_need_not_stand_alone(one, other, is_noted):
+    trees, notes = [f"(ROOT ({one} (V say) ({other} (V row))))"], []
+    scored(trees, trees, on_note=notes.append)
+    assert ["never stands alone" in note for note in notes] == [True] * is_noted
+
+
+def test_words_may_differ_in_how_accents_are_encoded():
+    assert scored(["(NP (A \xe9) (N b))"], ["(NP (A e\u0301) (N b))"]).f1 == 100

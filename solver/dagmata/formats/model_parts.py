@@ -31,6 +31,7 @@ def backbone_from(header: Mapping[str, Any]) -> Backbone:
     used = {label for schema in schemas for label in schema.labels if not isinstance(label, str)}
     used.update(schema.head for schema in schemas)
     check(all(isinstance(s, int) and 0 <= s < len(backbone.symbols) for s in used), "a symbol")
+    check(all(isinstance(schema.tie, int | None) for schema in schemas), "a tie")
     return backbone
 
 
@@ -46,9 +47,13 @@ def grammar_from(
 ) -> SplitGrammar:
     """Undo `grammar_arrays`."""
     sizes, schema, substates = (
-        arrays[f"{name}{index}"].astype(np.int32) for name in ("sizes", "shape", "substates")
+        arrays[f"{name}{index}"].astype(np.int32, casting="same_kind")
+        for name in ("sizes", "shape", "substates")
     )
-    weights, counts = (arrays[f"{name}{index}"].astype(float) for name in ("weights", "counts"))
+    weights, counts = (
+        arrays[f"{name}{index}"].astype(float, casting="same_kind")
+        for name in ("weights", "counts")
+    )
     # The kernels do not check bounds.
     check(sizes.shape == (len(backbone.symbols),) and sizes[0] == 1 == sizes.min(), "the sizes")
     check(counts.shape == (len(paths),) == (sizes.sum(),), "the states")

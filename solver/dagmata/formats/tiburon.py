@@ -16,7 +16,9 @@ from dagmata.trees.grammar import Grammar, Rule
 from dagmata.trees.tree import Tree
 
 _BARE = r'(?!")(?:[^\s()%-]+|-(?!>))++'
-_TOKEN = re.compile(rf'%.*|"""|"[^"]*"|->|{_BARE}|\S')
+# Tiburon cannot quote a symbol that holds a quote mark, so that one stands in triple quotes.
+_TRIPLE = r'"""[^\s()"]*+"[^\s()]*"""(?![^\s()])'
+_TOKEN = re.compile(rf'%.*|{_TRIPLE}|"""|"[^"]*"|->|{_BARE}|\S')
 _MARKS = frozenset({"(", ")", "->"})
 # As in Tiburon, # and @ are letters except where they start the numbers that end a line.
 _NUMBERS = re.compile(r"(?:#\s*[-+.0-9][^#@]*+)?(?:@\s*[-+0-9][^#@]*+)?$")
@@ -190,6 +192,8 @@ def _weight(tokens: list[str]) -> float:
 def _symbol(token: str) -> str:
     if token in _MARKS:
         raise InputError(f"a symbol is missing before {token!r}; a tree looks like A(b c)")
+    if re.fullmatch(_TRIPLE, token):
+        return token[3:-3]
     # To Tiburon, "r" and r differ. Quotes that a symbol cannot do without are no part of it, so
     # that it matches the same word in a treebank.
     return token[1:-1] if token[0] == '"' and _needs_quotes(token[1:-1]) else token
@@ -201,7 +205,7 @@ def _needs_quotes(symbol: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _spelled(symbol: str) -> str:
-    for token in (symbol, f'"{symbol}"'):
+    for token in (symbol, f'"{symbol}"', f'"""{symbol}"""'):
         readable = token != '"' and (token.startswith('"') or not _needs_quotes(token))
         is_one_token = _TOKEN.findall(token) == [token] and not re.search("[\r\n\0]", token)
         if readable and is_one_token and _symbol(token) == symbol:

@@ -123,7 +123,7 @@ def format_sentence(tree: Tree, *, tagged: bool = False) -> str:
     """Write a tree's words as `read_sentences` reads them. A space inside one becomes ``_``."""
     tokens = [f"{word}/{tag}" if tagged and tag else word for word, tag in tree.tagged_tokens]
     line = " ".join(tokens)
-    if line.split() == tokens:
+    if line.split() == tokens or list(Sentence.of(line).words) == tokens:
         return line
     whole = (t if Sentence.of(t).words == (t,) else re.sub(r"\s", "_", t) for t in tokens)
     return " ".join(whole)

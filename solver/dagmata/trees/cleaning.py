@@ -22,7 +22,7 @@ OnNote = Callable[[str], object]
 _WINDOW = 200
 """How many CorpusSearch trees are looked at together, to tell whether they have lemmas."""
 
-_SIGN = re.compile(r"\n(?:\*|(?:ID|CODE|VERSION|0)\n)")
+_SIGN = re.compile(r"\n(?:\*|(?:ID|CODE|VERSION|0)\n)|;[{*]")
 _POSITION = re.compile(r"([0-9]{1,9})=.")
 _MAY_HOLD_NOTES = corpus_search.NOTE_LABELS | {"META", "ORTHO"}
 _UNKNOWN = Conventions()
@@ -63,14 +63,15 @@ class Cleaner:
             on_note(f"read as a {scheme} treebank, without {', '.join(things)}")
 
     def _file(self, items: Iterator[Item]) -> Iterator[Item]:
-        conventions = self._given
+        conventions, has_traces = self._given, False
         for item in items:
             if isinstance(item, InputError):
                 yield item
                 continue
+            has_traces = has_traces or TRACE in item.labels
             if item.conventions is not None:
                 conventions = self._note(self._given.over(item.conventions))
-            elif conventions.scheme is None and (scheme := _scheme_of(item)):
+            elif conventions.scheme is None and (scheme := _scheme_of(item, has_traces)):
                 conventions = self._note(replace(conventions, scheme=scheme))
             if conventions.scheme is Scheme.CORPUSSEARCH:
                 window = [item, *islice(items, _WINDOW - 1)]
@@ -166,12 +167,12 @@ def _read_by(
     return Tree(tuple(labels), tuple(ranks), tree.count, tree.source, tree.line, conventions)
 
 
-def _scheme_of(tree: Tree) -> Scheme | None:
+def _scheme_of(tree: Tree, has_traces: bool) -> Scheme | None:
     # Searching one string spares nearly every Penn tree a walk.
     text = "\n".join((*tree.labels, ""))
     if "##" in text and any(rank and FEATURES.search(label) for label, rank in tree.nodes()):
         return Scheme.SPMRL
-    if _SIGN.search(text) and corpus_search.shows_corpus_search(tree):
+    if _SIGN.search(text) and corpus_search.shows_corpus_search(tree, has_traces):
         return Scheme.CORPUSSEARCH
     return None
 
@@ -190,7 +191,8 @@ def _trace(tag: str, leaf: str) -> Removed | None:
 
 
 def _folded(tree: Tree) -> Tree:
-    is_plain = _MAY_HOLD_NOTES.isdisjoint(tree.labels)
+    # An id that is last, and has no space in it, is one leaf already.
+    is_plain = _MAY_HOLD_NOTES.isdisjoint(tree.labels) and "ID" not in tree.labels[:-2]
     return tree if is_plain else corpus_search.with_notes_folded(tree)
 
 

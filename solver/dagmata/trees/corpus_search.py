@@ -30,7 +30,9 @@ _STARRED = re.compile(r"\*[^*]+\*")
 _STAR = re.compile(r"\*(?:[-=;].+)?$")
 _ZERO = re.compile(r"0(?:[-=][1-9][0-9]*)?$")
 _SYMBOL_TAG = re.compile(r"\W|SYM|PU|PON|NFP|(?:LS|FW|X|E_S)\b")
-_NUMERAL_TAG = re.compile(r"NUM(?![A-Z]*P\b)|CARD|\b(?:CD|ORD)\b")
+_NUMERAL_OR_NOUN = re.compile(r"NUM(?![A-Z]*P\b)|CARD|\b(?:CD|ORD)\b|^N(?:N|NP|PR)?S?\b")
+_CLAUSE = re.compile(r"(?:IP|CP)-|FRAG|INTJP|multi-sentence")
+_EXTENDED = re.compile(r".;[{*]")
 _NAMED_EMPTY = re.compile(r"\*(?:T|ICH)\*-[0-9]+$|\*(?:con|pro|exp|arb)\*$")
 _PHRASE = re.compile(r"W?(?:NP|ADVP|ADJP)(?:[-=;]|$)")
 _MARK_AND_LEMMA = re.compile(r"^([^\w-]+)-\1$")
@@ -38,14 +40,20 @@ _LETTER = re.compile(r"\w")
 _LEAST_SHARE_WITH_LEMMAS = 0.2
 
 
-def shows_corpus_search(tree: Tree) -> bool:
-    """Whether the tree has something that a Penn tree, or a parser's, does not."""
+def shows_corpus_search(tree: Tree, has_traces: bool) -> bool:
+    """Whether the tree has something that a Penn tree, or a parser's, does not.
+
+    In a file that ``has_traces`` tagged as in Penn's, a leaf such as ``*pro*`` is a word.
+    """
     labels, ranks = tree.labels, tree.ranks
     if labels[:2] == ("", "VERSION"):
         return True
-    if labels[0] in WRAPPERS and "ID" in labels and any(_is_id(child) for child in tree.children):
+    may_have_id = "ID" in labels and (labels[0] in WRAPPERS or _CLAUSE.match(labels[0]))
+    if may_have_id and any(map(_is_id, tree.children)):
         return True
     for node in range(1, len(labels)):
+        if ranks[node] and _EXTENDED.search(labels[node]):
+            return True
         if ranks[node] or ranks[node - 1] != 1 or (tag := labels[node - 1]) == TRACE:
             continue
         word = labels[node]
@@ -53,15 +61,17 @@ def shows_corpus_search(tree: Tree) -> bool:
             return True
         if word == "0" and tag == "C" and labels[node - 2].startswith("CP-"):
             return True
-        if word.startswith(("*", "0")) and (
-            _NAMED_EMPTY.match(word) or (_PHRASE.match(tag) and non_word(tag, word))
+        if (
+            word.startswith(("*", "0"))
+            and not has_traces
+            and (_NAMED_EMPTY.match(word) or (_PHRASE.match(tag) and non_word(tag, word)))
         ):
             return True
     return False
 
 
 def _is_id(tree: Tree) -> bool:
-    return tree.label == "ID" and tree.ranks == (1, 0)
+    return tree.label == "ID" and len(tree.ranks) == tree.ranks[0] + 1 > 1
 
 
 @lru_cache(maxsize=1 << 16)
@@ -82,14 +92,14 @@ def non_word(tag: str, leaf: str) -> Removed | None:
     if _SYMBOL_TAG.match(tag):
         is_empty = _NAMED_EMPTY.match(leaf)
     elif leaf[0] == "0":
-        is_empty = None if _NUMERAL_TAG.search(tag) else _ZERO.match(leaf)
+        is_empty = None if _NUMERAL_OR_NOUN.search(tag) else _ZERO.match(leaf)
     else:
         is_empty = _STARRED.match(leaf) or _STAR.match(leaf)
     return Removed.EMPTY if is_empty or (leaf[0] == "*" and _PHRASE.match(tag)) else None
 
 
 def with_notes_folded(tree: Tree) -> Tree:
-    """Make each subtree that is a note one ``CODE`` leaf, and ``(N (ORTHO w))`` into ``(N w)``."""
+    """Make each note or id one ``CODE`` or ``ID`` leaf, and ``(N (ORTHO w))`` into ``(N w)``."""
     labels, ranks = tree.labels, tree.ranks
     has_fields = _SPELLING in labels or "ALT-ORTHO" in labels
     new_labels: list[str] = []
@@ -98,14 +108,13 @@ def with_notes_folded(tree: Tree) -> Tree:
     while node < len(labels):
         label, rank = labels[node], ranks[node]
         end = node + 1
-        if rank and (
-            label in NOTE_LABELS or (label == "META" and (has_fields or _is_header(tree, node)))
-        ):
+        is_header = rank and label == "META" and (has_fields or _is_header(tree, node))
+        if is_header or (rank and (label in NOTE_LABELS or label == "ID")):
             waiting = rank
             while waiting:
                 waiting += ranks[end] - 1
                 end += 1
-            new_labels += "CODE", label
+            new_labels += "ID" if label == "ID" else "CODE", label
             new_ranks += 1, 0
         elif (label, rank) != (_SPELLING, 1):
             new_labels.append(label)

@@ -1,6 +1,7 @@
 """Scoring parses against gold trees by labelled brackets, as evalb does."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -184,7 +185,8 @@ def _first_difference(truth: Tree, guess: Tree) -> tuple[int, str, str] | None:
 
 
 def _is_same_word(one: str, other: str, is_corpus_search: bool) -> bool:
-    one, other = sorted((re.sub(r"\s", "_", word) for word in (one, other)), key=len)
+    plain = (unicodedata.normalize("NFC", re.sub(r"\s", "_", word)) for word in (one, other))
+    one, other = sorted(plain, key=len)
     if not is_corpus_search:
         return one == other
     # Scripts differ on which dash starts the lemma, and on keeping the marks of a split word.

@@ -10,6 +10,8 @@ from dagmata.core.text import abridged
 from dagmata.trees.conventions import SEPARATORS, Conventions, Scheme
 from dagmata.trees.tree import Tree
 
+# In many treebanks such a phrase always has a function, so its stem need not stand alone.
+_USUAL_CATEGORY = re.compile(r"[CW]?(?:(?:ADJ|ADV|AV|[ACDINPQV])P|S|SBAR)")
 _OTHER_SEPARATOR = re.compile(r"([^\W_]+)([*:;#/|~!])[^\W_]")
 
 
@@ -46,7 +48,11 @@ def doubts(labels: Iterable[str], conventions: Conventions, function_tags: bool)
         members[conventions.category(label)].add(conventions.category(label, True))
     # In the other families it is usual that a clause, or any phrase, always has a function.
     if conventions.scheme in (None, Scheme.PENN):
-        merged = {s: group for s, group in members.items() if len(group) > 1 and s not in group}
+        merged = {
+            stem: group
+            for stem, group in members.items()
+            if len(group) > 1 and stem not in group and not _USUAL_CATEGORY.fullmatch(stem)
+        }
         if merged:
             names = abridged(sorted(set().union(*merged.values())))
             verb = "stand" if len(merged) > 1 else "stands"

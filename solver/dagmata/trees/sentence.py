@@ -8,7 +8,12 @@ from dagmata.core.errors import InputError
 from dagmata.trees.tree import fits_brackets
 
 # Treebanks keep a no-break space inside a number; elsewhere it is a pasted separator.
-_WORD = re.compile(r"(?:\S|(?<=\d)[\xa0\u202f](?=\d))+")
+# They make a word of an ideographic space, which then has ordinary spaces around it, or its tag.
+_WORD = re.compile(
+    r"(?:\S|(?<=\d)[\xa0\u202f](?=\d))+"
+    r"|(?<![^ ])\u3000+(?:/\S+|(?= \S))"
+    r"|(?<=\S )\u3000+(?![^ ])"
+)
 
 
 @dataclass(frozen=True)
