@@ -183,6 +183,10 @@ def test_brackets_and_accents_match_however_they_are_written():
         assert parser.parse(words).candidates == ((Tree.of("S", *words), 0),)
 
 
+def test_an_underscore_matches_a_wide_space_within_a_word():
+    assert Parser(parse_grammar('q\nq -> N("Ann\u3000Fog")')).parse("Ann_Fog")
+
+
 def test_given_tags_choose_among_a_grammars_rules():
     parser = Parser(
         parse_grammar("s\ns -> S(w V(b))\ns -> T(w N(b)) # 0.5\nw -> N(a)\nw -> V(a) # 0.5")

@@ -24,6 +24,7 @@ AS_TYPED = dict.fromkeys(['"', "\u201c", "\u201d", "[", "]", "-LRB-", "-RRB-", "
         ({"left": 1, ".": 1}, "We left. Sgt. Fog left.", "We left . Sgt. Fog left ."),
         ({"50%": 1, "U.S.": 9, "U.S": 1, ".": 99}, "50% in the U.S.", "50% in the U.S."),
         ({"no.": 1, "no": 9, ".": 99}, "I said no.", "I said no ."),
+        ({"Sept": 1, ".": 1}, "*** Sept. 11 *", "*** Sept. 11 *"),
         ({"10000": 1}, "1\xa0000", "1\xa0000"),
         (AS_TYPED, "\xbfQu\xe9? 1\xa0000", "\xbf Qu\xe9 ? 1\xa0000"),
     ],

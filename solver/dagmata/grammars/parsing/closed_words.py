@@ -1,5 +1,6 @@
 """The words of a tree grammar, made ready for the parser. No other word has any weight."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,10 +17,13 @@ from dagmata.trees.tree import escape
 
 Key = TypeVar("Key", bound=Hashable)
 
+# A line of words has _ for such a space within one.
+_WIDE_SPACE = re.compile(r"[^\S\0-\x7f]")
+
 
 def spelling(word: str) -> str:
-    """Return what two words share if they differ only in how brackets or accents are written."""
-    return composed(escape(word))
+    """Return what two words share if they differ only in their brackets, accents or spaces."""
+    return composed(_WIDE_SPACE.sub("_", escape(word)))
 
 
 class WordRule(NamedTuple):

@@ -22,11 +22,11 @@ _OTHER_SPELLINGS = {
     "\u2013": ("--", "-"),
     "\u2014": ("--", "-"),
 }
-# Addresses, and names such as AT&T, which the tokeniser would cut at each mark.
+# Addresses, names such as AT&T and rows of stars, which the tokeniser would cut at each mark.
 _UNBROKEN = re.compile(
     r"\b(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[\w/]"
     r"|(?<![\w.+-])[\w.+-]++@[\w-]+(?:\.[\w-]+)+"
-    r"|\b[A-Z]+&[A-Z]+\b",
+    r"|\b[A-Z]+&[A-Z]+\b|(?<!\S)\*{2,}(?!\S)",
     re.ASCII,
 )
 _INNER_HYPHEN = re.compile(r"(?<=\w)(-)(?=\w)")
@@ -76,13 +76,14 @@ class Tokenizer:
                 word.replace("'", "\u2019"),
             )
             others = ("`", *others) if word == "'" and is_opening else others
+        stem, mark = word[:-1], word[-1]
         if escape(word) in self._counts or _UNBROKEN.fullmatch(word):
             yield word
         elif known := [other for other in others if other in self._counts]:
             yield max(known, key=self._counts.__getitem__) if word in _DOUBLE_QUOTES else known[0]
-        elif word[-1] == "." and word[:-1] in self._counts and _may_end_sentence(word[:-1]):
-            # The tokeniser parts only a line's last full stop from its word.
-            yield from (word[:-1], ".")
+        elif mark == "." and stem in self._counts and stem.islower() and _may_end_sentence(stem):
+            # The tokeniser parts only a line's last full stop. Most abbreviations have a capital.
+            yield from (stem, mark)
         else:
             yield from _INNER_HYPHEN.split(word) if self._splits_hyphens else [word]
 
