@@ -1,6 +1,7 @@
 """Training and parsing as whole processes, beside the Berkeley Parser if its jar is given.
 
 python -m benchmarks.treebank TRAIN DEV [--peer berkeley.jar] [--parts ...]
+python -m benchmarks.treebank FILE... --draw 2000 400 [--peer berkeley.jar]
 """
 
 import argparse
@@ -17,10 +18,11 @@ from pathlib import Path
 
 import dagmata
 from benchmarks.timing import print_header, print_row
+from dagmata import Conventions
 
 DAGMATA = [sys.executable, "-m", "dagmata"]
 JAVA = ["java", "-Dfile.encoding=UTF-8"]
-PARTS = ("one", "approximate", "two-cores", "product", "tenfold")
+PARTS = ("one", "exact", "two-cores", "product", "tenfold")
 
 
 @dataclass
@@ -66,7 +68,24 @@ def shuffled(source, target, copies):
     dagmata.write_trees((reworded(tree) for _ in range(copies) for tree in trees), target)
 
 
+def drawn(paths, sizes, seed, folder):
+    """Draw trees to train on and short ones to parse, and write them as the treebank has them."""
+    raw = [t for path in paths for t in dagmata.read_trees(path, conventions=Conventions("penn"))]
+    clean = [tree for path in paths for tree in dagmata.read_trees(path)]
+    pairs = [pair for pair in zip(raw, clean, strict=True) if pair[1].tokens]
+    random.Random(seed).shuffle(pairs)
+    short = [tree for tree, cleaned in pairs[sizes[0] :] if len(cleaned.tokens) <= 40]
+    train, dev = folder / "train.mrg", folder / "dev.mrg"
+    dagmata.write_trees((tree for tree, _ in pairs[: sizes[0]]), train)
+    dagmata.write_trees(short[: sizes[1]], dev)
+    return train, dev
+
+
 def compare(arguments, folder):
+    files = arguments.files
+    arguments.train, arguments.dev = (
+        drawn(files, arguments.draw, arguments.seed, folder) if arguments.draw else files
+    )
     gold = [tree for tree in dagmata.read_trees(arguments.dev) if len(tree.tokens) <= 40]
     sentences = folder / "sentences.txt"
     sentences.write_text("".join(" ".join(tree.tokens) + "\n" for tree in gold), encoding="utf-8")
@@ -102,8 +121,8 @@ def compare(arguments, folder):
         ours("one", parse=True)
     if "two-cores" in arguments.parts:
         ours("two-cores", "--jobs", 2)
-    if "approximate" in arguments.parts:
-        ours("approximate", "--approximate")
+    if "exact" in arguments.parts:
+        ours("exact", "--exact-losses")
     if "product" in arguments.parts:
         ours("product", "--grammars", arguments.grammars, parse=True, repeats=1)
     if "tenfold" in arguments.parts:
@@ -115,15 +134,24 @@ def compare(arguments, folder):
             ours(f"shuffled, {copies} copies", trees=scaled, repeats=1)
     if arguments.peer:
         trainer = [*JAVA, "-cp", arguments.peer, "edu.berkeley.nlp.PCFGLA.GrammarTrainer"]
-        options = ["-path", arguments.train, "-treebank", "SINGLEFILE", "-out", folder / "peer"]
+        run(folder, "clean", *DAGMATA, "convert", arguments.train, "-o", folder / "clean.mrg")
+        options = [
+            "-path",
+            folder / "clean.mrg",
+            "-treebank",
+            "SINGLEFILE",
+            "-out",
+            folder / "peer",
+        ]
         training = run(folder, "peer", *trainer, *options, "-SMcycles", arguments.cycles)
         row("Berkeley", training, "", [*JAVA, "-jar", arguments.peer, "-gr", folder / "peer"])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train", type=Path)
-    parser.add_argument("dev", type=Path)
+    parser.add_argument("files", type=Path, nargs="+")
+    parser.add_argument("--draw", type=int, nargs=2, help="trees to train on, and to parse")
+    parser.add_argument("--seed", type=int, default=0, help="of the draw")
     parser.add_argument("--peer", type=Path, help="the Berkeley Parser's jar")
     parser.add_argument("--cycles", type=int, default=5)
     parser.add_argument("--grammars", type=int, default=8)

@@ -104,7 +104,6 @@ from .grammars.training.scoring import score_all as score_all
 from .grammars.training.settings import Settings as Settings
 from .grammars.training.train import train as train
 from .grammars.training.train import train_cycles as train_cycles
-from .grammars.training.word_rules import WordRules as WordRules
 from .graph_models.inspection import GraphSubstate as GraphSubstate
 from .graph_models.model import GraphModel as GraphModel
 from .graph_models.model import GraphScore as GraphScore

@@ -222,3 +222,20 @@ def test_running_text_gets_one_note_or_is_tokenised(cli, tmp_path):
         cli("parse", MODEL, tmp_path / "cut"),
     )
     assert (raw.out, raw.err, cut.err) == (cut.out, "", "")
+
+
+def test_one_odd_line_in_a_tokenised_file_draws_no_note(cli, tmp_path):
+    odd = "She waited there.\n"
+    for text, is_noted in (odd, True), ("She waited .\n" * 20 + odd, False):
+        (tmp_path / "s.txt").write_text(text)
+        assert ("--tokenize" in cli("parse", MODEL, tmp_path / "s.txt").err) == is_noted
+
+
+def test_score_passes_over_a_tree_that_is_only_a_note(cli, tmp_path):
+    (tmp_path / "t.psd").write_text("( (CODE <P_1>))\n( (S (NP (PRP She))) (ID TEXT,1.1))\n")
+    assert [
+        r["line"]
+        for r in cli(
+            "score", MODEL, tmp_path / "t.psd", "--json", "--treebank", "corpussearch"
+        ).records
+    ] == [2]

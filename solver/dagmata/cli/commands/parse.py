@@ -55,7 +55,7 @@ def command(
         bool, typer.Option("--probability", help="Give log-probabilities, and the perplexity.")
     ] = False,
     threshold: Annotated[
-        float | None, typer.Option(min=0, help="Prune below this posterior (1e-4); 0 for none.")
+        float | None, typer.Option(min=0, help="Prune below this posterior (4e-5); 0 for none.")
     ] = None,
     max_length: Annotated[int, typer.Option(min=1, help="Refuse longer sentences.")] = MAX_LENGTH,
     notation: Annotated[
@@ -124,10 +124,11 @@ def command(
 def _checked(
     sentences: Iterator[Sentence], parser: "dagmata.Parser", source: str
 ) -> Iterator[Sentence]:
-    """Pass the sentences on, with one note if any looks untokenised."""
-    is_noted = False
+    """Pass the sentences on, with one note once a tenth of them look untokenised."""
+    is_noted, suspects = False, 0
     for line, sentence in enumerate(sentences, 1):
-        if not (is_noted or sentence.tags) and (is_noted := parser.looks_untokenized(sentence)):
+        suspects += not (is_noted or sentence.tags) and parser.looks_untokenized(sentence)
+        if not is_noted and (is_noted := 10 * suspects >= line):
             cause = "punctuation clings to the words; if this is running text, add --tokenize"
             note(f"{source}:{line}: {cause}")
         yield sentence

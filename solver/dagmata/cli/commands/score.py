@@ -18,7 +18,7 @@ from dagmata.core.numbers import weight_text
 from dagmata.core.parallel import batches
 from dagmata.formats.kinds import Kind, identify
 from dagmata.formats.trees import scan_trees
-from dagmata.trees.cleaning import Cleaner
+from dagmata.trees.cleaning import Cleaner, is_clean
 
 _BATCH = 20_000
 
@@ -79,6 +79,8 @@ def command(
     report = Report(as_json)
     log_likelihood, words, derived, underivable = 0.0, 0.0, 0, 0
     items = cleaner.items(scan_trees(path, format=reading.format))
+    # What held only an id or a note is no sentence.
+    items = (i for i in items if isinstance(i, InputError) or not is_clean(i) or i.tokens)
     for batch in batches(map(prepared, items), _BATCH):
         well_formed = [item for item in batch if isinstance(item, Tree)]
         scores = iter(dagmata.score_all(scorer, well_formed, conventions=conventions, jobs=jobs))
@@ -99,5 +101,5 @@ def command(
         rest = f"; without a derivation: {underivable}" if underivable else ""
         note(f"trees derived: {derived}, log-likelihood {log_likelihood:.6f}{rest}")
         if words:
-            note(f"perplexity per word {dagmata.perplexity([log_likelihood], words):.2f}")
+            note(f"their perplexity per word {dagmata.perplexity([log_likelihood], words):.2f}")
     report.finish()

@@ -4,8 +4,8 @@ from dagmata.core.choices import Choice
 
 MAX_LENGTH = 300
 """The most words in a sentence to parse, unless the user allows more."""
-THRESHOLD = 1e-4
-"""The posterior below which the parser drops an edge."""
+THRESHOLD = 4e-5
+"""The posterior below which the parser drops an edge. A product has half of it."""
 BATCH = 128
 """How many sentences are parsed together."""
 

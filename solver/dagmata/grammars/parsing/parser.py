@@ -98,7 +98,7 @@ class Parser:
     number of candidates. Several grammars decode as a product, though Viterbi uses only the first.
     ``cycle`` takes a model's earlier states, and ``substates`` labels the nodes with states.
 
-    A model and its exported grammar have the defaults brackets and 1e-4. Any other grammar has
+    A model and its exported grammar have the defaults brackets and 4e-5. Any other grammar has
     Viterbi, and is pruned only where a sentence's forest is very large.
     """
 
@@ -130,7 +130,7 @@ class Parser:
         self._best, self._max_length, self._substates = best, max_length, substates
         self._coarse = CoarseGrammar.of(grammar.projection(0, 0).table, grammar.chain)
 
-        first = THRESHOLD if threshold is None else threshold
+        first = THRESHOLD / min(len(grammar.members), 2) if threshold is None else threshold
         attempts = [_Attempt(first * widening) for widening in _WIDENING]
         if isinstance(model, Model):
             attempts += [attempt._replace(unsplit=True) for attempt in attempts]

@@ -96,7 +96,8 @@ class WordRules:
             wanted = totals * normalized(seen + min(rare, _POOL) * unit * pools)
             likings = self.likings(matrix(tag, substate, own, len(self.lexicon.tags), width))
             shares = sums(schema, own)[schema] * likings[tag, substate]
-            counts[rules] = wanted.take(cell) * shares / sums(cell, shares)[cell].clip(min=1e-300)
+            shares /= sums(cell, shares)[cell].clip(min=1e-300)
+            counts[rules] = wanted.take(cell) * shares
             return counts
 
         return recount
