@@ -1,6 +1,7 @@
 import pytest
 
 import dagmata
+from dagmata.cli import tree_scores
 from tests.cli.corpora import write_corpora
 from tests.paths import EXAMPLES
 
@@ -37,3 +38,5 @@ def corpora_folder(tmp_path_factory):
 def corpora(corpora_folder, monkeypatch):
     """Work in the folder that the commands of `tests.cli.corpora` need."""
     monkeypatch.chdir(corpora_folder)
+    monkeypatch.setattr(tree_scores, "_TREES_FOR_A_MODEL", 20)
+    monkeypatch.setattr(tree_scores, "_TREES_FOR_A_GRAMMAR", 20)

@@ -30,6 +30,12 @@ COMMANDS = [
     "check amr bank.amr --timeout 0 --github",
     "check ud bank.conllu --json",
     "check own.toml bank.amr",
+    "score graphs.model bank.amr --json",
+    "score trees.model trees.mrg",
+    "score trees.model trees.mrg --json",
+    "score trees.rtg trees.mrg.gz --binarize",
+    "parse trees.model text.txt --max-length 8 --probability",
+    "parse trees.model text.txt --tokenize --json --best 2",
 ]
 
 
@@ -38,7 +44,14 @@ def write_corpora(folder: Path) -> None:
     faults = b"(a / b :mod)\n\n# ::id lost\n\n(c / caf\xe9)\n\n(d / e))\n\nstray\n\n"
     nameless = b"(g / gull :ARG0-of (c / cry-01))\n\n(f / fog) (h / harbour)\n"
     bank = b"\n".join([good, faults, nameless, slips] * 3)
+    penn, icelandic = ((EXAMPLES / name).read_bytes() for name in ("harbour.mrg", "pier.psd"))
+    # Only a later chunk shows that these trees are CorpusSearch's.
+    trees = b"\n".join([penn, b"(NP (NN caf\xe9))", penn, icelandic, b"(S (NP", penn, penn])
+    text = b"\n" * 130 + b"She waited .\ncaf\xe9\n\nShe waited, and saw him.\n" + b"a " * 9
     contents = {
+        "trees.mrg": trees,
+        "trees.mrg.gz": gzip.compress(trees, 0)[:-100],
+        "text.txt": (text + b"\n") * 2,
         "bank.amr": bank,
         "cut.amr.gz": gzip.compress(bank, 0)[:-2000],
         "bank.mrp": ((EXAMPLES / "example2.mrp").read_bytes() + b"{\n") * 6,
@@ -50,6 +63,12 @@ def write_corpora(folder: Path) -> None:
         (folder / name).write_bytes(content)
     automaton = dagmata.induce(dagmata.read_graphs(EXAMPLES / "harbour.amr"))
     dagmata.save_automaton(automaton, folder / "a.dga")
+    model = dagmata.train_graph_model(dagmata.read_graphs(EXAMPLES / "harbour.amr"), 0)
+    dagmata.save_model(model, folder / "graphs.model")
+    trees = list(dagmata.read_trees(EXAMPLES / "harbour.mrg"))
+    dagmata.save_model(dagmata.train(trees, 1), folder / "trees.model")
+    grammar = dagmata.treebank_grammar(list(map(dagmata.binarize, trees)))
+    dagmata.save_grammar(grammar, folder / "trees.rtg")
     rules, graphs = dagmata.load_rules("amr"), list(dagmata.read_graphs(EXAMPLES / "slips.amr"))
     known = [e for g in graphs for e in baseline_entries(g, dagmata.check(rules, g))]
     write_baseline(known, folder / "known.jsonl")

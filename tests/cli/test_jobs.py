@@ -1,9 +1,13 @@
 """Commands on several processes, and on several files."""
 
+import subprocess
+
 import pytest
 
 import dagmata
+from dagmata.cli import tree_scores
 from tests.cli.corpora import COMMANDS, screen
+from tests.cli.processes import COMMAND
 from tests.paths import EXAMPLES
 
 pytestmark = pytest.mark.usefixtures("corpora")
@@ -26,6 +30,28 @@ def test_workers_read_what_the_library_does(cli, name):
     ]
     records = cli("weigh", "a.dga", name, "--json", "--jobs", 2).records
     assert [r["id"] if "id" in r else (r["error"], r["line"]) for r in records] == expected
+
+
+def test_what_a_chunk_shows_of_a_treebank_holds_for_those_after_it(tmp_path, monkeypatch):
+    plain = "(ROOT (NP (NN Fog-fog)))\n" * 200
+    with_lemmas = "( (NP (NN Fog-fog)) (ID PIER,.1))\n" * 200
+    (tmp_path / "t.mrg").write_text(plain + with_lemmas + plain * 2)
+    screens = []
+    for size, jobs in (200, 2), (200, 1), (1000, 1):
+        monkeypatch.setattr(tree_scores, "_TREES_FOR_A_MODEL", size)
+        screens.append(screen("score trees.model", tmp_path / "t.mrg", "--jobs", jobs))
+    assert "600 lemmas" in str(screens[0])
+    assert screens[0] == screens[1] == screens[2]
+
+
+def test_workers_answer_a_pipe_before_it_closes():
+    command = [*COMMAND, "parse", "trees.model", "--jobs", "2"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        for word in b"him", b"her":
+            process.stdin.write(b"She saw %s .\n" % word)
+            process.stdin.flush()
+            assert word in process.stdout.readline()
+    assert process.returncode == 0
 
 
 @pytest.mark.parametrize("command", ["check amr", "slips --folds 2", "train -o ids.model"])

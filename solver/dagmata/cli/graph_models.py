@@ -108,7 +108,7 @@ def score(
     reading: Graphs,
     surprises: int,
     as_json: bool,
-    jobs: Jobs = 1,
+    jobs: Jobs,
 ) -> None:
     """Report each graph's score in the file's order, and then the total."""
     report, total = Report(as_json), Total()

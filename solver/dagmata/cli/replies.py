@@ -33,7 +33,7 @@ def bad_item(error: InputError) -> Reply:
 def printing(
     description: str,
     work: Callable[[Batch], Iterable[Reply]],
-    batches: Iterable[Batch | None],
+    batches: Iterable[Batch | Exception | None],
     jobs: Jobs,
 ) -> Iterator[Iterator[Any]]:
     """Write each item's text in order, under a progress bar, and give its facts after it."""

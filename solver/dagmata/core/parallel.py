@@ -51,28 +51,27 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     >>> list(batches("abc", 2))
     [['a', 'b'], ['c']]
     """
-    stream = iter(items)
-    while batch := list(islice(stream, size)):
-        yield batch
+    return _cut(items, lambda total: size)
 
 
 def growing_batches(items: Iterable[Item], most: int) -> Iterator[list[Item]]:
-    """Cut a stream into lists, each a small part of all so far, so that a short job is shared too.
+    """Cut a stream into lists, each a small part of all so far, so a short job is shared too."""
+    return _cut(items, lambda total: min(most, 1 + total // _GROWTH))
 
-    If the stream fails, the items before that still come.
-    """
+
+def _cut(items: Iterable[Item], size_after: Callable[[int], int]) -> Iterator[list[Item]]:
     stream, total = iter(items), 0
     while True:
-        size = min(most, 1 + total // _GROWTH)
-        total += size
         batch: list[Item] = []
         try:
-            batch.extend(islice(stream, size))
+            batch.extend(islice(stream, size_after(total)))
         except Exception:
-            yield batch
+            # The items before a failure still come.
+            yield from filter(None, [batch])
             raise
         if not batch:
             return
+        total += len(batch)
         yield batch
 
 
@@ -109,7 +108,9 @@ def ordered_map(
 
 @contextmanager
 def answering(
-    work: Callable[[Batch], Iterable[Answer]], stream: Iterable[Batch | None], jobs: Jobs
+    work: Callable[[Batch], Iterable[Answer]],
+    stream: Iterable[Batch | Exception | None],
+    jobs: Jobs,
 ) -> Iterator[Iterator[Answer]]:
     """Start workers, and give the answers of all batches in order, reading a bounded way ahead.
 
@@ -117,7 +118,7 @@ def answering(
     means that it may now stall, so every answer so far is given first.
     """
     with ExitStack() as cleanup:
-        ahead = _with_failure(stream)
+        ahead = with_failure(stream)
         if not isinstance(jobs, Cluster) and (jobs := worker_count(jobs)) > 1:
             # A job of few batches needs few workers.
             first = []
@@ -149,7 +150,8 @@ def hired(
             yield partial(_on_pool, Processes(work, count, cleanup))
 
 
-def _with_failure(stream: Iterable[Item]) -> Iterator[Item | Exception]:
+def with_failure(stream: Iterable[Item]) -> Iterator[Item | Exception]:
+    """Yield the items and then the error, if there is one, which workers raise in its place."""
     try:
         yield from stream
     except Exception as error:

@@ -3,28 +3,34 @@
 import os
 import stat
 import sys
-from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import chain
+from dataclasses import dataclass
 from pathlib import Path
-from queue import Queue
+from queue import Empty, Queue
 from threading import Thread
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
 import dagmata
 from dagmata import Grammar, InputError, Sentence, Tree, read_sentences
 from dagmata.cli.guard import Reads
-from dagmata.cli.options import AsJson, Jobs
-from dagmata.cli.output import Report, note, progress, say_data, say_json
+from dagmata.cli.options import AsJson, Workers
+from dagmata.cli.output import Report, json_line, note
+from dagmata.cli.replies import Reply, bad_item, printing
 from dagmata.cli.tree_options import GrammarFile
-from dagmata.core.parallel import ordered_map
+from dagmata.core.parallel import batches
+from dagmata.core.text import printable
 from dagmata.formats.files import source_name
 from dagmata.formats.kinds import Kind, TreeFormat
 from dagmata.formats.tiburon import format_term
 from dagmata.grammars.parsing.options import BATCH, MAX_LENGTH, Decoder
 from dagmata.trees.tree import fits_brackets
+
+_Line = tuple[int, Sentence | InputError]
+_STALLED_SECONDS = 0.002
+_ADVICE = "punctuation clings to the words; if this is running text, add --tokenize"
+"""It is given once, when a tenth of the lines look so."""
 
 
 def command(
@@ -61,8 +67,9 @@ def command(
     notation: Annotated[
         TreeFormat, typer.Option("--to", help="How to write trees.")
     ] = TreeFormat.PENN,
-    jobs: Jobs = 1,
     as_json: AsJson = False,
+    *,
+    workers: Workers,
 ) -> None:
     """Parse sentences with a model or a tree grammar: a sentence a line in, a tree a line out."""
     from dagmata.formats.model import load_grammar_or_model
@@ -85,35 +92,29 @@ def command(
         substates=substates,
     )
     spell = str if notation is TreeFormat.PENN else format_term
-    report, failures = Report(as_json), deque[InputError]()
-    sentences = read_sentences(file, tagged=tagged, on_error=failures.append)
-    if tokenize:
-        sentences = (parser.tokenize(" ".join(sentence.words)) for sentence in sentences)
-    else:
-        sentences = _checked(sentences, parser, source_name(file))
-    work = _batches(sentences, _is_file(file), failures)
+    source_text, is_terminal = source_name(file), sys.stdout.isatty()
+    job = _Job(parser, source_text, tokenize, spell, as_json, best > 1, probability, is_terminal)
+    report, lines = Report(as_json), _lines(file, tagged)
+    stream = batches(lines, BATCH) if _is_file(file) else _as_they_come(lines)
     log_probability, words, parsed, unparsed = 0.0, 0, 0, 0
-    with progress("Parsing") as advance:
-        parses = chain.from_iterable(ordered_map(parser.parse_batch, work, jobs, 1))
-        for line, parse in enumerate(parses, 1):
-            if failures and failures[0].line == line and not parse.tree.tokens:
-                report.bad_item(failures.popleft())
-                if as_json:
-                    continue
-            if parse.problem:
-                flat = "" if parse.candidates else "; the tree is flat"
-                note(f"{source_name(file)}:{line}: {parse.problem}{flat}")
-            report.unknown_items += parse.refused
-            if probability and parse.candidates:
-                log_probability, parsed = log_probability + parse.log_probability, parsed + 1
-                words += len(parse.tree.tokens)
-            elif parse.problem:
-                unparsed += 1
-            _show(parse, line, spell, as_json, best > 1, probability)
-            sys.stdout.flush()
-            advance(1)
-    for error in failures:
-        report.bad_item(error)
+    suspects, is_advised = 0, False
+    with printing("Parsing", job.replies, stream, workers.chosen) as all_facts:
+        for facts in all_facts:
+            if isinstance(facts, _Parsed):
+                report.unknown_items += facts.refused
+                if facts.words is not None:
+                    log_probability, parsed = log_probability + facts.log_probability, parsed + 1
+                    words += facts.words
+                unparsed += facts.words is None and facts.has_problem
+                sys.stdout.flush()
+            elif isinstance(facts, InputError):
+                report.bad_item(facts)
+            elif isinstance(facts, str):
+                note(facts)
+            elif not is_advised:
+                suspects += 1
+                if is_advised := 10 * suspects >= facts.line:
+                    note(f"{source_text}:{facts.line}: {_ADVICE}")
     if probability and words:
         rest = f"; left out, without a parse: {unparsed}" if unparsed else ""
         perplexity = dagmata.perplexity([log_probability], words)
@@ -121,39 +122,82 @@ def command(
     report.finish()
 
 
-def _checked(
-    sentences: Iterator[Sentence], parser: "dagmata.Parser", source: str
-) -> Iterator[Sentence]:
-    """Pass the sentences on, with one note once a tenth of them look untokenised."""
-    is_noted, suspects = False, 0
-    for line, sentence in enumerate(sentences, 1):
-        suspects += not (is_noted or sentence.tags) and parser.looks_untokenized(sentence)
-        if not is_noted and (is_noted := 10 * suspects >= line):
-            cause = "punctuation clings to the words; if this is running text, add --tokenize"
-            note(f"{source}:{line}: {cause}")
-        yield sentence
+class _Parsed(NamedTuple):
+    """What a sentence adds to the totals. ``words`` is None unless it counts for the perplexity."""
+
+    refused: bool
+    has_problem: bool
+    log_probability: float
+    words: int | None
 
 
-def _show(
-    parse: "dagmata.Parse",
-    line: int,
-    spell: Callable[[Tree], str],
-    as_json: bool,
-    ranked: bool,
-    probability: bool,
-) -> None:
-    if as_json:
-        candidates = [{"tree": spell(tree), "score": score} for tree, score in parse.candidates]
-        fields = {"line": line, "tree": spell(parse.tree), "log_probability": parse.log_probability}
-        say_json({**fields, "problem": parse.problem, **({"best": candidates} if ranked else {})})
-        return
-    columns = [f"{parse.log_probability:z.6f}"] if probability else []
-    if ranked:
-        for tree, score in parse.candidates or [(parse.tree, parse.log_probability)]:
-            columns += f"{score:z.6f}", spell(tree)
-    else:
-        columns.append(spell(parse.tree))
-    say_data("\t".join(columns))
+class _Untokenized(NamedTuple):
+    """Word that a line looks untokenised."""
+
+    line: int
+
+
+@dataclass(frozen=True)
+class _Job:
+    parser: "dagmata.Parser"
+    source: str
+    tokenize: bool
+    spell: Callable[[Tree], str]
+    as_json: bool
+    ranked: bool
+    probability: bool
+    is_terminal: bool
+
+    def replies(self, lines: list[_Line]) -> Iterator[Reply]:
+        sentences = [Sentence(()) if isinstance(item, InputError) else item for _, item in lines]
+        if self.tokenize:
+            sentences = [self.parser.tokenize(" ".join(sentence.words)) for sentence in sentences]
+        for (line, item), parse in zip(lines, self.parser.parse_batch(sentences), strict=True):
+            if isinstance(item, InputError):
+                yield bad_item(item)
+                # Only a line that is not text keeps its place among the trees.
+                if self.as_json or line == 0:
+                    continue
+            elif not (self.tokenize or item.tags) and self.parser.looks_untokenized(item):
+                yield Reply("", _Untokenized(line), in_place=True)
+            if parse.problem:
+                problem = parse.problem + ("" if parse.candidates else "; the tree is flat")
+                yield Reply("", f"{self.source}:{line}: {problem}", in_place=True)
+            words = len(parse.tree.tokens) if self.probability and parse.candidates else None
+            facts = _Parsed(parse.refused, bool(parse.problem), parse.log_probability, words)
+            yield Reply(self._text(parse, line), facts)
+
+    def _text(self, parse: "dagmata.Parse", line: int) -> str:
+        spell, log_probability = self.spell, parse.log_probability
+        if self.as_json:
+            record = {"line": line, "tree": spell(parse.tree), "log_probability": log_probability}
+            record["problem"] = parse.problem
+            if self.ranked:
+                record["best"] = [{"tree": spell(t), "score": s} for t, s in parse.candidates]
+            return json_line(record)
+        columns = [f"{log_probability:z.6f}"] if self.probability else []
+        if self.ranked:
+            for tree, score in parse.candidates or [(parse.tree, log_probability)]:
+                columns += f"{score:z.6f}", spell(tree)
+        else:
+            columns.append(spell(parse.tree))
+        text = "\t".join(columns) + "\n"
+        return printable(text) if self.is_terminal else text
+
+
+def _lines(path: Path, tagged: bool) -> Iterator[_Line]:
+    """Number each line's sentence or error. An error that ends the reading has the number 0."""
+    failures: list[InputError] = []
+    sentences = read_sentences(path, tagged=tagged, on_error=failures.append)
+
+    def numbered() -> Iterator[_Line]:
+        try:
+            for line, sentence in enumerate(sentences, 1):
+                yield line, failures.pop() if failures else sentence
+        except InputError as error:
+            yield 0, error
+
+    return numbered()
 
 
 def _is_file(path: Path) -> bool:
@@ -161,26 +205,29 @@ def _is_file(path: Path) -> bool:
     return stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode) if is_stdin else path.is_file()
 
 
-def _batches(
-    sentences: Iterator[Sentence], can_wait: bool, failures: deque[InputError]
-) -> Iterator[list[Sentence]]:
-    """Batch the input. From a pipe take what has come, since its writer may await an answer."""
-    arrived: Queue[Sentence | None] = Queue(2 * BATCH)
+def _as_they_come(lines: Iterator[_Line]) -> Iterator[list[_Line] | None]:
+    """Batch a pipe. When it stalls, have all answered, since its writer may be waiting for that."""
+    arrived: Queue[_Line | None] = Queue(2 * BATCH)
 
     def read() -> None:
         try:
-            for sentence in sentences:
-                arrived.put(sentence)
-        except InputError as error:
-            failures.append(error)
+            for line in lines:
+                arrived.put(line)
         finally:
             arrived.put(None)
 
     Thread(target=read, daemon=True).start()
-    batch = []
-    for sentence in iter(arrived.get, None):
-        batch.append(sentence)
-        if len(batch) == BATCH or (arrived.empty() and not can_wait):
+    batch: list[_Line] = []
+    while True:
+        try:
+            line = arrived.get(timeout=_STALLED_SECONDS)
+        except Empty:
+            yield from [batch, None] if batch else [None]
+            batch, line = [], arrived.get()
+        if line is None:
+            break
+        batch.append(line)
+        if len(batch) == BATCH:
             yield batch
             batch = []
     if batch:

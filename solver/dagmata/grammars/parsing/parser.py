@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dagmata.core.errors import InputError, TooCostlyError
-from dagmata.core.parallel import batches, ordered_map
+from dagmata.core.parallel import Jobs, batches, ordered_map
 from dagmata.grammars.parsing.brackets import bracket_scores
 from dagmata.grammars.parsing.building import TreeBuilder, flat_tree
 from dagmata.grammars.parsing.decoding import EdgeDecoder, ViterbiDecoder, max_rule_scores
@@ -157,7 +157,7 @@ class Parser:
         return Tokenizer(self._grammar.lexicon.word_counts)
 
     def parse_all(
-        self, sentences: Iterable[Sentence | Sequence[str] | str], *, jobs: int = 1
+        self, sentences: Iterable[Sentence | Sequence[str] | str], *, jobs: Jobs = 1
     ) -> Iterator[Parse]:
         """Parse a stream of sentences, in order; several times faster than one at a time."""
         if isinstance(sentences, str):
