@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import Any
 
 from dagmata.core.errors import DagmataError, UnsupportedError
-from dagmata.core.workers import Outcome, Work, worker_died
+from dagmata.core.workers import Outcome, Work, is_wanted, worker_died
 
 _CONNECTING_SECONDS = 4
 _FIRST_WORKER_SECONDS = 4
@@ -54,6 +54,7 @@ class DaskWorkers:
 
     def __init__(self, work: Work, address: str, cleanup: ExitStack) -> None:
         try:
+            import cloudpickle
             import distributed
         except ImportError:
             raise UnsupportedError("a cluster needs dask: pip install 'dagmata[dask]'") from None
@@ -85,7 +86,7 @@ class DaskWorkers:
             self._look(_FIRST_WORKER_SECONDS)
             # An array, because a worker cannot learn when mere bytes are dropped.
             with warnings.catch_warnings(action="ignore"):
-                packed = pickle.dumps(work, pickle.HIGHEST_PROTOCOL)
+                packed = cloudpickle.dumps(work, pickle.HIGHEST_PROTOCOL)
                 self._work = self._client.submit(array, "B", packed, key=f"dagmata_work-{job}")
 
     @property
@@ -199,9 +200,9 @@ def serve(work: "array[int]", batch: bytes) -> bytes:
         if id(work) not in _unpacked:
             _unpacked[id(work)] = pickle.loads(work)
             weakref.finalize(work, _unpacked.pop, id(work))
-        outcome = Outcome.of(
-            _unpacked[id(work)], pickle.loads(batch), lambda: task.state != "cancelled"
-        )
+        before = is_wanted.set(lambda: task.state != "cancelled")
+        outcome = Outcome.of(_unpacked[id(work)], pickle.loads(batch))
+        is_wanted.reset(before)
     return pickle.dumps(outcome, pickle.HIGHEST_PROTOCOL)
 
 

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from dagmata.core.errors import DagmataError, TooCostlyError
@@ -20,6 +21,9 @@ Work = Callable[[Any], Iterable[Any]]
 
 _WATCH_SECONDS = 0.2
 
+is_wanted: ContextVar[Callable[[], bool]] = ContextVar("is_wanted", default=lambda: True)
+"""What tells a worker that outlives its caller whether the present batch still matters."""
+
 
 class Outcome(NamedTuple):
     """The answers of a batch, and the error that came after them."""
@@ -28,16 +32,13 @@ class Outcome(NamedTuple):
     error: Exception | None
 
     @classmethod
-    def of(
-        cls, work: Work, batch: object, is_wanted: Callable[[], bool] = lambda: True
-    ) -> "Outcome":
+    def of(cls, work: Work, batch: object) -> "Outcome":
         """Do the work, for as long as it is wanted."""
         answers = []
         try:
             for answer in work(batch):
                 answers.append(answer)
-                if not is_wanted():
-                    break
+                stop_if_unwanted()
         except Exception as error:
             if not isinstance(error, DagmataError | MemoryError):
                 import traceback
@@ -65,6 +66,12 @@ class Pool(Protocol):
 
     def outcome(self, future: Any) -> Outcome:
         """Wait for a batch."""
+
+
+def stop_if_unwanted() -> None:
+    """End a batch that nobody waits for. Work that takes long over one answer calls this."""
+    if not is_wanted.get()():
+        raise DagmataError("the job was dropped")
 
 
 def worker_died() -> TooCostlyError:

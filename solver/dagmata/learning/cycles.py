@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import TypeVar
 
 import numpy as np
 
 from dagmata.core.limits import Progress
+from dagmata.core.parallel import Cluster, Jobs, hired
+from dagmata.core.workers import stop_if_unwanted
 from dagmata.learning.arrays import Floats, Ints, segments
 from dagmata.learning.em import MStep, RelativeFrequencies, Smoothing, fit
 from dagmata.learning.hierarchy import UNSPLIT, SplitGrammar
@@ -19,6 +23,7 @@ from dagmata.learning.split_merge import split_table
 from dagmata.learning.table import RuleTable
 
 Trained = TypeVar("Trained", bound=Training)
+_Cycled = tuple[SplitGrammar, CycleReport]
 
 # Losses are sums of logarithms, so a merge that costs nothing may seem to cost this much.
 _ROUNDING = 1e-13
@@ -44,17 +49,51 @@ class Trainer:
         reports = tuple(replace(first, grammar=index) for index in range(self.settings.grammars))
         return Training((grammar,) * len(reports), (grammar,) * len(reports), reports)
 
-    def cycles(self, training: Trained, last: int) -> Iterator[Trained]:
-        """Yield the training as it is, and then after each cycle up to ``last``."""
-        yield training
-        while training.cycles_done < last:
-            indexes = range(self.settings.grammars)
-            latest, new = zip(*map(self._cycle, training.latest, indexes), strict=True)
-            best = [report for report in training.reports if report.cycle == training.cycle]
-            if self.judge is None or _held_out(new) > _held_out(best):
-                training = replace(training, grammars=latest)
-            training = replace(training, latest=latest, reports=training.reports + new)
+    def cycles(self, training: Trained, last: int, jobs: Jobs = 1) -> Iterator[Trained]:
+        """Yield the training as it is, and then after each cycle up to ``last``.
+
+        If ``jobs`` is a cluster, its workers share the grammars. Cores are the likelihood's to use.
+        """
+        with self._members(jobs) as cycle_all:
             yield training
+            while training.cycles_done < last:
+                latest, new = zip(*cycle_all(training.latest), strict=True)
+                best = [report for report in training.reports if report.cycle == training.cycle]
+                if self.judge is None or _held_out(new) > _held_out(best):
+                    training = replace(training, grammars=latest)
+                training = replace(training, latest=latest, reports=training.reports + new)
+                yield training
+
+    @contextmanager
+    def _members(
+        self, jobs: Jobs
+    ) -> Iterator[Callable[[Sequence[SplitGrammar]], Iterator[_Cycled]]]:
+        """Yield what runs one cycle on each of the grammars."""
+        if not isinstance(jobs, Cluster):
+            yield lambda grammars: map(self._cycle, grammars, count())
+            return
+
+        def cycle_all(grammars: Sequence[SplitGrammar]) -> Iterator[_Cycled]:
+            for cycled, log_likelihoods in answers(enumerate(grammars)):
+                for log_likelihood in log_likelihoods:
+                    self.on_iteration(log_likelihood)
+                if self.progress:
+                    self.progress(len(log_likelihoods))
+                yield cycled
+
+        # The caller's observers stay here, and hear of a cycle's updates when it is over.
+        unobserved = replace(self, progress=None, on_iteration=Trainer.on_iteration)
+        with hired(unobserved._cycle_on_worker, jobs) as answers:
+            yield cycle_all
+
+    def _cycle_on_worker(
+        self, member: tuple[int, SplitGrammar]
+    ) -> Iterator[tuple[_Cycled, list[float]]]:
+        log_likelihoods: list[float] = []
+        observed = replace(
+            self, progress=lambda _: stop_if_unwanted(), on_iteration=log_likelihoods.append
+        )
+        yield observed._cycle(member[1], member[0]), log_likelihoods
 
     def counted(self, table: RuleTable, paths: tuple[str, ...]) -> tuple[SplitGrammar, float]:
         """Return the table with its states' expected counts, and its log-likelihood."""
@@ -123,8 +162,8 @@ class Trainer:
 
     def _cheap(self, losses: Floats, mu: float | None, log_likelihood: float) -> Ints:
         if mu is None:
-            count = int(self.settings.merge_fraction * len(losses))
-            return np.argsort(losses, kind="stable")[:count]
+            merged = int(self.settings.merge_fraction * len(losses))
+            return np.argsort(losses, kind="stable")[:merged]
         allowed = -math.log(mu) if mu else math.inf
         return np.flatnonzero(losses <= allowed + _ROUNDING * abs(log_likelihood))
 
