@@ -7,7 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 from functools import partial
-from itertools import count, islice
+from itertools import count, islice, repeat
 from pathlib import Path
 
 import pytest
@@ -92,6 +92,19 @@ def test_a_stream_outlives_its_workers_in_bounded_memory(cluster):
     answers.close()
     cluster.await_workers(2)
     wait_until(lambda: is_free(cluster))
+
+
+def test_no_process_keeps_the_batches(cluster):
+    psutil = pytest.importorskip("psutil")
+    parts = [psutil.Process(each.pid) for each in (cluster.scheduler, *cluster.workers)]
+    parts.append(psutil.Process())
+    answers = ordered_map(len, repeat("x" * 600_000), Cluster(cluster.address), batch_size=1)
+    sizes = []
+    for number in 30, 200:
+        assert sum(islice(answers, number)) == number * 600_000
+        sizes.append(sum(part.memory_info().rss for part in parts))
+    answers.close()
+    assert sizes[1] - sizes[0] < 50 * 600_000
 
 
 def test_a_worker_leaves_a_batch_that_nobody_wants(cluster):

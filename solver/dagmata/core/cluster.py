@@ -13,7 +13,7 @@ import time
 import warnings
 import weakref
 from array import array
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
@@ -55,6 +55,7 @@ class DaskWorkers:
     def __init__(self, work: Work, address: str, cleanup: ExitStack) -> None:
         try:
             import cloudpickle
+            import dask
             import distributed
         except ImportError:
             raise UnsupportedError("a cluster needs dask: pip install 'dagmata[dask]'") from None
@@ -64,7 +65,10 @@ class DaskWorkers:
             cleanup.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL + 1)
         try:
-            with warnings.catch_warnings(record=True, action="always") as mismatches:
+            with (
+                warnings.catch_warnings(record=True, action="always") as mismatches,
+                dask.config.set({"distributed.admin.low-level-log-length": 0}),
+            ):
                 self._client = distributed.Client(
                     address, timeout=_CONNECTING_SECONDS, set_as_default=False, name="dagmata"
                 )
@@ -147,7 +151,18 @@ class DaskWorkers:
                 advice = f"start some with `dask worker {self._address}`"
                 raise DagmataError(f"the scheduler at {self._address} has no workers; {advice}")
             time.sleep(_LOOK_SECONDS / 5)
+        if workers != self._workers:
+            self._stop_logging_batches()
         self._workers, self._looked = workers, time.monotonic()
+
+    def _stop_logging_batches(self) -> None:
+        """For dask's developers, a scheduler keeps its last thousand messages to each worker."""
+
+        def stop(dask_scheduler: Any) -> None:
+            for stream in dask_scheduler.stream_comms.values():
+                stream.recent_message_log = deque(maxlen=0)
+
+        self._client.run_on_scheduler(stop)
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
