@@ -153,7 +153,7 @@ def test_without_pruning_brackets_agree_with_brute_force(words, sizes):
             brackets[bracket] += chance
 
     def score(parts):
-        chances = {bracket: min(chance, 0.999) for bracket, chance in brackets.items()}
+        chances = {b: min(1.35 * p / (1.35 * p + 1 - p), 0.999) for b, p in brackets.items()}
         odds = [max(chances[b], 0.001) / (1 - chances[b]) for b in brackets_of(parts)]
         right = sum(map(math.log, odds)) + sum(math.log1p(-chance) for chance in chances.values())
         return right + sum(math.log(rules[p]) * (1 if len(p) == 2 else 0.03) for p in parts)

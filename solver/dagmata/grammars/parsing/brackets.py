@@ -14,6 +14,8 @@ from dagmata.learning.simd import kernel
 _CONFIDENCE = 0.75
 # The rules only break near ties between trees.
 _RULES = 0.03
+# F1 gains from a bracket whose chance is over half of F1, so a little less than even odds will do.
+_FAVOUR = 1.35
 # No bracket counts as surer than this, for or against.
 _DOUBT = 1e-3
 _LEAST_POSTERIOR = 1e-30
@@ -47,7 +49,8 @@ def bracket_scores(grammar: ParsingGrammar, forest: Forest, votes: Sequence[Floa
     columns = start[heads], width, layer[heads] // 2, grammar.bracket_labels[graph.schema[edges]]
     keys = np.ravel_multi_index(columns, [column.max(initial=0) + 1 for column in columns])
     _, firsts, bracket = np.unique(keys, return_index=True, return_inverse=True)
-    chances = sums(bracket, posteriors[edges]).clip(0, 1 - _DOUBT)
+    chances = sums(bracket, posteriors[edges])
+    chances = (_FAVOUR * chances / (1 + (_FAVOUR - 1) * chances)).clip(0, 1 - _DOUBT)
     scores[edges] += (np.log(chances.clip(min=_DOUBT)) - np.log1p(-chances))[bracket]
 
     sentence = np.searchsorted(forest.roots, heads[firsts], "right") - 1

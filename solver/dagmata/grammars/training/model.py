@@ -124,7 +124,8 @@ def substates(
             elif len(rules) < top:
                 tails = first_state[schema.tails] + table.substates[rule, 1 : 1 + len(schema.tails)]
                 rules.append((right_side(schema, [grammar.names[tail] for tail in tails]), weight))
-        likeliest = tuple(sorted(words.items(), key=lambda entry: -entry[1])[:top])
+        # Rounding keeps words that EM has tied in one order on every processor.
+        likeliest = tuple(sorted(words.items(), key=lambda entry: -float(f"{entry[1]:.9e}"))[:top])
         name, count = grammar.names[state], float(grammar.counts[state])
         result.append(Substate(symbol, name, branch, count, likeliest, tuple(rules)))
     return result

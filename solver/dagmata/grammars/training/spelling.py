@@ -23,7 +23,7 @@ MOST_CASINGS = 4
 _LONGEST_ENDING = 4
 # How many words must share an ending for it to guess their tags, and to pool their substates.
 _CLASS_WORDS = 2
-_SIGNATURE_WORDS = 100
+_SIGNATURE_WORDS = 30
 _BOUNDARY = " "
 
 
