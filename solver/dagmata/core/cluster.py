@@ -61,7 +61,9 @@ class DaskWorkers:
             raise UnsupportedError("a cluster needs dask: pip install 'dagmata[dask]'") from None
         self._address = address
         # Failures come as exceptions, which dask would log too.
-        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+        for log in map(
+            logging.getLogger, ("distributed", "distributed.client", "tornado.application")
+        ):
             cleanup.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL + 1)
         try:
