@@ -38,6 +38,25 @@ _to_json = json.JSONEncoder(default=str).encode
 def write_item(graph: Graph, position: int, losses: Losses) -> str:
     """Write a graph as one line, the file's line at ``position``. Nothing is lost."""
     record = _header(graph, position)
+    if _is_bare(graph):
+        record["nodes"] = [{"id": node, "label": label} for node, label in enumerate(graph.labels)]
+        record["edges"] = [{"source": source, "target": target} for source, target in graph.edges]
+    else:
+        _add_structure(record, graph)
+    for key in [*record.get("placeholders", ()), "placeholders"]:
+        if key in record and key != "id":
+            record[key] = record.pop(key)  # What says nothing goes last.
+    return _to_json(record)
+
+
+def _is_bare(graph: Graph) -> bool:
+    """Tell whether labels and edges are all that the graph has, as when it is listed or drawn."""
+    if graph.role_nodes or graph.constants or graph.tops or any(graph.attributes):
+        return False
+    return graph.names == tuple(map(str, range(len(graph.labels))))
+
+
+def _add_structure(record: Json, graph: Graph) -> None:
     is_amr = record["framework"].lower() == "amr"
     nodes, arcs, values = _folded(graph)
     attributes = list(graph.attributes)
@@ -61,10 +80,6 @@ def write_item(graph: Graph, position: int, losses: Losses) -> str:
     record["edges"] = [_edge(attributes, arcs[number], number, ids, is_amr) for number in edges]
     if written != sorted(written):
         record["link_order"] = sorted(range(len(written)), key=written.__getitem__)
-    for key in [*record.get("placeholders", ()), "placeholders"]:
-        if key in record and key != "id":
-            record[key] = record.pop(key)  # What says nothing goes last.
-    return _to_json(record)
 
 
 def _header(graph: Graph, position: int) -> Json:
@@ -84,7 +99,7 @@ def _header(graph: Graph, position: int) -> Json:
     flavor = metadata.pop("flavor") if metadata.get("flavor") in telling else None
     if framework is None:
         placeholders.append("framework")
-        is_anchored = any(attributes.get("anchors") for attributes in graph.attributes)
+        is_anchored = any(given.get("anchors") for given in filter(None, graph.attributes))
         framework = _FRAMEWORK_OF_FLAVOR.get(flavor or str(2 - is_anchored), "amr")
     if flavor is None and ("framework" in placeholders or framework not in FLAVORS):
         placeholders.append("flavor")
