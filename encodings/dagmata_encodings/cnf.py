@@ -144,4 +144,5 @@ def dimacs_lines(formula: Formula, comments: Iterable[str] = ()) -> Iterator[str
     clauses = formula.plain_clauses()
     yield from (f"c {comment}\n" for comment in comments)
     yield f"p cnf {formula.variables} {len(clauses)}\n"
-    yield from (f"{' '.join(map(str, clause))} 0\n" for clause in clauses)
+    for clause in clauses:
+        yield ("%d " * len(clause) + "0\n") % tuple(clause)

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from dagmata.core.choices import Choice
@@ -20,6 +22,7 @@ from dagmata_encodings.runs_smt import LOGIC, RunScript, variable
 Legend = Mapping[int | str, tuple[int, str]]
 
 _IMPOSSIBLE = RunProblem([], [NodeConstraint(0, (), (), ())])
+_LINES_PER_STEP = 32
 
 
 class FormulaFormat(Choice):
@@ -114,8 +117,10 @@ def _as_dimacs(query: Query, budget: Budget) -> tuple[Encoded, Formula]:
         for edge, domain in enumerate(encoding.domains)
         for literal, state in budget.each(zip(encoding.literals[edge], domain, strict=True))
     }
-    text = "".join(budget.each(dimacs_lines(encoding.formula, _comments(query, legend))))
-    return Encoded(text, legend), encoding.formula
+    lines = dimacs_lines(encoding.formula, _comments(query, legend))
+    # Looking at the clock takes as long as writing a line.
+    pieces = iter(lambda: "".join(islice(lines, _LINES_PER_STEP)), "")
+    return Encoded("".join(budget.each(pieces)), legend), encoding.formula
 
 
 def _comments(query: Query, legend: Legend) -> Iterator[str]:
@@ -124,7 +129,7 @@ def _comments(query: Query, legend: Legend) -> Iterator[str]:
     yield f"dagmata: runs on graph {json.dumps(graph.id)}"
     if not query.is_well_formed():
         yield f"no run: {json.dumps(str(explain_rejection(query, Budget())))}"
-    for edge, ends in enumerate(graph.edges):
-        source, target = (json.dumps(graph.names[end]) for end in ends)
-        yield f"edge {edge} from {source} to {target}"
-    yield from (f"var {name} edge {e} state {json.dumps(q)}" for name, (e, q) in legend.items())
+    names, quoted = list(map(json.dumps, graph.names)), cache(json.dumps)
+    for edge, (source, target) in enumerate(graph.edges):
+        yield f"edge {edge} from {names[source]} to {names[target]}"
+    yield from (f"var {name} edge {e} state {quoted(q)}" for name, (e, q) in legend.items())
