@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -60,6 +61,20 @@ def test_a_system_too_large_for_dense_algebra_is_still_bounded():
     def trees(state):
         yield Fraction(1, 4), [(trees, (state + 1) % size), (trees, state * 7 % size)]
         yield Fraction(3, 4), []
+
+    bounds = bounds_of(trees, 10**6)
+    assert 1 in bounds
+    assert bounds.is_within(1e-9)
+
+
+@pytest.mark.parametrize("size", [100, 600])
+def test_unknowns_whose_first_terms_are_negligible_are_still_bounded(size):
+    def trees(state):
+        # Each unknown is 1, but all that most of them have without the others is next to nothing.
+        leaf = Fraction(1, 10**200) if state % 4 else Fraction(9, 10)
+        yield leaf, []
+        yield (1 - leaf) * Fraction(9, 10), [(trees, (state + 1) % size)]
+        yield (1 - leaf) / 10, [(trees, (state + 1) % size), (trees, (state * 7 + 3) % size)]
 
     bounds = bounds_of(trees, 10**6)
     assert 1 in bounds

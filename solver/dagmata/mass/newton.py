@@ -22,6 +22,7 @@ Point = list[Fraction]
 
 _MOST_EXACT = 80
 _MOST_DENSE = 500
+_MOST_SWEEPS = 20
 _SERIES_TERMS = 2000
 _TINY = 1e-250
 _CONSTANT = -1
@@ -122,6 +123,31 @@ def _solve_roughly(entries: Any, lines: Any, columns: Any, constants: Any) -> An
     return total
 
 
+def _low_logs(equations: Equations) -> list[float]:
+    """Iterate from 0, in logarithms, until no unknown gains much.
+
+    An unknown's first terms may be a tiny share of it, and on that scale a Newton step is noise.
+    """
+    logs = [-math.inf] * len(equations)
+    sides = [[(log_of(c), unknowns) for c, unknowns in terms] for terms in equations]
+    for _ in range(_MOST_SWEEPS):
+        before = logs.copy()
+        for index, terms in enumerate(sides):
+            parts = [sum(map(logs.__getitem__, unknowns), log) for log, unknowns in terms]
+            top = max(parts)
+            logs[index] = top + math.log(sum([math.exp(part - top) for part in parts]))
+        if not any(new > old + 1 for new, old in zip(logs, before, strict=True)):
+            break
+    return logs
+
+
+def _shifted(number: Fraction, shift: int) -> float:
+    """Return the number times 2 ** shift, rounded once unless it underflows."""
+    top, bottom = number.as_integer_ratio()
+    size = top.bit_length() - bottom.bit_length()
+    return math.ldexp((top << max(-size, 0)) / (bottom << max(size, 0)), size + shift)
+
+
 class _FloatEquations:
     """The equations in floats, with each unknown measured in a power of 2 below its value.
 
@@ -131,17 +157,12 @@ class _FloatEquations:
     def __init__(self, equations: Equations) -> None:
         import numpy
 
-        logs = [-math.inf] * len(equations)
-        for index, terms in enumerate(equations):
-            parts = [log_of(c) + sum(logs[i] for i in unknowns) for c, unknowns in terms]
-            logs[index] = numpy.logaddexp.reduce(parts)
-        self.shifts = shifts = [math.floor(log / math.log(2) - 1e-6) for log in logs]
+        self.shifts = shifts = [math.floor(x / math.log(2) - 1e-6) for x in _low_logs(equations)]
         factors, degree = [], max(len(unknowns) for terms in equations for _, unknowns in terms)
         places = []
         for terms, own in zip(equations, shifts, strict=True):
             for c, unknowns in terms:
-                shift = sum(shifts[i] for i in unknowns) - own
-                factors.append((c.numerator << max(shift, 0)) / (c.denominator << max(-shift, 0)))
+                factors.append(_shifted(c, sum(map(shifts.__getitem__, unknowns)) - own))
                 places.append(unknowns + (_CONSTANT,) * (degree - len(unknowns)))
         self.factors, self.places = numpy.array(factors), numpy.array(places, dtype=int)
         self.spans = list(pairwise(accumulate(map(len, equations), initial=0)))
