@@ -1,7 +1,7 @@
 """Closed walks through a matrix of intervals. Floating point is used with a bound on its error."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from fractions import Fraction
 
 from dagmata.core.intervals import ANYTHING, ZERO, Interval
@@ -55,7 +55,10 @@ def closed_walks(
     """
     import numpy
 
-    sizes = {h: math.prod(scale[h[0], (state,)] for state in h[1]) for h in level}
+    sizes = {
+        (way, states): math.prod(scale[way, (q,)] ** n for q, n in Counter(states).items())
+        for way, states in level
+    }
     straight, turning = numpy.zeros((2, 2, len(level), len(level)))
     for (here, there), weight in weights.items():
         # A true entry is below 1 on this scale, so rounding and underflow stay small.
@@ -77,12 +80,13 @@ def closed_walks(
     steps = min(math.ceil(32 / -math.log(joint)), _MOST_STEPS, 10**9 // (1 + len(level) ** 3) + 2)
     budget.spend(steps * (2 + len(level) ** 3 // 50_000))
     unturned, turned, sums = straight, turning, numpy.zeros(3)
+    either, shrinking = straight + turning, float(rate)
     with numpy.errstate(all="ignore"):
         for length in range(2, steps + 1):
-            turned = turned @ (straight + turning) + unturned @ turning
+            turned = turned @ either + unturned @ turning
             unturned = unturned @ straight
             sums[:2] += turned[:, closing, rotated].sum(axis=1) / length
-            further = float(rate) ** length
+            further = shrinking**length
             sums[2] += turned[1, starts, shifted].sum() * further / (1 - further) / length
     if not numpy.isfinite(sums).all():
         return ANYTHING, None

@@ -16,7 +16,7 @@ from dagmata.core.intervals import ANYTHING, NOTHING, ZERO, Interval
 from dagmata.core.limits import Budget
 from dagmata.mass.closed_walks import Heading, closed_walks, contraction
 from dagmata.mass.equations import DivergesError, Term, bound_sums
-from dagmata.mass.hanging_trees import DOWN, UP, Arrivals, HangingTrees, WeightedNode
+from dagmata.mass.hanging_trees import DOWN, UP, Appearance, Arrivals, HangingTrees, WeightedNode
 
 _MOST_HEADINGS = 100
 _MOST_CANDIDATES = 2500
@@ -61,7 +61,7 @@ class Cycles:
         self.nodes, self.order, self.writing = nodes, order, writing
         self.hanging = HangingTrees(nodes, [UP, DOWN], order, writing)
         self.arrivals = [Arrivals(nodes, direction) for direction in (UP, DOWN)]
-        self.steps = cache(self._steps)
+        self.steps, self._ways_on = cache(self._steps), cache(self._by_exit)
         self.ring = self._rings([(d, (q,)) for d in (UP, DOWN) for q in self.arrivals[d].by_state])
 
     def _exits(self, direction: int, node: WeightedNode) -> Iterator[tuple[str, WeightedNode]]:
@@ -71,16 +71,22 @@ class Cycles:
             if all(self.hanging.can_close(side, rest.sides[side]) for side in (UP, DOWN)):
                 yield state, rest
 
+    def _by_exit(
+        self, way_in: int, state: str, shape: Appearance, way_out: int
+    ) -> dict[str, list[WeightedNode]]:
+        """Group the nodes of a shape that an edge arrives at by the state that leaves them."""
+        by_exit = defaultdict(list)
+        for node in self.arrivals[way_in].by_state[state][shape]:
+            for leaving, rest in self._exits(way_out, node):
+                by_exit[leaving].append(rest)
+        return by_exit
+
     def _steps(self, heading: Heading) -> dict[Heading, list[Term]]:
         """Return the weight of passing through a node, by the next heading."""
         arrivals = self.arrivals[heading[0]]
         steps: dict[Heading, list[Term]] = defaultdict(list)
         for shape, direction in product(arrivals.shared(heading[1]), (UP, DOWN)):
-            exits: list[dict[str, list[WeightedNode]]] = [defaultdict(list) for _ in heading[1]]
-            for state, by_exit in zip(heading[1], exits, strict=True):
-                for node in arrivals.by_state[state][shape]:
-                    for leaving, rest in self._exits(direction, node):
-                        by_exit[leaving].append(rest)
+            exits = [self._ways_on(heading[0], state, shape, direction) for state in heading[1]]
             for states in product(*exits):
                 self.writing.spend()
                 choices = [by_exit[state] for by_exit, state in zip(exits, states, strict=True)]

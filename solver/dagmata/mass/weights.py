@@ -265,6 +265,10 @@ def _tuned(
         if not value:
             return -1
         factor = _shortened(Fraction(value), ROUNDING / 1000)
+        # The factor may be a simple fraction, for which the mass is exactly 1.
+        simple = nearest_ratio(factor, 2)
+        if 0 < abs(simple / factor - 1) < 100 * ROUNDING and not excess(simple):
+            return 0
         weights = [w * factor if i in raised else w for i, w in enumerate(start)]
         mass = _bounds(language, weights, budget, is_far).total
         if mass.high is None:
@@ -279,8 +283,4 @@ def _tuned(
         low, high = high, max(2 * high, high**1.25)
     if excess(high) > 0:
         find_root(excess, low, high, tries=40)
-    # The factor may be a simple fraction, for which the mass is exactly 1.
-    for factor in list(hits):
-        if abs(nearest_ratio(factor, 2) / factor - 1) < 100 * ROUNDING:
-            excess(nearest_ratio(factor, 2))
     return next(reversed(hits.values()), None)
