@@ -66,6 +66,13 @@ def test_a_cluster_changes_no_byte(cluster, command):
     assert screen(command, "--scheduler", cluster.address) == screen(command)
 
 
+def test_trees_are_scored_and_parsed_on_a_cluster(cluster):
+    model, jobs = dagmata.load_model("trees.model"), Cluster(cluster.address)
+    trees, parser = list(dagmata.read_trees(EXAMPLES / "harbour.mrg")), dagmata.Parser(model)
+    assert dagmata.score_all(model, trees, jobs=jobs) == dagmata.score_all(model, trees)
+    assert list(parser.parse_all(["She waited ."], jobs=jobs)) == [parser.parse("She waited .")]
+
+
 def test_functions_take_a_cluster_for_jobs(cluster):
     automaton, rules = dagmata.load_automaton("a.dga"), dagmata.load_rules("amr")
     graphs = list(dagmata.read_graphs("bank.amr", on_error=lambda error: None))[:20]
@@ -76,6 +83,17 @@ def test_functions_take_a_cluster_for_jobs(cluster):
     ]:
         answers = function(model, graphs, jobs=dagmata.Cluster(cluster.address))
         assert list(answers) == list(function(model, graphs))
+
+
+@pytest.mark.parametrize("options", ["", "--bare"])
+def test_a_cluster_trains_the_same_product(cluster, tmp_path, options):
+    trees, model = EXAMPLES / "harbour.mrg", tmp_path / "product.model"
+    command = f"train --grammars 3 --cycles 2 {options}", trees, "--held-out", trees, "-o", model
+    alone = screen(*command), model.read_bytes()
+    model.unlink()
+    cluster.client.run(lambda dask_worker: setattr(dask_worker.state, "executed_count", 0))
+    assert (screen(*command, "--scheduler", cluster.address), model.read_bytes()) == alone
+    assert all(cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
 def test_a_stream_outlives_its_workers_in_bounded_memory(cluster):

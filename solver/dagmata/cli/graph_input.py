@@ -12,7 +12,7 @@ import typer
 
 from dagmata.cli.guard import Reads
 from dagmata.cli.options import RootMode
-from dagmata.cli.output import Report, tracked
+from dagmata.cli.output import Report
 from dagmata.cli.replies import Reply, bad_item, printing
 from dagmata.core.errors import InputError
 from dagmata.core.parallel import Jobs, growing_batches, is_alone
@@ -244,12 +244,3 @@ class QueryOptions:
     def keywords(self) -> dict[str, Any]:
         """The same, as the functions on one graph take it."""
         return {"roots": self.roots, "pins": self.pins, "allow_cycles": self.allow_cycles}
-
-
-def answered(
-    items: Iterable[Item], answer_all: Callable[[Iterable[Graph]], Iterator[Answer]], report: Report
-) -> Iterator[tuple[Graph, Answer]]:
-    """Pair each graph with its answer, reporting each error in its place, under a progress bar."""
-    ahead, behind = tee(items)
-    answers = answer_all(item for item in ahead if isinstance(item, Graph))
-    return ((graph, next(answers)) for graph in tracked("Graphs", report.good_items(behind)))

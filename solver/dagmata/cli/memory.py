@@ -29,7 +29,7 @@ def shortage(error: BaseException) -> str | None:
         return f"the memory ran out{_under_limit()}"
     last_line = str(error).strip().rpartition("\n")[2]
     # Under a limit, libraries fail to load and threads to start, with errors of any type.
-    if memory_limit() is not None or type(error).__name__ == "TerminatedWorkerError":
+    if memory_limit() is not None:
         return _suspicion(f"{type(error).__name__}: {last_line[:160]}")
     return None
 

@@ -91,6 +91,9 @@ class Workspace(threading.local):
     def __init__(self) -> None:
         self._arrays: dict[str, Floats] = {}
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Workspace, ()
+
     def zeros(self, name: str, size: int) -> Floats:
         """Return zeros in the place of the last array of this name."""
         if name in self._arrays and len(self._arrays[name]) >= size:

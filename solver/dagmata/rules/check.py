@@ -6,7 +6,7 @@ from functools import partial
 
 from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, Progress
-from dagmata.core.parallel import ordered_map
+from dagmata.core.parallel import Jobs, ordered_map
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph
@@ -75,7 +75,7 @@ def check_all(
     roots: Roots | str | None = None,
     allow_cycles: bool = False,
     timeout: float | None = DEFAULT_TIMEOUT,
-    jobs: int = 1,
+    jobs: Jobs = 1,
     progress: Progress = None,
 ) -> Iterator[CheckResult]:
     """Stream `check` over graphs, in their order, on ``jobs`` cores. The limit is per graph."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dagmata.core.errors import InputError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.notebook import Pictured
-from dagmata.core.parallel import ordered_map
+from dagmata.core.parallel import Jobs, ordered_map
 from dagmata.core.results import Membership, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.graph import Graph
@@ -87,7 +87,7 @@ def recognize_all(
     engine: Engine | str = Engine.AUTO,
     allow_cycles: bool = False,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
-    jobs: int = 1,
+    jobs: Jobs = 1,
 ) -> Iterator[Recognition]:
     """Stream `recognize` over graphs, in their order, on ``jobs`` cores. The limit is per graph."""
     ask = partial(Query.of, automaton, roots=roots, pins=pins, allow_cycles=allow_cycles)

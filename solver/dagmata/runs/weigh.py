@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from dagmata.core.errors import InputError, OutOfTimeError, TooCostlyError
 from dagmata.core.limits import DEFAULT_TIMEOUT, Budget, TimeLimit
 from dagmata.core.numbers import log_of
-from dagmata.core.parallel import ordered_map
+from dagmata.core.parallel import Jobs, ordered_map
 from dagmata.core.results import Membership, Result
 from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import node_weights
@@ -110,7 +110,7 @@ def weigh_all(
     graphs: Iterable[Graph],
     *,
     timeout: TimeLimit = DEFAULT_TIMEOUT,
-    jobs: int = 1,
+    jobs: Jobs = 1,
     **options: Any,
 ) -> Iterator[Weighing]:
     """Stream `weigh`, with its options, over graphs in their order, on ``jobs`` cores.

@@ -14,7 +14,7 @@ from dagmata import Grammar, InputError, Settings, Tree
 from dagmata.cli import graph_models
 from dagmata.cli.graph_input import GraphsOrTrees
 from dagmata.cli.guard import Reads, Writes
-from dagmata.cli.options import AsJson, Jobs, SkipBad
+from dagmata.cli.options import AsJson, SkipBad, Workers
 from dagmata.cli.output import note, progress, say, say_json, skipping
 from dagmata.cli.tree_options import TREEBANK, TreebankLabels
 from dagmata.core.numbers import to_fraction
@@ -63,6 +63,7 @@ def command(
     chosen: _SettingOptions,
     reading: GraphsOrTrees,
     treebank: TreebankLabels,
+    workers: Workers,
     cycles: Annotated[
         int | None,
         typer.Option(min=0, help="Rounds of splitting and merging: 5, or for graphs at most 3."),
@@ -92,7 +93,6 @@ def command(
         typer.Option(min=0, metavar="GIB", help="Refuse a larger split; by default half the RAM."),
     ] = None,
     skip_bad: SkipBad = False,
-    jobs: Jobs = 1,
     as_json: AsJson = False,
 ) -> None:
     """Learn a grammar from trees, or a distribution over graphs, by splitting, EM and merging."""
@@ -149,7 +149,7 @@ def command(
             conventions=treebank.conventions,
             held_out=read(held_out) if held_out else None,
             resume=resumed,
-            jobs=jobs,
+            jobs=workers.chosen,
             max_memory=max_memory,
             on_error=on_error,
             on_note=note,

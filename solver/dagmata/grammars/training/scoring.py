@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from dagmata.core.errors import InputError
+from dagmata.core.parallel import Cluster, Jobs, answering, batches
 from dagmata.grammars.operations.derivations import without_idle_chains
 from dagmata.grammars.operations.likelihood import TreeLikelihood, rescued_log_weights
 from dagmata.grammars.tables import tabulate_compactly
@@ -21,6 +23,8 @@ from dagmata.trees.conventions import Conventions
 from dagmata.trees.grammar import Grammar
 from dagmata.trees.tree import Tree
 from dagmata.trees.treebank import binarize_all
+
+_TREES_FOR_A_WORKER = 20_000
 
 
 class _ModelScorer:
@@ -122,7 +126,7 @@ def score_all(
     trees: Iterable[Tree],
     *,
     conventions: Conventions | None = None,
-    jobs: int = 1,
+    jobs: Jobs = 1,
 ) -> list[float]:
     """`score` many trees at once, which is much faster.
 
@@ -132,6 +136,12 @@ def score_all(
     own, and averages the probabilities of its grammars. If it was pruned, its unsplit grammar has
     a share of 1e-6.
     """
+    if isinstance(grammar, Model) and grammar.treebank is not None:
+        trees = clean_trees(trees, (conventions or Conventions()).over(grammar.conventions))
+    if isinstance(jobs, Cluster):
+        work = partial(score_all, grammar, conventions=conventions)
+        with answering(work, batches(trees, _TREES_FOR_A_WORKER), jobs) as scores:
+            return list(scores)
     if isinstance(grammar, Grammar):
         table = tabulate_compactly(without_idle_chains(grammar)).table
         likelihood = TreeLikelihood(table.backbone, list(trees), jobs)
@@ -139,7 +149,6 @@ def score_all(
     else:
         require_tree_model(grammar, "score_all")
         if grammar.treebank is not None:
-            trees = clean_trees(trees, (conventions or Conventions()).over(grammar.conventions))
             trees = binarize_all(trees, None, grammar.settings.function_tags)
         backbone = grammar.grammars[0].table.backbone
         scorer = tree_scorer(backbone, grammar.word_rules, list(trees), jobs)

@@ -10,6 +10,7 @@ import numpy as np
 
 from dagmata.core.errors import InputError, OnError, pass_on
 from dagmata.core.limits import Progress
+from dagmata.core.parallel import Jobs, worker_count
 from dagmata.grammars.operations.likelihood import derivable_likelihood
 from dagmata.grammars.tables import tabulate
 from dagmata.grammars.training.binary_corpus import BinaryCorpus
@@ -49,7 +50,7 @@ def train_cycles(
     held_out: Corpus | None = None,
     start: Model | None = None,
     resume: Model | None = None,
-    jobs: int = 1,
+    jobs: Jobs = 1,
     progress: Progress = None,
     max_memory: float | None = None,
     on_error: OnError = None,
@@ -66,6 +67,7 @@ def train_cycles(
     be binarised are cleaned first, by ``conventions`` and by what they show. One that cannot be
     used is raised as an error, or passed to ``on_error``. ``max_memory`` is in GiB, by default half
     of the machine's. ``progress`` counts EM updates, `Settings.updates_per_cycle` in a cycle.
+    With a `Cluster` for ``jobs``, each of ``settings.grammars`` is trained by one worker.
     """
     earlier = resume or start
     settings = settings or (earlier.settings if earlier else Settings())
@@ -104,6 +106,7 @@ def train_cycles(
         "on_iteration": on_iteration,
     }
     trainer: Trainer
+    cores = worker_count(jobs)
     remembers = False
     if settings.binarize:
         binary = BinaryCorpus(
@@ -121,11 +124,11 @@ def train_cycles(
             fingerprint = hashlib.sha256((start.fingerprint + fingerprint).encode()).hexdigest()
         words = WordRules(table.backbone, treebank.lexicon)
         trainer = TreebankTrainer(
-            binary.likelihood(jobs), settings=settings, words=words, **observers
+            binary.likelihood(cores), settings=settings, words=words, **observers
         )
     else:
         table = tabulate((grammar or treebank_grammar(worded)).normalized()).table
-        likelihood = derivable_likelihood(table, worded, jobs, on_error)
+        likelihood = derivable_likelihood(table, worded, cores, on_error)
         trainer, treebank, words = Trainer(likelihood, settings, **observers), None, None
     if resume is not None and resume.latest[0].table.backbone.schemas != table.backbone.schemas:
         raise InputError("cannot resume: the model's rules are not those of these trees")
@@ -134,7 +137,7 @@ def train_cycles(
             unseen = list(
                 binarize_all(filter(_has_words, unseen), on_error, settings.function_tags)
             )
-        scorer = tree_scorer(table.backbone, words, unseen, jobs)
+        scorer = tree_scorer(table.backbone, words, unseen, cores)
         unsplit, _ = trainer.counted(table, ("",) * table.state_count)
         if start and remembers:
             unsplit = grown(start.grammars[0].coarsened(0), table)[0]
@@ -146,7 +149,7 @@ def train_cycles(
             _refitted(trainer, table, start, cycles, remembers) if start else trainer.start(table)
         )
         resume = Model(**vars(first), treebank=treebank, settings=settings, fingerprint=fingerprint)
-    yield from trainer.cycles(resume, cycles)
+    yield from trainer.cycles(resume, cycles, jobs)
 
 
 def cycles_wanted(cycles: int | None, start: Model | None) -> int:
