@@ -79,15 +79,20 @@ def closed_walks(
     joint = Fraction(math.ceil(rate ** len(some_states) * 2**30), 2**30)
     steps = min(math.ceil(32 / -math.log(joint)), _MOST_STEPS, 10**9 // (1 + len(level) ** 3) + 2)
     budget.spend(steps * (2 + len(level) ** 3 // 50_000))
-    unturned, turned, sums = straight, turning, numpy.zeros(3)
-    either, shrinking = straight + turning, float(rate)
+    # Each column picks the walks of one sum: the lower bound, the upper, and the higher orders.
+    picks = numpy.zeros((*straight.shape, 3))
+    picks[0, closing, rotated, 0] = picks[1, closing, rotated, 1] = picks[1, starts, shifted, 2] = 1
+    picks = picks.reshape(-1, 3)
+    unturned, turned, either = straight, turning, straight + turning
+    lengths, by_length = numpy.arange(2, steps + 1), numpy.zeros((max(steps - 1, 0), 3))
     with numpy.errstate(all="ignore"):
-        for length in range(2, steps + 1):
+        for row in by_length:
             turned = turned @ either + unturned @ turning
             unturned = unturned @ straight
-            sums[:2] += turned[:, closing, rotated].sum(axis=1) / length
-            further = shrinking**length
-            sums[2] += turned[1, starts, shifted].sum() * further / (1 - further) / length
+            row[:] = turned.ravel() @ picks
+        further = float(rate) ** lengths
+        by_length[:, 2] *= further / (1 - further)
+        sums = (by_length / lengths[:, None]).sum(axis=0)
     if not numpy.isfinite(sums).all():
         return ANYTHING, None
     # No subtraction took place, so the relative error is at most one rounding per operation.
