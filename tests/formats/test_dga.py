@@ -1,3 +1,4 @@
+import pickle
 from fractions import Fraction
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Automaton, InputError, Repeat, Transition, format_automaton, parse_automaton
+from dagmata.formats import dga
 from tests.formats.mutations import mutated
 from tests.strategies import VARIANTS, queries
 
@@ -119,3 +121,36 @@ def test_any_text_gives_an_automaton_or_a_located_error(text):
 def test_a_bad_count_is_named(side, cause):
     with pytest.raises(InputError, match=cause):
         parse_automaton(f"{{}} -[a]-> {{{side}}}")
+
+
+@pytest.mark.parametrize(
+    ("faults", "line"),
+    [
+        (["{} -[a]-> {} @ x", "{p q} -[a]-> {}", "roots: none"], 9002),
+        (["roots: none", "{p q} -[a]-> {}"], 9002),
+        (["class c: [a]", "{} -[a]-> {} @ -1", "(p) -[a]-> {}"], 9003),
+        (["", "{} -[x7]-> {}"], 9003),
+    ],
+)
+def test_the_first_fault_of_a_long_file_is_the_one_reported(tmp_path, faults, line):
+    lines = ["# sound so far", *(f"{{}} -[x{n}]-> {{}}" for n in range(9000)), *faults]
+    (tmp_path / "long.dga").write_text("\n".join(lines))
+    with pytest.raises(InputError) as caught:
+        dagmata.load_automaton(tmp_path / "long.dga")
+    assert caught.value.line == line
+
+
+def test_short_lines_that_stand_for_too_many_edges_are_refused_where_they_pass_the_limit(
+    monkeypatch,
+):
+    monkeypatch.setattr(dga, "MAX_EDGES", 250)
+    with pytest.raises(InputError, match="edges in all") as caught:
+        parse_automaton("".join(f"{{p{n}{{100}}}} -[a]-> {{}}\n" for n in range(9)))
+    assert caught.value.line == 3
+
+
+def test_a_loaded_automaton_is_a_value_like_any_other():
+    loaded = parse_automaton(EVERYTHING)
+    built = Automaton(parse_automaton(EVERYTHING).transitions, loaded.roots, loaded.classes)
+    assert pickle.loads(pickle.dumps(loaded)) == loaded == built
+    assert (hash(loaded), repr(loaded)) == (hash(built), repr(built))

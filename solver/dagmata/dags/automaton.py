@@ -1,9 +1,10 @@
 """Weighted DAG automata (Definitions 2 and 5)."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress, count
+from operator import attrgetter, not_
 from typing import Any, TypeVar
 
 from dagmata.core.choices import Choice
@@ -11,9 +12,12 @@ from dagmata.core.errors import InputError
 from dagmata.core.limits import Budget
 from dagmata.core.numbers import Number, to_fraction
 from dagmata.dags.labels import FALLBACK, LabelClass
-from dagmata.dags.transition import Transition
+from dagmata.dags.transition import Transition, TransitionColumns, unchecked_transition
 
 Derived = TypeVar("Derived")
+
+NodeRule = tuple[tuple[str, ...], str, tuple[str, ...]]
+"""A node under a run: its incoming states, sorted, its label, and its outgoing states, sorted."""
 
 
 class Roots(Choice):
@@ -32,6 +36,13 @@ class ConflictError(InputError):
         self.earlier = earlier
 
 
+def _made_on_first_use() -> Any:
+    def transitions(automaton: "Automaton") -> tuple[Transition, ...]:
+        return tuple(map(unchecked_transition, *automaton.columns))
+
+    return field(default=cached_property(transitions))
+
+
 @dataclass(frozen=True, init=False)
 class Automaton:
     """An immutable set of transitions, in the order given, and optionally a root mode.
@@ -41,9 +52,9 @@ class Automaton:
     (('p',), ('t1', 't2'))
     """
 
-    transitions: tuple[Transition, ...]
-    roots: Roots | None
-    classes: tuple[LabelClass, ...]
+    transitions: tuple[Transition, ...] = _made_on_first_use()
+    roots: Roots | None = None
+    classes: tuple[LabelClass, ...] = ()
 
     def __init__(
         self,
@@ -54,11 +65,11 @@ class Automaton:
         object.__setattr__(self, "transitions", tuple(transitions))
         object.__setattr__(self, "roots", None if roots is None else Roots(roots))
         object.__setattr__(self, "classes", tuple(classes))
-        _require_consistent(self.transitions, self.classes)
+        _require_consistent(self)
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+    def __reduce__(self) -> tuple[object, ...]:
         # Indexes stay behind when an automaton goes to another process.
-        return Automaton, (self.transitions, self.roots, self.classes)
+        return from_columns, (self.columns, self.roots, self.classes)
 
     def derived(self, build: Callable[..., Derived], *limits: Budget) -> Derived:
         """Return ``build(self, *limits)``, computed once to live as long as the automaton."""
@@ -72,11 +83,24 @@ class Automaton:
         return {}
 
     @cached_property
+    def columns(self) -> TransitionColumns:
+        """The transitions, field by field."""
+        fields = map(attrgetter, TransitionColumns._fields)
+        return TransitionColumns._make(list(map(get, self.transitions)) for get in fields)
+
+    @cached_property
+    def by_rule(self) -> dict[NodeRule, int]:
+        """The position of a transition for each (required inputs, literal label, outputs)."""
+        columns = self.columns
+        rules = zip(zip(columns.inputs, columns.label, columns.outputs, strict=True), count())
+        return dict(compress(rules, map(not_, columns.by_class)) if self.has_classes else rules)
+
+    @cached_property
     def by_label(self) -> dict[tuple[str, bool], list[int]]:
         """The positions of the transitions for each (label or class name, whether a class)."""
         positions: dict[tuple[str, bool], list[int]] = {}
-        for position, transition in enumerate(self.transitions):
-            positions.setdefault((transition.label, transition.by_class), []).append(position)
+        for position, key in enumerate(zip(self.columns.label, self.columns.by_class, strict=True)):
+            positions.setdefault(key, []).append(position)
         return positions
 
     def resolve(self, label: str) -> tuple[str, bool]:
@@ -92,39 +116,39 @@ class Automaton:
     @cached_property
     def states(self) -> tuple[str, ...]:
         """Every state that a transition mentions, sorted."""
-        transitions = self.transitions
-        sides = [t.inputs for t in transitions] + [t.outputs for t in transitions]
-        states = set(chain.from_iterable(sides))
+        columns = self.columns
+        states = set(chain.from_iterable(chain(columns.inputs, columns.outputs)))
         if self.has_repeats:
-            states.update([r.state for t in transitions for r in t.more_inputs + t.more_outputs])
+            sides = chain(columns.more_inputs, columns.more_outputs)
+            states.update([repeat.state for side in sides for repeat in side])
         return tuple(sorted(states))
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """A distinct name for each transition: its own, or ``t`` and its position from 1."""
-        taken = {transition.name for transition in self.transitions}
+        taken = set(self.columns.name)
         names = []
-        for position, transition in enumerate(self.transitions, 1):
+        for position, own in enumerate(self.columns.name, 1):
             name = f"t{position}"
             while name in taken:
                 name += "'"
-            names.append(transition.name or name)
+            names.append(own or name)
         return tuple(names)
 
-    @property
+    @cached_property
     def is_planar(self) -> bool:
         """Whether the sides of the transitions are sequences (section 4 of the paper)."""
-        return bool(self.transitions) and self.transitions[0].ordered
+        return any(self.columns.ordered)
 
     @cached_property
     def has_repeats(self) -> bool:
         """Whether some transition has optional or repeated edges."""
-        return any(t.more_inputs or t.more_outputs for t in self.transitions)
+        return any(self.columns.more_inputs) or any(self.columns.more_outputs)
 
     @cached_property
     def has_classes(self) -> bool:
         """Whether some transition is for a class of labels."""
-        return any(transition.by_class for transition in self.transitions)
+        return any(self.columns.by_class)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -143,12 +167,25 @@ class Automaton:
         return replace(self, transitions=tuple(replace(t, weight=to_fraction(w)) for t, w in pairs))
 
 
-def _require_consistent(
-    transitions: tuple[Transition, ...], classes: tuple[LabelClass, ...]
-) -> None:
+def from_columns(
+    columns: TransitionColumns, roots: Roots | None, classes: Iterable[LabelClass]
+) -> Automaton:
+    """Make an automaton of columns whose cells are already as `Transition` keeps them."""
+    automaton = object.__new__(Automaton)
+    vars(automaton).update(columns=columns, roots=roots, classes=tuple(classes))
+    _require_consistent(automaton)
+    return automaton
+
+
+def _require_consistent(automaton: Automaton) -> None:
+    columns, classes = automaton.columns, automaton.classes
     declared = {FALLBACK, *(group.name for group in classes)}
     if len(declared) <= len(classes):
         raise InputError("two label classes have one name")
+    is_uniform = not any(columns.name) and len(set(columns.ordered)) < 2
+    if is_uniform and len(automaton.by_rule) == len(columns.label):
+        return
+    transitions = automaton.transitions
     firsts: dict[object, int] = {}
     identities: dict[object, int] = {}
     names: dict[str, int] = {}

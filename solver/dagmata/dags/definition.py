@@ -7,12 +7,9 @@ from itertools import chain, filterfalse
 from operator import add
 
 from dagmata.core.errors import TooCostlyError
-from dagmata.dags.automaton import Automaton
+from dagmata.dags.automaton import Automaton, NodeRule
 from dagmata.dags.graph import Graph
 from dagmata.dags.transition import Transition
-
-NodeRule = tuple[tuple[str, ...], str, tuple[str, ...]]
-"""A node under a run: its incoming states, sorted, its label, and its outgoing states, sorted."""
 
 _MOST_NODE_BITS = 1_000_000
 
@@ -38,16 +35,16 @@ def is_accepting(automaton: Automaton, graph: Graph, run: Sequence[str]) -> bool
     """
     if len(run) != len(graph.edges):
         return False
-    others = filterfalse(automaton.derived(_literal_rules).__contains__, node_rules(graph, run))
+    others = filterfalse(automaton.by_rule.__contains__, node_rules(graph, run))
     return all(map(partial(matches, automaton), set(others)))
 
 
 def node_weights(automaton: Automaton, graph: Graph, run: Sequence[str]) -> Iterator[Fraction]:
     """Yield each node's weight under a run: the sum over the transitions that it matches."""
-    literal = automaton.derived(_literal_rules) if automaton.is_plain else {}
+    literal = automaton.by_rule if automaton.is_plain else {}
     for rule in node_rules(graph, run):
         if rule in literal:
-            yield literal[rule].weight
+            yield automaton.columns.weight[literal[rule]]
         else:
             inputs, _, outputs = rule
             require_short_weight(automaton, len(inputs) + len(outputs))
@@ -69,10 +66,6 @@ def _longest_repeat_weight(automaton: Automaton) -> int:
     repeats = {id(repeat): repeat for t in automaton.transitions for repeat in t.repeats}
     terms = chain.from_iterable(repeat.weight.as_integer_ratio() for repeat in repeats.values())
     return (max(terms, default=1) - 1).bit_length()
-
-
-def _literal_rules(automaton: Automaton) -> dict[NodeRule, Transition]:
-    return {(t.inputs, t.label, t.outputs): t for t in automaton.transitions if not t.by_class}
 
 
 def matches(automaton: Automaton, rule: NodeRule) -> list[Transition]:

@@ -14,8 +14,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from dagmata.core.numbers import to_fraction
-from dagmata.dags.automaton import Automaton
-from dagmata.dags.definition import NodeRule
+from dagmata.dags.automaton import Automaton, NodeRule
 from dagmata.dags.labels import FALLBACK, LabelClass
 from dagmata.dags.transition import Repeat, Transition
 

@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 from operator import itemgetter
 
 from dagmata.core.limits import Progress
-from dagmata.dags.automaton import Automaton
-from dagmata.dags.definition import NodeRule, node_rules
+from dagmata.dags.automaton import Automaton, NodeRule
+from dagmata.dags.definition import node_rules
 from dagmata.dags.generalize import Bank, CrossValidation, Profiles, cross_validate
 from dagmata.dags.graph import Graph
 from dagmata.dags.networks import as_graph

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 from math import prod
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import Number, exact_text, to_fraction
@@ -36,7 +36,8 @@ def as_name(text: str, also: str = "") -> str:
     return re.sub(rf"[{_RESERVED}%{re.escape(also)}]", lambda c: f"%{ord(c[0]):X};", text) or "%"
 
 
-def _as_weight(number: Number) -> Fraction:
+def as_weight(number: Number) -> Fraction:
+    """Return a number as a fraction, and refuse a negative one."""
     weight = number if type(number) is Fraction else to_fraction(number)
     if weight.numerator < 0:
         raise InputError(f"the weight {exact_text(weight)} is negative")
@@ -52,7 +53,7 @@ class Repeat:
     weight: Fraction = field(default=ONE, hash=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "weight", _as_weight(self.weight))
+        object.__setattr__(self, "weight", as_weight(self.weight))
         if self.limit is not None and self.limit < 1:
             raise InputError(f"the repeat of {self.state} allows no edge")
 
@@ -60,6 +61,10 @@ class Repeat:
     def _text(self) -> str:
         # Large automata share a few thousand repeats among all their transitions.
         return _repeat_text(self, 0)
+
+
+Side = tuple[tuple[str, ...], tuple[Repeat, ...]]
+"""The states that a side requires, and its repeats."""
 
 
 @dataclass(frozen=True, init=False, slots=True)
@@ -97,14 +102,13 @@ class Transition:
         by_class: bool = False,
     ) -> None:
         if more_inputs or more_outputs:
-            if ordered:
-                raise InputError("a planar transition cannot repeat a state with *, + or ?")
-            more_inputs, more_outputs = _sorted_repeats(more_inputs), _sorted_repeats(more_outputs)
+            more_inputs = sorted_repeats(more_inputs, ordered)
+            more_outputs = sorted_repeats(more_outputs, ordered)
         assign = object.__setattr__
         assign(self, "inputs", tuple(inputs if ordered else sorted(inputs)))
         assign(self, "label", composed(label))
         assign(self, "outputs", tuple(outputs if ordered else sorted(outputs)))
-        assign(self, "weight", _as_weight(weight))
+        assign(self, "weight", as_weight(weight))
         assign(self, "name", name)
         assign(self, "more_inputs", more_inputs)
         assign(self, "more_outputs", more_outputs)
@@ -141,7 +145,7 @@ class Transition:
         left = self._side_text(self.inputs, self.more_inputs)
         return f"{left} {arrow} {self._side_text(self.outputs, self.more_outputs)}"
 
-    def side(self, side: int) -> tuple[tuple[str, ...], tuple[Repeat, ...]]:
+    def side(self, side: int) -> Side:
         """Return the required states and the repeats of the inputs (0) or the outputs (1)."""
         return (self.outputs, self.more_outputs) if side else (self.inputs, self.more_inputs)
 
@@ -206,6 +210,20 @@ class Transition:
         return f"{{{', '.join(exact + repeated)}}}"
 
 
+class TransitionColumns(NamedTuple):
+    """Many transitions as a column for each field, which needs no object for each."""
+
+    inputs: Sequence[tuple[str, ...]]
+    label: Sequence[str]
+    outputs: Sequence[tuple[str, ...]]
+    weight: Sequence[Fraction]
+    name: Sequence[str | None]
+    more_inputs: Sequence[tuple[Repeat, ...]]
+    more_outputs: Sequence[tuple[Repeat, ...]]
+    ordered: Sequence[bool]
+    by_class: Sequence[bool]
+
+
 class _Draft:
     """A `Transition` that is not yet frozen."""
 
@@ -254,8 +272,11 @@ def side_ranges(states: tuple[str, ...], repeats: tuple[Repeat, ...]) -> dict[st
     return ranges
 
 
-def _sorted_repeats(repeats: Iterable[Repeat]) -> tuple[Repeat, ...]:
+def sorted_repeats(repeats: Iterable[Repeat], ordered: bool) -> tuple[Repeat, ...]:
+    """Check the repeats of one side, and put them in the order of their states."""
     given = tuple(repeats)
+    if given and ordered:
+        raise InputError("a planar transition cannot repeat a state with *, + or ?")
     if len(set(map(_state_of, given))) < len(given):
         seen = set()
         for state in map(_state_of, given):

@@ -4,14 +4,24 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache, lru_cache
-from itertools import filterfalse
+from itertools import compress, count, filterfalse
+from operator import itemgetter, not_
+from typing import Any
 
 from dagmata.core.errors import InputError
 from dagmata.core.numbers import to_fraction
-from dagmata.dags.automaton import Automaton, ConflictError, Roots
-from dagmata.dags.labels import LabelClass, composed
-from dagmata.dags.transition import NAME, ONE, Repeat, Transition, unchecked_transition
-from dagmata.formats.files import FilePath, numbered_lines, read_lines, source_name, write_text
+from dagmata.dags.automaton import Automaton, ConflictError, Roots, from_columns
+from dagmata.dags.labels import LabelClass, all_composed, composed
+from dagmata.dags.transition import (
+    NAME,
+    ONE,
+    Repeat,
+    Side,
+    TransitionColumns,
+    as_weight,
+    sorted_repeats,
+)
+from dagmata.formats.files import FilePath, numbered_lines, read_passages, source_name, write_text
 from dagmata.formats.kinds import Kind, identify, output_content
 
 MAX_DEGREE = 1_000_000
@@ -50,14 +60,16 @@ _ITEM_TEXT = re.compile(
 )
 _RANGES = {"*": "{0,}", "+": "{1,}", "?": "{0,1}", None: "{1}"}
 
-Side = tuple[tuple[str, ...], tuple[Repeat, ...]]
+_first = itemgetter(0)
+
 _Item = tuple[str, int, Repeat | None]
 """A state, the edges in it that are required, and those that are not."""
 
 
 def load_automaton(path: FilePath) -> Automaton:
     """Read a ``.dga`` file. A malformed one raises `InputError` with file, line and cause."""
-    return _parse_lines(read_lines(identify(path, Kind.AUTOMATON).path), source_name(path))
+    passages = read_passages(identify(path, Kind.AUTOMATON).path)
+    return _Reader(source_name(path)).automaton((n, text.split("\n")) for n, text in passages)
 
 
 def parse_automaton(text: str) -> Automaton:
@@ -66,7 +78,7 @@ def parse_automaton(text: str) -> Automaton:
     >>> parse_automaton("{} -[a]-> {p}\\n{p} -[e]-> {} @ 0.5").transitions[1].weight
     Fraction(1, 2)
     """
-    return _parse_lines(numbered_lines(text), None)
+    return _Reader(None).automaton([(1, [line for _, line in numbered_lines(text)])])
 
 
 def can_hold(text: str) -> bool:
@@ -93,65 +105,99 @@ def save_automaton(automaton: Automaton, path: FilePath) -> None:
     write_text(path, format_automaton(automaton))
 
 
-def _parse_lines(lines: Iterable[tuple[int, str]], source: str | None) -> Automaton:
-    # Large automata repeat a few thousand sides and weights many times.
-    side_of, weight_of = cache(_parse_side), cache(_parse_weight)
-    transitions: list[Transition] = []
-    numbers: list[int] = []
-    classes: dict[str, LabelClass] = {}
-    roots = None
-    edges = 0
-    is_blank = True
-    for number, line in lines:
-        if is_blank:
-            is_blank = not line.strip()
+class _Reader:
+    """Reads many lines at once, column by column, and one by one only to place a fault."""
+
+    def __init__(self, source: str | None) -> None:
+        self._source = source
+        # Large automata repeat a few thousand sides and weights many times.
+        self._side_of, self._weight_of = cache(self._new_side), cache(_parse_weight)
+        self._columns: list[list[Any]] = [[] for _ in TransitionColumns._fields]
+        self._numbers: list[int] = []
+        self._classes: dict[str, LabelClass] = {}
+        self._roots: Roots | None = None
+        self._edges = self._new_edges = 0
+
+    def automaton(self, passages: Iterable[tuple[int, list[str]]]) -> Automaton:
+        """Read runs of lines, each given with the number of its first."""
+        is_blank = True
+        for first, lines in passages:
+            is_blank = is_blank and not any(map(str.strip, lines))
+            self._read(first, lines)
+        if is_blank and self._source is not None:
+            raise InputError("the file is empty", self._source, 1)
         try:
-            if match := _TRANSITION.match(line):
-                name, left, label, group, right, weight = match.groups()
-                if left[0] != right[0]:
-                    raise InputError("one side is planar, (p, q), and the other a multiset, {p, q}")
-                (inputs, more_inputs), (outputs, more_outputs) = side_of(left), side_of(right)
-                if group or "\\" in label or not label.isascii():
-                    label = composed(group or _unescaped(label))
-                # Only repeats and a weight's sign are left for `Transition` to check.
-                is_checked = not (more_inputs or more_outputs or (weight and "-" in weight))
-                transitions.append(
-                    (unchecked_transition if is_checked else Transition)(
-                        inputs,
-                        label,
-                        outputs,
-                        weight_of(weight),
-                        name,
-                        more_inputs,
-                        more_outputs,
-                        left[0] == "(",
-                        group is not None,
-                    )
-                )
-                numbers.append(number)
-                edges += len(inputs) + len(outputs)
-                if edges > MAX_EDGES:
-                    raise InputError(f"the transitions need more than {MAX_EDGES:,} edges in all")
-            elif match := _DIRECTIVE.fullmatch(line):
-                mode = Roots(match[1].lower())
-                if roots not in (None, mode):
-                    raise InputError(f"roots was already set to {roots}")
-                roots = mode
-            elif match := _CLASS.fullmatch(line):
-                if match[1] in classes:
-                    raise InputError(f"the class {match[1]} is declared twice")
-                classes[match[1]] = _parse_class(*match.groups())
-            elif line.strip() and not line.lstrip().startswith("#"):
-                raise InputError(_syntax_fault(line))
+            columns = TransitionColumns._make(self._columns)
+            return from_columns(columns, self._roots, self._classes.values())
+        except ConflictError as error:
+            line, earlier = self._numbers[error.position], self._numbers[error.earlier]
+            other = f" (see line {earlier})" if earlier < line else ""
+            raise InputError(error.cause + other, self._source, line) from None
+
+    def _read(self, first: int, lines: list[str]) -> None:
+        found = list(map(_TRANSITION.match, lines))
+        try:
+            if rows := list(map(re.Match.groups, filter(None, found))):
+                self._add_transitions(*zip(*rows, strict=True))
         except InputError as error:
-            raise InputError(error.cause, source, number) from None
-    if is_blank and source is not None:
-        raise InputError("the file is empty", source, 1)
-    try:
-        return Automaton(transitions, roots, classes.values())
-    except ConflictError as error:
-        other = f" (see line {numbers[error.earlier]})" if error.earlier < error.position else ""
-        raise InputError(error.cause + other, source, numbers[error.position]) from None
+            if len(lines) == 1:
+                raise InputError(error.cause, self._source, first) from None
+            for number, line in enumerate(lines, first):
+                self._read(number, [line])
+            return
+        self._numbers += compress(count(first), found)
+        for number in compress(count(first), map(not_, found)):
+            try:
+                self._add_other(lines[number - first])
+            except InputError as error:
+                raise InputError(error.cause, self._source, number) from None
+
+    def _add_transitions(self, *texts: tuple[Any, ...]) -> None:
+        """Add the groups of `_TRANSITION`: all of them, or after a fault none."""
+        names, lefts, labels, classes, rights, weights = texts
+        brackets = "".join(map(_first, lefts))
+        if brackets != "".join(map(_first, rights)):
+            raise InputError("one side is planar, (p, q), and the other a multiset, {p, q}")
+        self._new_edges = 0
+        inputs, more_inputs = zip(*map(self._side_of, lefts), strict=True)
+        outputs, more_outputs = zip(*map(self._side_of, rights), strict=True)
+        weights = tuple(map(self._weight_of, weights))
+        if any(classes) or "\\" in "".join(labels):
+            labels = tuple(c or _unescaped(label) for label, c in zip(labels, classes, strict=True))
+        edges = sum(map(len, inputs)) + sum(map(len, outputs))
+        self._require_room(edges)
+        self._edges += edges
+        new = TransitionColumns(
+            *(inputs, all_composed(labels), outputs, weights, names, more_inputs, more_outputs),
+            ordered=[bracket == "(" for bracket in brackets],
+            by_class=[name is not None for name in classes],
+        )
+        for column, cells in zip(self._columns, new, strict=True):
+            column += cells
+
+    def _new_side(self, text: str) -> Side:
+        # Short texts can stand for long sides, so these are counted as they are made.
+        side = _parse_side(text)
+        self._new_edges += len(side[0])
+        self._require_room(self._new_edges)
+        return side
+
+    def _require_room(self, edges: int) -> None:
+        if self._edges + edges > MAX_EDGES:
+            raise InputError(f"the transitions need more than {MAX_EDGES:,} edges in all")
+
+    def _add_other(self, line: str) -> None:
+        if match := _DIRECTIVE.fullmatch(line):
+            mode = Roots(match[1].lower())
+            if self._roots not in (None, mode):
+                raise InputError(f"roots was already set to {self._roots}")
+            self._roots = mode
+        elif match := _CLASS.fullmatch(line):
+            if match[1] in self._classes:
+                raise InputError(f"the class {match[1]} is declared twice")
+            self._classes[match[1]] = _parse_class(*match.groups())
+        elif line.strip() and not line.lstrip().startswith("#"):
+            raise InputError(_syntax_fault(line))
 
 
 def _unescaped(label: str) -> str:
@@ -177,7 +223,7 @@ def _parse_class(name: str, members: str) -> LabelClass:
 
 
 def _parse_weight(text: str | None) -> Fraction:
-    return ONE if text is None else to_fraction(text)
+    return ONE if text is None else as_weight(to_fraction(text))
 
 
 def _parse_side(text: str) -> Side:
@@ -185,6 +231,7 @@ def _parse_side(text: str) -> Side:
     body = composed(text[1:-1])
     states: list[str] = []
     repeats = []
+    ordered = text[0] == "("
     if _PLAIN_ITEMS.fullmatch(body):
         states = body.replace(",", " ").split()
     else:
@@ -199,7 +246,8 @@ def _parse_side(text: str) -> Side:
                 states += [state] * least
             if repeat is not None:
                 repeats.append(repeat)
-    return tuple(states if text[0] == "(" else sorted(states)), tuple(repeats)
+    more = sorted_repeats(repeats, ordered) if repeats else ()
+    return tuple(states if ordered else sorted(states)), more
 
 
 def _side_fault(rest: str) -> str:

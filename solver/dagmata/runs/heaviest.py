@@ -8,8 +8,8 @@ from dagmata.backends.maxsat import cheapest_model
 from dagmata.backends.sat import SatSolver
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.numbers import log_of
-from dagmata.dags.automaton import Automaton
-from dagmata.dags.definition import NodeRule, require_short_weight
+from dagmata.dags.automaton import Automaton, NodeRule
+from dagmata.dags.definition import require_short_weight
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.expansion import instances
 from dagmata.dags.transition import Transition
@@ -33,7 +33,7 @@ def heaviest_runs(propagator: Propagator) -> Iterator[NumberedRun]:
     index = exact.index
     encoding = to_cnf(exact, run_problem(exact, range(len(exact.alive))), selecting=True)
     logs = [
-        [log_of(index.transitions[p].weight) for p in index.positions_of(signature, alive)]
+        [log_of(index.columns.weight[p]) for p in index.positions_of(signature, alive)]
         for signature, alive in budget.each(zip(exact.signatures, exact.alive, strict=True))
     ]
     costs = soft_literals(encoding, logs)

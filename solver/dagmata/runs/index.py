@@ -6,9 +6,10 @@ A set of states is an integer with a bit per state, and so is a set of a signatu
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import chain
-from operator import attrgetter, or_
+from operator import or_
 from typing import Any, TypeVar
 
+from dagmata.core.numbers import log_of
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.graph import Graph
 from dagmata.dags.lowering.ranges import RangeForm
@@ -21,8 +22,6 @@ MEMO_SIZE = 50_000
 
 _FEW_OPTIONS = 24
 """So many options are looked through faster than they are indexed."""
-
-_inputs_of, _outputs_of = attrgetter("inputs"), attrgetter("outputs")
 
 
 class Memo(dict[Key, Value]):
@@ -97,11 +96,10 @@ class Signature:
         self.positions = positions
         self.degrees = degrees
         self.every = (1 << len(positions)) - 1
-        transitions = list(map(index.transitions.__getitem__, positions))
-        self.is_exact = not index.has_repeats or all(t.is_exact for t in transitions)
+        self.is_exact = not index.has_repeats or all(map(index.is_exact, positions))
         if self.is_exact:
-            inputs = set(chain.from_iterable(map(_inputs_of, transitions)))
-            outputs = set(chain.from_iterable(map(_outputs_of, transitions)))
+            inputs = set(chain.from_iterable(map(index.columns.inputs.__getitem__, positions)))
+            outputs = set(chain.from_iterable(map(index.columns.outputs.__getitem__, positions)))
             bit = index.bits.__getitem__
             self.input_states = sum(map(bit, inputs))
             self.output_states = sum(map(bit, outputs))
@@ -146,10 +144,10 @@ class Index:
 
     def __init__(self, automaton: Automaton) -> None:
         self.automaton = automaton
-        self.transitions = automaton.transitions
+        self.columns = automaton.columns
         self.states = automaton.states
         self._ranges = RangeForm(automaton)
-        self.has_repeats = self._ranges.has_repeats
+        self.has_repeats, self.is_exact = automaton.has_repeats, self._ranges.is_exact
         self.numbers = self._ranges.numbers
         self.bits: Memo[str, int] = Memo(lambda state: 1 << self.numbers[state])
         self.members: Memo[int, tuple[int, ...]] = Memo(members)
@@ -160,16 +158,30 @@ class Index:
         self.tables: dict[Any, Any] = {}
         """The dynamic program's tables for the nodes seen so far."""
         self.table_rows = 0
-        self.options: Memo[int, NodeOption] = Memo(self._ranges.option, len(self.transitions))
+        self.options: Memo[int, NodeOption] = Memo(self._ranges.option, len(self.columns.label))
         """Each transition in the one form that formulas, tables and explanations use."""
         self.sides: Memo[tuple[int, ...], tuple[SideIndex, SideIndex]] = Memo(self._sides)
         self.by_label = Memo(self._signature_of_label)
         self._by_class = Memo(self._signature)
 
+    @cached_property
+    def logs(self) -> list[float]:
+        """The logarithm of each transition's weight."""
+        # Transitions share their weights, which are slow to hash.
+        keys = list(map(id, self.columns.weight))
+        distinct = dict(zip(keys, self.columns.weight, strict=True))
+        return list(map({key: log_of(w) for key, w in distinct.items()}.__getitem__, keys))
+
     def signatures(self, graph: Graph) -> list[Signature]:
         """Return each node's signature."""
         keys = zip(graph.labels, map(len, graph.incoming), map(len, graph.outgoing), strict=True)
         return list(map(self.by_label.__getitem__, keys))
+
+    def settled(self, domains: Sequence[int]) -> list[str] | None:
+        """Return the state in each domain, if each has just one."""
+        if any(domain.bit_count() != 1 for domain in domains):
+            return None
+        return [self.states[domain.bit_length() - 1] for domain in domains]
 
     def positions_of(self, signature: Signature, alive: int) -> Sequence[int]:
         """Return the transitions in a set of a signature's options."""

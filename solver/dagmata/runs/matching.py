@@ -24,11 +24,17 @@ def first_fit(index: Index, node: tuple[Any, ...], budget: Budget) -> tuple[int,
     reading, writing = reduce(or_, into, 0), reduce(or_, out_of, 0)
     found = None
     budget.spend(0)
+    names = None if signature.is_exact else index.settled(node[1:])
     for position in signature.candidates(into, out_of):
-        transition = index.transitions[position]
-        if (outputs := _among(writing, transition.outputs, index.bits)) is None:
+        if names is not None:
+            transition = index.automaton.transitions[position]
+            if transition.match(names[: len(into)], names[len(into) :]) is None:
+                continue
+            found = node[1:]
+            break
+        if (outputs := _among(writing, index.columns.outputs[position], index.bits)) is None:
             continue
-        if (inputs := _among(reading, transition.inputs, index.bits)) is None:
+        if (inputs := _among(reading, index.columns.inputs[position], index.bits)) is None:
             continue
         if (read := _in_turn(inputs, into)) is None:
             read = assign(index.options[position].inputs, into, budget.uncounted())

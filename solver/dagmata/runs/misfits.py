@@ -113,7 +113,7 @@ class Examiner:
 
     def _nearest(self, node: int, candidates: Sequence[int]) -> int | None:
         into, out_of = self._offered(node)
-        transitions, bit = self._index.transitions, self._index.bits.__getitem__
+        transitions, bit = self._index.automaton.transitions, self._index.bits.__getitem__
 
         def distance(position: int) -> int:
             self._budget.spend()

@@ -1,10 +1,12 @@
 """Transitions of every variant in one form: a least and a most count of each state on a side."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import count
 
 from dagmata.dags.automaton import Automaton
-from dagmata.dags.transition import Repeat, Transition, side_ranges
+from dagmata.dags.transition import Repeat, Side, side_ranges
 from dagmata_encodings.run_problem import NodeOption, SideRanges
 
 _UNBOUNDED = 1 << 40
@@ -14,49 +16,52 @@ class RangeForm:
     """An automaton as the search for a run reads it, with states and transitions by number."""
 
     def __init__(self, automaton: Automaton) -> None:
-        self._transitions = automaton.transitions
+        columns = self._columns = automaton.columns
         self.numbers = {state: number for number, state in enumerate(automaton.states)}
         self._exact_side = lru_cache(maxsize=50_000)(self._side)
-        self._exact: dict[tuple[str, bool, int, int], list[int]] = {}
-        self._repeating: dict[tuple[str, bool], list[int]] = {}
-        for position, t in enumerate(self._transitions):
-            if t.more_inputs or t.more_outputs:
-                self._repeating.setdefault((t.label, t.by_class), []).append(position)
+        self._exact: dict[tuple[str, bool, int, int], list[int]] = defaultdict(list)
+        self._repeating: dict[tuple[str, bool], list[int]] = defaultdict(list)
+        has_repeats = self.has_repeats = automaton.has_repeats
+        degrees = map(len, columns.inputs), map(len, columns.outputs)
+        keys = zip(columns.label, columns.by_class, *degrees, strict=True)
+        for position, key in zip(count(), keys):
+            if has_repeats and not self.is_exact(position):
+                self._repeating[key[:2]].append(position)
             else:
-                key = t.label, t.by_class, len(t.inputs), len(t.outputs)
-                self._exact.setdefault(key, []).append(position)
-        self.has_repeats = bool(self._repeating)
+                self._exact[key].append(position)
+
+    def is_exact(self, position: int) -> bool:
+        """Tell whether a transition has no repeats."""
+        return not (self._columns.more_inputs[position] or self._columns.more_outputs[position])
 
     def fitting(self, key: tuple[str, bool], degrees: tuple[int, int]) -> list[int]:
         """List the transitions for a key of `Automaton.by_label` that admit these degrees."""
         exact = self._exact.get(key + degrees, [])
         if key not in self._repeating:
             return exact
-        return sorted(
-            exact + [p for p in self._repeating[key] if _admits(self._transitions[p], degrees)]
-        )
+        return sorted(exact + [p for p in self._repeating[key] if self._admits(p, degrees)])
 
     def option(self, position: int) -> NodeOption:
         """Return a transition as ranges."""
-        t = self._transitions[position]
-        if not t.is_exact:
-            return NodeOption(self._side(*t.side(0)), self._side(*t.side(1)), exact=False)
+        into, out_of = self._sides(position)
+        if not self.is_exact(position):
+            return NodeOption(self._side(*into), self._side(*out_of), exact=False)
         sequences: tuple[tuple[int, ...], tuple[int, ...]] = (), ()
-        if t.ordered:
+        if self._columns.ordered[position]:
             number = self.numbers.__getitem__
-            sequences = tuple(map(number, t.inputs)), tuple(map(number, t.outputs))
-        return NodeOption(self._exact_side(t.inputs), self._exact_side(t.outputs), True, sequences)
+            sequences = tuple(map(number, into[0])), tuple(map(number, out_of[0]))
+        return NodeOption(self._exact_side(into[0]), self._exact_side(out_of[0]), True, sequences)
 
     def supports(self, positions: Iterable[int]) -> tuple[dict[str, int], dict[str, int]]:
         """Map each input and each output state to those transitions that allow it, a bit each."""
         inputs: dict[str, int] = {}
         outputs: dict[str, int] = {}
-        bit = 1
-        for transition in map(self._transitions.__getitem__, positions):
-            into, out_of = transition.inputs, transition.outputs
-            if transition.more_inputs or transition.more_outputs:
-                into += tuple([repeat.state for repeat in transition.more_inputs])
-                out_of += tuple([repeat.state for repeat in transition.more_outputs])
+        bit, columns = 1, self._columns
+        for position in positions:
+            into, out_of = columns.inputs[position], columns.outputs[position]
+            if self.has_repeats:
+                into += tuple([repeat.state for repeat in columns.more_inputs[position]])
+                out_of += tuple([repeat.state for repeat in columns.more_outputs[position]])
             for state in into:
                 inputs[state] = inputs[state] | bit if state in inputs else bit
             for state in out_of:
@@ -77,13 +82,18 @@ class RangeForm:
             *optional,
         )
 
+    def _sides(self, position: int) -> tuple[Side, Side]:
+        columns = self._columns
+        return (
+            (columns.inputs[position], columns.more_inputs[position]),
+            (columns.outputs[position], columns.more_outputs[position]),
+        )
 
-def _admits(transition: Transition, degrees: tuple[int, int]) -> bool:
-    for side, degree in enumerate(degrees):
-        required, repeats = transition.side(side)
-        spare = degree - len(required)
-        if spare < 0 or (
-            spare > len(repeats) and spare > sum([r.limit or _UNBOUNDED for r in repeats])
-        ):
-            return False
-    return True
+    def _admits(self, position: int, degrees: tuple[int, int]) -> bool:
+        for (required, repeats), degree in zip(self._sides(position), degrees, strict=True):
+            spare = degree - len(required)
+            if spare < 0 or (
+                spare > len(repeats) and spare > sum([r.limit or _UNBOUNDED for r in repeats])
+            ):
+                return False
+        return True

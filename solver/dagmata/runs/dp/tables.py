@@ -45,13 +45,17 @@ class Table:
     """Rows with a weight each, kept by column. A cell is a variable's value."""
 
     def __init__(
-        self, columns: Columns, weights: Sequence[Fraction], uses: Sequence[int | Shares] = ()
+        self,
+        columns: Columns,
+        weights: Sequence[Fraction],
+        uses: Sequence[int | Shares] = (),
+        logs: Sequence[float] = (),
     ) -> None:
         self.weights = weights
         self.rows = len(weights)
         self.uses = uses
         """For a node's last table, each row's transition, or its `Shares`."""
-        logs = self.logs()
+        logs = logs or self.logs()
         unit = self.log_unit = max(logs) if logs else 0.0
         ratios = [exp(log - unit) for log in logs] if unit > -inf else [0.0] * self.rows
         is_long = self.rows > FEW_PRODUCTS
@@ -111,42 +115,44 @@ def _all_choices(sizes: tuple[int, ...]) -> Columns:
 
 
 def flat_table(index: Index, signature: Signature, domains: Sequence[int]) -> Table | None:
-    """Build the one table of a node with exact options, unless they have too many orderings.
+    """Build the one table of a node, unless its options can be laid on its edges in many ways.
 
     The columns are the incoming edges, then the outgoing ones.
     """
-    if len(domains) > _SURELY_FEW_EDGES or not signature.is_exact:
+    if len(domains) > _SURELY_FEW_EDGES:
         return None
-    split, transitions = signature.degrees[0], index.transitions
+    if not signature.is_exact:
+        return _only_row(index, signature, domains)
+    split = signature.degrees[0]
     into, out_of = _side(index, domains[:split]), _side(index, domains[split:])
     positions = list(signature.candidates(into.domains, out_of.domains))[::-1]
     orderings = into.orderings * out_of.orderings
     if orderings > _FEW_ORDERINGS and orderings * len(positions) > _FEW_ROWS:
         return None
+    reads, writes = index.columns.inputs, index.columns.outputs
     if signature.dense_options:
         # Rows in order may be those of the padded table already.
-        positions.sort(key=lambda p: transitions[p].inputs + transitions[p].outputs)
+        positions.sort(key=lambda position: reads[position] + writes[position])
     rows: list[tuple[Any, ...]] = []
     used = []
     columns: Columns
     if into.in_order is None or out_of.in_order is None:
         for position in positions:
-            transition = transitions[position]
-            for outputs in out_of[transition.outputs]:
-                for inputs in into[transition.inputs]:
+            for outputs in out_of[writes[position]]:
+                for inputs in into[reads[position]]:
                     rows.append(inputs + outputs)
                     used.append(position)
         columns = tuple(zip(*rows, strict=True))
     else:
         ranks, rank = into.in_order + out_of.in_order, dict.get
         for position in positions:
-            transition = transitions[position]
-            row = tuple(map(rank, ranks, transition.inputs + transition.outputs))
+            row = tuple(map(rank, ranks, reads[position] + writes[position]))
             if None not in row:
                 rows.append(row)
                 used.append(position)
         columns, used = _arranged(rows, used, into, out_of)
-    return Table(columns, [transitions[position].weight for position in used], used)
+    weights, logs = index.columns.weight, index.logs
+    return Table(columns, [weights[p] for p in used], used, [logs[p] for p in used])
 
 
 def _arranged(
@@ -162,6 +168,34 @@ def _arranged(
     pickers = [itemgetter(*way) for way in ways]
     found = {pick(row): use for row, use in zip(rows, used, strict=True) for pick in pickers}
     return tuple(zip(*found, strict=True)), list(found.values())
+
+
+def _only_row(index: Index, signature: Signature, domains: Sequence[int]) -> Table | None:
+    """Weigh a node with repeats directly, if each of its edges has one state."""
+    if (states := index.settled(domains)) is None:
+        return None
+    split = signature.degrees[0]
+    positions = list(signature.candidates(domains[:split], domains[split:]))[::-1]
+    found = _closings(index, positions, states[:split], states[split:])
+    columns = ((0,) * len(found),) * len(domains)
+    return Table(columns, [weight for weight, _ in found], [used for _, used in found])
+
+
+def _closings(
+    index: Index, positions: Sequence[int], inputs: list[str], outputs: list[str]
+) -> list[tuple[Fraction, int | Shares]]:
+    """Return the weight and the transitions of a node with these states, if any match."""
+    require_short_weight(index.automaton, len(inputs) + len(outputs))
+    transitions = index.automaton.transitions
+    parts = [
+        (position, weight)
+        for position in positions
+        if (weight := transitions[position].weight_on(inputs, outputs)) is not None
+    ]
+    if len(parts) < 2:
+        return [(weight, position) for position, weight in parts]
+    total = sum((weight for _, weight in parts), Fraction(0))
+    return [(total, tuple((position, weight / (total or 1)) for position, weight in parts))]
 
 
 class _Side(dict[tuple[str, ...], Sequence[tuple[int, ...]]]):
@@ -270,7 +304,7 @@ class _Tallies:
             permits[edge] |= options
 
     def _repeat_weight(self, number: int, port: Port) -> Fraction:
-        transition = self.index.transitions[self.signature.positions[number]]
+        transition = self.index.automaton.transitions[self.signature.positions[number]]
         repeat = transition.repeat(port[0], self.index.states[port[1]])
         assert repeat is not None
         return repeat.weight
@@ -281,22 +315,12 @@ class _Tallies:
         Only planar transitions, which can differ in order alone, give more than one entry.
         """
         positions = self.index.positions_of(self.signature, alive)
-        transitions = self.index.transitions
         if self.signature.is_exact:
-            return [(transitions[position].weight, position) for position in positions]
+            return [(self.index.columns.weight[position], position) for position in positions]
         sides: tuple[list[str], list[str]] = [], []
         for (side, state), shift in self.shifts.items():
             sides[side].extend([self.index.states[state]] * (tally >> shift & self.mask))
-        require_short_weight(self.index.automaton, len(sides[0]) + len(sides[1]))
-        parts = [
-            (position, weight)
-            for position in positions
-            if (weight := transitions[position].weight_on(*sides)) is not None
-        ]
-        if len(parts) < 2:
-            return [(weight, position) for position, weight in parts]
-        total = sum((weight for _, weight in parts), Fraction(0))
-        return [(total, tuple((position, weight / (total or 1)) for position, weight in parts))]
+        return _closings(self.index, positions, *sides)
 
 
 class TallyChain(NamedTuple):
