@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from dagmata import Graph, load_automaton, parse_automaton, read_graphs
-from dagmata.runs.dp import joins, ranking, sweeps
+from dagmata.runs.dp import blocks, direct, joins, ranking, sweeps
 from tests.paths import EXAMPLES
 
 COLOURING = parse_automaton("""
@@ -25,8 +25,9 @@ COLOURING = parse_automaton("""
 def loops(on_numpy):
     """Treat every loop of the dynamic program as long, and run all in NumPy or none."""
     with pytest.MonkeyPatch.context() as patch:
-        for module in joins, ranking, sweeps:
+        for module in blocks, direct, joins, ranking, sweeps:
             patch.setattr(module, "numpy_pays", lambda products: on_numpy)
+        patch.setattr(blocks, "FEW_ROWS", 0)
         patch.setattr(sweeps, "FEW_PRODUCTS", 0)
         patch.setattr(joins, "_small_join", lambda a, b: None)
         yield

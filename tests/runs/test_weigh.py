@@ -14,7 +14,7 @@ import dagmata
 from benchmarks.workloads import split_automaton
 from dagmata import Graph, parse_automaton, weigh
 from dagmata.core.limits import Budget
-from dagmata.runs.dp import circuit, planning, sweeps, tables
+from dagmata.runs.dp import circuit, network, planning, sweeps, tables
 from dagmata.runs.dp.network import decomposition_order
 from tests.oracles.runs import brute_runs
 from tests.paths import ROOT
@@ -29,6 +29,7 @@ def assert_matches_brute_force(automaton, graph, arguments):
     assert (result.runs, result.weight) == (len(runs), total)
     assert result.verdict == ("accepted" if runs else "rejected")
     assert result.log_weight == pytest.approx(math.log(total) if total else -math.inf, abs=1e-12)
+    assert weigh(automaton, graph, **arguments).log_weight == result.log_weight
     assert_are_the_heaviest(result.best, runs)
     if not total:
         assert result.marginals is None
@@ -61,7 +62,7 @@ def test_every_semiring_matches_brute_force(variant, data):
 def test_every_method_matches_brute_force(variant, on_numpy, data, by_logs, unpadded, by_chains):
     with builders.loops(on_numpy), pytest.MonkeyPatch.context() as patch:
         if by_logs:
-            patch.setattr(circuit, "_LEAST_SAFE_LOG", math.inf)
+            patch.setattr(network, "_LEAST_SAFE_LOG", math.inf)
         if unpadded:
             patch.setattr(sys.modules[weigh.__module__], "_FEW_NODES", 0)
         if by_chains:
@@ -75,7 +76,7 @@ def test_every_plan_gives_the_same_answers(query, trial):
         return planning.greedy_plan(topology, trial, tick)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(circuit, "plan_joins", plan)
+        patch.setattr(planning, "plan_joins", plan)
         assert_matches_brute_force(*query)
 
 
@@ -87,6 +88,7 @@ def test_split_states_weigh_the_same_by_every_method(k):
     ask = partial(weigh, automaton, exact=True, best=3, marginals=True)
     for graph in graphs:
         padded = ask(graph)
+        assert weigh(automaton, graph).log_weight == padded.log_weight
         assert padded.log_weight == pytest.approx(math.log(padded.weight))
         for on_numpy in False, True:
             with builders.loops(on_numpy):

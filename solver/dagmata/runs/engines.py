@@ -229,9 +229,11 @@ def _by_cheap_circuit(propagator: Propagator) -> Iterator[NumberedRun] | None:
 
 def _by_circuit(propagator: Propagator, max_products: int = maxsize) -> Iterator[NumberedRun]:
     from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
+    from dagmata.runs.dp.network import Network
     from dagmata.runs.dp.ranking import ranked_runs
 
-    return ranked_runs(Circuit(propagator, min(max_products, MAX_PRODUCTS)))
+    limit = min(max_products, MAX_PRODUCTS)
+    return ranked_runs(Circuit(Network(propagator, limit), limit, propagator.budget))
 
 
 _SHORTCUTS: dict[Engine, Callable[[Propagator], list[int] | None]] = {

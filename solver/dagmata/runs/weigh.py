@@ -18,6 +18,8 @@ from dagmata.dags.automaton import Automaton, Roots
 from dagmata.dags.definition import node_weights
 from dagmata.dags.graph import Graph
 from dagmata.runs.dp.circuit import MAX_PRODUCTS, Circuit
+from dagmata.runs.dp.direct import direct_log_weight
+from dagmata.runs.dp.network import Network
 from dagmata.runs.dp.posteriors import Posteriors, posteriors
 from dagmata.runs.dp.ranking import ranked_runs
 from dagmata.runs.engines import Engine, checked_run, search
@@ -120,17 +122,6 @@ def weigh_all(
     return ordered_map(partial(weigh, automaton, timeout=timeout, **options), graphs, jobs)
 
 
-def _small_circuit(propagator: Propagator, max_products: int) -> Circuit | None:
-    """Try without propagation, which for a sentence's graph costs more than it saves."""
-    if len(propagator.signatures) <= _FEW_NODES:
-        try:
-            return Circuit(propagator, min(max_products, _FEW_PRODUCTS), padded=True)
-        except TooCostlyError:
-            # This raises again if it was the budget that ran out.
-            propagator.budget.spend(0)
-    return None
-
-
 class _Weigher(NamedTuple):
     """A query, its budget, and what is asked for besides the log weight."""
 
@@ -143,11 +134,17 @@ class _Weigher(NamedTuple):
     def by_circuit(self, max_products: int) -> Weighing:
         automaton, graph = self.query.automaton, self.query.graph
         propagator = started(self.query, self.budget)
-        circuit = propagator and _small_circuit(propagator, max_products)
-        if propagator is None or not (circuit or propagator.propagate()):
+        if propagator is None:
+            return self._rejected()
+        log_weight, circuit = self._unpropagated(propagator, max_products)
+        if log_weight is not None and not self._needs_circuit():
+            return Weighing(graph.id, Membership.ACCEPTED, log_weight)
+        if not (circuit or propagator.propagate()):
             return self._rejected()
         try:
-            circuit = circuit or Circuit(propagator, max_products)
+            circuit = circuit or Circuit(
+                Network(propagator, max_products), max_products, self.budget
+            )
         except TooCostlyError as error:
             if not self.best or automaton.is_planar or isinstance(error, OutOfTimeError):
                 raise
@@ -156,7 +153,7 @@ class _Weigher(NamedTuple):
             if found := self._best(heaviest_runs(propagator)):
                 return Weighing(graph.id, Membership.UNKNOWN, None, best=found, reason=str(error))
             return self._rejected()
-        log_weight = circuit.log_weight()
+        log_weight = circuit.log_weight() if log_weight is None else log_weight
         if log_weight == -math.inf and circuit.log_count() == -math.inf:
             return self._rejected()
         runs, weight = (circuit.count(), circuit.weight()) if self.exact else (None, None)
@@ -165,6 +162,25 @@ class _Weigher(NamedTuple):
         if self.marginals and log_weight > -math.inf:
             marginals = self._named(*posteriors(circuit))
         return Weighing(graph.id, Membership.ACCEPTED, log_weight, runs, weight, best, marginals)
+
+    def _needs_circuit(self) -> bool:
+        return bool(self.exact or self.best or self.marginals)
+
+    def _unpropagated(
+        self, propagator: Propagator, max_products: int
+    ) -> tuple[float | None, Circuit | None]:
+        """Try without propagation, which for a sentence's graph costs more than it saves."""
+        log_weight, limit = None, min(max_products, _FEW_PRODUCTS)
+        if len(propagator.signatures) <= _FEW_NODES:
+            try:
+                network = Network(propagator, limit, padded=True)
+                log_weight = direct_log_weight(network, max_products, self.budget)
+                if log_weight is None or self._needs_circuit():
+                    return log_weight, Circuit(network, limit, self.budget)
+            except TooCostlyError:
+                # This raises again if it was the budget that ran out.
+                self.budget.spend(0)
+        return log_weight, None
 
     def run_by_run(self) -> Weighing:
         graph, budget = self.query.graph, self.budget

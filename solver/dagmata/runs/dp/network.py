@@ -1,13 +1,16 @@
 """A graph as a network of tables that share variables: its edges, and tallies inside nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import compress, count
-from operator import add, not_
+from math import fsum, inf, log
+from operator import add, attrgetter, not_
 from typing import Any
 
 from dagmata.core.limits import Budget
 from dagmata.dags.graph import Graph
+from dagmata.runs.dp.blocks import Axes
+from dagmata.runs.dp.steps import Values
 from dagmata.runs.dp.tables import Table, chain_tables, flat_table, too_many_tallies
 from dagmata.runs.index import Signature
 from dagmata.runs.propagation import Propagator
@@ -17,6 +20,11 @@ _WIDEST_BAG = 16
 _KEPT_ROWS = 1_500_000
 _ROWS_PER_STEP = 5
 
+_LEAST_SAFE_LOG = -660.0
+"""Underflow takes less than ``exp(-700)`` from a run whose factors are at most 1."""
+
+_rows_of, _log_unit_of = attrgetter("rows"), attrgetter("log_unit")
+
 
 class Network:
     """Tables with their variables. Variable ``e`` is edge ``e``, and tallies follow the edges.
@@ -24,7 +32,8 @@ class Network:
     A variable's values are numbers from 0: for an edge, the ranks of the states in its domain.
     """
 
-    def __init__(self, propagator: Propagator, max_rows: int, padded: bool) -> None:
+    def __init__(self, propagator: Propagator, max_products: int, padded: bool = False) -> None:
+        max_rows = max_products // 4
         self._propagator = propagator
         self._edge_rank: list[int] | None = None
         graph, index = propagator.graph, propagator.index
@@ -57,6 +66,54 @@ class Network:
         for node in list(compress(count(), map(not_, tables))):
             if node in looped or not self._add_flat_table(node, keys[node]):
                 self._add_chain(node, keys[node][0], max_rows)
+        self.is_padded = padded
+        self.rows: list[int] = list(map(_rows_of, tables))
+        propagator.budget.spend(1 + len(tables) // 2)
+
+    def peeled(self) -> tuple[list[tuple[int, int | None]], list[int]]:
+        """List the tables of the trees, leaves first, each with its last link; then the others."""
+        sizes, ends = self.sizes, self.ends
+        # When one link is left, the sum of the links is that one.
+        degrees, link_sums = list(map(len, self.scopes)), list(map(sum, self.scopes))
+        # A variable with one value links nothing.
+        for variable in [v for v, size in enumerate(sizes) if size == 1] if 1 in sizes else ():
+            for number in ends[variable]:
+                degrees[number] -= 1
+                link_sums[number] -= variable
+        leaves = [number for number, degree in enumerate(degrees) if degree < 2]
+        folds: list[tuple[int, int | None]] = []
+        for number in leaves:
+            link = link_sums[number] if degrees[number] else None
+            folds.append((number, link))
+            if link is not None:
+                a, b = ends[link]
+                parent = a + b - number
+                link_sums[parent] -= link
+                degrees[parent] -= 1
+                if degrees[parent] == 1:
+                    leaves.append(parent)
+        if len(leaves) == len(degrees):
+            return folds, []
+        return folds, [number for number, degree in enumerate(degrees) if degree > 1]
+
+    def open_links(self, number: int, messages: Sequence[object]) -> tuple[Axes, list[int], Axes]:
+        """Return the places, variables and sizes of a table's links that have no message."""
+        places, links, sizes = [], [], []
+        for place, variable in enumerate(self.scopes[number]):
+            if messages[variable] is None and (size := self.sizes[variable]) > 1:
+                places.append(place)
+                links.append(variable)
+                sizes.append(size)
+        return tuple(places), links, tuple(sizes)
+
+    def log_of_floats(self, parts: Iterable[Values]) -> float | None:
+        """Return the log weight from the pieces' sums of ratios, unless their range spoilt it."""
+        sums = list(map(sum, parts))
+        if all(sums):
+            log_ratio, log_most_runs = sum(map(log, sums)), sum(map(log, self.rows))
+            if _LEAST_SAFE_LOG + log_most_runs < log_ratio < inf:
+                return fsum([log_ratio, *map(_log_unit_of, self.tables)])
+        return None
 
     def states_of(self, edge: int) -> Sequence[int]:
         """Return the state that each value of an edge stands for."""

@@ -5,8 +5,17 @@ decomposition. Each variable links two tables.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from dagmata.core.errors import TooCostlyError
+from dagmata.core.limits import Budget
+
+_SMALL_MATRIX = 150
+
+_PRICE_ERROR = 8
+"""A price is an estimate, so a plan within this factor of the limit is tried, join by join."""
 
 _HOPELESS = 1e15
 _PRODUCTS_PER_TRIAL = 500.0
@@ -26,6 +35,72 @@ class Topology(NamedTuple):
 
 Plan = tuple[list[tuple[int, int]], float]
 """The pairs of tables to join, each giving the next table, and the products expected in all."""
+
+
+Joinable = tuple[Any, Sequence[int], Any, int]
+"""A sparse table or a block, of which a plan reads the variables and the rows."""
+
+Joined = Callable[[Any, Any], Joinable]
+
+
+def joined_up(
+    core: Sequence[Joinable],
+    sizes: Sequence[int],
+    joined: Joined,
+    limit: int,
+    effort: float,
+    budget: Budget,
+) -> Sequence[Joinable]:
+    """Join tables until no variable is left. Less than full effort is for a quick attempt."""
+    budget.spend(2 * len(core))
+    if effort < 1:
+        core = _with_paths_joined(core, joined)
+    if not any(scope for _, scope, _, _ in core):
+        return core
+    pairs, price = plan_joins(_topology(core, sizes), limit, effort, partial(budget.spend, 0))
+    if price > (1 if effort < 1 else _PRICE_ERROR) * limit:
+        raise too_wide(f"at least {price:.0e}", limit)
+    waiting = dict(enumerate(core))
+    for result, (a, b) in enumerate(pairs, len(core)):
+        waiting[result] = joined(waiting.pop(a), waiting.pop(b))
+    return list(waiting.values())
+
+
+def too_wide(needed: str, limit: int) -> TooCostlyError:
+    """Return the error for a graph that needs too many products."""
+    return TooCostlyError(
+        f"the graph is too wide for the dynamic program: it needs {needed} products, and the limit "
+        f"is {limit:,}; recognition does not need it"
+    )
+
+
+def _with_paths_joined(core: Sequence[Joinable], joined: Joined) -> list[Joinable]:
+    """Multiply neighbours that are small matrices, as most are, since any plan would."""
+    others = []
+    ending_in: dict[int, Joinable] = {}
+    for table in core:
+        if len(table[1]) == 2 and table[3] <= _SMALL_MATRIX:
+            for variable in table[1]:
+                if path := ending_in.get(variable):
+                    del ending_in[path[1][0]], ending_in[path[1][1]]
+                    table = joined(path, table)
+        if len(table[1]) == 2 and table[3] <= _SMALL_MATRIX:
+            ending_in[table[1][0]] = ending_in[table[1][1]] = table
+        else:
+            others.append(table)
+    return others + [path for variable, path in ending_in.items() if variable == path[1][0]]
+
+
+def _topology(core: Sequence[Joinable], sizes: Sequence[int]) -> Topology:
+    links: list[dict[int, float]] = []
+    first_end: dict[int, int] = {}
+    for a, (_, scope, _, _) in enumerate(core):
+        own: dict[int, float] = {}
+        for variable in scope:
+            if (b := first_end.setdefault(variable, a)) != a:
+                own[b] = links[b][a] = own.get(b, 1.0) * sizes[variable]
+        links.append(own)
+    return Topology([rows for _, _, _, rows in core], links)
 
 
 def plan_joins(

@@ -22,6 +22,7 @@ from dagmata.core.numbers import log_of
 from dagmata.dags.definition import require_short_weight
 from dagmata.dags.transition import ONE
 from dagmata.runs.dp.arrays import FEW_PRODUCTS, packed
+from dagmata.runs.dp.blocks import places_in_block
 from dagmata.runs.dp.joins import FEW_ROWS, Column, Columns, distinct_rows
 from dagmata.runs.index import Index, Signature
 from dagmata_encodings.run_problem import Port
@@ -63,6 +64,8 @@ class Table:
         self.ratios: Sequence[float] = array("d", ratios) if is_long else ratios
         """The weights divided by the largest, whose logarithm is ``log_unit``."""
         self._scaled: tuple[list[int], int, float] | None = None
+        self.recipes: dict[tuple[int, ...], Any] = {}
+        """For the places to be kept, how `direct` multiplies the others out."""
         self._projections: dict[object, Projection] = {}
 
     def logs(self) -> list[float]:
@@ -98,10 +101,7 @@ class Table:
                 and rows <= FEW_ROWS
                 and (len(sizes) <= _FEW_LINKS or rows <= _PADDING * self.rows)
             ):
-                out = columns[0]
-                for column, size in zip(columns[1:], sizes[1:], strict=True):
-                    out = [row * size + cell for row, cell in zip(out, column, strict=True)]
-                out, columns = packed(out), _all_choices(sizes)
+                out, columns = packed(places_in_block(columns, sizes)), _all_choices(sizes)
             else:
                 out, columns, rows = distinct_rows(list(zip(*columns, strict=True)))
             is_same = rows == self.rows and all(map(eq, out, range(rows)))

@@ -1,9 +1,10 @@
-"""The long loops of `joins` and `sweeps` in NumPy, with the very same results.
+"""The long loops of `joins`, `blocks` and `sweeps` in NumPy, with the very same results.
 
 Arrays leave as memory views, whose items are Python's own numbers.
 """
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any, cast
 
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 from dagmata.core.limits import Budget
 from dagmata.core.semirings import REAL, Semiring
 from dagmata.runs.dp.arrays import FEW_PRODUCTS, MOST_WIDE_INDICES
-from dagmata.runs.dp.joins import FEW_ROWS, Column, Join, Operand
+from dagmata.runs.dp.blocks import Axes
+from dagmata.runs.dp.joins import FEW_ROWS, Column, Columns, Join, Operand
 from dagmata.runs.dp.steps import Step, Values
 
 Array = NDArray[Any]
@@ -94,6 +96,35 @@ def _indices(array: Array) -> Any:
 
 def _view(array: Array) -> Any:
     return array.data
+
+
+def spread(values: Values, columns: Columns, shape: Axes) -> Values:
+    """Do what `blocks.spread` does."""
+    places: Any = columns[0] if len(columns) == 1 else np.ravel_multi_index(columns, shape)
+    return _summed(np.asarray(values), places, prod(shape), REAL)
+
+
+@np.errstate(all="ignore")
+def absorbed(
+    values: Values, factors: Sequence[tuple[Values, Column]], columns: Columns, shape: Axes
+) -> Values:
+    """Multiply each row by a value from each factor, and `spread` the rows if there is a shape."""
+    terms: Any = _gathered(values, None)
+    for message, column in factors:
+        terms = terms * _gathered(message, column)
+    return spread(terms, columns, shape) if shape else _view(terms)
+
+
+@np.errstate(all="ignore")
+def block_join(
+    a: Values, a_shape: Axes, a_axes: Axes, b: Values, b_shape: Axes, b_axes: Axes, shared: int
+) -> Any:
+    """Return the values of `blocks.block_join`. A matrix product would round differently."""
+    rows = np.asarray(a, float).reshape(a_shape).transpose(a_axes).reshape(-1, shared).T
+    columns = np.asarray(b, float).reshape(b_shape).transpose(b_axes).reshape(-1, shared).T
+    terms = np.multiply(rows[:, :, None], columns.copy()[:, None], order="C").reshape(shared, -1)
+    # NumPy adds in order along any axis but the fastest.
+    return _view(np.add.reduce(terms) if terms.size > shared else terms.cumsum()[-1:])
 
 
 @np.errstate(all="ignore")
