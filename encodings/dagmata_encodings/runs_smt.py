@@ -74,12 +74,12 @@ class RunScript:
 
     def _add_node(self, node: NodeConstraint) -> None:
         inputs, outputs = self._holders(node.incoming), self._holders(node.outgoing)
-        terms = []
+        terms, degree = [], len(node.incoming) + len(node.outgoing)
         for option in node.options:
-            self._grow(len(node.incoming) + len(node.outgoing))
-            into = self._conditions(option.inputs, inputs, option.exact)
-            out_of = self._conditions(option.outputs, outputs, option.exact)
-            if into is not None and out_of is not None:
+            self._grow(degree)
+            if (into := self._conditions(option.inputs, inputs, option.exact)) is None:
+                continue
+            if (out_of := self._conditions(option.outputs, outputs, option.exact)) is not None:
                 terms.append(all_of(into + out_of))
         self.commands.append(f"(assert {any_of(terms)})")
 
