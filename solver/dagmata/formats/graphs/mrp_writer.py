@@ -32,7 +32,7 @@ _NEAREST_FRAMEWORK = {"umr": "amr", "sdp": "dm"}
 _FRAMEWORK_OF_FLAVOR = {"0": "dm", "1": "ptg"}
 _NO_TIME = "1970-01-01"  # Today's date would make the same graph give another file tomorrow.
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,17}")
-_to_json = json.JSONEncoder(default=str).encode
+_to_json = json.JSONEncoder(default=str, check_circular=False).encode
 
 
 def write_item(graph: Graph, position: int, losses: Losses) -> str:
@@ -84,7 +84,7 @@ def _add_structure(record: Json, graph: Graph) -> None:
 
 def _header(graph: Graph, position: int) -> Json:
     """Return the metadata, with a placeholder for each field that mtool needs and it lacks."""
-    metadata = translated(graph, "input")
+    metadata = translated(graph, "input") if graph.metadata else {}
     framework = graph.framework
     if framework in _NEAREST_FRAMEWORK:
         metadata["framework"], framework = framework, _NEAREST_FRAMEWORK[framework]
