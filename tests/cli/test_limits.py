@@ -95,8 +95,9 @@ def test_a_closed_pipe_is_quiet_on_workers(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 @pytest.mark.parametrize("mebibytes", [48, 72, 96, 128])
-def test_too_little_memory_for_native_libraries_is_unknown(mebibytes):
-    arguments = "score", EXAMPLES / "ropes.rtg", EXAMPLES / "ropes.trees"
+def test_too_little_memory_for_native_libraries_is_unknown(mebibytes, tmp_path):
+    # Enough work that numba is loaded too.
+    arguments = "train", EXAMPLES / "harbour.mrg", "--grammars", "50", "-o", tmp_path / "m"
     done = capped(*arguments, memory=mebibytes << 20)
     assert (done.returncode, "Traceback" in done.stderr) == (3, False)
     assert done.stderr.splitlines()[-1].startswith("unknown: the memory")

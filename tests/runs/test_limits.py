@@ -177,3 +177,12 @@ def test_a_node_is_too_wide_whether_or_not_it_was_weighed_before():
     assert "a node is too wide" in before.reason
     assert ask()
     assert ask(max_products=100) == before
+
+
+def test_an_unfinished_plan_is_never_carried_out(monkeypatch):
+    automaton = parse_automaton("{p?, q?, r?} -[x]-> {p? @ 1/2, q? @ 1/3, r? @ 1/5}")
+    right = [(at, at + 1) for at in range(25) if at % 5 < 4]
+    grid = Graph("x" * 25, [*right, *((at, at + 5) for at in range(20))])
+    assert weigh(automaton, grid).log_weight < 0
+    monkeypatch.setattr("dagmata.runs.dp.planning._HOPELESS", 3000)
+    assert weigh(automaton, grid).log_weight is None

@@ -40,6 +40,7 @@ class Network:
         domains = self._domains = _widened(propagator) if padded else propagator.domains
         self.sizes = list(map(int.bit_count, domains))
         """The number of values that each variable can take."""
+        self._is_planar = index.automaton.is_planar
         self.node_count, self.edge_count = len(graph.labels), len(domains)
         self.ends: list[tuple[int, ...]] = list(graph.edges)
         """The two tables that each variable links."""
@@ -111,6 +112,9 @@ class Network:
         sums = list(map(sum, parts))
         if all(sums):
             log_ratio, log_most_runs = sum(map(log, sums)), sum(map(log, self.rows))
+            if not self._is_planar:
+                # Each term of the sum is another run, and so another choice of the edges' states.
+                log_most_runs = min(log_most_runs, sum(map(log, self.sizes[: self.edge_count])))
             if _LEAST_SAFE_LOG + log_most_runs < log_ratio < inf:
                 return fsum([log_ratio, *map(_log_unit_of, self.tables)])
         return None

@@ -58,7 +58,8 @@ def joined_up(
     if not any(scope for _, scope, _, _ in core):
         return core
     pairs, price = plan_joins(_topology(core, sizes), limit, effort, partial(budget.spend, 0))
-    if price > (1 if effort < 1 else _PRICE_ERROR) * limit:
+    # A hopeless plan is left unfinished, so no limit may let it through.
+    if price > min((1 if effort < 1 else _PRICE_ERROR) * limit, _HOPELESS):
         raise too_wide(f"at least {price:.0e}", limit)
     waiting = dict(enumerate(core))
     for result, (a, b) in enumerate(pairs, len(core)):

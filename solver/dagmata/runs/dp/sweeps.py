@@ -81,8 +81,8 @@ def sweep_down(
         tick()
         first, rows, factors, out, _ = step
         operands, own, above = [(first, rows), *factors], values[number], chances[number]
-        if semiring is not LOG and numpy_pays(length(step)):
-            found = numpy_loops().hand_down(step, values, own, above)
+        if numpy_pays(length(step)):
+            found = numpy_loops().hand_down(step, values, own, above, semiring)
         else:
             terms = _terms(step, values, semiring.times)
             if length(step) > _PRODUCTS_PER_TICK:

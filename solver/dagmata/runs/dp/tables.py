@@ -56,7 +56,8 @@ class Table:
         self.rows = len(weights)
         self.uses = uses
         """For a node's last table, each row's transition, or its `Shares`."""
-        logs = logs or self.logs()
+        self._logs: list[float] | None = None
+        logs = logs or self._logarithms()
         unit = self.log_unit = max(logs) if logs else 0.0
         ratios = [exp(log - unit) for log in logs] if unit > -inf else [0.0] * self.rows
         is_long = self.rows > FEW_PRODUCTS
@@ -69,7 +70,12 @@ class Table:
         self._projections: dict[object, Projection] = {}
 
     def logs(self) -> list[float]:
-        """Return the logarithms of the weights."""
+        """Return the logarithms of the weights. Many nodes may share a table, so they are kept."""
+        if self._logs is None:
+            self._logs = self._logarithms()
+        return self._logs
+
+    def _logarithms(self) -> list[float]:
         return [0.0 if weight is ONE else log_of(weight) for weight in self.weights]
 
     def scaled(self, tick: Callable[[], None]) -> tuple[list[int], int, float]:

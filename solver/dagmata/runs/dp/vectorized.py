@@ -133,12 +133,15 @@ def evaluate(step: Step, values: Sequence[Values], semiring: Semiring) -> Values
     return _summed(_terms(step, values, semiring), step[3], step[4], semiring)
 
 
-def hand_down(step: Step, values: Sequence[Values], own: Values, chances: Values) -> list[Values]:
-    """Share the chances of a step's rows out among those of its operands, by plain weights."""
+def hand_down(
+    step: Step, values: Sequence[Values], own: Values, chances: Values, semiring: Semiring
+) -> list[Values]:
+    """Share the chances of a step's rows out among those of its operands."""
     first, rows, factors, out, _ = step
     with np.errstate(all="ignore"):
-        terms = _terms(step, values, REAL)
-        shares = np.where(terms == 0, 0.0, terms / _gathered(own, out) * _gathered(chances, out))
+        terms, sums = _terms(step, values, semiring), _gathered(own, out)
+        parts = terms / sums if semiring is REAL else np.exp(terms - sums)
+        shares = np.where(terms == semiring.zero, 0.0, parts * _gathered(chances, out))
     operands = [(first, rows), *factors]
     return [_summed(shares, column, len(values[table]), REAL) for table, column in operands]
 
