@@ -1,14 +1,20 @@
 """Going on from a model with more trees, which may bring new words, rules and labels."""
 
+import hashlib
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from dagmata.grammars.training.model import Treebank
+from dagmata.core.errors import InputError
+from dagmata.grammars.training.model import Model, Treebank, require_tree_model
+from dagmata.grammars.training.settings import Settings
 from dagmata.learning.arrays import segments
+from dagmata.learning.cycles import Trainer
 from dagmata.learning.hierarchy import UNSPLIT, SplitGrammar
+from dagmata.learning.reports import Training
 from dagmata.learning.table import RuleTable
+from dagmata.trees.grammar import Grammar
 
 # The part of its weight in the new trees with which a known rule is offered to every substate.
 _KNOWN_RULE = 1e-3
@@ -16,13 +22,56 @@ _KNOWN_RULE = 1e-3
 _NEW_TAILS = 4
 
 
-def includes(treebank: Treebank, earlier: Treebank) -> bool:
+def require_startable(start: Model, settings: Settings, grammar: Grammar | None) -> None:
+    """Refuse a model from which a training with these arguments cannot go on."""
+    require_tree_model(start, "train")
+    if grammar is not None:
+        raise InputError("start from a grammar or from a model, not from both")
+    if start.treebank is None:
+        raise InputError("this model was not binarised; export it, and start from that grammar")
+    for name in "binarize", "function_tags", "grammars":
+        if (value := getattr(start.settings, name)) != getattr(settings, name):
+            raise InputError(f"cannot start from the model: it was trained with {name} = {value}")
+
+
+def with_remembered(
+    start: Model, treebank: Treebank, fingerprint: str, cycles: int
+) -> tuple[Treebank, str] | None:
+    """Add the model's own treebank and fingerprint to those of trees that lack its own.
+
+    Return None if they include its own, so that nothing need be remembered.
+    """
+    if start.treebank is None or _includes(treebank, start.treebank):
+        return None
+    if cycles > start.cycle:
+        raise InputError(
+            f"to go past the model's {start.cycle} cycles, give its own trees with the new"
+        )
+    digest = hashlib.sha256((start.fingerprint + fingerprint).encode()).hexdigest()
+    return _joined(start.treebank, treebank), digest
+
+
+def refitted(
+    trainer: Trainer, unsplit: RuleTable, start: Model, cycles: int, remembers: bool
+) -> Training:
+    """Fit a model's grammars to the trainer's trees, and if it ``remembers``, to their own too."""
+    results = []
+    for index, member in enumerate(start.grammars):
+        grammar, counts = grown(member.coarsened(cycles), unsplit)
+        trainer.likelihood.remembered = counts if remembers else None
+        results.append(trainer.refit(grammar, index))
+    grammars, reports = zip(*results, strict=True)
+    before = [report for report in start.reports if report.cycle < grammars[0].cycle]
+    return Training(grammars, grammars, (*before, *reports))
+
+
+def _includes(treebank: Treebank, earlier: Treebank) -> bool:
     """Tell whether a treebank has every word of an earlier one as often, and so its trees."""
     counts = treebank.lexicon.counts
     return all(counts.get(key, 0) >= n * (1 - 1e-9) for key, n in earlier.lexicon.counts.items())
 
 
-def joined(earlier: Treebank, more: Treebank) -> Treebank:
+def _joined(earlier: Treebank, more: Treebank) -> Treebank:
     """Add up what is known of two sets of trees. ``more`` has the stems of both."""
     words, neighbours = Counter(earlier.lexicon.counts), Counter(earlier.neighbours)
     words.update(more.lexicon.counts)
