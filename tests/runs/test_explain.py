@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import dagmata
 from dagmata import Graph, Transition, parse_automaton, recognize
+from dagmata.runs.close_matches import CloseMatcher
 from dagmata.runs.coverage import role_labels
-from dagmata.runs.spelling import CloseMatcher
 from tests.oracles.runs import brute_runs, fits_its_degrees
 from tests.runs import builders
 from tests.strategies import VARIANTS, queries

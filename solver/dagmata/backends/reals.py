@@ -14,7 +14,7 @@ import z3
 from dagmata.backends.smt import SmtSolver
 from dagmata.core.errors import OutOfTimeError, TooCostlyError
 from dagmata.core.limits import Budget
-from dagmata.core.parallel import end_with_parent
+from dagmata.core.workers import end_with_parent
 from dagmata_encodings.weights_smt import highest_power
 
 _HIGH_POWER = 128

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 
 from dagmata.core.errors import InputError
 from dagmata.core.workers import Outcome, Pool, Processes, Work
-from dagmata.core.workers import end_with_parent as end_with_parent
 
 Item = TypeVar("Item")
 Batch = TypeVar("Batch")

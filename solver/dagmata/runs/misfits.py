@@ -14,10 +14,10 @@ from dagmata.core.text import abridged, one_line
 from dagmata.dags.automaton import Automaton
 from dagmata.dags.labels import FALLBACK
 from dagmata.dags.transition import Transition, side_ranges
+from dagmata.runs.close_matches import CloseMatcher
 from dagmata.runs.index import Memo
 from dagmata.runs.matching import best_effort
 from dagmata.runs.propagation import Propagator
-from dagmata.runs.spelling import CloseMatcher
 
 _LONGEST_NAME = 60
 _LONGEST_RULE = 120

@@ -1,1 +1,1 @@
-"""Trees and regular tree grammars."""
+"""Trees and regular tree grammars; the conventions of treebanks, and scoring parses."""

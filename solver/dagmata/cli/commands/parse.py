@@ -61,7 +61,10 @@ def command(
         bool, typer.Option("--probability", help="Give log-probabilities, and the perplexity.")
     ] = False,
     threshold: Annotated[
-        float | None, typer.Option(min=0, help="Prune below this posterior (4e-5); 0 for none.")
+        float | None,
+        typer.Option(
+            min=0, help="Prune below this posterior (4e-5; half for a product); 0 for none."
+        ),
     ] = None,
     max_length: Annotated[int, typer.Option(min=1, help="Refuse longer sentences.")] = MAX_LENGTH,
     notation: Annotated[
@@ -132,7 +135,7 @@ class _Parsed(NamedTuple):
 
 
 class _Untokenized(NamedTuple):
-    """Word that a line looks untokenised."""
+    """A line that looks untokenised."""
 
     line: int
 

@@ -66,7 +66,10 @@ def command(
     workers: Workers,
     cycles: Annotated[
         int | None,
-        typer.Option(min=0, help="Rounds of splitting and merging: 5, or for graphs at most 3."),
+        typer.Option(
+            min=0,
+            help="Rounds of splitting and merging: 5, or a starting model's; for graphs at most 3.",
+        ),
     ] = None,
     start: Annotated[
         Path | None,

@@ -1,1 +1,1 @@
-"""Parsing sentences with a model."""
+"""Parsing sentences with a model or a tree grammar."""
