@@ -71,7 +71,7 @@ def format_grammar(grammar: Grammar) -> str:
 def format_rule(rule: Rule) -> str:
     """Write a rule as in an ``.rtg`` file."""
     tie = "" if rule.tie is None else f" @ {rule.tie}"
-    return f"{_spelled(rule.state)} -> {format_term(rule.tree)} # {float(rule.weight)!r}{tie}"
+    return f"{_spelled(rule.state)} -> {_right_side_text(rule.tree)} # {float(rule.weight)!r}{tie}"
 
 
 def format_term(tree: Tree) -> str:
@@ -81,6 +81,10 @@ def format_term(tree: Tree) -> str:
     NP(CD(50) SYM("#"))
     """
     return tree.spell(lambda label: _spelled(label) + "(", _spelled)
+
+
+_right_side_text = lru_cache(maxsize=1 << 16)(format_term)
+"""In a split grammar, many rules share each right side."""
 
 
 def _grammar(lines: Iterable[tuple[int, str]], source: str | None) -> Grammar:

@@ -120,18 +120,22 @@ def _is_dense(table: RuleTable) -> np.typing.NDArray[np.bool_]:
 
 def spell_out(table: RuleTable, names: Sequence[str]) -> Grammar:
     """Turn a table into a grammar, given a name for each state."""
-    order = np.argsort(table.states(), kind="stable")
-    columns = range(table.substates.shape[1])
-    states = np.stack([table.states(column)[order] for column in columns], axis=1)
-    rules = []
-    for number, row, weight in zip(
-        table.schema[order].tolist(), states.tolist(), table.weights[order].tolist(), strict=True
-    ):
-        schema = table.backbone.schemas[number]
-        tree = right_side(schema, (names[tail] for tail in row[1:]))
-        rules.append(Rule(names[row[0]], tree, weight, schema.tie))
+    heads, starts = table.states(), table.row_starts()
+    states = np.stack([table.states(c)[starts] for c in range(table.substates.shape[1])], axis=1)
+    # Rules that differ only by their heads share one tree.
+    schemas = [table.backbone.schemas[number] for number in table.schema[starts].tolist()]
+    trees = [
+        right_side(schema, map(names.__getitem__, row[1:]))
+        for schema, row in zip(schemas, states.tolist(), strict=True)
+    ]
+    order = np.argsort(heads, kind="stable")
+    columns = heads[order], np.cumsum(starts)[order] - 1, table.weights[order]
+    rules = [
+        Rule(names[head], trees[row], weight, schemas[row].tie)
+        for head, row, weight in zip(*(column.tolist() for column in columns), strict=True)
+    ]
     # A state without a rule would read as a terminal.
-    idle = np.setdiff1d(np.arange(table.state_count), states[:, 0])
+    idle = np.setdiff1d(np.arange(table.state_count), heads)
     rules += (Rule(names[state], Tree.of(names[state]), 0.0) for state in idle)
     return Grammar(names[0], rules)
 

@@ -1,6 +1,5 @@
 """A model of a treebank: split grammars, a lexicon, and what each substate has learned."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from dagmata.grammars.training.lexicon import Lexicon
 from dagmata.grammars.training.neighbours import NeighbourCounts
 from dagmata.grammars.training.settings import Settings
 from dagmata.grammars.training.word_rules import WordRules
-from dagmata.learning.arrays import offsets
+from dagmata.learning.arrays import Floats, Ints, sums
 from dagmata.learning.reports import Training
 from dagmata.trees.conventions import Conventions
 from dagmata.trees.grammar import Grammar
@@ -108,24 +107,41 @@ def substates(
         raise InputError(f"the model has no symbol {unknown[0]}; it has {listed}")
 
     heads, first_state, symbol_of_state = table.states(), table.first_state, table.symbol_of_state
-    order = np.lexsort((-table.weights, heads))
-    first_rule = offsets(np.bincount(heads, minlength=table.state_count))
+    schemas, numbers = table.backbone.schemas, dict[str, int]()
+    word_of = np.array(
+        [
+            -1
+            if s.tails or len(s.labels) > 2
+            else numbers.setdefault(str(s.labels[-1]), len(numbers))
+            for s in schemas
+        ]
+    )[table.schema]
+    texts, lexical, phrasal = list(numbers), word_of >= 0, np.flatnonzero(word_of < 0)
+    # A word may have a rule for each whole tag.
+    keys, key = np.unique(heads[lexical] * len(texts) + word_of[lexical], return_inverse=True)
+    word_weights = sums(key, table.weights[lexical])
+    best_words = _heaviest(keys // max(len(texts), 1), word_weights, table.state_count, top)
+    best_rules = _heaviest(heads[phrasal], table.weights[phrasal], table.state_count, top)
     result = []
     for state, branch in enumerate(grammar.branches):
         symbol = known[symbol_of_state[state]]
         if symbols and symbol not in symbols:
             continue
-        words = defaultdict[str, float](float)
-        rules: list[tuple[Tree, float]] = []
-        for rule in order[first_rule[state] : first_rule[state + 1]]:
-            schema, weight = table.backbone.schemas[table.schema[rule]], float(table.weights[rule])
-            if len(schema.labels) <= 2 and not schema.tails:
-                words[str(schema.labels[-1])] += weight
-            elif len(rules) < top:
-                tails = first_state[schema.tails] + table.substates[rule, 1 : 1 + len(schema.tails)]
-                rules.append((right_side(schema, [grammar.names[tail] for tail in tails]), weight))
-        # Rounding keeps words that EM has tied in one order on every processor.
-        likeliest = tuple(sorted(words.items(), key=lambda entry: -float(f"{entry[1]:.9e}"))[:top])
+        words = [(texts[keys[n] % len(texts)], float(word_weights[n])) for n in best_words[state]]
+        rules = []
+        for rule in phrasal[best_rules[state]]:
+            schema = schemas[table.schema[rule]]
+            tails = first_state[schema.tails] + table.substates[rule, 1 : 1 + len(schema.tails)]
+            tree = right_side(schema, [grammar.names[tail] for tail in tails])
+            rules.append((tree, float(table.weights[rule])))
         name, count = grammar.names[state], float(grammar.counts[state])
-        result.append(Substate(symbol, name, branch, count, likeliest, tuple(rules)))
+        result.append(Substate(symbol, name, branch, count, tuple(words), tuple(rules)))
     return result
+
+
+def _heaviest(states: Ints, weights: Floats, state_count: int, top: int) -> list[Ints]:
+    """Return for each state the positions of its heaviest entries."""
+    # Rounding keeps words that EM has tied in one order on every processor.
+    order = np.lexsort((-weights.astype(np.float32), states))
+    ends = np.cumsum(np.bincount(states, minlength=state_count))
+    return [own[:top] for own in np.split(order, ends[:-1])]
