@@ -17,8 +17,8 @@ DEFINITIONS = [
     if isinstance(node, ast.ClassDef | ast.FunctionDef)
 ]
 CLASSES = [node.name for node in DEFINITIONS if isinstance(node, ast.ClassDef)]
-WORKINGS = {"Guesses", "Habit", "NodeRule", "Parameters", "WordRules"}
-"""What a `RuleSet`, a `Model` and a `GraphModel` hold for their own use."""
+WORKINGS = {"Guesses", "Habit", "NodeRule", "Parameters", "TransitionColumns", "WordRules"}
+"""What an `Automaton`, a `RuleSet`, a `Model` and a `GraphModel` hold for their own use."""
 
 
 def returned(definition):
