@@ -50,3 +50,13 @@ def row_sums(groups: Ints, rows: Floats, count: int) -> Floats:
 def normalized(rows: Floats) -> Floats:
     """Let each row sum to 1, unless it is all 0."""
     return np.asarray(rows / rows.sum(axis=1, keepdims=True).clip(min=1e-300))
+
+
+def located(keys: Ints, wanted: Ints) -> tuple[Ints, NDArray[np.bool_]]:
+    """Return a place among ascending keys for each wanted one, and whether it is there.
+
+    >>> [part.tolist() for part in located(np.array([2, 5]), np.array([5, 3, 9]))]
+    [[1, 1, 1], [True, False, False]]
+    """
+    places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return places, keys[places] == wanted

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dagmata.learning.arrays import Floats, Ints, offsets, segments, sums
+from dagmata.learning.arrays import Floats, Ints, located, offsets, segments, sums
 from dagmata.learning.hierarchy import SplitGrammar
 from dagmata.learning.table import RuleTable
 
@@ -56,8 +56,8 @@ def _spread(grammar: SplitGrammar, fine: RuleTable, strength: float) -> RuleTabl
         parent, symbol = coarse[example], symbol_of_state[example]
         substate = np.arange(len(symbol)) - offsets(np.bincount(symbol))[symbol]
         parts, width = np.bincount(parent), int(substate.max()) + 1
-        shares = sums(projection, state_counts)
-        shares /= sums(parent, shares)[parent]
+        totals = sums(projection, state_counts)
+        shares = totals / sums(parent, totals)[parent]
 
         origin, independent = np.arange(len(schema)), np.ones(len(schema))
         split: dict[int, Ints] = {}
@@ -77,8 +77,7 @@ def _spread(grammar: SplitGrammar, fine: RuleTable, strength: float) -> RuleTabl
         wanted = schema[origin], [substate[split[column]] for column in columns]
         own = _counts_of(*wanted, fine, [substate[projection[each]] for each in states], width)
         spread = spread[origin] * (own + strength * independent) / (seen[origin] + strength)
-        head_counts = sums(projection, state_counts)[split[0]]
-        kept = np.flatnonzero(spread > _LEAST_COUNT * np.minimum(head_counts, 1))
+        kept = np.flatnonzero(spread > _LEAST_COUNT * np.minimum(totals[split[0]], 1))
         schema, spread, seen = schema[origin[kept]], spread[kept], own[kept]
         cells, coarse = [split[column][kept] for column in columns], projection
     substates = np.stack([substate[cell] for cell in cells], axis=1).astype(np.int32)
@@ -93,5 +92,5 @@ def _counts_of(
     keys = np.ravel_multi_index((schema, *substates), shape)
     wanted = np.ravel_multi_index((fine.schema, *projected), shape)
     order = np.argsort(keys)
-    found = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]
-    return sums(found, fine.weights * (keys[found] == wanted), len(keys))
+    places, is_there = located(keys[order], wanted)
+    return sums(order[places], fine.weights * is_there, len(keys))

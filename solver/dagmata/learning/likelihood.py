@@ -9,7 +9,7 @@ import numpy as np
 
 from dagmata.core.errors import TooCostlyError
 from dagmata.core.parallel import worker_count
-from dagmata.learning.arrays import Floats, Ints
+from dagmata.learning.arrays import Floats, Ints, located
 from dagmata.learning.hypergraph import Hypergraph, Packs, mark_above, pack
 from dagmata.learning.inside_outside import Layout, Workspace, inside, inside_outside, lay_out
 from dagmata.learning.table import RuleTable
@@ -112,9 +112,8 @@ class Likelihood:
         log_likelihood, gradient = self.gradient(table)
         counts = table.weights * gradient
         if self.remembered is not None:
-            keys, wanted = self.remembered.sort_keys(), table.sort_keys()
-            found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-            counts += self.remembered.weights[found] * (keys[found] == wanted)
+            places, is_there = located(self.remembered.sort_keys(), table.sort_keys())
+            counts += self.remembered.weights[places] * is_there
         return log_likelihood, counts
 
     def gradient(self, table: RuleTable) -> tuple[float, Floats]:

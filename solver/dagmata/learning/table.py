@@ -7,6 +7,7 @@ to the examples is done once.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,11 @@ class Backbone:
     def has_tails(self) -> np.typing.NDArray[np.bool_]:
         """Whether each schema has a symbol on its right."""
         return np.asarray((self.signatures[:, 1:] >= 0).any(axis=1))
+
+    @cached_property
+    def phrasal(self) -> "Backbone":
+        """The same symbols, with only the schemas that have tails."""
+        return replace(self, schemas=tuple(compress(self.schemas, self.has_tails)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +119,13 @@ class RuleTable:
         schema, weights = np.append(self.schema, schema), np.append(self.weights, weights)
         substates = np.concatenate([self.substates, substates])
         return RuleTable(backbone, self.sizes, schema, substates, weights)
+
+    def phrasal(self) -> "RuleTable":
+        """Keep the rules that have tails, over `Backbone.phrasal`."""
+        has_tails = self.backbone.has_tails
+        table = self.select(np.flatnonzero(has_tails[self.schema]))
+        schema = (np.cumsum(has_tails) - 1)[table.schema]
+        return replace(table, backbone=self.backbone.phrasal, schema=schema)
 
     def without_zeros(self) -> "RuleTable":
         """Drop the rules of weight 0."""

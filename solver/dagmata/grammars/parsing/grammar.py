@@ -56,20 +56,12 @@ class ParsingGrammar:
                 "parsing needs a model that was trained with binarising; "
                 "`dagmata export` turns any other into a grammar that parses"
             )
-        backbone = model.grammars[0].table.backbone
-        is_phrasal = backbone.has_tails
-        schemas = tuple(backbone.schemas[number] for number in np.flatnonzero(is_phrasal))
-        phrasal, number = replace(backbone, schemas=schemas), np.cumsum(is_phrasal) - 1
-        members = []
-        for grammar in model.grammars:
-            table = grammar.table.select(np.flatnonzero(is_phrasal[grammar.table.schema]))
-            table = replace(table, backbone=phrasal, schema=number[table.schema])
-            members.append(
-                replace(grammar, table=table).coarsened(model.cycle if cycle is None else cycle)
-            )
+        backbone = model.grammars[0].table.backbone.phrasal
+        last = model.cycle if cycle is None else cycle
+        members = [replace(g, table=g.table.phrasal()).coarsened(last) for g in model.grammars]
         templates = [
             ((backbone.symbols[schema.head], schema.ranks[0]), *[None] * schema.ranks[0])
-            for schema in schemas
+            for schema in backbone.schemas
         ]
         treebank = model.treebank
         lexicon = ModelLexicon(model.word_rules, model.grammars, treebank)

@@ -261,5 +261,5 @@ class Lexicon:
         ]
         np.add.at(counts, tuple(np.array(cells, int).reshape(-1, 3).T), 1)
         overall = counts.sum(axis=2, keepdims=True) + 1
-        counts += overall / overall.sum(axis=1, keepdims=True)
-        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+        counts += normalized(overall)
+        return normalized(counts)

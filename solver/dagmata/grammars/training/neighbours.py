@@ -10,7 +10,7 @@ import numpy as np
 
 from dagmata.grammars.training.lexicon import Lexicon
 from dagmata.grammars.training.spelling import form_of
-from dagmata.learning.arrays import Floats, Ints, matrix, row_sums, sums
+from dagmata.learning.arrays import Floats, Ints, located, matrix, row_sums, sums
 
 NeighbourCounts = Mapping[tuple[str, str, str], float]
 """How often a form and its tag come before a tag. The form is empty where it does not matter."""
@@ -71,8 +71,8 @@ class Neighbours:
         for words in steps:
             before, after = tags[words - 1, :, None], tags[words, None, :]
             keys = forms[words - 1, None, None] * len(self._tags) + before
-            rows = np.searchsorted(self._keys, keys)
-            governed = self._forms[rows, after] * (self._keys[rows] == keys)
+            rows, is_there = located(self._keys, keys)
+            governed = self._forms[rows, after] * is_there
             paths = best[words - 1, :, None] + self._tags[before, after] + governed
             back[words] = paths.argmax(axis=1)
             best[words] += paths.max(axis=1)

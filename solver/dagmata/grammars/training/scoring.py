@@ -31,9 +31,7 @@ class _ModelScorer:
     """Binarised trees with any words, to be scored by any split of a model's backbone."""
 
     def __init__(self, words: WordRules, trees: list[Tree], jobs: int) -> None:
-        lexicon, backbone = words.lexicon, words.backbone
-        self._words, self._phrases = words, np.flatnonzero(words.pair < 0)
-        known = replace(backbone, schemas=tuple(backbone.schemas[n] for n in self._phrases))
+        self._words, lexicon, known = words, words.lexicon, words.backbone.phrasal
         corpus = BinaryCorpus(trees, lambda tag: lexicon.stem_of.get(tag, tag), known)
         self._backbone, self._likelihood = corpus.backbone, corpus.likelihood(jobs)
 
@@ -65,10 +63,10 @@ class _ModelScorer:
             tags, shares = vocabulary.whole_tags(guesses, rows[leaves], stem)
             weights[leaves] *= shares[range(len(leaves)), np.searchsorted(tags, self._tags[leaves])]
 
-        table = grammar.table.select(np.flatnonzero(self._words.pair[grammar.table.schema] < 0))
+        table = grammar.table.phrasal()
         sizes = np.ones(len(self._backbone.symbols), np.int64)
         sizes[: len(table.sizes)] = table.sizes
-        table = replace(table, sizes=sizes, schema=np.searchsorted(self._phrases, table.schema))
+        table = replace(table, sizes=sizes)
         leaf, substate = segments(vocabulary.sizes[stems])
         table = table.extended(
             self._backbone, self._schemas[leaf], [substate], weights[leaf, substate]

@@ -142,8 +142,9 @@ def _judge(
     if isinstance(trainer, TreebankTrainer):
         words, held_out = trainer.words, binarized_held_out(held_out, trainer.settings, on_error)
     scorer = tree_scorer(table.backbone, words, held_out, cores)
-    unsplit, _ = trainer.counted(table, ("",) * table.state_count)
-    if remembered is not None:
+    if remembered is None:
+        unsplit, _ = trainer.counted(table, ("",) * table.state_count)
+    else:
         unsplit = grown(remembered.grammars[0].coarsened(0), table)[0]
     counts = np.array([tree.count for tree in held_out], float)
     return held_out_judge(scorer, counts, unsplit, on_note)

@@ -8,7 +8,7 @@ import numpy as np
 
 from dagmata.grammars.training.lexicon import Guesses
 from dagmata.grammars.training.word_rules import WordRules
-from dagmata.learning.arrays import Floats, Ints, matrix, normalized, row_sums
+from dagmata.learning.arrays import Floats, Ints, located, matrix, normalized, row_sums
 from dagmata.learning.hierarchy import SplitGrammar
 
 # How many observations a pair's pool is worth, beside rules that may have been pruned.
@@ -53,9 +53,8 @@ class OpenVocabulary:
 
     def weights(self, guesses: Guesses, rows: Ints, stems: Ints) -> Floats:
         """Return each leaf's probabilities, less the factor ``exp(guesses.log_probability)``."""
-        keys, wanted = self._rules.pair_keys, guesses.form[rows] * len(self.sizes) + stems
-        pairs = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-        is_seen = keys[pairs] == wanted
+        wanted = guesses.form[rows] * len(self.sizes) + stems
+        pairs, is_seen = located(self._rules.pair_keys, wanted)
         shares = self._unseen[guesses.signature[rows] * len(self.sizes) + stems]
         shares[is_seen] = self._seen[pairs[is_seen]]
         return np.asarray(shares * self._factors[stems] * guesses.stems[rows, stems][:, None])
